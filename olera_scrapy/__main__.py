@@ -1,0 +1,3 @@
+from olera_scrapy.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""The `olera` command."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from olera_scrapy.cli import commands
+from olera_scrapy.errors import OleraError
+
+
+def build_app() -> typer.Typer:
+    # Plain help, because loading Rich alone would take a third of the time that `olera --help` may.
+    app = typer.Typer(
+        help="Harvest the catalogues behind search forms. Start with: olera demo",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        app.command(found.name.rstrip("_"))(module.command)
+    app.callback()(lambda: None)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="olera")
+    except OleraError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again while closing stdout.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

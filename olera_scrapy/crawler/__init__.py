@@ -1,0 +1,1 @@
+"""The Scrapy side: add-on, spiders, middlewares, item loader and pipelines."""

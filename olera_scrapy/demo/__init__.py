@@ -1,0 +1,1 @@
+"""Three small bookshops on 127.0.0.1."""

@@ -1,0 +1,39 @@
+"""Comparing text the way people and search boxes do."""
+
+import re
+import unicodedata
+
+_WORD = re.compile(r"[^\W_]+")
+# Only the marks that Latin, Greek and Cyrillic letters take: in other scripts a mark changes the letter.
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"})
+
+
+def squeeze(text: str) -> str:
+    """`text` with its white space folded."""
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """`text` without case and accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().translate(_PLAIN)
+
+
+def words(text: str) -> list[str]:
+    """The words of `text` in lower case, accents kept: what one would type into a search box."""
+    return _WORD.findall(text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).lower())
+
+
+def folded_words(text: str) -> list[str]:
+    """The words of `text` without case and accents: for comparing."""
+    return _WORD.findall(fold(text))
+
+
+def as_list(value: object) -> list[str]:
+    """A field's values, whether it has none, one or several."""
+    if value is None or value == "":
+        return []
+    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]

@@ -1,0 +1,25 @@
+"""The errors that a user can cause. Each message says what is wrong, where, and what to do."""
+
+
+class OleraError(Exception):
+    """Base of all errors that the command line shows without a traceback."""
+
+
+class InputError(OleraError):
+    """A file, URL, option or setting cannot be used."""
+
+
+class LimitError(OleraError):
+    """A page or a rule is past one of the stated limits."""
+
+
+class RuleError(OleraError):
+    """A rule file cannot be read or written."""
+
+
+class LearnError(OleraError):
+    """No rule can be learned from these pages."""
+
+
+class StoreError(OleraError):
+    """The database cannot be opened or written."""

@@ -1,0 +1,1 @@
+"""Emptying one site: query planning, rules without an example, drift and repair."""

@@ -1,0 +1,95 @@
+"""A fetched or saved page."""
+
+from __future__ import annotations
+
+import codecs
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from olera_scrapy.errors import LimitError
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+MAX_DEPTH = 2048
+
+
+class Page:
+    """HTML with the URL that it came from. Bytes are decoded by their BOM, declaration or looks."""
+
+    def __init__(self, html: str | bytes, url: str = "", status: int = 200, *, charset: str | None = None):
+        """`charset` is what the HTTP header claimed."""
+        if isinstance(html, str):
+            self.html, self.charset = html, charset
+        else:
+            self.html, self.charset = _decode(html, charset)
+        self.url = url
+        self.status = status
+
+    def __repr__(self) -> str:
+        return f"Page(<{len(self.html)} characters>, {self.url!r}, status={self.status})"
+
+    @cached_property
+    def tree(self) -> HtmlElement:
+        """The page as lxml parses it. It is shared, so do not change it."""
+        from lxml import etree, html
+
+        parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
+        source = self.html.replace("\x00", "").encode("utf-8", "replace")
+        root = etree.fromstring(source, parser) if source.strip() else None
+        if any("depth" in entry.message for entry in parser.error_log):
+            # lxml would drop the rest of the page without a word.
+            raise LimitError(f"{self.url or 'The page'} nests tags more than {MAX_DEPTH:,} deep.")
+        return root if root is not None else parser.makeelement("html")
+
+    @cached_property
+    def base_url(self) -> str:
+        """What relative links are resolved against."""
+        base = self.tree.find(".//base[@href]")
+        return self.url if base is None else join_url(self.url, base.get("href", "")) or self.url
+
+
+def join_url(base: str, link: str) -> str | None:
+    """`link` made absolute, or None if it is no URL at all."""
+    try:
+        return urljoin(base, link.strip())
+    except ValueError:
+        return None
+
+
+def _decode(raw: bytes, claimed: str | None) -> tuple[str, str]:
+    from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
+
+    marked, bom = read_bom(raw)
+    if marked and bom:
+        return raw[len(bom) :].decode(marked, "replace"), "utf-8"
+    declared = [claimed and resolve_encoding(claimed), html_body_declared_encoding(raw)]
+    # Without a BOM, a declaration that was readable as ASCII cannot be right about UTF-16.
+    charsets = [name for name in declared if name and not name.startswith(("utf-16", "utf-32"))]
+    # Other charsets almost never yield valid UTF-8 by chance, so that outweighs a declaration.
+    for charset in [*charsets, "utf-8"] if raw.isascii() else ["utf-8", *charsets]:
+        try:
+            return raw.decode(charset), charset
+        except (UnicodeError, LookupError):
+            continue
+    charset = _guess(raw, charsets)
+    return raw.decode(charset, "replace"), charset
+
+
+def _guess(raw: bytes, declared: list[str]) -> str:
+    for charset in ["utf-8", *declared]:
+        text = raw.decode(charset, "replace")
+        foreign = len(text) - len(text.encode("ascii", "ignore"))
+        if text.count("\ufffd") * 5 <= foreign:  # Right, but for a few broken bytes.
+            return charset
+    lines = (line for line in raw.replace(b"<", b"\n").splitlines() if not line.isascii())
+    sample = b"\n".join(lines)[:50_000]
+    # Western text has an accent here and there; other scripts come in long runs of high bytes.
+    runs = sample.translate(bytes(32 if byte < 128 else 120 for byte in range(256))).split()
+    if sum(map(len, runs)) < 1.6 * len(runs):
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample).best()
+    return codecs.lookup(best.encoding).name if best else "cp1252"

@@ -1,0 +1,1 @@
+"""The database: label-value table, listings, books and the query ledger."""

@@ -1,0 +1,1 @@
+"""The local web app: search page and rule studio."""

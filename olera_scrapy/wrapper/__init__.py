@@ -1,0 +1,1 @@
+"""OLERA: extraction rules learned by approximate matching and multiple string alignment."""
