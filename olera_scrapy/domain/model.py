@@ -71,6 +71,8 @@ class Domain:
     """The schema.org and Open Graph types of its records."""
     fields: Mapping[str, Field]
     concepts: Mapping[str, Concept]
+    nouns: tuple[str, ...] = ()
+    """What sites call the records and a collection of them, in several languages."""
 
     def field_for(self, role: str) -> str | None:
         """The name of the first field with this role."""
@@ -95,7 +97,7 @@ def _read(name: str) -> dict[str, Any]:
     except OSError:
         known = sorted(item.name[:-5] for item in folder.iterdir() if item.name.endswith(".toml"))
         raise InputError(
-            f"There is no domain {name!r}. Name one of {', '.join(known)}, or the path of a .toml domain file."
+            f"There is no domain {name!r}. Name one of {', '.join(known)}, or a .toml domain file."
         ) from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{name} is not TOML in UTF-8: {error}. Correct the file.") from None
@@ -153,7 +155,6 @@ def _build(data: dict[str, Any], source: str) -> Domain:
     if not any(field.role == "name" for field in fields.values()):
         raise InputError(f'{source}: no field has role = "name". Give it to the one that names a record.')
     name = str(data.get("name", Path(source).stem))
-    singular = str(data.get("singular", "record"))
-    return Domain(
-        name, singular, str(data.get("plural", name)), texts(data.get("types", [])), fields, concepts
-    )
+    singular, plural = str(data.get("singular", "record")), str(data.get("plural", name))
+    nouns = texts([singular, plural, data.get("nouns", [])])
+    return Domain(name, singular, plural, texts(data.get("types", [])), fields, concepts, nouns)
