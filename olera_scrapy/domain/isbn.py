@@ -1,0 +1,39 @@
+"""Finding an ISBN in text."""
+
+import re
+import unicodedata
+
+__all__ = ["parse_isbn"]
+
+_DASHES = re.compile("[\u2010-\u2015\u2212\u00ad]")
+_THIRTEEN = re.compile(r"(?<![0-9])97[- .]?[89](?:[- .]?[0-9]){10}(?![0-9])")
+_TEN = re.compile(r"(?<![0-9])(?<![0-9]-)[0-9](?:[- .]?[0-9]){8}[- .]?[0-9Xx](?!-?[0-9])")
+_LABEL = re.compile(r"(?i)(?:isbn|ean)[- ]?1[03](?![0-9])(?!-[0-9])")
+_NOT_DIGIT = re.compile("[^0-9Xx]")
+
+
+def parse_isbn(text: str) -> str | None:
+    """The first ISBN-13, or else ISBN-10, in `text` whose checksum is right, as 13 digits."""
+    if not text.isascii():
+        text = _DASHES.sub("-", unicodedata.normalize("NFKC", text))
+    elif len(text) == 13 and text.isdigit():
+        return text if _is_isbn13(text) else None
+    text = _LABEL.sub(":", text)
+    for found in _THIRTEEN.findall(text):
+        if _is_isbn13(digits := _NOT_DIGIT.sub("", found)):
+            return digits
+    # The tail of a mistyped ISBN-13 must not pass for an ISBN-10.
+    for found in _TEN.findall(_THIRTEEN.sub(":", text)):
+        from stdnum import isbn
+
+        digits = _NOT_DIGIT.sub("", found)
+        if len(set(digits)) > 1 and isbn.is_valid(digits):
+            return str(isbn.to_isbn13(digits))
+    return None
+
+
+def _is_isbn13(digits: str) -> bool:
+    # Every listing passes here, and stdnum takes ten times as long. The codes of thirteen zeros,
+    # weighted, add up to a multiple of ten, so the bytes can stand for the digits.
+    codes = digits.encode()
+    return digits.startswith(("978", "979")) and (sum(codes[::2]) + 3 * sum(codes[1::2])) % 10 == 0

@@ -1,0 +1,56 @@
+"""Amounts of money and their currencies."""
+
+import re
+from functools import lru_cache
+
+__all__ = ["parse_currency", "parse_price"]
+
+_PLAIN = re.compile(r"([$£€]|[A-Z]{3} ?)?(0|[1-9][0-9]{0,8})[.,]([0-9]{2})")
+_SYMBOLS = {
+    "US$": "USD", "US $": "USD", "CA$": "CAD", "CDN$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD",
+    "NZ$": "NZD", "HK$": "HKD", "NT$": "TWD", "MX$": "MXN", "S$": "SGD", "R$": "BRL", "$": "USD",
+    "£": "GBP", "€": "EUR", "円": "JPY", "¥": "JPY", "￥": "JPY", "₹": "INR", "₽": "RUB", "₩": "KRW",
+    "원": "KRW", "₺": "TRY", "₪": "ILS", "₴": "UAH", "₫": "VND", "฿": "THB",
+}  # fmt: skip
+_WORDS = {
+    "euro": "EUR", "euros": "EUR", "rs": "INR", "руб": "RUB", "грн": "UAH", "zł": "PLN", "kč": "CZK",
+    "ft": "HUF", "lei": "RON", "tl": "TRY", "rmb": "CNY", "sfr": "CHF",
+}  # fmt: skip
+_CODES = frozenset(
+    ["AED", "ARS", "AUD", "BDT", "BGN", "BRL", "CAD", "CHF", "CLP", "CNY", "COP", "CZK", "DKK", "EGP", "EUR", "GBP", "HKD", "HUF", "IDR", "ILS", "INR", "ISK", "JPY", "KES", "KRW", "LKR", "MAD", "MXN", "MYR", "NGN", "NOK", "NZD", "PEN", "PHP", "PKR", "PLN", "RON", "RSD", "RUB", "SAR", "SEK", "SGD", "THB", "TRY", "TWD", "UAH", "USD", "UYU", "VND", "ZAR"]
+)
+_FREE = frozenset(["free", "gratis", "gratuit", "kostenlos", "grátis", "бесплатно", "免费", "免費", "無料"])
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+def parse_price(text: str) -> str | None:
+    """The amount in `text`, with a point and two decimals."""
+    if plain := _PLAIN.fullmatch(text):
+        return f"{plain[2]}.{plain[3]}"
+    if text.lower().strip("!. ") in _FREE:
+        return "0.00"
+    from price_parser import Price
+
+    # The hint makes the library take the number beside the symbol, as in "2 used from $4.10".
+    text = text[:200].replace("'", "").replace("’", "")
+    beside = re.search(r"[$£€¥₹] ?[0-9][0-9., ]*", text)
+    follows_amount = beside and text[: beside.start()].rstrip()[-1:].isdigit()
+    amount = Price.fromstring(beside[0] if beside and not follows_amount else text).amount
+    return f"{amount:.2f}" if amount is not None and amount < 10**12 else None
+
+
+def parse_currency(text: str) -> str | None:
+    """The ISO 4217 code of the currency in `text`. A bare $ is USD and a bare ¥ is JPY."""
+    if len(text) == 3 and text.isascii() and text.isalpha() and text.isupper():
+        return text
+    return _currency(text.strip("0123456789., ")[:200])
+
+
+@lru_cache(maxsize=256)
+def _currency(text: str) -> str | None:
+    for word in _LETTERS.findall(text):
+        if word in _CODES or (word == text and word.upper() in _CODES):
+            return str(word.upper())
+        if word.lower() in _WORDS:
+            return _WORDS[word.lower()]
+    return next((code for symbol, code in _SYMBOLS.items() if symbol in text), None)

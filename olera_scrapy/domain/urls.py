@@ -1,0 +1,51 @@
+"""Web addresses, and what in them stays the same from visit to visit."""
+
+import re
+from urllib.parse import parse_qsl, urljoin, urlsplit
+
+__all__ = ["lasting_part", "parse_url"]
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_PATH_NOISE = re.compile(r"(?i);[^/]*|/ref=.*|/\([a-z]\([^/]*\)\)")
+_PASSING = re.compile(
+    r"""(?ix) .*(sess|token|search|query|keyword|highlight|filter|csrf|nonce|referr).* | utm_.* | _.*
+    | (os|zen|osc|cf|q|cr|rs|gcl|fbcl|click|request|tracking)id | s | sid | q | qs | qt | kw | k | terms? | words?
+    | hl | sr | ref_? | from | src | source | back.* | return.* | pos | position | rank | index | idx | hit
+    | offset | start | sort.* | order | ts | time(stamp)? | rnd | rand(om)? | sprefix | dib.*"""
+)
+_PAGING = frozenset(["page", "pg", "pageno", "pagenum"])
+
+
+def parse_url(text: str, base_url: str = "") -> str | None:
+    """`text` as an absolute http(s) address, or as it is without a base. Other schemes give None."""
+    if text.startswith(("http://", "https://")):
+        return text
+    if text.startswith("#") and not text.startswith(("#/", "#!")):
+        return None
+    if _SCHEME.match(text):
+        return text if text.lower().startswith(("http://", "https://")) else None
+    try:
+        return urljoin(base_url, text)
+    except ValueError:
+        return None
+
+
+def lasting_part(url: str, *, asked: str = "", ids_only: bool = False) -> str:
+    """`url` without session ids, positions in the results and echoes of the query `asked`.
+
+    With `ids_only`, parameters that hold no digit go too, since any of them may be an echo.
+    """
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return url
+    kept = sorted(
+        f"{name}={value}"
+        for name, value in (parse_qsl(parts.query) if parts.query else ())
+        if not _PASSING.fullmatch(name[:60])
+        and value != asked
+        and not (name.lower() in _PAGING and value.isdigit() and (ids_only or len(value) < 3))
+        and not (ids_only and not any(map(str.isdigit, value)))
+    )
+    route = parts.fragment if parts.fragment.startswith(("/", "!")) else ""
+    return f"{parts.netloc.lower()}{_PATH_NOISE.sub('', parts.path)}?{'&'.join(kept)}#{route}"

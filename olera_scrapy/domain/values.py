@@ -1,0 +1,142 @@
+"""Turning the values that a site shows into values that can be compared, by the kind of each field."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
+from olera_scrapy.domain.dates import parse_date
+from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.domain.languages import parse_language
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.people import parse_people
+from olera_scrapy.domain.prices import parse_currency, parse_price
+from olera_scrapy.domain.urls import parse_url
+
+__all__ = ["clean", "field_of_kind", "is_out_of_stock", "normalise"]
+
+# Zero-width joiners stay: Persian and Indic spelling needs them.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ufffe\uffff\ud800-\udfff]"
+)
+_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_MISREAD_UTF8 = re.compile("[ÂÃÄÅ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â€")
+_NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:[,.' ][0-9]{3})+|[0-9]{1,12})(?![0-9])")
+_PAGES = re.compile(rf"(?i)({_NUMBER.pattern}) ?(?:p\b|pp\b|pag|pág|s\.|seiten|стр|页|頁)")
+_PLACEHOLDERS = frozenset(["n/a", "not available", "null", "none", "-", "--", "–", "—", "?", "#n/a"])
+
+
+def normalise(record: Mapping[str, object], domain: Domain, base_url: str = "") -> Record:
+    """The record's values in their standard forms. Invalid values are left out, unknown fields kept."""
+    values: Record = {}
+    fields = domain.fields
+    for name, given in record.items():
+        field = fields.get(name)
+        kind = field.kind if field else None
+        texts = _texts(given, is_url=kind in ("url", "image"))
+        if not texts:
+            continue
+        value: str | list[str] | None
+        if field is None:
+            value = texts if isinstance(given, list | tuple) else texts[0]
+        elif field.role == "name":
+            value = " ".join(dict.fromkeys(texts))
+        elif kind in ("url", "image"):
+            value = next(filter(None, (parse_url(text, base_url) for text in texts)), None)
+        else:
+            value = _BY_KIND[field.kind](texts)
+        if value:
+            values[name] = value
+    price, currency = field_of_kind(domain, "price"), field_of_kind(domain, "currency")
+    if price in values and currency and currency not in values:
+        if code := parse_currency(" ".join(_texts(record[price]))):
+            values[currency] = code
+    return values
+
+
+@cache
+def field_of_kind(domain: Domain, kind: str) -> str:
+    """The name of the domain's first field of this kind, or ""."""
+    return next((field.name for field in domain.fields.values() if field.kind == kind), "")
+
+
+def is_out_of_stock(values: Record, domain: Domain) -> bool:
+    return values.get(field_of_kind(domain, "availability")) == OUT_OF_STOCK
+
+
+def clean(text: str) -> str:
+    """`text` without left-over entities, misread UTF-8, control characters and runs of white space."""
+    if text.isascii() and text.isprintable() and ("&" not in text or ";" not in text):
+        return " ".join(text.split())
+    # Some feeds escape twice or more.
+    for _ in range(5):
+        before = text
+        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
+        text = " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", _reread(text))).split())
+        if text == before:
+            break
+    return text
+
+
+def _reread(text: str) -> str:
+    if _MISREAD_UTF8.search(text):
+        for encoding in ("cp1252", "latin-1"):
+            try:
+                return text.encode(encoding).decode()
+            except UnicodeError:
+                continue
+    return text
+
+
+def _texts(given: object, is_url: bool = False) -> list[str]:
+    if type(given) is str and not is_url:
+        return [text] if (text := clean(given)) else []
+    items = given if isinstance(given, list | tuple) else [given]
+    tidy = _clean_url if is_url else clean
+    return [text for item in items if item is not None and (text := tidy(str(item)))]
+
+
+def _clean_url(text: str) -> str:
+    return re.sub("[\t\r\n]", "", _UNPRINTABLE.sub("", text)).strip()
+
+
+def _text(texts: list[str]) -> str:
+    return ", ".join(dict.fromkeys(text for text in texts if text.lower() not in _PLACEHOLDERS))
+
+
+def _several(texts: list[str]) -> list[str]:
+    parts = (part.strip(" ,") for text in texts for part in re.split("[;|]", text))
+    return list(dict.fromkeys(part for part in parts if part and part.lower() not in _PLACEHOLDERS))
+
+
+def _count(text: str) -> str | None:
+    labelled = _PAGES.search(text)
+    found = labelled[1] if labelled else next(iter(_NUMBER.findall(text)), "0")
+    number = int(re.sub("[^0-9]", "", found)[:15])
+    return str(number) if number else None
+
+
+def _code(text: str) -> str | None:
+    return None if text.lower() in _PLACEHOLDERS else text
+
+
+def _first(parse: Callable[[str], str | None]) -> Callable[[list[str]], str | None]:
+    return lambda texts: next(filter(None, map(parse, texts)), None)
+
+
+_BY_KIND: dict[str, Callable[[list[str]], str | list[str] | None]] = {
+    "text": _text,
+    "prose": " ".join,
+    "texts": _several,
+    "people": parse_people,
+    "isbn": _first(parse_isbn),
+    "code": _first(_code),
+    "date": _first(parse_date),
+    "count": _first(_count),
+    "price": _first(parse_price),
+    "currency": _first(parse_currency),
+    "availability": lambda texts: parse_availability(" ".join(texts)),
+    "language": _first(parse_language),
+}

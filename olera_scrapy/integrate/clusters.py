@@ -1,0 +1,121 @@
+"""Sorting listings without an identifier into books.
+
+The result depends on the listings alone, never on their ids or on the order in which they came.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.text import as_list, folded_words
+from olera_scrapy.integrate.matching import matcher_for
+
+__all__ = ["Cluster", "Member", "cluster"]
+
+
+@dataclass(frozen=True)
+class Member:
+    id: int
+    site: str
+    values: Record
+    keys: frozenset[int]
+    identifier: str | None = None
+
+
+@dataclass(eq=False)
+class Cluster:
+    """Listings without an identifier that are one book, and that book's identifier if it has one."""
+
+    identifier: str | None
+    ids: list[int] = field(default_factory=list)
+
+
+def cluster(members: Sequence[Member], domain: Domain) -> Iterator[Cluster]:
+    """Each listing without an identifier is in one of the clusters. Only those that share a key can match."""
+    by_key: dict[int, list[Member]] = defaultdict(list)
+    for member in members:
+        for key in member.keys:
+            by_key[key].append(member)
+    placed: set[int] = set()
+    for first in members:
+        if first.identifier or first.id in placed:
+            continue
+        # Groups are settled one by one, so that it does not matter which others came along.
+        group, keys = {first.id: first}, set(first.keys)
+        waiting = list(keys)
+        while waiting:
+            for member in by_key[waiting.pop()]:
+                group[member.id] = member
+                if not member.identifier:
+                    waiting += member.keys - keys
+                    keys |= member.keys
+        placed.update(group)
+        yield from _settle(group.values(), domain) if len(group) > 1 else [Cluster(None, [first.id])]
+
+
+def _settle(group: Iterable[Member], domain: Domain) -> Iterator[Cluster]:
+    """Joins the surest pairs first, as long as all in a cluster match each other."""
+    matcher = matcher_for(domain)
+    members = sorted(group, key=lambda member: (member.site, json.dumps(member.values, sort_keys=True)))
+    kinds: dict[Hashable, int] = {}
+    kind_of = [kinds.setdefault(matcher.profile(member.values), len(kinds)) for member in members]
+    profiles = list(kinds)
+
+    @cache
+    def compare(a: int, b: int) -> float:
+        return matcher.score(profiles[a], profiles[b])
+
+    @cache
+    def score(a: int, b: int) -> float:
+        if members[a].site == members[b].site and _listed_apart(members[a].values, members[b].values, domain):
+            return -1.0
+        return compare(*sorted((kind_of[a], kind_of[b])))
+
+    loose = [n for n, member in enumerate(members) if not member.identifier]
+    fits: dict[int, dict[str, float]] = {n: {} for n in loose}
+    for a, (b, other) in product(loose, enumerate(members)):
+        if (
+            other.identifier
+            and members[a].keys & other.keys
+            and score(a, b) > fits[a].get(other.identifier, 0)
+        ):
+            fits[a][other.identifier] = score(a, b)
+
+    homes: dict[int, list[int]] = {n: [n] for n in loose}
+    named: dict[str, list[int]] = defaultdict(list)
+    for a in sorted(loose, key=lambda n: -max(fits[n].values(), default=0)):
+        best = [name for name, fit in fits[a].items() if fit == max(fits[a].values())]
+        # A listing that fits two editions equally well is given to neither.
+        if len(best) == 1 and all(score(a, b) > 0 for b in named[best[0]]):
+            named[best[0]].append(a)
+            del homes[a]
+
+    pairs = [(a, b) for a, b in product(homes, homes) if a < b and members[a].keys & members[b].keys]
+    for a, b in sorted((pair for pair in pairs if score(*pair) > 0), key=lambda pair: -score(*pair)):
+        if homes[a] is not homes[b] and all(score(x, y) > 0 for x in homes[a] for y in homes[b]):
+            joined = homes[a] + homes[b]
+            homes.update(dict.fromkeys(joined, joined))
+    for identifier, numbers in named.items():
+        yield Cluster(identifier, [members[n].id for n in numbers])
+    for n, numbers in homes.items():
+        if n == numbers[0]:
+            yield Cluster(None, [members[n].id for n in numbers])
+
+
+def _listed_apart(a: Record, b: Record, domain: Domain) -> bool:
+    """A site spells each of its books one way, so a difference that two sites might have is real here."""
+    for name in a.keys() & b.keys() & domain.fields.keys():
+        about = domain.fields[name]
+        if a[name] == b[name] or about.role == "offer":
+            continue
+        if about.kind == "date":
+            if not (str(a[name]).startswith(str(b[name])) or str(b[name]).startswith(str(a[name]))):
+                return True
+        elif about.role in ("name", "creator") or about.kind == "count":
+            if folded_words(" ".join(as_list(a[name]))) != folded_words(" ".join(as_list(b[name]))):
+                return True
+    return False

@@ -1,0 +1,108 @@
+"""Fusing lists of people, person by person.
+
+Sources mostly err by stopping early, so a vote on whole lists picks the first author alone.
+Here a list that is merely shorter counts for little against a person whom it leaves out.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from statistics import median
+
+from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
+
+__all__ = ["fuse_people"]
+
+_SHORTER_LIST = 0.15
+"""The weight of the vote against a person that a list casts by ending early."""
+
+
+@dataclass(eq=False)
+class _Person:
+    name: Name
+    spellings: Counter[str] = field(default_factory=Counter)
+    places: list[int] = field(default_factory=list)
+    sites: set[str] = field(default_factory=set)
+
+
+def fuse_people(claims: list[tuple[str, list[str]]]) -> tuple[list[str], set[str]]:
+    """The people whom the sites agree on, and the sites that name only such people."""
+    distinct = sorted({(site, tuple(people)) for site, people in claims})
+    known = _identify(distinct)
+    lists: list[tuple[str, set[_Person]]] = []
+    for site, people in distinct:
+        found = {
+            known[text]: (place, text) for place, text in reversed(list(enumerate(people))) if text in known
+        }
+        for person, (place, text) in found.items():
+            person.spellings[text] += 1
+            person.places.append(place)
+            person.sites.add(site)
+        if found:
+            lists.append((site, set(found)))
+    if not lists:
+        return list(distinct[0][1]), {site for site, people in distinct if people == distinct[0][1]}
+
+    accepted: list[_Person] = []
+    candidates = {person for _, people in lists for person in people}
+    for person in sorted(candidates, key=lambda person: (-len(person.sites), len(person.name), person.name)):
+        if not accepted or (_is_upheld(person, accepted, lists) and not _is_garbled(person, accepted)):
+            accepted.append(person)
+    accepted.sort(key=lambda person: (median(person.places), sum(person.places) / len(person.places)))
+    backers = {site for site, people in lists if people <= set(accepted)} or accepted[0].sites
+    return [_best_spelling(person) for person in accepted], backers
+
+
+def _identify(claims: list[tuple[str, tuple[str, ...]]]) -> dict[str, _Person]:
+    """Groups spellings around the commonest full ones."""
+    counts = Counter(text for _, people in claims for text in people if parse_name(text))
+    persons: list[_Person] = []
+    known = {}
+    for text in sorted(counts, key=lambda text: (len(parse_name(text)) == 1, -counts[text], text)):
+        name = parse_name(text)
+        person = next((person for person in persons if same_person(person.name, name)), None)
+        if person is None:
+            persons.append(person := _Person(name))
+        known[text] = person
+    return known
+
+
+def _is_upheld(person: _Person, accepted: list[_Person], lists: list[tuple[str, set[_Person]]]) -> bool:
+    length = median(len(people) for _, people in lists if person in people)
+    against: dict[str, float] = defaultdict(float)
+    for site, people in lists:
+        if site not in person.sites:
+            against[site] = max(against[site], _SHORTER_LIST if len(people) < length else 1.0)
+    stands_alone = not any(person in people and not people.isdisjoint(accepted) for _, people in lists)
+    return not stands_alone and len(person.sites) >= sum(sorted(against.values()))
+
+
+def _is_garbled(person: _Person, accepted: list[_Person]) -> bool:
+    """Whether the name is made of pieces of better-backed names, as when a credit was cut or ran together."""
+    better = [other for other in accepted if len(other.sites) > len(person.sites)]
+    words = {word for other in better for word in other.name}
+    telling = [word for word in person.name if len(word) > 1]
+    surnames = [other.name[-1] for other in better]
+    return all(any(close(word, known) or known.startswith(word) for known in words) for word in telling) or (
+        len(telling) > 2 and any(word in surnames for word in telling[:-1])
+    )
+
+
+def _best_spelling(person: _Person) -> str:
+    """The fullest of the well-backed spellings."""
+    votes: Counter[Name] = Counter()
+    for text, count in person.spellings.items():
+        votes[parse_name(text)] += count
+    full = [name for name in votes if len(name) > 1] or list(votes)
+    most = max(votes[name] for name in full)
+    surname = max(full, key=lambda name: (votes[name], name))[-1]
+    backed = [name for name in full if 2 * votes[name] > most and (name[-1] == surname or most == 1)]
+    best = max(backed, key=lambda name: (sum(map(len, name)), votes[name], name))
+    return max(
+        (text for text in person.spellings if parse_name(text) == best),
+        key=lambda text: (
+            not text.isupper() and not text.islower(),
+            not text.isascii(),
+            person.spellings[text],
+            text,
+        ),
+    )

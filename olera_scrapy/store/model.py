@@ -1,0 +1,117 @@
+"""What goes into the repository and what comes out of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
+from olera_scrapy.integrate.fusion import fuse
+
+__all__ = ["Added", "Book", "Listing", "StoredListing", "make_book"]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One offer on one site."""
+
+    site: str
+    raw: Record
+    """As the site gave it."""
+    values: Record
+    """Normalised."""
+    page: str = ""
+    query: str = ""
+    key: int | None = None
+    detail: bool = False
+    """These are a detail page's fields, to be added to the listing with this `key`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    new_listings: int = 0
+    new_books: int = 0
+    duplicates: int = 0
+    changed: int = 0
+
+    def __add__(self, other: "Added") -> "Added":
+        return Added(
+            self.new_listings + other.new_listings,
+            self.new_books + other.new_books,
+            self.duplicates + other.duplicates,
+            self.changed + other.changed,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class StoredListing:
+    key: int
+    book_id: int
+    site: str
+    page: str
+    query: str
+    raw: Record
+    values: Record
+    """Normalised, with the detail page's fields."""
+    detail_raw: Record | None
+    found_at: float
+    changed_at: float
+    seen_at: float
+    gone: bool
+    """A whole pass over the site did not show it."""
+    out_of_stock: bool
+
+    @property
+    def has_detail(self) -> bool:
+        return self.detail_raw is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    """A view over the listings of one thing."""
+
+    id: int
+    values: Record
+    """The fused values, and the price, availability and URL of the best offer."""
+    sources: dict[str, list[str]]
+    """For each field, the sites that back its value."""
+    listings: tuple[StoredListing, ...]
+    """The best offer first: the cheapest that can be had."""
+
+    @property
+    def available(self) -> bool:
+        return not (self.listings[0].gone or self.listings[0].out_of_stock)
+
+
+def make_book(listings: Sequence[StoredListing], domain: Domain) -> Book:
+    if len(listings) > 1:
+        listings = _best_first(listings, domain)
+    best = listings[0]
+    # What a site has withdrawn still fills gaps, but does not vote against what it says now.
+    current = {(each.site, name) for each in listings if not each.gone for name in each.values}
+    claims = [
+        (each.site, {name: value for name, value in each.values.items() if (each.site, name) not in current})
+        if each.gone
+        else (each.site, each.values)
+        for each in listings
+    ]
+    fused = fuse(claims, domain)
+    offer = {name: value for name, value in best.values.items() if name not in fused.values}
+    values = fused.values | offer
+    ordered = {name: values[name] for name in domain.fields if name in values} | values
+    return Book(best.book_id, ordered, fused.sources | {name: [best.site] for name in offer}, tuple(listings))
+
+
+def _best_first(listings: Sequence[StoredListing], domain: Domain) -> list[StoredListing]:
+    price, currency = field_of_kind(domain, "price"), field_of_kind(domain, "currency")
+    currencies = [each.values.get(currency, "") for each in listings if price in each.values]
+    counts = {str(code): currencies.count(code) for code in set(map(str, currencies))}
+
+    def rank(listing: StoredListing) -> tuple[object, ...]:
+        values = listing.values
+        code = str(values.get(currency, ""))
+        # Amounts in different currencies cannot be compared: the commonest currency goes first.
+        amount = float(str(values.get(price, "inf")))
+        unavailable = listing.gone, is_out_of_stock(values, domain), price not in values
+        return *unavailable, -counts.get(code, 0), code, amount, listing.site, str(sorted(values.items()))
+
+    return sorted(listings, key=rank)

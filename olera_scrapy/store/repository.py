@@ -1,0 +1,184 @@
+"""The repository: every listing as its site gave it, and books as views over them."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from sqlalchemy import Connection
+
+from olera_scrapy.domain.model import Domain
+from olera_scrapy.domain.values import is_out_of_stock, normalise
+from olera_scrapy.store.database import Database
+from olera_scrapy.store.domains import claim_domain, stored_domain
+from olera_scrapy.store.keys import listing_key
+from olera_scrapy.store.linking import Linker
+from olera_scrapy.store.model import Added, Book, Listing, StoredListing, make_book
+from olera_scrapy.store.rows import COLUMNS, Row, combined, storable
+from olera_scrapy.store.search import MOST_COUNTED, Search, searchable
+from olera_scrapy.store.sightings import Sightings
+from olera_scrapy.store.sql import batched, is_sqlite, rows, rows_in, run
+
+__all__ = ["Added", "Book", "Counts", "Listing", "Repository", "Results", "StoredListing", "listing_key"]
+
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Counts:
+    listings: int
+    books: int
+    gone: int
+    """Of the listings."""
+
+
+@dataclass(frozen=True)
+class Results:
+    books: list[Book]
+    total: int
+    more: bool
+    """Counting stopped at `total`: more books match."""
+
+
+class Repository:
+    """Without a `domain`, it takes the one that the database holds."""
+
+    def __init__(self, database: Database, domain: Domain | None = None) -> None:
+        if domain:
+            claim_domain(database, domain)
+        self.database, self.domain = database, domain or stored_domain(database)
+
+    def add(
+        self, connection: Connection, listings: Iterable[Listing], *, since: float | None = None
+    ) -> Added:
+        """Store listings, in a transaction from `database.write()`.
+
+        `since` is when this pass over the site began; by default, now. An offer at a new price replaces
+        one that has not been seen since then. Otherwise it is a second offer.
+        """
+        since = time.time() if since is None else since
+        added = Added()
+        for batch in batched(listings, _BATCH):
+            # Another machine's clock may have set `since`.
+            added += Sightings(connection, self.domain, since, max(since, time.time())).store(batch)
+        return added
+
+    def mark_gone(self, connection: Connection, site: str, before: float) -> int:
+        """Flag the site's listings that were last seen before this time. Gives how many."""
+        sql = "SELECT id, book_id FROM listings WHERE site = ? AND id > ? AND gone = 0 AND seen_at < ?"
+        last = marked = 0
+        while found := rows(connection, f"{sql} ORDER BY id LIMIT {_BATCH}", storable(site), last, before):
+            changes = [(time.time(), number) for number, _ in found]
+            run(connection, "UPDATE listings SET gone = 1, changed_at = ? WHERE id = ?", changes)
+            Linker(connection, self.domain).refresh(book_id for _, book_id in found)
+            last, marked = found[-1][0], marked + len(found)
+        return marked
+
+    def listings(self, site: str | None = None, *, since: float = 0) -> Iterator[StoredListing]:
+        """All listings, or one site's, in the order of their arrival; with `since`, those seen since then."""
+        where, arguments = ("", ()) if site is None else ("AND site = ?", (storable(site),))
+        sql = (
+            f"SELECT {COLUMNS} FROM listings WHERE id > ? AND seen_at >= ? {where} ORDER BY id LIMIT {_BATCH}"
+        )
+        last = 0
+        with self.database.read() as connection:
+            while found := rows(connection, sql, last, since, *arguments):
+                yield from (self._stored(Row.read(each)) for each in found)
+                last = found[-1][0]
+
+    def books(self) -> Iterator[Book]:
+        """All books, also those that are out of stock or gone."""
+        last = 0
+        with self.database.read() as connection:
+            while found := rows(
+                connection, f"SELECT id FROM books WHERE id > ? ORDER BY id LIMIT {_BATCH}", last
+            ):
+                yield from self._books(connection, [number for (number,) in found])
+                last = found[-1][0]
+
+    def book(self, book_id: int) -> Book | None:
+        with self.database.read() as connection:
+            return next(iter(self._books(connection, [book_id])), None) if 0 < book_id < 2**63 else None
+
+    @property
+    def searchable(self) -> list[str]:
+        """The names that `search` takes."""
+        return list(searchable(self.domain))
+
+    def search(
+        self,
+        criteria: Mapping[str, str],
+        *,
+        limit: int = 20,
+        offset: int = 0,
+        include_unavailable: bool = False,
+    ) -> Results:
+        """One page of the books that hold all the words, as in {"author": "le guin"}; of all, without any."""
+        search = Search(self.domain, criteria, include_unavailable)
+        start, size = min(max(offset, 0), 2**40), min(max(limit, 0), 2**40)
+        with self.database.read() as connection:
+            total = search.count(connection)
+            end = start + size if total > MOST_COUNTED else min(start + size, total)
+            ids = list(islice(search.ids(connection), start, end)) if start < end else []
+            return Results(self._books(connection, ids), min(total, MOST_COUNTED), total > MOST_COUNTED)
+
+    def matches(self, criteria: Mapping[str, str], *, include_unavailable: bool = False) -> Iterator[Book]:
+        """All the books that `search` would page through, streamed."""
+        return self._stream(Search(self.domain, criteria, include_unavailable))
+
+    def counts(self, site: str | None = None) -> Counts:
+        where, arguments = ("", ()) if site is None else ("WHERE site = ?", (storable(site),))
+        sql = f"SELECT count(*), count(DISTINCT book_id), coalesce(sum(gone), 0) FROM listings {where}"
+        with self.database.read() as connection:
+            return Counts(*map(int, rows(connection, sql, *arguments)[0]))
+
+    def sites(self) -> dict[str, int]:
+        """How many listings each site has."""
+        with self.database.read() as connection:
+            found = rows(connection, "SELECT site, count(*) FROM listings GROUP BY site")
+        return dict(sorted((site, number) for site, number in found))
+
+    def rebuild(self, *, forget: Iterable[str] = ()) -> Counts:
+        """Normalise and match all listings again from their raw values, less those of the sites to `forget`."""
+        with self.database.write() as connection:
+            run(connection, "DELETE FROM listings WHERE site = ?", [(storable(site),) for site in forget])
+            connection.exec_driver_sql("DELETE FROM books")
+            connection.exec_driver_sql("DELETE FROM blocks")
+            if is_sqlite(connection):
+                connection.exec_driver_sql("INSERT INTO book_index (book_index) VALUES ('delete-all')")
+            connection.exec_driver_sql("UPDATE listings SET book_id = 0")
+            last = 0
+            sql = f"SELECT {COLUMNS} FROM listings WHERE id > ? ORDER BY id LIMIT {_BATCH}"
+            while found := [self._renewed(Row.read(each)) for each in rows(connection, sql, last)]:
+                run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in found])
+                Linker(connection, self.domain).save(found, [])
+                last = found[-1].id
+        return self.counts()
+
+    def _renewed(self, row: Row) -> Row:
+        # The key stays, because the ledger of a crawl refers to it.
+        row.values = normalise(row.raw, self.domain, row.page if "://" in row.page else "")
+        if more := row.detail:
+            more.values, more.listed = normalise(more.raw, self.domain, more.page), row.values
+            row.values = combined(more.listed, more.values, self.domain)
+        return row
+
+    def _stream(self, search: Search) -> Iterator[Book]:
+        with self.database.read() as connection:
+            for ids in batched(search.ids(connection), _BATCH):
+                yield from self._books(connection, ids)
+
+    def _books(self, connection: Connection, ids: list[int]) -> list[Book]:
+        found = rows_in(
+            connection, f"SELECT {COLUMNS} FROM listings WHERE book_id IN (?) ORDER BY book_id", ids
+        )
+        groups = groupby((self._stored(Row.read(each)) for each in found), lambda listing: listing.book_id)
+        books = {number: make_book(list(listings), self.domain) for number, listings in groups}
+        return [books[number] for number in ids if number in books]
+
+    def _stored(self, row: Row) -> StoredListing:
+        return StoredListing(
+            row.key, row.book_id, row.site, row.page, row.query, row.raw, row.values,
+            row.detail.raw if row.detail else None, row.found_at, row.changed_at, row.seen_at, bool(row.gone),
+            is_out_of_stock(row.values, self.domain),
+        )  # fmt: skip

@@ -1,0 +1,91 @@
+"""A row of the listings table while it is being written."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.text import as_list, folded_words
+
+__all__ = ["COLUMNS", "Detail", "Row", "combined", "storable"]
+
+COLUMNS = "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone"
+
+# Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
+_CUT = re.compile(r"\.\.\.|…|\[\.\.\]")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+@dataclass(slots=True)
+class Detail:
+    page: str
+    raw: Record
+    values: Record
+    listed: Record
+    """The normalised values of the list record alone."""
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    id: int
+    key: int
+    book_id: int
+    site: str
+    page: str
+    query: str
+    raw: Record
+    values: Record
+    detail: Detail | None
+    found_at: float
+    changed_at: float
+    seen_at: float
+    gone: int
+
+    @classmethod
+    def read(cls, found: Any) -> Row:
+        number, key, book_id, site, page, query, raw, clean, detail, *rest = found
+        more = Detail(**json.loads(detail)) if detail else None
+        return cls(number, key, book_id, site, page, query, json.loads(raw), json.loads(clean), more, *rest)
+
+    def written(self) -> tuple[object, ...]:
+        more = self.detail
+        detail = more and _encode(
+            {"page": more.page, "raw": more.raw, "values": more.values, "listed": more.listed}
+        )
+        return (
+            self.id, self.key, self.book_id, self.site, self.page, self.query, _encode(self.raw),
+            _encode(self.values), detail, self.found_at, self.changed_at, self.seen_at, self.gone,
+        )  # fmt: skip
+
+    @property
+    def listed(self) -> Record:
+        return self.detail.listed if self.detail else self.values
+
+
+def storable(text: str) -> str:
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
+
+
+def combined(listed: Record, detail: Record, domain: Domain) -> Record:
+    """A list record with its detail page's values, where these add to it. The list has the fresher offer."""
+    values = detail | listed
+    for name in listed.keys() & detail.keys() & domain.fields.keys():
+        field, short, full = domain.fields[name], listed[name], detail[name]
+        if field.role == "offer":
+            continue
+        if field.role == "name":
+            # A longer heading may be the title with its subtitle, or with the shop's name.
+            goes_on = str(full).startswith(str(short)) and str(full)[len(short) :].lstrip()[:1] in (":", "(")
+            fuller = goes_on or bool(_CUT.search(str(short)) and not _CUT.search(str(full)))
+        elif field.kind in ("people", "texts"):
+            had, has = (set(folded_words(" ".join(as_list(value)))) for value in (short, full))
+            fuller = had < has
+        else:
+            fuller = field.kind == "image" or (field.kind in ("prose", "date") and len(full) > len(short))
+        if fuller:
+            values[name] = full
+    return values

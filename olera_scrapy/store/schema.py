@@ -1,0 +1,88 @@
+"""The tables of the repository. A change here needs a revision in migrations/."""
+
+from sqlalchemy import (
+    DDL,
+    BigInteger,
+    Column,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    event,
+)
+
+__all__ = ["about", "blocks", "books", "listings", "metadata"]
+
+metadata = MetaData()
+
+# Only a column of type INTEGER is SQLite's row id.
+_ID = BigInteger().with_variant(Integer, "sqlite")
+
+about = Table(
+    "olera",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+"""The revision of the schema, and the domain."""
+
+listings = Table(
+    "listings",
+    metadata,
+    Column("id", _ID, primary_key=True, autoincrement=False),
+    Column("key", BigInteger, nullable=False),
+    Column("book_id", BigInteger, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("page", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("raw", Text, nullable=False),
+    Column("clean", Text, nullable=False),
+    Column("detail", Text),
+    Column("found_at", Double, nullable=False),
+    Column("changed_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("gone", SmallInteger, nullable=False),
+    Index("listings_key", "key"),
+    Index("listings_book", "book_id"),
+    Index("listings_site", "site", "id"),
+)
+"""`raw`, `clean` and `detail` are JSON. Offers that differ only in price or condition share a key."""
+
+books = Table(
+    "books",
+    metadata,
+    Column("id", _ID, primary_key=True, autoincrement=False),
+    Column("identifier", Text),
+    Column("weight", Integer, nullable=False),
+    Column("terms", Text, nullable=False),
+    Index("books_identifier", "identifier", unique=True),
+)
+"""A book's values are not stored: they are fused from its listings when it is read."""
+
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("identified", SmallInteger, primary_key=True, autoincrement=False),
+    Column("listing_id", BigInteger, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+"""Only listings that share a key here are compared."""
+
+_SEARCH_INDEX = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE book_index USING fts5(terms, content=books, content_rowid=id, "
+        "detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")"
+    ],
+    "postgresql": [
+        "ALTER TABLE books ADD COLUMN vector tsvector "
+        "GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED",
+        "CREATE INDEX book_index ON books USING gin (vector)",
+    ],
+}
+for _dialect, _statements in _SEARCH_INDEX.items():
+    for _statement in _statements:
+        event.listen(books, "after_create", DDL(_statement).execute_if(dialect=_dialect))

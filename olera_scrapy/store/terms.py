@@ -1,0 +1,86 @@
+"""The terms by which a book is found. Both databases index the same ones, so they answer alike."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
+from zlib import crc32
+
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.text import fold
+
+__all__ = ["HIDDEN", "book_terms", "exact_term", "prefixes", "search_words"]
+
+HIDDEN = "_hidden"
+"""The term of a book that no site has in stock."""
+
+_MOST_TERMS = 6000
+_LONGEST_WORD = 32
+_WORD = re.compile(r"[^\W_]+")
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+_SUBTITLE = re.compile(r"[:(\[]")
+_ARTICLES = ("the", "a", "an")
+_UNSEARCHED = ("url", "image", "price", "currency", "availability", "count")
+
+
+@cache
+def prefixes(domain: Domain) -> dict[str, str]:
+    """What the terms of each searchable field start with."""
+    return {
+        name: "" if field.kind == "prose" else "".join(_WORD.findall(fold(name))) + "_"
+        for name, field in domain.fields.items()
+        if field.kind not in _UNSEARCHED
+    }
+
+
+def search_words(text: str) -> list[str]:
+    """The words of a query. Scripts without spaces are cut into overlapping pairs of characters."""
+    return _words(text, indexing=False)
+
+
+def exact_term(words: list[str]) -> str:
+    """The term of a book whose main title is just these words."""
+    telling = words[1:] if len(words) > 1 and words[0] in _ARTICLES else words
+    return f"_{crc32(' '.join(telling).encode()):x}"
+
+
+def book_terms(records: Iterable[Record], domain: Domain, hidden: bool) -> str:
+    """The terms of all that a book's listings say, so that any site's spelling finds it."""
+    terms = {HIDDEN: None} if hidden else {}
+    known, fields = prefixes(domain), domain.fields
+    for values in records:
+        for name, value in values.items():
+            field = fields.get(name)
+            prefix = known.get(name) if field else ""
+            if prefix is None:
+                continue
+            text = value if isinstance(value, str) else " ".join(value)
+            for word in _words(text, indexing=True):
+                terms[prefix + word] = None
+            if field and field.role == "name":
+                terms[exact_term(search_words(_SUBTITLE.split(text, maxsplit=1)[0]))] = None
+    if len(terms) > _MOST_TERMS:
+        # PostgreSQL takes 1 MB. The words of a long text go first, from its end.
+        return " ".join(sorted(terms, key=lambda term: "_" not in term)[:_MOST_TERMS])
+    return " ".join(terms)
+
+
+def _words(text: str, indexing: bool) -> list[str]:
+    text = fold(text)
+    found: list[str] = _WORD.findall(text)
+    if "'" in text or "’" in text:
+        # "O'Brien" is found as "obrien" and as "o brien".
+        joined = _WORD.findall(text.replace("'", "").replace("’", ""))
+        found = found + joined if indexing else joined
+    if not text.isascii() and _UNSPACED.search(text):
+        found = [
+            piece for word in found for part in _UNSPACED.split(word) for piece in _pieces(part, indexing)
+        ]
+    return found if len(text) <= _LONGEST_WORD else [word[:_LONGEST_WORD] for word in found]
+
+
+def _pieces(part: str, indexing: bool) -> list[str]:
+    if len(part) < 2 or not _UNSPACED.match(part):
+        return [part] if part else []
+    pairs = [first + second for first, second in pairwise(part)]
+    return [*pairs, *part] if indexing else pairs
