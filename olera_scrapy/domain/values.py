@@ -15,7 +15,7 @@ from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price
 from olera_scrapy.domain.urls import parse_url
 
-__all__ = ["clean", "field_of_kind", "is_out_of_stock", "normalise"]
+__all__ = ["clean", "field_of_kind", "is_out_of_stock", "is_usable", "normalise"]
 
 # Zero-width joiners stay: Persian and Indic spelling needs them.
 _UNPRINTABLE = re.compile(
@@ -50,9 +50,9 @@ def normalise(record: Mapping[str, object], domain: Domain, base_url: str = "") 
         if value:
             values[name] = value
     price, currency = field_of_kind(domain, "price"), field_of_kind(domain, "currency")
-    if price in values and currency and currency not in values:
-        if code := parse_currency(" ".join(_texts(record[price]))):
-            values[currency] = code
+    lacks_currency = price in values and currency and currency not in values
+    if lacks_currency and (code := parse_currency(" ".join(_texts(record[price])))):
+        values[currency] = code
     return values
 
 
@@ -64,6 +64,11 @@ def field_of_kind(domain: Domain, kind: str) -> str:
 
 def is_out_of_stock(values: Record, domain: Domain) -> bool:
     return values.get(field_of_kind(domain, "availability")) == OUT_OF_STOCK
+
+
+def is_usable(values: Record, domain: Domain) -> bool:
+    """Whether normalised values name or identify something, and so are worth storing."""
+    return domain.name_field in values or domain.field_for("identifier") in values
 
 
 def clean(text: str) -> str:

@@ -1,8 +1,10 @@
 """The repository: every listing as its site gave it, and books as views over them."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 
 from sqlalchemy import Connection
@@ -63,28 +65,25 @@ class Repository:
             added += Sightings(connection, self.domain, since, max(since, time.time())).store(batch)
         return added
 
-    def mark_gone(self, connection: Connection, site: str, before: float) -> int:
-        """Flag the site's listings that were last seen before this time. Gives how many."""
-        sql = "SELECT id, book_id FROM listings WHERE site = ? AND id > ? AND gone = 0 AND seen_at < ?"
-        last = marked = 0
-        while found := rows(connection, f"{sql} ORDER BY id LIMIT {_BATCH}", storable(site), last, before):
-            changes = [(time.time(), number) for number, _ in found]
+    def mark_gone(
+        self, connection: Connection, site: str, before: float, keys: Iterable[int] | None = None
+    ) -> int:
+        """Flag the site's listings that were last seen before this time, or only those with these keys."""
+        marked = 0
+        for some in _pages(partial(nullcontext, connection), site, keys):
+            stale = [row for row in some if row.seen_at < before and not row.gone]
+            changes = [(time.time(), row.id) for row in stale]
             run(connection, "UPDATE listings SET gone = 1, changed_at = ? WHERE id = ?", changes)
-            Linker(connection, self.domain).refresh(book_id for _, book_id in found)
-            last, marked = found[-1][0], marked + len(found)
+            Linker(connection, self.domain).refresh(row.book_id for row in stale)
+            marked += len(stale)
         return marked
 
-    def listings(self, site: str | None = None, *, since: float = 0) -> Iterator[StoredListing]:
-        """All listings, or one site's, in the order of their arrival; with `since`, those seen since then."""
-        where, arguments = ("", ()) if site is None else ("AND site = ?", (storable(site),))
-        sql = (
-            f"SELECT {COLUMNS} FROM listings WHERE id > ? AND seen_at >= ? {where} ORDER BY id LIMIT {_BATCH}"
-        )
-        last = 0
-        with self.database.read() as connection:
-            while found := rows(connection, sql, last, since, *arguments):
-                yield from (self._stored(Row.read(each)) for each in found)
-                last = found[-1][0]
+    def listings(
+        self, site: str | None = None, *, keys: Iterable[int] | None = None
+    ) -> Iterator[StoredListing]:
+        """All listings, one site's, or those with these keys. No connection is held between two of them."""
+        for some in _pages(self.database.read, site, keys):
+            yield from map(self._stored, some)
 
     def books(self) -> Iterator[Book]:
         """All books, also those that are out of stock or gone."""
@@ -147,12 +146,9 @@ class Repository:
             if is_sqlite(connection):
                 connection.exec_driver_sql("INSERT INTO book_index (book_index) VALUES ('delete-all')")
             connection.exec_driver_sql("UPDATE listings SET book_id = 0")
-            last = 0
-            sql = f"SELECT {COLUMNS} FROM listings WHERE id > ? ORDER BY id LIMIT {_BATCH}"
-            while found := [self._renewed(Row.read(each)) for each in rows(connection, sql, last)]:
-                run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in found])
-                Linker(connection, self.domain).save(found, [])
-                last = found[-1].id
+            for some in _pages(partial(nullcontext, connection), None, None):
+                run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in some])
+                Linker(connection, self.domain).save([self._renewed(row) for row in some], [])
         return self.counts()
 
     def _renewed(self, row: Row) -> Row:
@@ -182,3 +178,26 @@ class Repository:
             row.detail.raw if row.detail else None, row.found_at, row.changed_at, row.seen_at, bool(row.gone),
             is_out_of_stock(row.values, self.domain),
         )  # fmt: skip
+
+
+def _pages(
+    connect: Callable[[], AbstractContextManager[Connection]], site: str | None, keys: Iterable[int] | None
+) -> Iterator[list[Row]]:
+    if keys is not None:
+        for some in batched(dict.fromkeys(keys), _BATCH):
+            with connect() as connection:
+                found = rows_in(
+                    connection, f"SELECT {COLUMNS} FROM listings WHERE key IN (?) ORDER BY id", some
+                )
+            yield [row for row in map(Row.read, found) if site is None or row.site == storable(site)]
+        return
+    where, arguments = ("", ()) if site is None else ("AND site = ?", (storable(site),))
+    sql = f"SELECT {COLUMNS} FROM listings WHERE id > ? {where} ORDER BY id LIMIT {_BATCH}"
+    last = 0
+    while True:
+        with connect() as connection:
+            page = list(map(Row.read, rows(connection, sql, last, *arguments)))
+        if not page:
+            return
+        last = page[-1].id
+        yield page

@@ -1,9 +1,9 @@
 """The tables of the repository. A change here needs a revision in migrations/."""
 
 from sqlalchemy import (
-    DDL,
     BigInteger,
     Column,
+    Connection,
     Double,
     Index,
     Integer,
@@ -83,6 +83,9 @@ _SEARCH_INDEX = {
         "CREATE INDEX book_index ON books USING gin (vector)",
     ],
 }
-for _dialect, _statements in _SEARCH_INDEX.items():
-    for _statement in _statements:
-        event.listen(books, "after_create", DDL(_statement).execute_if(dialect=_dialect))
+
+
+@event.listens_for(books, "after_create")
+def _create_search_index(_: Table, connection: Connection, **__: object) -> None:
+    for statement in _SEARCH_INDEX[connection.dialect.name]:
+        connection.exec_driver_sql(statement)
