@@ -1,0 +1,151 @@
+"""The semantic label identifier's first half: the texts that a person would read as a control's label."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from olera_scrapy.domain.text import squeeze
+from olera_scrapy.forms.ownership import CONTROL_TAGS
+from olera_scrapy.forms.text import BLOCKS, UNREAD, short_text
+from olera_scrapy.page import Page
+
+_REACH = 60
+_MAX_LABEL = 120
+
+
+class Labeller:
+    def __init__(self, page: Page):
+        self._tree = page.tree
+
+    @cached_property
+    def _labels(self) -> dict[str | None, HtmlElement]:
+        return {label.get("for"): label for label in reversed(list(self._tree.iter("label")))}
+
+    @cached_property
+    def _ids(self) -> dict[str | None, HtmlElement]:
+        return {element.get("id"): element for element in reversed(self._tree.xpath("//*[@id]"))}
+
+    def texts(self, control: HtmlElement) -> list[str]:
+        """What may label a box or select, surest first."""
+        stated = [*self._stated(control), control.get("placeholder", ""), control.get("title", "")]
+        texts = [squeeze(text) for text in stated]
+        # What stands nearby is asked too when the rest is only an example, such as "e.g. Austen".
+        if not any(texts[:-2]):
+            texts.append(_nearby(control))
+        return [text for text in dict.fromkeys(texts) if text]
+
+    def choice_text(self, control: HtmlElement) -> str:
+        """The label of one radio button or check box, which usually follows it."""
+        stated = next(filter(None, self._stated(control)), "")
+        following = control.getnext()
+        after = short_text(following) if following is not None and not _holds_control(following) else ""
+        return squeeze(stated or squeeze(control.tail or "") or after or control.get("title", ""))
+
+    def group_text(self, first: HtmlElement) -> str:
+        """The label of the radio buttons or check boxes that begin with `first`."""
+        fieldset = next(first.iterancestors("fieldset"), None)
+        legend = None if fieldset is None else fieldset.find("legend")
+        if fieldset is not None and legend is not None and fieldset.find(".//input") is first:
+            return short_text(legend)
+        return _nearby(first)
+
+    def _stated(self, control: HtmlElement) -> Iterator[str]:
+        if control.get("id") and (label := self._labels.get(control.get("id"))) is not None:
+            yield short_text(label)
+        wrapping = next(control.iterancestors("label"), None)
+        if wrapping is not None and next(filter(_is_visible, wrapping.iter(*CONTROL_TAGS)), None) is control:
+            yield short_text(wrapping)
+        if ids := control.get("aria-labelledby", "").split()[:5]:
+            yield " ".join(short_text(self._ids[name]) for name in ids if name in self._ids)
+        yield control.get("aria-label", "")
+
+
+def heading_before(element: HtmlElement) -> str:
+    """The heading or legend that `element` stands under, if it is near."""
+    for node in islice(backwards(element), 2 * _REACH):
+        if not isinstance(node, str):
+            if node.tag in ("h1", "h2", "h3", "h4", "legend", "caption"):
+                return short_text(node)
+            if _is_visible(node):
+                break
+    return ""
+
+
+def _nearby(control: HtmlElement) -> str:
+    cell = next(control.iterancestors("td", "th"), None)
+    if cell is not None:
+        if own := _text_before(control, cell):
+            return own
+        if next(filter(_is_visible, cell.iter(*CONTROL_TAGS)), None) is not control:
+            return ""
+        for neighbour in (_left_of(cell), _above(cell)):
+            if neighbour is not None and not _holds_control(neighbour) and (text := short_text(neighbour)):
+                return text[:_MAX_LABEL]
+    return _text_before(control, None)
+
+
+def _left_of(cell: HtmlElement) -> HtmlElement | None:
+    """Spacer cells and cells with a lone colon are passed over."""
+    cells = islice(cell.itersiblings("td", "th", preceding=True), 3)
+    return next((left for left in cells if _holds_control(left) or _has_letters(short_text(left))), None)
+
+
+def _above(cell: HtmlElement) -> HtmlElement | None:
+    row = cell.getparent()
+    if row is None:
+        return None
+    upper = next(row.itersiblings("tr", preceding=True), None)
+    if upper is None and (body := row.getparent()) is not None:
+        head = next(body.itersiblings("thead", preceding=True), None)
+        upper = None if head is None else head.find("tr")
+    return upper[row.index(cell)] if upper is not None and len(upper) == len(row) <= _REACH else None
+
+
+def _text_before(control: HtmlElement, within: HtmlElement | None) -> str:
+    """The last line of text between the control before and this one."""
+    text = ""
+    for node in islice(backwards(control), _REACH):
+        if isinstance(node, str):
+            text = node[-4 * _MAX_LABEL :] + text
+        elif node is within or _is_visible(node) or (node.tag in BLOCKS and _has_letters(text)):
+            break
+        elif node.tag == "img":
+            text = f"{node.get('alt', '')} {text}"
+    return squeeze(text)[-_MAX_LABEL:]
+
+
+def backwards(node: HtmlElement) -> Iterator[HtmlElement | str]:
+    """Texts and the starts of elements before `node`, nearest first."""
+    while True:
+        previous = node.getprevious()
+        if previous is None:
+            parent = node.getparent()
+            if parent is None:
+                return
+            node = parent
+        else:
+            node = previous
+            yield node.tail or ""
+            while len(node) and node.tag not in UNREAD and node.tag != "button":
+                node = node[-1]
+                yield node.tail or ""
+        if isinstance(node.tag, str):
+            if node.tag not in UNREAD and node.tag != "button":
+                yield node.text or ""
+            yield node
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _is_visible(element: HtmlElement) -> bool:
+    return element.tag in CONTROL_TAGS and element.get("type", "").lower() != "hidden"
+
+
+def _holds_control(element: HtmlElement) -> bool:
+    return isinstance(element.tag, str) and any(map(_is_visible, element.iter(*CONTROL_TAGS)))

@@ -1,0 +1,149 @@
+"""Telling a page of results from an empty one, an error and a block page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from olera_scrapy.domain import Domain
+from olera_scrapy.domain.text import squeeze
+from olera_scrapy.forms.text import BLOCKS, UNREAD, around, is_hidden
+from olera_scrapy.forms.totals import HITS, RANGE, Total, find_total, is_repeated
+from olera_scrapy.forms.words import mentions, pattern, says, spaced
+from olera_scrapy.page import Page
+
+Outcome = Literal["results", "no-results", "error"]
+
+_FRAME = frozenset({"nav", "footer", "button", "label"})
+_MAX_LINES = 3000
+_SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]?")
+_WIDGET = re.compile(
+    r"captcha|cf-turnstile|cf[-_]chl|_incapsula_", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class _Line:
+    text: str
+    """Without the text of its links: a record's title may say anything."""
+    block: HtmlElement
+    linked: int
+
+
+def page_outcome(page: Page, domain: Domain | None = None) -> Outcome:
+    """A query that the site refuses, such as a blank one, is an "error"."""
+    if page.status >= 400 and page.status != 404:
+        return "error"
+    total = find_total(page, domain)
+    if page.status != 404 and total and total.count and total.sureness == RANGE:
+        return "results"
+    lines = []
+    for line in islice(_lines(page), _MAX_LINES):
+        # What a page says after it has counted its results is about something else.
+        if page.status != 404 and total and total.count and total.sureness == HITS and _shows(line, total):
+            return "results"
+        if _says_nothing_found(line):
+            return "no-results"
+        lines.append(line)
+    if page.status == 404 or is_blocked(page):
+        return "error"
+    if total and (total.count or total.sureness >= HITS):
+        return "results" if total.count else "no-results"
+    listed = sum(len(line.text) + line.linked >= 25 and is_repeated(line.block) for line in lines[:400])
+    if _reports_failure(page, lines, listed >= 10):
+        return "error"
+    if total and listed < 10:
+        return "no-results"
+    return "results" if listed >= 2 or _has_content(lines) else "no-results"
+
+
+def is_blocked(page: Page) -> bool:
+    """Whether it is a CAPTCHA or a refusal to serve robots, in place of the page that was asked for."""
+    if next(islice(page.tree.iter("a"), 40, None), None) is not None:
+        return False
+    lines = list(islice(_lines(page), 41))
+    size = sum(len(line.text) + line.linked for line in lines)
+    if len(lines) > 40 or size > 2500:
+        return False
+    # A login or contact form may have a CAPTCHA of its own.
+    boxes = page.tree.xpath("//input[not(@type) or @type='text' or @type='email' or @type='password']")
+    if any(box.get("type") in ("email", "password") for box in boxes) and page.status < 400:
+        return False
+    title = page.tree.findtext(".//title") or ""
+    if any(mentions("challenge", line.text) and not is_repeated(line.block) for line in lines):
+        return find_total(page) is None
+    headings = [title, *(line.text for line in lines if line.block.tag in ("h1", "h2"))]
+    if mentions("challenge", title) or any(mentions("denied", text) for text in headings):
+        return page.status >= 400 or (size < 200 and find_total(page) is None)
+    marked = page.tree.xpath("//body//*/@class | //body//*/@id | //img/@src | //iframe/@src | //input/@name")
+    return size < 300 and len(boxes) <= 1 and any(map(_WIDGET.search, marked)) and find_total(page) is None
+
+
+def _lines(page: Page) -> Iterator[_Line]:
+    """The visible text, cut at the edges of blocks."""
+    walk = etree.iterwalk(page.tree, events=("start", "end", "comment", "pi"))
+    blocks, pieces, linked, links = [page.tree], [], 0, 0
+    for event, element in walk:
+        if element.tag in BLOCKS:
+            if (text := squeeze("".join(pieces))) or linked:
+                yield _Line(text, blocks[-1], linked)
+            pieces, linked = [], 0
+            blocks.append(element) if event == "start" else blocks.pop()
+        if element.tag == "a":
+            links += 1 if event == "start" else -1
+        if event == "start" and (element.tag in UNREAD or element.tag in _FRAME or is_hidden(element)):
+            walk.skip_subtree()
+        elif links:
+            linked += len(((element.text if event == "start" else element.tail) or "").strip())
+        else:
+            pieces.append((element.text if event == "start" else element.tail) or "")
+
+
+def _shows(line: _Line, total: Total) -> bool:
+    return line.block is next((item for item in (total.element, *total.element.iterancestors()) if item.tag in BLOCKS), None)
+
+
+def _says_nothing_found(line: _Line) -> bool:
+    for sentence in _SENTENCE.findall(line.text[:300]):
+        words = spaced(sentence)
+        negation = pattern("none").search(words)
+        after = " ".join(words[negation.end() :].split()[:4]) if negation else ""
+        if mentions("nothing_found", sentence) or mentions("matches", after):
+            other = mentions("other_matter", sentence) or mentions("other_place", around(line.block, 3))
+            if not other and not sentence.endswith(("?", "？")) and not mentions("failure", sentence):
+                return not _is_in_record(line)
+    return False
+
+
+def _is_in_record(line: _Line) -> bool:
+    """Layout tables repeat their rows too, but do not show the same classes of things in each."""
+    holders = (line.block, *islice(line.block.iterancestors(), 2))
+    return any(item.tag in ("li", "article") for item in holders) and is_repeated(line.block)
+
+
+def _reports_failure(page: Page, lines: list[_Line], has_list: bool) -> bool:
+    title = page.tree.findtext(".//title") or ""
+    if any(says("error", part) for part in re.split(r"[|:–—]| - ", title[:200])) and not has_list:
+        return True
+    for line in lines:
+        if len(line.text) > 300 and line.block.tag not in ("pre", "body"):
+            continue
+        prominent = line.block.tag in ("h1", "h2", "h3") or mentions("alert", around(line.block, 2))
+        if (prominent or not has_list) and not _is_in_record(line):
+            if mentions("failure", line.text) or says("error", line.text):
+                return True
+            if line.text and not has_list and mentions("error", around(line.block, 2)):
+                return True
+    return mentions("failure", title) and not has_list
+
+
+def _has_content(lines: list[_Line]) -> bool:
+    """A search with one hit often leads straight to that record's page."""
+    own = (line for line in lines if next(line.block.iterancestors("header", "thead"), None) is None)
+    return sum(len(line.text) + line.linked for line in own) >= 80

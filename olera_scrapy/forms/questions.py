@@ -1,0 +1,265 @@
+"""What a form asks: its boxes and finite fields, each with its label and what it is for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from lxml.html import HtmlElement
+
+from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, Match, label_words
+from olera_scrapy.forms.controls import Control, Option
+from olera_scrapy.forms.labelling import Labeller
+from olera_scrapy.forms.text import is_hidden
+from olera_scrapy.forms.words import mentions, says
+
+SCOPE = "scope"
+_NUMBER = re.compile(r"\d{1,5}")
+_SAMPLED_OPTIONS = 60
+
+
+@dataclass(frozen=True)
+class Question:
+    """A box, a select, or the radio buttons or check boxes that share a name."""
+
+    positions: tuple[int, ...]
+    control: Control
+    texts: tuple[str, ...]
+    """What may label it, surest first."""
+    options: tuple[Option, ...] = ()
+    concept: str | None = None
+    purpose: str = "filter"
+    """Or "scope", "operator", "sort", "size", "personal", or "none" for what a query must leave alone."""
+    bound: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.control.name
+
+    @property
+    def is_box(self) -> bool:
+        return self.control.is_box
+
+    @property
+    def label(self) -> str:
+        return self.texts[0] if self.texts else self.name
+
+    @property
+    def code_name(self) -> str:
+        """Its name without the path that frameworks put before it."""
+        name = self.name or self.control.get("id")
+        return name.rpartition("$")[2] if name.count("$") > 1 else name
+
+    def choose(self, value: str | None) -> dict[int, tuple[str, ...]]:
+        """What its controls send when it is given this value, or none."""
+        if self.control.kind not in ("radio", "checkbox"):
+            return {self.positions[0]: () if value is None else (value,)}
+        pairs = list(zip(self.positions, self.options, strict=True))
+        chosen = next((position for position, option in pairs if option.value == value), None)
+        return {position: (option.value,) if position == chosen else () for position, option in pairs}
+
+
+def read_questions(
+    elements: Sequence[HtmlElement], controls: Sequence[Control], labeller: Labeller
+) -> list[Question]:
+    questions = []
+    groups: dict[str, list[int]] = {}
+    for position, (element, control) in enumerate(zip(elements, controls, strict=True)):
+        if control.kind in ("radio", "checkbox"):
+            if control.name and not control.disabled:
+                groups.setdefault(control.name, []).append(position)
+        elif control.kind == "select":
+            questions.append(Question((position,), control, tuple(labeller.texts(element)), control.options))
+        elif control.is_box:
+            # A hidden box is a trap for robots, or a script's scratch space.
+            fixed = control.disabled or "readonly" in control.attributes
+            unseen = is_hidden(element) and not mentions("search", control.get("name", "id", "type"))
+            purpose = "none" if fixed or unseen else "filter"
+            questions.append(Question((position,), control, tuple(labeller.texts(element)), purpose=purpose))
+    for positions in groups.values():
+        options = tuple(
+            Option(controls[at].value, labeller.choice_text(elements[at]), controls[at].checked)
+            for at in positions
+        )
+        label = labeller.group_text(elements[positions[0]]) if len(options) > 1 else options[0].label
+        questions.append(Question(tuple(positions), controls[positions[0]], (label,) * bool(label), options))
+    return sorted(questions, key=lambda question: question.positions[0])
+
+
+def understand(questions: Sequence[Question], matcher: LabelMatcher, told: Mapping[str, str]) -> list[Question]:
+    """Gives each question its purpose and concept. `told` overrides them by control name."""
+    has_box = any(question.is_box for question in questions)
+    understood = [
+        _as_told(question, told[question.name])
+        if question.name in told
+        else _box(question, matcher)
+        if question.is_box
+        else _finite(question, matcher, has_box)
+        for question in questions
+    ]
+    return _with_ranges(understood, matcher, told)
+
+
+def _as_told(question: Question, concept: str) -> Question:
+    if concept == "none":
+        return replace(question, purpose="none")
+    return replace(question, concept=concept, purpose=SCOPE if concept == SCOPE else "filter")
+
+
+def _box(question: Question, matcher: LabelMatcher) -> Question:
+    control = question.control
+    if question.purpose == "none":
+        return question
+    words = (*question.texts[:2], question.code_name)
+    searches = control.kind == "search" or says("query_names", question.name)
+    if control.kind in ("email", "tel") or (not searches and any(map(_is_personal, (*words, control.value)))):
+        return replace(question, purpose="personal")
+    concept = _concept(question, matcher)
+    if control.value.isdecimal() and concept in (None, KEYWORD) and mentions("page_size", question.name):
+        return replace(question, purpose="none")
+    if any(mentions("excludes", text) for text in (question.label[:30], question.code_name)):
+        return replace(question, purpose="excludes")
+    return replace(question, concept=concept)
+
+
+def _is_personal(text: str) -> bool:
+    return ("@" in text.strip("@") or mentions("personal", text)) and not mentions("search", text)
+
+
+def _concept(question: Question, matcher: LabelMatcher) -> str | None:
+    general = None
+    for text in question.texts:
+        match = matcher.concept(text)
+        if mentions("other", text) and len(label_words(text)) <= 4 and not (match and match.score == 1):
+            return general
+        if match and match.name != KEYWORD:
+            return match.name
+        # A bare "Search:" may yet be followed by "Name of the author".
+        if match and (match.score < 1 or not mentions("search", text)):
+            return KEYWORD
+        general = general or (match and match.name)
+    if general or mentions("other", question.code_name):
+        return general
+    names = (question.code_name, question.control.get("id").rpartition("_")[2])
+    return next((match.name for match in map(matcher.concept, names) if match), None)
+
+
+def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Question:
+    labels = [option.label or option.value for option in question.options[:_SAMPLED_OPTIONS]]
+    words = (question.label[:40], question.code_name, question.control.get("id"))
+    if len(labels) == 1 and question.control.kind == "checkbox":
+        return replace(question, purpose="none")
+    if any(mentions("sort", text) for text in words) or sum(mentions("sort", text) for text in labels) > 1:
+        return replace(question, purpose="sort")
+    if 2 * sum(says("operator", text) for text in labels) > len(labels) or any(
+        says("contains", text) for text in labels
+    ):
+        return replace(question, purpose="operator")
+    if has_box and question.control.kind != "checkbox" and _is_scope(labels, matcher):
+        return replace(question, purpose=SCOPE, concept=SCOPE)
+    if any(mentions("excludes", text) for text in words):
+        return replace(question, purpose="none")
+    concept = _concept(question, matcher)
+    if concept in (None, KEYWORD):
+        if len(page_sizes(question)) >= max(2, len(labels) - 1) and any(
+            mentions("page_size", text) for text in (*words, labels[0])
+        ):
+            return replace(question, purpose="size")
+        concept = _concept_of_choices(labels, matcher)
+    elif guessed := _concept_of_choices(labels, matcher):
+        concept = guessed
+    return replace(question, concept=concept)
+
+
+def page_sizes(question: Question) -> dict[int, str]:
+    """The numbers that a finite field offers, and the value of each."""
+    found = ((_NUMBER.search(option.label), option) for option in question.options if not option.disabled)
+    return {int(number[0]): option.value for number, option in found if number}
+
+
+def scope_of(label: str, matcher: LabelMatcher) -> Match | None:
+    """What a box searches under this choice of its scope select."""
+    match = matcher.concept(label)
+    if match is None and KEYWORD in matcher.domain.concepts and says("any", label):
+        return Match(KEYWORD, 0.7)
+    return match
+
+
+def _is_scope(labels: Sequence[str], matcher: LabelMatcher) -> bool:
+    matches = [match for match in map(matcher.concept, labels) if match]
+    named = {match.name for match in matches if match.score > 0.7}
+    domain = matcher.domain
+    central = {domain.field_for(role) for role in ("name", "creator", "identifier")}
+    # A list of departments also holds a "Languages" or a "Series", but never a title or an author.
+    naming = [name for name in named - {KEYWORD} if central & set(domain.concepts[name].fields)]
+    return len(naming) >= 2 or (bool(naming) and len(named) >= 2 and 4 * len(matches) >= len(labels))
+
+
+def _concept_of_choices(labels: Sequence[str], matcher: LabelMatcher) -> str | None:
+    """Some finite fields have no label but their choices: "All languages", or "Paperback" and "E-book"."""
+    if labels and mentions("any", labels[0]):
+        match = matcher.concept(labels[0])
+        if match and match.name != KEYWORD:
+            return match.name
+    offered = {"".join(label_words(label)) for label in labels}
+    for concept in matcher.domain.concepts.values():
+        if len(concept.fields) == 1:
+            hints = matcher.domain.fields[concept.fields[0]].hints
+            # The hints of a publisher ("books", "media") are parts of names, not whole values.
+            whole = offered & {"".join(label_words(hint)) for hint in hints} - {*concept.seeds}
+            if len(whole) >= 2 and not concept.seeds:
+                return concept.name
+    return None
+
+
+def _with_ranges(questions: list[Question], matcher: LabelMatcher, told: Mapping[str, str]) -> list[Question]:
+    """Marks the ends of "Year from ... to ...", whose second box has no label but "to"."""
+    ranged: list[Question] = []
+    for question in questions:
+        before = next((item for item in reversed(ranged[-3:]) if item.purpose == "filter"), None)
+        bound = _bound(question)
+        if question.purpose != "filter":
+            pass
+        elif before and _opens_range(before, question, matcher) and (bound != "from" or before.bound == "from"):
+            if question.name not in told or question.concept == before.concept:
+                ranged[ranged.index(before, max(0, len(ranged) - 3))] = replace(before, bound="from")
+                question = replace(question, concept=before.concept, bound="to")
+        elif _is_ordered(question.concept, matcher):
+            question = replace(question, bound=bound)
+        ranged.append(question)
+    return ranged
+
+
+def _is_ordered(concept: str | None, matcher: LabelMatcher) -> bool:
+    known = matcher.domain.concepts.get(concept or "")
+    kinds = {matcher.domain.fields[name].kind for name in known.fields} if known else set()
+    return bool(kinds) and kinds <= {"date", "price", "count"}
+
+
+def _bound(question: Question) -> str | None:
+    for text in (question.code_name, question.label):
+        words = label_words(text)
+        # In "Année de publication" the "de" is no bound, so only the ends of a label count.
+        ends = [" ".join(words[:1]), " ".join(words[-1:])] if len(words) > 2 else [" ".join(words)]
+        ends = [" ".join(words)] if text == question.code_name else ends
+        found = [bound for bound in ("from", "to") if any(mentions(bound, end) for end in ends)]
+        if found:
+            return found[0]
+    return None
+
+
+def _opens_range(first: Question, second: Question, matcher: LabelMatcher) -> bool:
+    if first.bound == "to" or first.is_box != second.is_box or not _is_ordered(first.concept, matcher):
+        return False
+    if _bound(first) is None and _bound(second) == "from":
+        return False
+    if second.concept == first.concept:
+        return True
+    text = second.texts[0] if second.texts else ""
+    joined = says("to", text) or says("from", text) or says("operator", text)
+    return second.concept is None and (joined or (not label_words(text) and not _names_other(second)))
+
+
+def _names_other(question: Question) -> bool:
+    return mentions("other", question.code_name)

@@ -1,0 +1,178 @@
+"""Reading all the forms of a page."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from olera_scrapy.domain import load_domain
+from olera_scrapy.domain.labels import LabelMatcher, label_words
+from olera_scrapy.forms.binding import Binding, bind, with_keywords
+from olera_scrapy.forms.buttons import Button, read_buttons, search_button
+from olera_scrapy.forms.controls import MAX_CONTROLS, Control, read_controls
+from olera_scrapy.forms.dependent import Dependence, find_dependences
+from olera_scrapy.forms.form import Form, Login, looks_random
+from olera_scrapy.forms.hints import Told, told_about
+from olera_scrapy.forms.labelling import Labeller
+from olera_scrapy.forms.ownership import Owned, owned_controls
+from olera_scrapy.forms.questions import Question, read_questions, understand
+from olera_scrapy.forms.submission import Target, page_charset, read_target
+from olera_scrapy.forms.verdict import Evidence, is_page_wide, is_search_box, judge
+from olera_scrapy.forms.words import mentions
+from olera_scrapy.page import Page
+
+if TYPE_CHECKING:
+    from olera_scrapy.wrapper import FormHint
+
+_CANCELS = re.compile(r"preventDefault|return\s+false\W*$")
+
+
+def find_forms(page: Page, matcher: LabelMatcher | None = None, hints: Sequence[FormHint] = ()) -> list[Form]:
+    """All forms of the page, search or not. Without a matcher, labels are matched to the books domain."""
+    reader = _Reader(page, matcher or LabelMatcher(load_domain()), hints)
+    return [reader.read(index, owned) for index, owned in enumerate(owned_controls(page))]
+
+
+class _Reader:
+    def __init__(self, page: Page, matcher: LabelMatcher, hints: Sequence[FormHint]):
+        self._page, self._matcher, self._hints = page, matcher, hints
+        self._labeller = Labeller(page)
+        self._charset = page_charset(page)
+        self._refused: dict[object, Form] = {}
+
+    @cached_property
+    def _scripts(self) -> str:
+        return "\n".join(script.text or "" for script in self._page.tree.iter("script"))
+
+    def read(self, index: int, owned: Owned) -> Form:
+        target = read_target(owned.element, self._page, self._charset)
+        if len(owned.controls) > MAX_CONTROLS:
+            reason = f"it has {len(owned.controls):,} controls, and at most {MAX_CONTROLS:,} are read"
+            return Form(index, _key(owned, target, ()), False, (reason,), (), target)
+        controls = read_controls(owned.controls)
+        form = Form(index, _key(owned, target, controls), False, (), controls, target)
+        # A list has a basket form for each record. What rules out the first rules out its like.
+        shape = (form.key, *((control.name, control.kind) for control in controls))
+        if (like := self._refused.get(shape)) and not self._hints:
+            return replace(form, reasons=like.reasons, _questions=like._questions)
+        form = self._understand(form, owned, target)
+        if not form.is_search and not form.is_login and form.reasons[0].startswith("its button"):
+            self._refused[shape] = form
+        return form
+
+    def _understand(self, form: Form, owned: Owned, target: Target) -> Form:
+        controls, matcher = form.controls, self._matcher
+        asked = read_questions(owned.controls, controls, self._labeller)
+        buttons = read_buttons(owned.element, owned.controls, controls)
+        questions = understand(asked, matcher, {})
+        button = _button_for(questions, buttons)
+        is_search, reasons = judge(Evidence(owned.element, owned.controls, target, controls, questions, button))
+        if not controls:
+            reasons = ("it has no controls, or a browser gives them to the form around it",)
+        form = replace(form, is_search=is_search, reasons=reasons, _login=_login(controls, buttons))
+        told = told_about(form, self._page, self._hints, matcher.domain, buttons)
+        if told.search is not None:
+            form = replace(form, is_search=told.search, reasons=("the site's rule says so",))
+        if told.concepts:
+            questions = understand(asked, matcher, told.concepts)
+        form = replace(form, _questions=tuple(questions), _button=told.button or button, _fixed=told.values)
+        if not form.is_search:
+            return form
+        questions = with_keywords(questions, matcher, told.concepts)
+        return self._with_dimensions(replace(form, _questions=tuple(questions)), owned, told)
+
+    def _with_dimensions(self, form: Form, owned: Owned, told: Told) -> Form:
+        bindings = bind(form._questions, self._matcher)
+        dependences = find_dependences(bindings, lambda: self._scripts)
+        usable: dict[str, Binding] = {}
+        scripted = []
+        for binding in bindings:
+            dimension, dependence = binding.dimension, dependences.get(binding.dimension.name)
+            if binding.question.name in told.values:
+                continue
+            if dependence and dependence.needs_script:
+                scripted.append(binding)
+            elif dependence and dependence.parent.dimension.name in usable:
+                usable[dimension.name] = _depending(binding, dependence)
+            elif binding.question.is_box or (dimension.choices and not binding.question.control.disabled):
+                usable[dimension.name] = binding
+        reasons = [f"only a script knows the choices of {item.question.name!r}" for item in scripted]
+        has_box = any(binding.question.is_box for binding in usable.values())
+        stuck = any(binding.dimension.required or not has_box for binding in scripted)
+        if why := _scripted(form, owned):
+            reasons.append(why)
+        return replace(
+            form,
+            reasons=(*form.reasons, *reasons),
+            needs_browser=bool(stuck or why) if told.browser is None else told.browser,
+            _bindings=usable,
+            _dependences={
+                name: item for name, item in dependences.items() if name in usable and usable[name].dimension.depends_on
+            },
+        )
+
+
+def _depending(binding: Binding, dependence: Dependence) -> Binding:
+    dimension = replace(binding.dimension, depends_on=dependence.parent.dimension.name, choices=(), choice_labels=())
+    return replace(binding, dimension=dimension)
+
+
+def _button_for(questions: Sequence[Question], buttons: Sequence[Button]) -> Button | None:
+    """A page-wide form may have a box in its header and the catalogue's own further down."""
+    asked = [question for question in questions if question.purpose == "filter"]
+    boxes = [question for question in asked if question.is_box and (question.concept or is_search_box(question))]
+    box = next(reversed(boxes), None) or next(iter(asked), None)
+    return search_button(buttons, box.positions[0], box.name) if box else search_button(buttons, -1)
+
+
+def _login(controls: Sequence[Control], buttons: Sequence[Button]) -> Login | None:
+    passwords = [position for position, control in enumerate(controls) if control.kind == "password"]
+    if len(passwords) != 1 or "new-password" in controls[passwords[0]].get("autocomplete"):
+        return None
+    boxes = [position for position, control in enumerate(controls) if control.is_box]
+    working = [button for button in buttons if button.submits or button.postback]
+    after = [button for button in working if button.position is None or button.position > passwords[0]]
+    button = next((item for item in after if mentions("signs_in", f"{item.text} {item.code}")), None)
+    button = button or next((item for item in after or working if item.position is not None), None)
+    if button and mentions("signs_up", button.text) and not mentions("signs_in", button.text):
+        return None
+    if len(boxes) > 2 and not is_page_wide(controls):
+        return None
+    before = [position for position in boxes if position < passwords[0]]
+    seen = [position for position in before if "none" not in controls[position].get("style")]
+    return Login(next(reversed(seen), None), passwords[0], button)
+
+
+def _scripted(form: Form, owned: Owned) -> str | None:
+    """Why no plain request can stand in for this form, if so."""
+    element = owned.element
+    boxes = [question for question in form._questions if question.is_box and question.purpose == "filter"]
+    if form.method == "DIALOG" or form.action.lower().startswith("javascript:"):
+        return "a script sends it"
+    if boxes and not any(box.name for box in boxes):
+        return "its box has no name, so only a script can read it"
+    handler = element.get("onsubmit", "").strip()[-200:]
+    cancels = _CANCELS.search(handler) and "if" not in label_words(handler)
+    framework = any(name.startswith(("ng-submit", "@submit", "v-on:submit")) for name in element.keys())
+    if (cancels or framework) and element.get("action", "").strip() in ("", "#"):
+        return "a script sends it"
+    return None
+
+
+def _key(owned: Owned, target: Target, controls: Sequence[Control]) -> str:
+    address = re.split("[?#;]", target.action, maxsplit=1)[0].split("//", 1)[-1]
+    host, *path = address.split("/")
+    # A form in the frame of every page that is sent to the page itself is still one form.
+    here = address == re.split("[?#;]", target.page_url, maxsplit=1)[0].split("//", 1)[-1]
+    unaddressed = here and not owned.element.get("action", "").partition("#")[0].strip()
+    if unaddressed and next(owned.element.iterancestors("header", "nav", "footer"), None) is not None:
+        path = []
+    steps = [step for step in path if not looks_random(step)]
+    # Without their digits, because a result page may show more rows of the same controls.
+    names = {label_words(item.name[:200]) for item in controls if item.is_box or item.kind in ("select", "password")}
+    parts = (target.method, host.removeprefix("www."), steps, sorted(names))
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,145 @@
+"""Search form or not, and why. Sending the wrong form writes to someone, so doubt means no."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from urllib.parse import unquote
+
+from lxml.html import HtmlElement
+
+from olera_scrapy.domain.labels import KEYWORD
+from olera_scrapy.forms.buttons import Button
+from olera_scrapy.forms.controls import Control
+from olera_scrapy.forms.labelling import heading_before
+from olera_scrapy.forms.questions import Question
+from olera_scrapy.forms.submission import Target
+from olera_scrapy.forms.words import mentions, says
+
+ENOUGH = 2
+_VIEW_STATES = frozenset({"__VIEWSTATE", "__EVENTTARGET", "javax.faces.ViewState", "jakarta.faces.ViewState"})
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known of a form before the verdict."""
+
+    element: HtmlElement
+    elements: Sequence[HtmlElement]
+    target: Target
+    controls: Sequence[Control]
+    questions: Sequence[Question]
+    button: Button | None
+
+    @property
+    def asked(self) -> list[Question]:
+        return [question for question in self.questions if question.purpose in ("filter", "scope")]
+
+    @property
+    def address(self) -> str:
+        """The action without its host. Empty if it is this very page, which says nothing of the form."""
+        action, here = (url.partition("#")[0] for url in (self.target.action, self.target.page_url))
+        return "" if action == here else unquote(action.split("//", 1)[-1].partition("/")[2])
+
+    @property
+    def code(self) -> str:
+        return " ".join(self.element.get(name, "") for name in ("id", "name", "class", "aria-label"))
+
+
+def is_page_wide(controls: Sequence[Control]) -> bool:
+    """Some frameworks put a whole page into one form: the search box, but also the login and the basket."""
+    return any(control.name in _VIEW_STATES for control in controls)
+
+
+def is_search_box(question: Question) -> bool:
+    control = question.control
+    prompt = control.value if len(control.value) < 60 else ""
+    words = (*question.texts, control.get("name", "id"), control.get("class"), prompt)
+    return (
+        question.is_box
+        and question.purpose == "filter"
+        and (control.kind == "search" or any(mentions("search", text) for text in words))
+    )
+
+
+def judge(form: Evidence) -> tuple[bool, tuple[str, ...]]:
+    if objections := tuple(islice(_objections(form), 3)):
+        return False, objections
+    signs = list(_signs(form))
+    reasons = tuple(reason for _, reason in signs)
+    if sum(weight for weight, _ in signs) >= ENOUGH:
+        return True, reasons
+    return False, ("too little says that it searches", *reasons)
+
+
+def _objections(form: Evidence) -> Iterator[str]:
+    button = form.button
+    searches = button is not None and button.searches
+    has_search_box = any(map(is_search_box, form.questions))
+    if button and button.commits and not (has_search_box and form.target.method == "GET" and _only_sends(button)):
+        yield f"its button says {button.text or button.code!r}"
+    if not (is_page_wide(form.controls) and searches and _search_stands_apart(form)):
+        yield from _personal_controls(form, searches)
+    for what, text in (("address", form.address), ("name", form.code)):
+        if mentions("commits", text) and not mentions("search", text) and not (searches and has_search_box):
+            yield f"its {what} is {text.strip()[:60]!r}"
+    if not form.asked:
+        yield "it asks for nothing that could be searched"
+    elif not searches and not has_search_box:
+        heading = heading_before(form.elements[form.asked[0].positions[0]])
+        if mentions("asks_staff", heading) and not mentions("search", heading):
+            yield f"it stands under {heading[:60]!r}"
+
+
+def _only_sends(button: Button) -> bool:
+    """In many languages "send" is what any submit button says."""
+    return says("sends", button.text)
+
+
+def _search_stands_apart(form: Evidence) -> bool:
+    """Whether the search button of a page-wide form has a box of its own."""
+    return any(item.is_box and (item.concept or is_search_box(item)) for item in form.asked)
+
+
+def _personal_controls(form: Evidence, searches: bool) -> Iterator[str]:
+    kinds = {control.kind for control in form.controls}
+    if "password" in kinds:
+        yield "it asks for a password"
+    if "file" in kinds and not searches:
+        yield "it uploads a file"
+    for question in form.questions:
+        if question.purpose == "personal":
+            yield f"it asks for {question.label[:60]!r}"
+        elif question.control.kind == "textarea" and question.purpose != "none" and not is_search_box(question):
+            yield "it has room for a message"
+
+
+def _signs(form: Evidence) -> Iterator[tuple[float, str]]:
+    button, asked = form.button, form.asked
+    boxes = [question for question in asked if question.is_box]
+    concepts = sorted({question.concept for question in asked if question.concept} - {KEYWORD})
+    if form.element.get("role") == "search" or next(form.element.iterancestors("search"), None) is not None:
+        yield 2, "it is marked as a search"
+    if box := next(filter(is_search_box, boxes), None):
+        yield 2, f"it has the search box {box.name or box.label!r}"
+    elif box := next((item for item in boxes if says("query_names", item.name)), None):
+        yield 1.5, f"its box is called {box.name!r}"
+    if button and button.searches:
+        yield 2, f"its button says {button.text or button.code!r}"
+    elif button and mentions("listing", button.text):
+        yield 0.5, f"its button says {button.text!r}"
+    for what, text in (("address", form.address), ("name", form.code)):
+        if mentions("search", text):
+            yield 2, f"its {what} is {text.strip()[:60]!r}"
+        elif mentions("listing", text):
+            yield 1, f"its {what} is {text.strip()[:60]!r}"
+    if concepts or any(box.concept for box in boxes):
+        yield 1.5 if "scope" in concepts else 1, f"it asks for {', '.join(concepts) or KEYWORD}"
+    if boxes and form.target.method == "GET":
+        yield 1 if any(box.concept for box in boxes) else 0.5, "it is sent by GET, which changes nothing"
+    around = (f"{item.get('id', '')} {item.get('class', '')}" for item in islice(form.element.iterancestors(), 2))
+    if boxes and any(mentions("search", text) for text in around):
+        yield 1.5, "it stands in a search panel"
+    elif boxes and mentions("search", heading := heading_before(form.elements[boxes[0].positions[0]])):
+        yield 1, f"it stands under {heading[:60]!r}"
