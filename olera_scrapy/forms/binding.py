@@ -43,16 +43,20 @@ def pair_scopes(questions: Sequence[Question]) -> dict[int, int]:
                 return number
         return None
 
-    def fit(pairs: dict[int, int]) -> tuple[int, int, int]:
+    def fit(pairs: dict[int, int]) -> tuple[int, ...]:
         unlabelled = sum(questions[box].concept in (None, KEYWORD) for box in pairs)
-        return len(pairs), unlabelled, -sum(abs(box - scope) for box, scope in pairs.items())
+        spans = [questions[min(pair) + 1 : max(pair) + 1] for pair in pairs.items()]
+        kinship = sum(min(question.kinship for question in span) for span in spans)
+        return len(pairs), unlabelled, kinship, -sum(map(len, spans))
 
     # A form puts all its selects on the same side of their boxes.
     sides = [{box: at for at in scopes if (box := beside(at, step)) is not None} for step in (1, -1)]
     return max(sides, key=fit)
 
 
-def with_keywords(questions: Sequence[Question], matcher: LabelMatcher, told: Mapping[str, str]) -> list[Question]:
+def with_keywords(
+    questions: Sequence[Question], matcher: LabelMatcher, told: Mapping[str, str]
+) -> list[Question]:
     """In a search form, a box with a scope is a keyword box; so is the first box, if none is understood."""
     general = set(pair_scopes(questions))
     boxes = [number for number, item in enumerate(questions) if item.is_box and item.purpose == "filter"]
@@ -61,7 +65,9 @@ def with_keywords(questions: Sequence[Question], matcher: LabelMatcher, told: Ma
     if KEYWORD not in matcher.domain.concepts:
         general = set()
     return [
-        replace(question, concept=KEYWORD, bound=None) if number in general and question.name not in told else question
+        replace(question, concept=KEYWORD, bound=None)
+        if number in general and question.name not in told
+        else question
         for number, question in enumerate(questions)
     ]
 
@@ -84,7 +90,9 @@ def bind(questions: Sequence[Question], matcher: LabelMatcher) -> list[Binding]:
         name = binding.dimension.name
         names[name] = names.get(name, 0) + 1
         if names[name] > 1:
-            bindings[number] = replace(binding, dimension=replace(binding.dimension, name=f"{name}#{names[name]}"))
+            bindings[number] = replace(
+                binding, dimension=replace(binding.dimension, name=f"{name}#{names[name]}")
+            )
     return bindings
 
 

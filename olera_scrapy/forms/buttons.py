@@ -45,12 +45,16 @@ class Button:
         return mentions("aside", self.text) or (not self.text and mentions("aside", self.code))
 
 
-def read_buttons(form: HtmlElement, elements: Sequence[HtmlElement], controls: Sequence[Control]) -> list[Button]:
+def read_buttons(
+    form: HtmlElement, elements: Sequence[HtmlElement], controls: Sequence[Control]
+) -> list[Button]:
     buttons = []
     for position, (element, control) in enumerate(zip(elements, controls, strict=True)):
         if control.is_button and control.kind != "reset" and not control.disabled:
             postback = None if control.submits else postback_fields(control.get("onclick"))
-            buttons.append(Button(button_text(element), _code(element), position, control.submits, postback or {}))
+            buttons.append(
+                Button(button_text(element), _code(element), position, control.submits, postback or {})
+            )
     if any(control.name in ("__VIEWSTATE", "__EVENTTARGET") for control in controls):
         for link in islice(form.iter("a"), _MAX_LINKS):
             if postback := postback_fields(f"{link.get('href', '')} {link.get('onclick', '')}"):
@@ -72,7 +76,10 @@ def _code(element: HtmlElement) -> str:
     if "$" not in element.get("name", ""):
         names.append(element.get("id", ""))
     for part in islice(element.iter("input", "img", "i", "span", "svg"), 4):
-        names += [part.get("src", "")[-60:].rpartition("/")[2], "" if part is element else part.get("class", "")]
+        names += [
+            part.get("src", "")[-60:].rpartition("/")[2],
+            "" if part is element else part.get("class", ""),
+        ]
     return " ".join(filter(None, names))
 
 

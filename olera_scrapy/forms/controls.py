@@ -111,7 +111,7 @@ def _read(element: HtmlElement) -> Control:
 def _in_disabled_fieldset(element: HtmlElement) -> bool:
     return any(
         fieldset.get("disabled") is not None
-        and fieldset.find("legend") not in element.iterancestors("legend")
+        and fieldset.find("legend") not in [*element.iterancestors("legend")]
         for fieldset in element.iterancestors("fieldset")
     )
 

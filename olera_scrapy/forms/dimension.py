@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Dimension:
-    """One thing that a query can fix: a box, a box under one choice of its scope select, or a finite field."""
+    """What a query can fix: a box, a box under one choice of its scope select, or a finite field."""
 
     name: str
     """Unique in its form, and the key of a query's value."""

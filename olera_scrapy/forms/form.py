@@ -159,7 +159,9 @@ class Form:
 
     def _send(self, changes: Changes, button: Button | None, extra: Mapping[str, str]) -> Submission:
         pressed = button.position if button and button.submits else None
-        return submit(self._target, self.controls, changes, pressed, {**extra, **(button.postback if button else {})})
+        return submit(
+            self._target, self.controls, changes, pressed, {**extra, **(button.postback if button else {})}
+        )
 
 
 def looks_random(text: str) -> bool:

@@ -26,7 +26,9 @@ class Told:
     browser: bool | None = None
 
 
-def told_about(form: Form, page: Page, hints: Sequence[FormHint], domain: Domain, buttons: Sequence[Button]) -> Told:
+def told_about(
+    form: Form, page: Page, hints: Sequence[FormHint], domain: Domain, buttons: Sequence[Button]
+) -> Told:
     """All hints that pick this form. Where they disagree, the later one wins."""
     told = Told()
     for hint in hints:

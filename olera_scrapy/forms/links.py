@@ -21,7 +21,7 @@ _REFRESH = re.compile(r"""url\s{0,9}=\s{0,9}["']?([^"']+)""", re.IGNORECASE)
 
 
 def is_harmful_link(url: str, text: str = "") -> bool:
-    """Whether following it may sign out, delete, buy or the like. A title that has such a word is harmless."""
+    """Whether following it may sign out, delete, buy or the like. A title with such a word is harmless."""
     if says("harmful", text) or (len(label_words(text[:200])) <= 10 and mentions("surely_harmful", text)):
         return True
     try:
@@ -45,7 +45,7 @@ def link_text(link: HtmlElement) -> str:
 
 def form_links(page: Page, domain: Domain | None = None) -> list[tuple[str, float]]:
     """The page's links and frames, likeliest to lead to a search form first, with scores from 0 to 1."""
-    plural = label_words((domain or load_domain()).plural)
+    nouns = {label_words(noun) for noun in (domain or load_domain()).nouns}
     scores: dict[str, float] = {}
     harmful = set()
     for element in page.tree.iter("a", "area", "frame", "iframe", "meta"):
@@ -57,7 +57,7 @@ def form_links(page: Page, domain: Domain | None = None) -> list[tuple[str, floa
         if is_harmful_link(url, text) or element.get("data-method", "get").lower() != "get":
             harmful.add(url)
         elif not _NO_PAGE.search(urlsplit(url).path[-8:]):
-            scores[url] = max(scores.get(url, 0), _score(element, url, text, plural))
+            scores[url] = max(scores.get(url, 0), _score(element, url, text, nouns))
     return sorted((item for item in scores.items() if item[0] not in harmful), key=lambda item: -item[1])
 
 
@@ -68,23 +68,25 @@ def _address(element: HtmlElement) -> str | None:
     return found[1] if found else None
 
 
-def _score(element: HtmlElement, url: str, text: str, plural: tuple[str, ...]) -> float:
+def _score(element: HtmlElement, url: str, text: str, nouns: set[tuple[str, ...]]) -> float:
     parts = urlsplit(url)
     path, words = unquote(parts.path), label_words(text)
     # A long text is a record's title, whatever words it has.
     caption = text if len(words) <= 6 else ""
     last = path.rstrip("/").rpartition("/")[2]
     address = path if len(label_words(last[:200])) <= 3 else ""
-    asks = [name for name, value in parse_qsl(parts.query) if says("query_names", name) or mentions("search", name)]
+    asks = [
+        name
+        for name, value in parse_qsl(parts.query)
+        if says("query_names", name) or mentions("search", name)
+    ]
     score = 0.2
     if mentions("search", caption) or (not asks and mentions("search", f"{address} {parts.query}")):
         score = 0.6 + 0.1 * mentions("search", caption) + 0.1 * mentions("search", address)
         score += 0.2 * mentions("advanced", f"{caption} {last}")
     elif element.tag in ("frame", "meta"):
         score = 0.7
-    elif mentions("catalogue", f"{caption} {last} {(parts.hostname or '').partition('.')[0]}"):
-        score = 0.5
-    elif plural in (words, label_words(last[:200])):
+    elif mentions("catalogue", f"{caption} {last}") or nouns & {words, label_words(last[:200])}:
         score = 0.5
     elif element.tag == "iframe":
         score = 0.4

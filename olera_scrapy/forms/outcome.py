@@ -23,9 +23,7 @@ Outcome = Literal["results", "no-results", "error"]
 _FRAME = frozenset({"nav", "footer", "button", "label"})
 _MAX_LINES = 3000
 _SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]?")
-_WIDGET = re.compile(
-    r"captcha|cf-turnstile|cf[-_]chl|_incapsula_", re.IGNORECASE
-)
+_WIDGET = re.compile(r"captcha|cf-turnstile|cf[-_]chl|_incapsula_", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,8 @@ def is_blocked(page: Page) -> bool:
 def _lines(page: Page) -> Iterator[_Line]:
     """The visible text, cut at the edges of blocks."""
     walk = etree.iterwalk(page.tree, events=("start", "end", "comment", "pi"))
-    blocks, pieces, linked, links = [page.tree], [], 0, 0
+    pieces: list[str] = []
+    blocks, linked, links = [page.tree], 0, 0
     for event, element in walk:
         if element.tag in BLOCKS:
             if (text := squeeze("".join(pieces))) or linked:
@@ -106,7 +105,9 @@ def _lines(page: Page) -> Iterator[_Line]:
 
 
 def _shows(line: _Line, total: Total) -> bool:
-    return line.block is next((item for item in (total.element, *total.element.iterancestors()) if item.tag in BLOCKS), None)
+    return line.block is next(
+        (item for item in (total.element, *total.element.iterancestors()) if item.tag in BLOCKS), None
+    )
 
 
 def _says_nothing_found(line: _Line) -> bool:

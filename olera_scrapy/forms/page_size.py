@@ -28,7 +28,9 @@ def find_larger_page(page: Page) -> Submission | None:
     """The request for this list with the most records a page, or None if it has that many already."""
     stepper = Stepper(page)
     offers = [*_links(stepper), *_selects(stepper)]
-    offers += [(size, None) for name, value in stepper.here[1] if is_size_name(name) and (size := _size(value))]
+    offers += [
+        (size, None) for name, value in stepper.here[1] if is_size_name(name) and (size := _size(value))
+    ]
     current = max((size for size, step in offers if step is None), default=0)
     size, step = max(offers, key=lambda offer: offer[0], default=(0, None))
     return step if size > current else None
@@ -43,7 +45,9 @@ def _sets_size(url: str, size: int, stepper: Stepper) -> bool:
     path, parameters = place_of(url)
     # "All" must keep the query, or it is a filter's "All" or a link to the whole shop.
     if size == _ALL:
-        kept = {item for item in stepper.here[1] if not is_size_name(item[0]) and not says("position", item[0])}
+        kept = {
+            item for item in stepper.here[1] if not is_size_name(item[0]) and not says("position", item[0])
+        }
         asks_all = re.search(r"[?&](?:show_?)?all(?:=|&|$)", url, re.IGNORECASE) or any(
             is_size_name(name) and _size(value) >= 100 for name, value in parameters
         )

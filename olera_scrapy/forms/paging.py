@@ -31,7 +31,10 @@ _GRID_PAGE = re.compile(r"Page(?:\$|%24)(\d{1,6})")
 def find_next_page(page: Page) -> Submission | None:
     """The request for the page after this one, or None on the last page or if only a script knows it."""
     stepper = Stepper(page)
-    named, numbered = _candidates(page)
+    asked = any(not says("position", name) for name, _ in stepper.here[1]) or mentions(
+        "search", stepper.here[0]
+    )
+    named, numbered = _candidates(page, asked, is_home=stepper.here == ("", ()) and bool(page.url))
     scored = [(_score(element, weight, stepper), element) for weight, element in named[:_MAX_CANDIDATES]]
     scored.sort(key=lambda item: -item[0])
     sure = [element for score, element in scored if score >= ENOUGH + 2]
@@ -45,7 +48,9 @@ def find_next_page(page: Page) -> Submission | None:
     return None
 
 
-def _candidates(page: Page) -> tuple[list[tuple[float, HtmlElement]], list[HtmlElement]]:
+def _candidates(
+    page: Page, asked: bool, is_home: bool
+) -> tuple[list[tuple[float, HtmlElement]], list[HtmlElement]]:
     """What says "next" in some way, with the weight of that; and what shows a number."""
     named, numbered = [], []
     for element in page.tree.iter("a", "button", "input", "link", "area"):
@@ -53,7 +58,10 @@ def _candidates(page: Page) -> tuple[list[tuple[float, HtmlElement]], list[HtmlE
             continue
         text = _caption(element)
         weight = _text_weight(text) if len(text) <= 40 else 0
-        if weight < 0:
+        if asked and len(text) <= 40 and says("older", text):
+            weight = 3
+        # Plug-ins put <link rel="next"> on a home page whether it lists anything or not.
+        if weight < 0 or (is_home and element.tag == "link"):
             continue
         if "next" in element.get("rel", "").lower().split():
             weight += 2.5
@@ -167,7 +175,9 @@ def is_size_name(name: str) -> bool:
 def _is_successor(here: Place, there: Place) -> bool:
     """Whether the URLs differ just as those of one page and the next do."""
     before, after = _position(here), _position(there)
-    if after is not None and (before is not None or there[0].startswith(here[0].rpartition(".")[0] or here[0])):
+    if after is not None and (
+        before is not None or there[0].startswith(here[0].rpartition(".")[0] or here[0])
+    ):
         step = after - (1 if before is None else before)
         offset = step >= 4 and (step % 5 in (0, 4) or step % 4 in (0, 3))
         return step == 1 or (before is None and after == 1) or (offset and _by_offset(there))
@@ -188,7 +198,9 @@ def _moves_on(here: Place, there: Place) -> bool:
     if before is not None and after is not None and after <= before:
         cursors = [[item for item in place[1] if not item[1].isdecimal()] for place in (here, there)]
         counted = any(says("page_number", name) for name, _ in there[1]) or not there[1] or after <= 1
-        return here != there and (not counted or (after == before and cursors[0] != cursors[1] and not _sorts(there)))
+        return here != there and (
+            not counted or (after == before and cursors[0] != cursors[1] and not _sorts(there))
+        )
     return here != there
 
 
@@ -236,13 +248,19 @@ def _number_before(element: HtmlElement) -> tuple[int, HtmlElement | None] | Non
 def _is_current(shown: HtmlElement | None, stepper: Stepper) -> bool:
     if shown is None:
         return True
-    link = next((item for item in (shown, *islice(shown.iterancestors(), 2)) if item.tag in ("a", "button")), shown)
-    pressable = link.get("href") or link.get("onclick") or link.tag == "button" or link.get("type") == "submit"
+    link = next(
+        (item for item in (shown, *islice(shown.iterancestors(), 2)) if item.tag in ("a", "button")), shown
+    )
+    pressable = (
+        link.get("href") or link.get("onclick") or link.tag == "button" or link.get("type") == "submit"
+    )
     if not pressable or link.get("disabled") is not None or link.get("aria-current", "false") != "false":
         return True
     parent = link.getparent()
     marks = f"{around(shown, 1)} {around(link, 2 if parent is not None and len(parent) == 1 else 1)}"
-    if mentions("current", marks.replace("inactive", "")) or mentions("disabled", marks.replace("inactive", "")):
+    if mentions("current", marks.replace("inactive", "")) or mentions(
+        "disabled", marks.replace("inactive", "")
+    ):
         return True
     url = stepper.url_of(link)
     if url is None:

@@ -32,6 +32,8 @@ class Question:
     purpose: str = "filter"
     """Or "scope", "operator", "sort", "size", "personal", or "none" for what a query must leave alone."""
     bound: str | None = None
+    kinship: int = 0
+    """How many ancestors it shares with the question before it."""
 
     @property
     def name(self) -> str:
@@ -84,10 +86,17 @@ def read_questions(
         )
         label = labeller.group_text(elements[positions[0]]) if len(options) > 1 else options[0].label
         questions.append(Question(tuple(positions), controls[positions[0]], (label,) * bool(label), options))
-    return sorted(questions, key=lambda question: question.positions[0])
+    questions.sort(key=lambda question: question.positions[0])
+    lineages = [set(elements[question.positions[0]].iterancestors()) for question in questions]
+    return [
+        replace(question, kinship=len(own & before))
+        for question, own, before in zip(questions, lineages, [set(), *lineages], strict=False)
+    ]
 
 
-def understand(questions: Sequence[Question], matcher: LabelMatcher, told: Mapping[str, str]) -> list[Question]:
+def understand(
+    questions: Sequence[Question], matcher: LabelMatcher, told: Mapping[str, str]
+) -> list[Question]:
     """Gives each question its purpose and concept. `told` overrides them by control name."""
     has_box = any(question.is_box for question in questions)
     understood = [
@@ -138,7 +147,7 @@ def _concept(question: Question, matcher: LabelMatcher) -> str | None:
         # A bare "Search:" may yet be followed by "Name of the author".
         if match and (match.score < 1 or not mentions("search", text)):
             return KEYWORD
-        general = general or (match and match.name)
+        general = KEYWORD if match else general
     if general or mentions("other", question.code_name):
         return general
     names = (question.code_name, question.control.get("id").rpartition("_")[2])
@@ -221,7 +230,9 @@ def _with_ranges(questions: list[Question], matcher: LabelMatcher, told: Mapping
         bound = _bound(question)
         if question.purpose != "filter":
             pass
-        elif before and _opens_range(before, question, matcher) and (bound != "from" or before.bound == "from"):
+        elif (
+            before and _opens_range(before, question, matcher) and (bound != "from" or before.bound == "from")
+        ):
             if question.name not in told or question.concept == before.concept:
                 ranged[ranged.index(before, max(0, len(ranged) - 3))] = replace(before, bound="from")
                 question = replace(question, concept=before.concept, bound="to")

@@ -70,7 +70,9 @@ class _Reader:
         buttons = read_buttons(owned.element, owned.controls, controls)
         questions = understand(asked, matcher, {})
         button = _button_for(questions, buttons)
-        is_search, reasons = judge(Evidence(owned.element, owned.controls, target, controls, questions, button))
+        is_search, reasons = judge(
+            Evidence(owned.element, owned.controls, target, controls, questions, button)
+        )
         if not controls:
             reasons = ("it has no controls, or a browser gives them to the form around it",)
         form = replace(form, is_search=is_search, reasons=reasons, _login=_login(controls, buttons))
@@ -111,20 +113,26 @@ class _Reader:
             needs_browser=bool(stuck or why) if told.browser is None else told.browser,
             _bindings=usable,
             _dependences={
-                name: item for name, item in dependences.items() if name in usable and usable[name].dimension.depends_on
+                name: item
+                for name, item in dependences.items()
+                if name in usable and usable[name].dimension.depends_on
             },
         )
 
 
 def _depending(binding: Binding, dependence: Dependence) -> Binding:
-    dimension = replace(binding.dimension, depends_on=dependence.parent.dimension.name, choices=(), choice_labels=())
+    dimension = replace(
+        binding.dimension, depends_on=dependence.parent.dimension.name, choices=(), choice_labels=()
+    )
     return replace(binding, dimension=dimension)
 
 
 def _button_for(questions: Sequence[Question], buttons: Sequence[Button]) -> Button | None:
     """A page-wide form may have a box in its header and the catalogue's own further down."""
     asked = [question for question in questions if question.purpose == "filter"]
-    boxes = [question for question in asked if question.is_box and (question.concept or is_search_box(question))]
+    boxes = [
+        question for question in asked if question.is_box and (question.concept or is_search_box(question))
+    ]
     box = next(reversed(boxes), None) or next(iter(asked), None)
     return search_button(buttons, box.positions[0], box.name) if box else search_button(buttons, -1)
 
@@ -157,7 +165,7 @@ def _scripted(form: Form, owned: Owned) -> str | None:
         return "its box has no name, so only a script can read it"
     handler = element.get("onsubmit", "").strip()[-200:]
     cancels = _CANCELS.search(handler) and "if" not in label_words(handler)
-    framework = any(name.startswith(("ng-submit", "@submit", "v-on:submit")) for name in element.keys())
+    framework = any(name.startswith(("ng-submit", "@submit", "v-on:submit")) for name in element.attrib)
     if (cancels or framework) and element.get("action", "").strip() in ("", "#"):
         return "a script sends it"
     return None
@@ -173,6 +181,10 @@ def _key(owned: Owned, target: Target, controls: Sequence[Control]) -> str:
         path = []
     steps = [step for step in path if not looks_random(step)]
     # Without their digits, because a result page may show more rows of the same controls.
-    names = {label_words(item.name[:200]) for item in controls if item.is_box or item.kind in ("select", "password")}
+    names = {
+        label_words(item.name[:200])
+        for item in controls
+        if item.is_box or item.kind in ("select", "password")
+    }
     parts = (target.method, host.removeprefix("www."), steps, sorted(names))
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

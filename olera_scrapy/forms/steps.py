@@ -18,8 +18,18 @@ from olera_scrapy.forms.verdict import is_page_wide
 from olera_scrapy.forms.words import mentions
 from olera_scrapy.page import Page, join_url
 
-_URL_ATTRIBUTES = ("data-href", "data-url", "data-next", "data-next-url", "data-next-page-url", "hx-get", "data-hx-get")
-_GOES_TO = re.compile(r"""location(?:\.href)?\s{0,9}(?:=|\.assign\(|\.replace\()\s{0,9}["']([^"']++)["']\s*+(?!\+)""")
+_URL_ATTRIBUTES = (
+    "data-href",
+    "data-url",
+    "data-next",
+    "data-next-url",
+    "data-next-page-url",
+    "hx-get",
+    "data-hx-get",
+)
+_GOES_TO = re.compile(
+    r"""location(?:\.href)?\s{0,9}(?:=|\.assign\(|\.replace\()\s{0,9}["']([^"']++)["']\s*+(?!\+)"""
+)
 _SETS = re.compile(
     r"""(?:\.(\w{1,60})|["']([\w$:-]{1,80})["'][\])])\.value\s{0,9}=\s{0,9}(?:["']([^"']{0,200})["']|(\d{1,9}))\s{0,9}[;,]"""
 )
@@ -56,9 +66,15 @@ class Stepper:
             script = _GOES_TO.search(f"{written[0]} {element.get('onclick', '')}")
             written = [script[1]] if script else [element.get(name, "") for name in _URL_ATTRIBUTES]
         for link in written:
-            if link and not link.startswith("#") and (element.get("href") == link or re.search("[/?.]", link)):
+            if (
+                link
+                and not link.startswith("#")
+                and (element.get("href") == link or re.search("[/?.]", link))
+            ):
                 url = join_url(self.page.base_url, link) or ""
-                if url.lower().startswith(("http://", "https://")) or (url and not self.page.url and ":" not in url):
+                if url.lower().startswith(("http://", "https://")) or (
+                    url and not self.page.url and ":" not in url
+                ):
                     return url
         return None
 
@@ -72,7 +88,9 @@ class Stepper:
                 return self.send(owner, pressed=element)
         fields = postback_fields(script)
         if fields is None and "submit()" in script:
-            fields = {dotted or named: text or number for dotted, named, text, number in _SETS.findall(script)}
+            fields = {
+                dotted or named: text or number for dotted, named, text, number in _SETS.findall(script)
+            }
         if not fields:
             return None
         wanted = {"__VIEWSTATE", "__EVENTTARGET"} if "__EVENTTARGET" in fields else set(fields)

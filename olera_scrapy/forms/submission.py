@@ -146,7 +146,9 @@ def _entries(
         if name:
             entries += [(name, value, control.kind == "file") for value in values]
             if values and control.is_box and control.get("dirname"):
-                entries.append((control.get("dirname"), "rtl" if control.get("dir") == "rtl" else "ltr", False))
+                entries.append(
+                    (control.get("dirname"), "rtl" if control.get("dir") == "rtl" else "ltr", False)
+                )
     return entries
 
 

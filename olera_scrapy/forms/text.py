@@ -12,8 +12,12 @@ from olera_scrapy.domain.text import squeeze
 
 UNREAD = frozenset({"script", "style", "select", "textarea", "template", "datalist", "head", "noscript"})
 BLOCKS = frozenset(
-    """address article aside blockquote body br caption center dd details dialog div dl dt fieldset figure footer
-    form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary table td th tr ul""".split()
+    {
+        *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details"),
+        *("dialog", "div", "dl", "dt", "fieldset", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5"),
+        *("h6", "header", "hr", "legend", "li", "main", "nav", "ol", "p", "pre", "section", "summary"),
+        *("table", "td", "th", "tr", "ul"),
+    }
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "ng-hide"})
@@ -51,8 +55,12 @@ def around(element: HtmlElement, levels: int) -> str:
     """The classes, ids and ARIA labels of an element and its nearest ancestors."""
     elements = islice(chain((element,), element.iterancestors()), levels)
     named = (item for item in elements if item.tag not in ("body", "html"))
-    return " ".join(filter(None, (item.get(name) for item in named for name in ("class", "id", "aria-label"))))
+    return " ".join(
+        filter(None, (item.get(name) for item in named for name in ("class", "id", "aria-label")))
+    )
 
 
 def is_shown(element: HtmlElement) -> bool:
-    return not any(item.tag in UNREAD or is_hidden(item) for item in chain((element,), element.iterancestors()))
+    return not any(
+        item.tag in UNREAD or is_hidden(item) for item in chain((element,), element.iterancestors())
+    )

@@ -19,7 +19,9 @@ from olera_scrapy.page import Page
 RANGE, HITS, THINGS = 3, 2, 1
 """How surely a wording is the total: "1-20 of 345", "345 results", "345 items"."""
 
-_TEXTS = etree.XPath("//body//text()[normalize-space()][not(parent::script or parent::style or parent::option)]")
+_TEXTS = etree.XPath(
+    "//body//text()[normalize-space()][not(parent::script or parent::style or parent::option)]"
+)
 _NUMBER = r"(?:\d{1,3}(?:[,.'’ \xa0\u202f]\d{3}){1,3}|\d{1,9})(?!\d)"
 _GAP = r"[\s\0]{0,200}+"
 _END = r"(?![^\W\d_\u3040-\u9fff])"
@@ -44,7 +46,7 @@ def find_total(page: Page, domain: Domain | None = None) -> Total | None:
     texts = _TEXTS(page.tree)
     joined = "\0".join(texts).lower()
     best = None
-    for found in islice(_mentions(joined, domain.singular, domain.plural), _MAX_CANDIDATES):
+    for found in islice(_mentions(joined, domain.nouns), _MAX_CANDIDATES):
         kind = found.lastgroup or ""
         sureness = {"range": RANGE, "things": THINGS, "word": THINGS}.get(kind, HITS)
         if best and sureness <= best.sureness:
@@ -57,7 +59,7 @@ def find_total(page: Page, domain: Domain | None = None) -> Total | None:
     return best
 
 
-def _mentions(text: str, *nouns: str) -> Iterator[re.Match[str]]:
+def _mentions(text: str, nouns: tuple[str, ...]) -> Iterator[re.Match[str]]:
     number_first, word_first = _patterns(nouns)
     found = [*islice(number_first.finditer(text), 500), *islice(word_first.finditer(text), 500)]
     return iter(sorted(found, key=re.Match.start))
@@ -81,7 +83,8 @@ def _patterns(nouns: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]
     )
     word_first = (
         rf"(?<![a-z])(?:(?:{hits}|{things}){_GAP}(?:{found}{_GAP})?[:：(]|{found}(?: {word})?{_GAP}[:：]|{found})"
-        rf"{_GAP}(?:{about}{_GAP})?(?P<total>{_NUMBER})(?![.,]\d|{_GAP}(?:{through}{_GAP}\d|[页頁€$%]|ページ|pages|seiten))(?P<after>)"
+        rf"{_GAP}(?:{about}{_GAP})?(?P<total>{_NUMBER})"
+        rf"(?![.,]\d|{_GAP}(?:{through}{_GAP}\d|[页頁€$%]|ページ|pages|seiten))(?P<after>)"
     )
     return re.compile(number_first), re.compile(word_first)
 
@@ -90,11 +93,19 @@ def _is_about_the_list(element: HtmlElement, found: re.Match[str], kind: str) ->
     if kind == "word":
         # Any noun will do in a pager, as in "1 2 3 ... 345 recipes".
         in_pager = mentions("pager", around(element, 1)) and "\0" not in found[0].strip("\0 \n")
-        return in_pager and element.tag != "a" and not any(mentions(name, found["word"]) for name in ("next", "pager", "not_next"))
+        return (
+            in_pager
+            and element.tag != "a"
+            and not any(mentions(name, found["word"]) for name in ("next", "pager", "not_next"))
+        )
     block = next((item for item in (element, *element.iterancestors()) if item.tag in BLOCKS), element)
     line, said = short_text(block), found[0].replace("\0", " ")
     # The number and its word may stand in different elements, but not in different cells or lines.
-    if "\0" in found[0].strip("\0") and len(line) < 250 and "".join(said.split()) not in "".join(line.lower().split()):
+    if (
+        "\0" in found[0].strip("\0")
+        and len(line) < 250
+        and "".join(said.split()) not in "".join(line.lower().split())
+    ):
         return False
     if not is_shown(element) or next(element.iterancestors("a", "button", "label"), None) is not None:
         return False

@@ -77,7 +77,11 @@ def _objections(form: Evidence) -> Iterator[str]:
     button = form.button
     searches = button is not None and button.searches
     has_search_box = any(map(is_search_box, form.questions))
-    if button and button.commits and not (has_search_box and form.target.method == "GET" and _only_sends(button)):
+    if (
+        button
+        and button.commits
+        and not (has_search_box and form.target.method == "GET" and _only_sends(button))
+    ):
         yield f"its button says {button.text or button.code!r}"
     if not (is_page_wide(form.controls) and searches and _search_stands_apart(form)):
         yield from _personal_controls(form, searches)
@@ -111,7 +115,9 @@ def _personal_controls(form: Evidence, searches: bool) -> Iterator[str]:
     for question in form.questions:
         if question.purpose == "personal":
             yield f"it asks for {question.label[:60]!r}"
-        elif question.control.kind == "textarea" and question.purpose != "none" and not is_search_box(question):
+        elif (
+            question.control.kind == "textarea" and question.purpose != "none" and not is_search_box(question)
+        ):
             yield "it has room for a message"
 
 
@@ -138,7 +144,9 @@ def _signs(form: Evidence) -> Iterator[tuple[float, str]]:
         yield 1.5 if "scope" in concepts else 1, f"it asks for {', '.join(concepts) or KEYWORD}"
     if boxes and form.target.method == "GET":
         yield 1 if any(box.concept for box in boxes) else 0.5, "it is sent by GET, which changes nothing"
-    around = (f"{item.get('id', '')} {item.get('class', '')}" for item in islice(form.element.iterancestors(), 2))
+    around = (
+        f"{item.get('id', '')} {item.get('class', '')}" for item in islice(form.element.iterancestors(), 2)
+    )
     if boxes and any(mentions("search", text) for text in around):
         yield 1.5, "it stands in a search panel"
     elif boxes and mentions("search", heading := heading_before(form.elements[boxes[0].positions[0]])):
