@@ -115,7 +115,7 @@ def _scoped_bindings(
         for between in questions[min(box, scope) + 1 : max(box, scope)]:
             if loose := next((item for item in between.options if says("contains", item.label)), None):
                 also |= between.choose(loose.value)
-        dimension = _free(question, f"{question.name}:{concept}", concept)
+        dimension = _free(question, f"{SCOPE}:{concept}", concept)
         shared = f"{question.name}@{sorted(pairs).index(box)}"
         bindings.setdefault(box, []).append(
             Binding(replace(dimension, control=shared, required=False), question, also)

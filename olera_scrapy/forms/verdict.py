@@ -113,7 +113,8 @@ def _personal_controls(form: Evidence, searches: bool) -> Iterator[str]:
     if "file" in kinds and not searches:
         yield "it uploads a file"
     for question in form.questions:
-        if question.purpose == "personal":
+        remark = question.is_box and not searches and mentions("remark", question.label[:60])
+        if question.purpose == "personal" or (remark and not is_search_box(question)):
             yield f"it asks for {question.label[:60]!r}"
         elif (
             question.control.kind == "textarea" and question.purpose != "none" and not is_search_box(question)
