@@ -1,4 +1,4 @@
-"""A search site without HTTP, with the habits of real servers, and a loop that drives a planner through it."""
+"""A search site without HTTP, with the habits of real servers, and a loop that drives a planner."""
 
 from __future__ import annotations
 
@@ -80,7 +80,9 @@ class Site:
                     self._index[name, word].add(number)
 
     def record(self, number: int) -> Record:
-        return {name: self.books[number][name] for name in self.shown_fields if self.books[number].get(name)}
+        book = self.books[number]
+        shown = (name for name in self.shown_fields if book.get(name))
+        return {name: book[name].split(" & ") if name == "author" else book[name] for name in shown}
 
     def answer(self, step: Step) -> tuple[list[int], int | None, bool] | None:
         """The records, the total and whether there is a next page. None is an error."""

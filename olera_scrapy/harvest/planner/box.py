@@ -15,6 +15,9 @@ from olera_scrapy.harvest.planner.steps import Answer, Offer, Query, Step
 from olera_scrapy.harvest.planner.vocabulary import UNSEEN, Ids, Stock
 
 _SAME_PAGES_TO_GIVE_UP = 5
+_OPENING_BONUS = 1.2
+# What a capped query shows is the front of the site's order, which most other queries would show too.
+_CAPPED_WORTH = 0.7
 _CHUNK = 20_000
 
 
@@ -93,9 +96,12 @@ class Box:
             self._returning.add(min(answer.new / expected, 1))
         elif holders and answer.records:
             features = promise.first_features(self.vocabulary, ids, size, promise.novelty(self._stock), clock)
-            self._first.add(features[:, 0], answer.new, size, clock)
+            # A first page also opens the way to the later ones, and tells exactly what they hold.
+            total = answer.total if answer.more and answer.total not in self.form.false_totals else None
+            later = _OPENING_BONUS * self._rate_to_end(ids, np.array([total or 0.0]), np.zeros(1))[0]
+            self._first.add(features[:, 0], max(answer.new, later), size, clock)
         self._is_stale |= bool(holders) and not answer.records
-        self.reach.learn(term, holders, answer)
+        self.reach.learn(term, [key for key in holders[:100] if key in self._stock.sightings], answer)
         page = frozenset(answer.records)
         repeats = self._same_pages[1] + 1 if page == self._same_pages[0] and len(page) >= size / 2 else 1
         self._same_pages = page, repeats
@@ -119,7 +125,7 @@ class Box:
             room = len(self.vocabulary.shapes) - len(self._promises)
             self._promises, self._taken = np.pad(self._promises, (0, room)), np.pad(self._taken, (0, room))
         # The interval grows with the vocabulary, so that the cost of a step does not.
-        due = max(count // 2000, 1 if self._is_stale else min(2 + clock // 10, 30))
+        due = max(count // 5000, 1 if self._is_stale else min(2 + clock // 10, 30))
         if clock - self._fitted_at >= due or (self._is_stale and not self._promises.any()):
             for model in (self._first, self._counted, self._uncounted):
                 model.fit(clock)
@@ -175,13 +181,23 @@ class Box:
         ids = self._open_table[0].astype(np.intp)
         return ids, self._believed(self._open_table[1:], ids)
 
+    def _rate_to_end(self, ids: Ids, totals: Floats, shown: Floats) -> Floats:
+        """New records a page if a query is paged to its end. In a fixed order they gather at the back."""
+        if not self.reach.matches_words:
+            return np.zeros(len(ids))
+        rest = np.maximum(totals - shown, 0)
+        unseen = np.clip(totals - promise.seen(self.vocabulary, ids), 0, rest)
+        pages = np.maximum(np.ceil(rest / self.form.page_size), 1)
+        return np.where(totals <= (self.form.cap or 10 * self.form.page_size), unseen / pages, 0)
+
     def _next_page(self) -> Offer | None:
         if not self._open:
             return None
         ids, paging = self.open_queries()
         features, slots = promise.later_features(self.vocabulary, ids, paging, self.form.page_size)
         shares = np.where(paging[0] > 0, self._counted.share(features), self._uncounted.share(features))
-        promises = shares * slots
+        promises = np.maximum(shares * slots, self._rate_to_end(ids, paging[0], paging[1]))
+        promises[paging[0] > (self.form.cap or np.inf)] *= _CAPPED_WORTH
         if self.form.keeps_query:
             # Going back to another query costs a request, and so would coming back to this one.
             latest = dict(self.form.latest.values).get(self.dimension.name) if self.form.latest else None

@@ -13,8 +13,15 @@ _ENOUGH_PAGES = 10
 
 
 def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
-    by_totals = _by_totals(boxes)
-    return _by_recapture(stock) if by_totals is None else by_totals
+    """The lowest of three estimates. Each errs upwards, since the records seen are those easiest to find."""
+    sampled = [share for share in (_by_totals(boxes), _by_recapture(stock)) if share]
+    return min(*sampled, _by_growth(stock)) if sampled else None
+
+
+def _by_growth(stock: Stock) -> float:
+    """Supposes that at least half as much is left as the later half of the pages found."""
+    seen = stock.growth[-1]
+    return seen / (seen + (seen - stock.growth[stock.clock // 2]) / 2)
 
 
 def _by_totals(boxes: Sequence[Box]) -> float | None:

@@ -68,7 +68,7 @@ class Feedback:
         for query, promise in self._loose.items():
             form = self._forms[query.form]
             if is_open(form) and form.is_free(step := form.runs[query].next_step):
-                ceiling = 2 * self._new_share.value * form.page_size + 0.1
+                ceiling = 2 * self._new_share.value * form.page_size + 0.02
                 effort = 2 if form.keeps_query and form.latest != query else 1
                 yield Offer(min(promise, ceiling) / effort, step)
         is_small = len(self.stock.sightings) < _SMALL_SHOP
@@ -134,7 +134,7 @@ class Feedback:
         query = answer.step.query
         before = self._loose.pop(query, answer.new)
         if answer.more and answer.records:
-            self._loose[query] = 0.3 * before + 0.6 * answer.new + 0.02
+            self._loose[query] = 0.3 * before + 0.6 * answer.new + 0.001
             if len(self._loose) > _LOOSE_KEPT:
                 del self._loose[min(self._loose, key=self._loose.__getitem__)]
 

@@ -2,19 +2,49 @@
 
 from __future__ import annotations
 
+import heapq
 import string
+import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib import resources
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.harvest.planner.box import Box
-from olera_scrapy.harvest.planner.regression import RecentMean
 from olera_scrapy.harvest.planner.steps import Answer, Offer, Step
 from olera_scrapy.harvest.planner.terms import shape, text_terms
 
 _INITIALS = "ajmsrcdelbhtpgkwfnviou"
+# Newer years turn up in the records that the other guesses find.
+_YEARS = range(2025, 1949, -1)
 _MOST_SUGGESTED = 2000
+
+
+class Language(NamedTuple):
+    words: tuple[str, ...]
+    names: tuple[str, ...]
+
+
+@cache
+def _languages() -> tuple[Language, ...]:
+    tables = tomllib.loads((resources.files(__package__) / "common_words.toml").read_text("utf-8"))
+    return tuple(
+        Language(tuple(one["words"].split()), tuple(one["names"].split())) for one in tables.values()
+    )
+
+
+def _in_turns(lists: Iterable[Sequence[str]]) -> list[str]:
+    return [term for term in dict.fromkeys(chain.from_iterable(zip_longest(*lists))) if term]
+
+
+def _spoken(box: Box) -> tuple[Language, ...]:
+    """The languages whose common words the site's records use most. All of them, until that shows."""
+    scores = [sum(len(box.holders(term)) for term in (*one.words, *one.names)) for one in _languages()]
+    least = 0.5 * max(scores) if max(scores) >= 3 else 0
+    return tuple(one for one, score in zip(_languages(), scores, strict=True) if score >= least)
 
 
 class Suggestions:
@@ -24,62 +54,79 @@ class Suggestions:
         self._domain = domain
         self._values: dict[str, list[str]] = defaultdict(list)
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._commonest: dict[str, list[str]] = {}
         self.version = 0
 
     def add(self, concept: str, values: Iterable[str]) -> None:
         self._values[concept].extend(values)
-        self.version += 1
+        # Ranking takes time in proportion to all the words, so a trickle of values waits for company.
+        if 10 * len(self._values[concept]) > len(self._counts[concept]):
+            self._commonest.pop(concept, None)
+            self.version += 1
 
-    def for_box(self, box: Box) -> list[str]:
-        """The likeliest first, taking turns between the concepts that the box searches."""
-        own, fields = box.dimension.concept, box.reach.fields
-        if not fields and not box.reach.is_exact:
-            fields = frozenset([self._domain.name_field])
+    def for_box(self, box: Box, languages: Sequence[Language]) -> list[str]:
+        """The likeliest first, taking turns between the sources that suit the box."""
+        names = set(box.reach.fields)
+        if not names and not box.reach.is_exact:
+            names = {self._domain.name_field}
+        fields = [self._domain.fields[name] for name in sorted(names)]
         concepts = [
             concept
             for concept in self._domain.concepts.values()
-            if concept.name == own or (concept.fields and fields.issuperset(concept.fields))
+            if concept.name == box.dimension.concept or (concept.fields and names.issuperset(concept.fields))
         ]
-        lists = [[*concept.seeds] for concept in concepts]
-        lists += [self._commonest(concept.name) for concept in concepts]
-        kinds = {self._domain.fields[name].kind for name in fields}
-        lists += [list(self._domain.fields[name].hints) for name in sorted(fields)]
-        if "people" in kinds:
-            lists.append(list(_INITIALS))
-        if self._domain.name_field in fields:
-            lists.append(["", "", *string.digits[1:]])
-        if kinds == {"date"}:
-            lists.append([str(year) for year in range(2025, 1949, -1)])
-        return [term for term in dict.fromkeys(chain.from_iterable(zip_longest(*lists))) if term]
+        lists: list[Sequence[str]] = [concept.seeds for concept in concepts]
+        lists += [self._suggested(concept.name) for concept in concepts]
+        lists += [field.hints for field in fields]
+        # While the language is open, the commonest words of each take turns.
+        if self._domain.name_field in names:
+            lists += [_in_turns(one.words for one in languages), ["", "", *string.digits[1:4]]]
+        if any(field.kind == "people" for field in fields):
+            lists += [_in_turns(one.names for one in languages), _INITIALS]
+        if [field.kind for field in fields] == ["date"]:
+            lists.append([str(year) for year in _YEARS])
+        native = {term for one in languages for term in (*one.words, *one.names)}
+        foreign = {term for one in _languages() for term in (*one.words, *one.names)} - native
+        return sorted(_in_turns(lists), key=lambda term: term in foreign and term not in _INITIALS)
 
-    def _commonest(self, concept: str) -> list[str]:
-        counts = self._counts[concept]
-        counts.update(term for value in self._values.pop(concept, []) for term in set(text_terms(value)))
-        return sorted(counts, key=lambda term: (-counts[term], term))[:_MOST_SUGGESTED]
+    def _suggested(self, concept: str) -> list[str]:
+        if concept not in self._commonest:
+            counts = self._counts[concept]
+            for value in self._values.pop(concept, []):
+                counts.update(dict.fromkeys(text_terms(value), 1))
+            self._commonest[concept] = heapq.nlargest(_MOST_SUGGESTED, counts, key=counts.__getitem__)
+        return self._commonest[concept]
 
 
 class Guesses:
     """The guesses for one box, which promise what the latest guesses gave."""
 
     def __init__(self, box: Box, suggestions: Suggestions) -> None:
-        self.box, self._suggestions = box, suggestions
-        self._yield = RecentMean(0.5 * box.form.page_size)
+        self._box, self._suggestions = box, suggestions
+        self._yields: list[int] = []
         self._terms: list[str] = []
         self._basis: object = None
 
     def learn(self, answer: Answer) -> None:
-        self._yield.add(answer.new)
+        self._yields.append(answer.new)
+
+    @property
+    def _promise(self) -> float:
+        """The mean of the later half, with a hope that fades: each guess is less likely than the last."""
+        recent = self._yields[len(self._yields) // 2 :]
+        hope = 0.5 * self._box.form.page_size / (1 + len(self._yields))
+        return (sum(recent) + max(hope, 0.5)) / (len(recent) + 1)
 
     def offer(self) -> Offer | None:
-        box = self.box
-        basis = self._suggestions.version, box.reach.fields
+        box = self._box
+        basis = self._suggestions.version, box.reach.fields, len(box.vocabulary.held).bit_length()
         if basis != self._basis:
-            self._basis, self._terms = basis, self._suggestions.for_box(box)[::-1]
+            self._basis, self._terms = basis, self._suggestions.for_box(box, _spoken(box))[::-1]
         acceptance = box.reach.acceptance
         for index in range(len(self._terms) - 1, -1, -1):
             term = self._terms[index]
             if not box.has_room_for(term) or box.holders(term) or acceptance[shape(term)] < 0.1:
                 del self._terms[index]
             elif box.form.is_free(step := Step(box.query_for(term))):
-                return Offer(self._yield.value, step)
+                return Offer(self._promise, step)
         return None

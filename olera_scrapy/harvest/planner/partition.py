@@ -43,6 +43,8 @@ class Part:
     cut_by: str = ""
     """The dimension that tells it from its siblings."""
     span: Range | None = None
+    whole: int | None = None
+    """The total of the query that it was cut from."""
 
 
 def cut(form: FormState, part: Part, pieces: int | None, useless: set[str]) -> list[Part]:

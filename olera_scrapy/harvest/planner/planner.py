@@ -18,6 +18,7 @@ from olera_scrapy.harvest.planner.wishes import Wishes
 StopReason = Literal["whole stock", "saturated", "no more queries"]
 
 _CHECKS = 4
+_CHECKS_IF_ROUND = 12
 _LEAST_PATIENCE = 40
 
 
@@ -91,18 +92,20 @@ class Planner:
         before = len(self._seen)
         self._seen.update(keys)
         new = len(self._seen) - before
-        if run.has(step.number):
-            return
-        answer = Answer(step, keys, new, total, more, failed=outcome == "error" and not keys)
-        if answer.failed:
-            run.fail()
-        else:
-            run.add(step.number, keys, new, total, more)
+        known = run.early.get(step.number)
+        if not run.has(step.number) and (known is None or known.failed):
+            run.early[step.number] = Answer(step, keys, new, total, more, outcome == "error" and not keys)
+        # After a kill, a page may be stored while the one before it is not: that one is then asked again.
+        while answer := run.early.pop(run.pages + 1, None):
+            self._learn(form, run, answer)
+
+    def _learn(self, form: FormState, run: Run, answer: Answer) -> None:
+        run.add(answer)
         form.learn(run, answer)
         self._check_listing(run, answer)
         self._routes[form.key].learn(answer)
         self._feedback.add(answer)
-        self._dry_pages = 0 if new else self._dry_pages + 1
+        self._dry_pages = 0 if answer.new else self._dry_pages + (not answer.failed)
 
     def choose(self, allowed: Callable[[str], bool] | None = None) -> Step | None:
         """The next page to fetch, now marked as in flight. None if nothing is worth asking now."""
@@ -163,7 +166,7 @@ class Planner:
         self._feedback.catch_up()
         if self._is_listed() and (step := self._check(is_open)):
             in_flight = sum(len(form.in_flight) for form in self._live_forms())
-            return step if self._checks + in_flight < _CHECKS else None
+            return step if self._checks + in_flight < self._checks_needed() else None
         offers: list[Offer] = list(self._feedback.offers(is_open))
         offers += filter(
             None, (self._routes[key].offer() for key, form in self._forms.items() if is_open(form))
@@ -192,7 +195,7 @@ class Planner:
         return total if total >= 0.98 * len(self._seen) and total > 0 else None
 
     def _has_whole_stock(self) -> bool:
-        if self._is_listed() and (self._checks >= _CHECKS or not self._can_check()):
+        if self._is_listed() and (self._checks >= self._checks_needed() or not self._can_check()):
             return True
         return any(self._is_confirmed(self._forms[key], routes.root) for key, routes in self._routes.items())
 
@@ -202,6 +205,10 @@ class Planner:
             return False
         total = len(self._seen)
         return not is_round(total) and not (root.shown == total and total % form.page_size == 0)
+
+    def _checks_needed(self) -> int:
+        roots = (routes.root for routes in self._routes.values() if routes.root)
+        return _CHECKS_IF_ROUND if any(is_round(root.shown) for root in roots) else _CHECKS
 
     def _can_check(self) -> bool:
         """A listing that cannot be checked by words is believed, unless it ended at a round number."""

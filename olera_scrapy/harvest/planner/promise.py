@@ -8,6 +8,7 @@ import numpy as np
 
 from olera_scrapy.harvest.planner.regression import Floats
 from olera_scrapy.harvest.planner.vocabulary import (
+    GIVEN,
     NAMES,
     OFTEN,
     ONCE,
@@ -20,7 +21,7 @@ from olera_scrapy.harvest.planner.vocabulary import (
 )
 
 # Each prior lists one weight for each row of its features. It only has to rank the first few dozen pages.
-FIRST_PRIOR = (-3.0, 1.0, 0.8, 0.2, 0.2, 0.0, -0.1, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0)
+FIRST_PRIOR = (-3.0, 1.0, 1.0, 0.0, 0.2, 0.0, 0.0, -0.1, 0.0, -1.0, 0.3, 0.0, 0.3, 0.0, 0.0)
 COUNTED_PRIOR = (0.0, 0.7, 0.3, 0.0, 0.0, 0.0)
 UNCOUNTED_PRIOR = (-0.3, 0.6, 0.3, -1.0, 0.0, 0.0)
 
@@ -39,21 +40,25 @@ def first_features(vocabulary: Vocabulary, ids: Ids, page_size: int, odds: float
     """A word whose records were each found by one page alone, and by different ones, has more to find."""
     counts = vocabulary.counts[:, ids].astype(np.float64)
     known = counts[ONCE] + counts[TWICE] + counts[OFTEN]
+    sources = np.log(counts[SOURCES] + 0.3)
+    names = np.minimum(counts[NAMES] / np.maximum(known, 1), 1)
     return np.array(
         [
             np.ones(len(ids)),
             np.full(len(ids), odds),
-            np.log(counts[SOURCES] + 0.3),
+            sources,
+            sources**2 / 2,
             np.log(np.maximum(counts[RECENT], 0) / (clock + 1) + 0.2),
             np.log1p(counts[ONCE]),
             np.log1p(counts[TWICE]),
             np.log1p(counts[OFTEN]),
             np.log1p(known),
             np.log(np.maximum(known / page_size, 1)),
-            np.minimum(counts[NAMES] / np.maximum(known, 1), 1),
+            names,
+            names * np.log1p(known),
+            np.minimum(counts[GIVEN] / np.maximum(known, 1), 1),
             np.log(vocabulary.lengths[ids] / 6.0, dtype=np.float64),
             np.minimum(known / page_size, 1),
-            known <= 1,
         ]
     )
 
@@ -69,7 +74,7 @@ def later_features(vocabulary: Vocabulary, ids: Ids, paging: Floats, page_size: 
     features = np.array(
         [
             np.ones(len(ids)),
-            np.where(counted, _logit(unseen_share, 0.002), _logit(last_share, 0.02)),
+            np.where(counted, _logit(unseen_share, 0.0005), _logit(last_share, 0.02)),
             np.where(counted, _logit(last_share, 0.02), _logit(once / (known + 1), 0.02)),
             np.log((known + 1) / (np.maximum(known_then, shown) + 1)),
             np.log(np.where(counted, total, known + 1) / np.maximum(shown, 1)),

@@ -21,11 +21,11 @@ class YieldModel:
     def __init__(self, prior: Sequence[float]) -> None:
         self._prior = np.array(prior)
         self._weights = self._prior.copy()
-        self._stiffness = np.full(len(prior), 6.0)
+        self._stiffness = np.full(len(prior), 3.0)
         self._stiffness[0] = 1.0
         self._samples: deque[Floats] = deque(maxlen=_REMEMBERED)
 
-    def add(self, features: Floats, new: int, slots: float, clock: int) -> None:
+    def add(self, features: Floats, new: float, slots: float, clock: int) -> None:
         self._samples.append(np.append(features, (min(new / slots, 1.0), slots, clock)))
 
     def share(self, features: Floats) -> Floats:
@@ -38,7 +38,7 @@ class YieldModel:
         samples = np.array(self._samples)
         features, (shares, slots, clocks) = samples[:, :-3], samples[:, -3:].T
         # The records of one page are far from independent, so a page never counts as more than ten trials.
-        trials = np.minimum(slots, 10) * 0.5 ** ((clock - clocks) / max(30, clock / 4))
+        trials = np.minimum(slots, 10) * 0.5 ** ((clock - clocks) / max(30, clock / 2))
         weights = self._weights
         for _ in range(_NEWTON_STEPS):
             expected = _logistic(features @ weights)
@@ -50,7 +50,7 @@ class YieldModel:
 
 
 def _logistic(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(values, -30, 30)))
+    return np.reciprocal(1 + np.exp(-np.clip(values, -30, 30)))
 
 
 class RecentMean:

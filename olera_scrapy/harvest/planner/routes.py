@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 from olera_scrapy.harvest.planner.form_state import FormState
 from olera_scrapy.harvest.planner.partition import Part, cut
@@ -16,7 +17,9 @@ _COMMONEST_LETTER = "e"
 _REFUSALS = 3
 _PARTS_AT_ONCE = 16
 # The share of a page that must be new for a route to go on without competing with words.
-_RICH = 0.15
+_RICH = 0.3
+# A field that leaves this share of the records under one choice is no help in cutting.
+_LOPSIDED = 0.7
 
 
 class Routes:
@@ -32,7 +35,7 @@ class Routes:
         self._listing = next(self._listings, None)
         self._parts: deque[Part] = deque()
         self._uncut: list[Part] = []
-        self._own: set[Query] = set()
+        self._own: dict[Query, Part] = {}
         self._has_gap = False
         self._useless: set[str] = set()
         self._refusals: Counter[str] = Counter()
@@ -63,9 +66,20 @@ class Routes:
         return next((Offer(promise, step) for step in steps if self._form.is_free(step)), None)
 
     def learn(self, answer: Answer) -> None:
-        if answer.step.query in self._own:
+        if part := self._own.get(answer.step.query):
             self._yield.add(answer.new / self._form.page_size)
+            if self._is_lopsided(part):
+                self._useless.add(part.cut_by)
+                self._has_gap = True
         self._advance()
+
+    def _is_lopsided(self, part: Part) -> bool:
+        """Whether words would empty the part's whole sooner than its siblings and their parts would."""
+        form, run = self._form, self._form.runs[part.query]
+        if part.span or not form.boxes or form.dimensions[part.cut_by].required or not form.is_capped(run):
+            return False
+        is_last_cut = not cut(form, part, 2, self._useless)
+        return is_last_cut and (form.total(run) or 0) > _LOPSIDED * (part.whole or math.inf)
 
     def reconsider(self) -> None:
         """New choices may cut a part that could not be cut before."""
@@ -133,10 +147,17 @@ class Routes:
             self._letter = None
 
     def doubt(self) -> None:
-        """Records have turned up that the listing did not show, so it was capped after all."""
+        """Records have turned up that the listing did not show, so it was not complete after all."""
         self.listed_all = False
-        if self.root and not self._own and self.root.shown >= self._form.page_size:
+        if self.root is None or self._own:
+            return
+        if self.root.pages > 1 or self.root.shown >= self._form.page_size:
             self._form.cap = self._form.cap or self.root.shown
+        else:
+            # One short page was a selection of the shop's own, not a listing.
+            self.root, self._listing = None, next(self._listings, None)
+            self._letter = self._in_widest_box(_COMMONEST_LETTER, repeat=False)
+        if self._listing is None:
             self._start_partition()
 
     def _start_partition(self) -> None:
@@ -196,6 +217,6 @@ class Routes:
             pieces = math.ceil(1.5 * total / (self._form.cap or run.shown)) if total else 4
         parts = cut(self._form, part, pieces, self._useless)
         self._parts.extendleft(reversed(parts))
-        self._own.update(part.query for part in parts)
+        self._own.update((one.query, replace(one, whole=total)) for one in parts)
         if not parts:
             self._uncut.append(part)

@@ -81,14 +81,15 @@ class Splits:
         useful = [
             (term, number)
             for term, number in counts.most_common()
-            if 1 < number < 0.8 * len(records) and not self._is_exhausted(box, term)
+            if 1 < number < 0.8 * len(records) and self._is_capped(box, term)
         ]
         for term, number in useful[:_WORDS_A_SPLIT]:
             yield " ".join(sorted([*present, term])), number / len(records)
 
-    def _is_exhausted(self, box: Dimension, term: str) -> bool:
+    def _is_capped(self, box: Dimension, term: str) -> bool:
+        """Any other word is better asked alone."""
         run = self._form.runs.get(Query(self._form.key, ((box.name, term),)))
-        return run is not None and run.ended and not self._form.is_capped(run)
+        return run is not None and self._form.is_capped(run)
 
     def _queue(self, way: Way, query: Query, matches: float, parent: Run) -> None:
         if query not in self._origins and query != parent.query:
@@ -115,4 +116,4 @@ class Splits:
             steps = (Step(query) for _, _, query in queue)
             step = next(filter(self._form.is_free, steps), None)
             if step and way not in self._widening:
-                yield Offer(min(self._yields[way].value, 2 * fading * self._form.page_size + 0.1), step)
+                yield Offer(min(self._yields[way].value, 2 * fading * self._form.page_size + 0.02), step)

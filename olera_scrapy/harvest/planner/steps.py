@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# A later page that failed is worth one more try, because all the pages after it hang on it.
-_TRIES = 2
+# A later page that failed is worth trying again, because all the pages after it hang on it.
+_LATER_PAGE_TRIES = 3
+_BLANK_QUERY_TRIES = 2
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,14 @@ class Run:
         self.query = query
         self.pages = 0
         self.shown = 0
-        self.new = 0
         self.last_new = 0
         self.ended = False
         self.broken = False
         """It ended in errors or in a loop, so there may be more."""
         self.first_page: int | None = None
         """A fingerprint of the first page's records."""
+        self.early: dict[int, Answer] = {}
+        """Pages that were reported before the page ahead of them, by number."""
         self._total: int | None = None
         self._total_is_false = False
         self._failures = 0
@@ -86,10 +88,14 @@ class Run:
     def has(self, number: int) -> bool:
         return number <= self.pages
 
-    def add(self, number: int, records: Sequence[int], new: int, total: int | None, more: bool) -> None:
+    def add(self, answer: Answer) -> None:
+        """Takes the page that comes next."""
+        if answer.failed:
+            self._fail()
+            return
+        number, records, total, more = answer.step.number, answer.records, answer.total, answer.more
         fingerprint = hash(frozenset(records))
-        self.pages, self.last_new, self._failures = number, new, 0
-        self.new += new
+        self.pages, self.last_new, self._failures = number, answer.new, 0
         if records and fingerprint in self._fingerprints:
             self.ended = self.broken = True
             return
@@ -99,14 +105,14 @@ class Run:
         self.shown += len(records)
         self.ended, self.broken = not (more and records), False
         if records and total is not None:
-            # Stock changes a little while it is listed. A count that keeps just ahead of the pages is no total.
-            grew = self._total is not None and total >= self._total + len(records) > self.shown
             overrun = self.shown > total or (more and self.shown == total)
+            # A count that keeps just ahead of the pages is no total.
             crept = self._total is not None and self._total <= self.shown - len(records) + 1 < total
-            self._total_is_false |= grew or overrun or crept
+            self._total_is_false |= overrun or crept
             self._total = total
 
-    def fail(self) -> None:
+    def _fail(self) -> None:
         self._failures += 1
-        if not self.pages or self._failures >= _TRIES:
+        tries = _LATER_PAGE_TRIES if self.pages else 1 if self.query.values else _BLANK_QUERY_TRIES
+        if self._failures >= tries:
             self.ended = self.broken = True

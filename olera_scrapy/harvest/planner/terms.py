@@ -35,6 +35,11 @@ def field_terms(record: Record, field: Field) -> list[str]:
     return text_terms(text)
 
 
+def given_names(record: Record, field: Field) -> list[str]:
+    """The first word of each person's name, which many unrelated people share."""
+    return [word for name in as_list(record.get(field.name)) for word in words(name[:_LONGEST_WORD])[:1]]
+
+
 def shape(term: str) -> int:
     """Terms of one shape share their fate at a server with a minimum length or its own way to cut text."""
     if term.isascii():

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olera_scrapy.domain.model import Domain, Field, Record
-from olera_scrapy.harvest.planner.terms import field_terms, shape
+from olera_scrapy.harvest.planner.terms import field_terms, given_names, shape
 
 Ids = NDArray[np.intp]
 
 # The rows of Vocabulary.counts. The first four count a term's records by how many pages have shown them.
-UNSEEN, ONCE, TWICE, OFTEN, SOURCES, RECENT, NAMES = range(7)
+# SOURCES counts the pages that alone have shown one of them, and RECENT sums those pages' numbers.
+# NAMES and GIVEN count the records in which it is part of a person's name, and the first part.
+UNSEEN, ONCE, TWICE, OFTEN, SOURCES, RECENT, NAMES, GIVEN = range(8)
 _NO_IDS: Ids = np.empty(0, np.intp)
 
 
@@ -27,7 +29,7 @@ class Vocabulary:
         self.terms: list[str] = []
         self.holders: list[list[int]] = []
         """The records that hold each term."""
-        self.counts = np.zeros((7, 256), np.float32)
+        self.counts = np.zeros((8, 256), np.float32)
         self.shapes = np.zeros(256, np.int8)
         self.lengths = np.zeros(256, np.int8)
         self.changed: list[Ids] = []
@@ -62,6 +64,10 @@ class Vocabulary:
         ids = np.array(list(is_name), np.intp)
         self.counts[level][ids] += 1
         self.counts[NAMES][ids] += list(is_name.values())
+        given = {
+            name for field in self.fields if field.kind == "people" for name in given_names(record, field)
+        }
+        self.counts[GIVEN][ids] += [self.terms[number] in given for number in is_name]
         self.held[key] = np.concatenate([before, ids]) if len(before) else ids
         self.changed.append(ids)
 
@@ -97,6 +103,8 @@ class Stock:
         """How many records have been shown once, twice, and more often."""
         self.clock = 0
         """The number of pages counted."""
+        self.growth: list[int] = []
+        """How many records had been seen after each page."""
         self.vocabularies: dict[tuple[str, ...], Vocabulary] = {}
         self._waiting: set[int] = set()
         self._source: dict[int, int] = {}
@@ -129,6 +137,7 @@ class Stock:
         for key in dict.fromkeys(keys):
             by_level[self._level(key)].append(key)
             self.sightings[key] = self.sightings.get(key, 0) + 1
+        self.growth.append(len(self.sightings))
         for level in (UNSEEN, ONCE, TWICE):
             self.levels[level] -= len(by_level[level])
             self.levels[level + 1] += len(by_level[level])
