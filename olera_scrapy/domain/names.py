@@ -1,30 +1,40 @@
 """Words that help to tell where one person's name ends and the next begins. All are folded."""
 
-__all__ = ["DEGREES", "GIVEN", "NOBODY", "ORGANISATION", "PARTICLES", "SINGLE", "SUFFIXES", "VAGUE"]
+__all__ = [
+    "DEGREES",
+    "GIVEN",
+    "NOBODY",
+    "ORGANISATION",
+    "PARTICLES",
+    "SINGLE",
+    "SUFFIXES",
+    "VAGUE",
+    "word_set",
+]
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SUFFIXES = _set("jr sr ii iii iv inc ltd llc co corp gmbh")
-DEGREES = _set("phd md dds mba msc mph msw lcsw rn cpa esq jd edd psyd cissp cism mcse ccie ccna pmp obe")
-PARTICLES = _set("van von de der den del della di da dos du la le ten ter al el bin ibn st mac mc zu")
-ORGANISATION = _set(
+SUFFIXES = word_set("jr sr ii iii iv inc ltd llc co corp gmbh")
+DEGREES = word_set("phd md dds mba msc mph msw lcsw rn cpa esq jd edd psyd cissp cism mcse ccie ccna pmp obe")
+PARTICLES = word_set("van von de der den del della di da dos du la le ten ter al el bin ibn st mac mc zu")
+ORGANISATION = word_set(
     """academy agency association board bureau center centre college commission committee company corp
     corporation council department division editors foundation group guild inc institute institution
     laboratory library llc ltd ministry museum office organization organisation press publications publishing
     service services society staff team university gmbh verlag institut gesellschaft universitat"""
 )
-VAGUE = _set("anonymous anon unknown various")
+VAGUE = word_set("anonymous anon unknown various")
 """Said in place of a name: kept, but no evidence of who wrote a book."""
-NOBODY = _set(
+NOBODY = word_set(
     """notavailable na none null nil noauthor noauthorlisted notapplicable notstated notspecified notknown
-    unavailable authorunknown unknownauthor noinformation tbd tba others etal more unbekannt inconnu"""
+    unavailable authorunknown unknownauthor noinformation tbd tba others etal more foreword forward unbekannt inconnu"""
 )
 """Placeholders, without their spaces and punctuation."""
 SINGLE = (
-    _set(
+    word_set(
         """aeschylus aesop apuleius aristophanes aristotle boethius catullus cicero colette confucius epictetus
     epicurus erasmus euclid euripides herge herodotus hesiod hippocrates homer horace juvenal laozi livy
     lucretius moliere novalis ovid petrarch pindar plato plautus plotinus plutarch rumi saki sappho seneca
@@ -33,7 +43,7 @@ SINGLE = (
     | VAGUE
 )
 """Writers who go by one name, so that "Homer, Robert Fagles" is two people."""
-GIVEN = _set(
+GIVEN = word_set(
     """aaron adam adrian alan albert alex alexander alfred alice alison allan amanda amy ana andre andrea
     andreas andrew andy angela ann anna anne anthony antonio arthur barbara barry ben benjamin bernard beth
     betty bill bob brad brenda brian bruce bryan carl carlos carol caroline carolyn catherine charles

@@ -26,12 +26,14 @@ _ASIDE = re.compile(
 _ROLES = re.compile(
     rf"(?i)\b(?:with (?:an? )?(?:new )?)?{_DONE}(?: (?:and|&) {_DONE})? by\b:?|\b{_ROLE}(?:\(s\))? ?:"
     rf"|(?:,| -) ?(?:{_ROLE}|eds?\.|trans\.|comp\.|ill\.)\.?(?= ?(?:[,;/|&]|and |$))"
-    r"|\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others?|more)\b|\bu\. ?a\.|\.\.\.|…|(?:^|(?<=[;,] ))by\b:?"
-    r"|(?<= )by(?= ?[(;])|<br ?/?>|,? \(?(?:[bd]\. )?\d{4}\??[-–](?:\d{4})?\.?|[ /]?(?:[编編]?著|主[编編]|[译譯訳])(?=[ ,;、]|$)"
+    r"|\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others?|more)\b|, u\. ?a\.|\.\.\.|…"
+    r"|(?:^|(?<=[;,] ))by\b:?|(?<= )by(?= ?[(;])|<br ?/?>|,? (?:[bd]\. )?\d{4}\??[-–](?:\d{4})?\.?"
+    r"|[ /]?(?:[编編]?著|主[编編]|[译譯訳])(?=[ ,;、]|$)"
 )
 _LEAD_IN = re.compile(
-    r"(?:[Bb][Yy]|von|par|por|door|di|de|av|af):? (?=[^,]+ [^,])|[Bb][Yy]:? |(?:作者|著者|[Аа]втор) ?[:：]"
+    r"(?:von|par|por|door|di|de|av|af):? (?=[A-ZÀ-Þ][^ ,]* [^,])|[Bb][Yy]:? |(?:作者|著者|[Аа]втор) ?[:：]"
 )
+_DEGREE = re.compile(r"(?<=[a-z]{2} )(?:Ph\.? ?D\.?|M\.D\.|MD)(?= ?(?:[,;&/]|and |$))")
 _STRONG = re.compile(
     r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company)\b)| \+ "
 )
@@ -53,7 +55,7 @@ def parse_people(credits: Iterable[str]) -> list[str]:
 
 def name_words(name: str) -> list[str]:
     """The folded words that tell a person from others: no "Jr.", "Dr." or "PhD"."""
-    found = folded_words(name.replace("'", "").replace("’", ""))
+    found = folded_words(name.replace("'", "").replace("’", "").replace("\ufffd", ""))
     return [word for word in found if word not in _TITLES] or found
 
 
@@ -62,7 +64,11 @@ _TITLES = names.SUFFIXES | names.DEGREES | {"dr", "prof", "sir", "mr", "mrs", "m
 
 def _settled(credit: str, tries: int) -> Iterator[str]:
     """Splits until nothing changes, so that a name which is given back stays as it is when read again."""
-    if len(credit) > _LONGEST_CREDIT or not tries or (_SIMPLE.fullmatch(credit) and not credit.startswith(_WORDS_OF_PLACEHOLDERS)):
+    if (
+        len(credit) > _LONGEST_CREDIT
+        or not tries
+        or (_SIMPLE.fullmatch(credit) and not credit.startswith(_WORDS_OF_PLACEHOLDERS))
+    ):
         yield credit
     else:
         for person in _split(credit):
@@ -73,7 +79,7 @@ def _split(credit: str) -> Iterator[str]:
     if _is_nobody(credit):
         return
     lead_in = _LEAD_IN.match(credit)
-    credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, credit))
+    credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, _DEGREE.sub("", credit)))
     if lead_in and credit.startswith(lead_in[0]):
         credit = credit[lead_in.end() :]
     for part in _STRONG.split(credit):
@@ -111,8 +117,10 @@ def _split_at_and(text: str) -> list[str]:
         lone_tail = (
             len(left) > 1 and len(right) == 1 and _starts_no_name(left[0]) and fold(piece) not in names.SINGLE
         )
-        one_body = _is_organisation(piece) and len(left) == 1
-        if (not listed and (lone_tail or one_body)) or (_is_organisation(pieces[-1]) and "of" in left):
+        one_body = (
+            _is_organisation(piece.partition(",")[0]) and len(pieces[-1].rpartition(",")[2].split()) == 1
+        )
+        if one_body or (lone_tail and not listed) or (_is_organisation(pieces[-1]) and "of" in left):
             pieces[-1] += joint + piece
             continue
         if not listed and len(left) == 1 < len(right) and fold(left[0]) in names.GIVEN:
@@ -132,7 +140,7 @@ def _split_at_commas(text: str, natural: bool) -> Iterator[str]:
         return
     parts: list[str] = []
     suffixes: dict[int, str] = {}
-    for part in map(str.strip, (_GLUED.sub(", ", text) if text.count(",") > 1 else text).split(",")):
+    for part in map(str.strip, _unglued(text).split(",")):
         letters = "".join(folded_words(part))
         if letters in names.SUFFIXES and parts:
             suffixes[len(parts) - 1] = f" {part}"
@@ -140,12 +148,12 @@ def _split_at_commas(text: str, natural: bool) -> Iterator[str]:
             parts.append(part)
     if len(parts) > 2 and all(" " not in part for part in parts) and not any(map(_is_given, parts[1::2])):
         natural = True  # "Aho, Sethi, Ullman"
+    if len(parts) > 2 and any(map(_is_full_name, parts[::2])) and not any(map(_ends_in_initial, parts)):
+        natural = True  # "Ann Lee, Pociao, Bo Ek"
     at = 0
     while at < len(parts):
         part, following = parts[at], parts[at + 1] if at + 1 < len(parts) else ""
-        if not following or not _is_inverted(
-            part, following, natural, len(parts) - at, at > 0 or len(parts) > 2
-        ):
+        if not following or not _is_inverted(part, following, natural, len(parts) > 2):
             yield part + suffixes.get(at, "")
             at += 1
             continue
@@ -159,6 +167,23 @@ def _split_at_commas(text: str, natural: bool) -> Iterator[str]:
             at += 2
 
 
+def _unglued(text: str) -> str:
+    """Puts back the line breaks that a feed lost, as in "Lee, AnnEk, Bo"."""
+    first, *middle, last = text.split(",")
+    if _is_surname(first) and not _is_full_name(last):
+        middle = [_GLUED.sub(", ", f"{part}, ", count=1)[:-2] for part in middle]
+    return ",".join([first, *middle, last])
+
+
+def _is_full_name(text: str) -> bool:
+    words = text.split()
+    return len(words) > 1 and not _starts_no_name(words[0]) and _starts_no_name(words[-1].rstrip("."))
+
+
+def _ends_in_initial(text: str) -> bool:
+    return bool(_INITIALS.fullmatch(text.split()[-1]))
+
+
 def _is_given(text: str) -> bool:
     """Whether every word is an initial or a common given name."""
     return not any(
@@ -170,26 +195,21 @@ def _is_surname(text: str) -> bool:
     return all(fold(word).rstrip(".") in names.PARTICLES for word in text.split()[:-1])
 
 
-def _is_inverted(part: str, following: str, natural: bool, left: int, in_list: bool) -> bool:
-    """Whether `part` is a surname and `following` its given names. `left` parts remain, with these two."""
-    words = following.split()
-    if (
-        fold(part) in names.SINGLE
-        or fold(following) in names.SINGLE
-        or _is_organisation(f"{part} {following}")
-    ):
-        return _is_surname(part) and fold(following) == "homer" and fold(part) not in names.SINGLE
-    if not part[0].isascii() and part[0] > "\u2e7f":
+def _is_inverted(part: str, following: str, natural: bool, in_list: bool) -> bool:
+    """Whether `part` is a surname and `following` its given names."""
+    if fold(part) in names.SINGLE or _is_organisation(f"{part} {following}"):
+        return False
+    if max(part + following) > "\u2e7f" and "\ufffd" not in part + following:
         return False  # Chinese, Japanese and Korean names are not inverted with a comma.
-    ends_in_initial = bool(_INITIALS.fullmatch(words[-1]))
+    is_one_word = " " not in following
     if natural:
-        return _is_surname(part) and (ends_in_initial or (len(words) == 1 and _is_given(following)))
+        return _is_surname(part) and (_ends_in_initial(following) or (is_one_word and _is_given(following)))
     if _is_surname(part):
         return True
-    if not _starts_no_name(part.split()[0]):
+    if not _starts_no_name(part.split()[0]) or fold(following) in names.SINGLE:
         return False
     # "García Márquez, Gabriel"
-    return ends_in_initial or (len(words) == 1 and (_is_given(following) or not in_list))
+    return _ends_in_initial(following) or (is_one_word and (_is_given(following) or not in_list))
 
 
 def _runs_on(given: list[str], following: str) -> bool:
@@ -197,11 +217,9 @@ def _runs_on(given: list[str], following: str) -> bool:
     last = given[-1]
     if _INITIALS.fullmatch(last):
         return False
-    return (
-        not _starts_no_name(following.split()[0])
-        or (" " in following and not _is_surname(following))
-        or not _is_given(last)
-    )
+    if _is_surname(following):
+        return _is_given(following) and not _is_given(last)
+    return not _is_given(last) or not _starts_no_name(following.split()[0])
 
 
 def _trimmed(name: str) -> str:

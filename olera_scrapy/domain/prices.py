@@ -1,7 +1,10 @@
 """Amounts of money and their currencies."""
 
 import re
+import unicodedata
 from functools import lru_cache
+
+from olera_scrapy.domain.names import word_set
 
 __all__ = ["parse_currency", "parse_price"]
 
@@ -9,15 +12,16 @@ _PLAIN = re.compile(r"([$£€]|[A-Z]{3} ?)?(0|[1-9][0-9]{0,8})[.,]([0-9]{2})")
 _SYMBOLS = {
     "US$": "USD", "US $": "USD", "CA$": "CAD", "CDN$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD",
     "NZ$": "NZD", "HK$": "HKD", "NT$": "TWD", "MX$": "MXN", "S$": "SGD", "R$": "BRL", "$": "USD",
-    "£": "GBP", "€": "EUR", "円": "JPY", "¥": "JPY", "￥": "JPY", "₹": "INR", "₽": "RUB", "₩": "KRW",
+    "£": "GBP", "€": "EUR", "円": "JPY", "¥": "JPY",  "₹": "INR", "₽": "RUB", "₩": "KRW",
     "원": "KRW", "₺": "TRY", "₪": "ILS", "₴": "UAH", "₫": "VND", "฿": "THB",
 }  # fmt: skip
 _WORDS = {
     "euro": "EUR", "euros": "EUR", "rs": "INR", "руб": "RUB", "грн": "UAH", "zł": "PLN", "kč": "CZK",
     "ft": "HUF", "lei": "RON", "tl": "TRY", "rmb": "CNY", "sfr": "CHF",
 }  # fmt: skip
-_CODES = frozenset(
-    ["AED", "ARS", "AUD", "BDT", "BGN", "BRL", "CAD", "CHF", "CLP", "CNY", "COP", "CZK", "DKK", "EGP", "EUR", "GBP", "HKD", "HUF", "IDR", "ILS", "INR", "ISK", "JPY", "KES", "KRW", "LKR", "MAD", "MXN", "MYR", "NGN", "NOK", "NZD", "PEN", "PHP", "PKR", "PLN", "RON", "RSD", "RUB", "SAR", "SEK", "SGD", "THB", "TRY", "TWD", "UAH", "USD", "UYU", "VND", "ZAR"]
+_CODES = word_set(
+    """AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW
+    LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"""
 )
 _FREE = frozenset(["free", "gratis", "gratuit", "kostenlos", "grátis", "бесплатно", "免费", "免費", "無料"])
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -32,7 +36,7 @@ def parse_price(text: str) -> str | None:
     from price_parser import Price
 
     # The hint makes the library take the number beside the symbol, as in "2 used from $4.10".
-    text = text[:200].replace("'", "").replace("’", "")
+    text = unicodedata.normalize("NFKC", text[:200]).replace("'", "").replace("’", "")
     beside = re.search(r"[$£€¥₹] ?[0-9][0-9., ]*", text)
     follows_amount = beside and text[: beside.start()].rstrip()[-1:].isdigit()
     amount = Price.fromstring(beside[0] if beside and not follows_amount else text).amount
@@ -41,6 +45,8 @@ def parse_price(text: str) -> str | None:
 
 def parse_currency(text: str) -> str | None:
     """The ISO 4217 code of the currency in `text`. A bare $ is USD and a bare ¥ is JPY."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
     if len(text) == 3 and text.isascii() and text.isalpha() and text.isupper():
         return text
     return _currency(text.strip("0123456789., ")[:200])

@@ -7,8 +7,10 @@ alone never decides, because shops name the imprint or its parent as they please
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from olera_scrapy.domain.model import Record, load_domain
+from olera_scrapy.domain.names import word_set
 from olera_scrapy.domain.text import as_list, fold
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
@@ -17,8 +19,11 @@ from olera_scrapy.integrate.titles import Title, leading_words, parse_title, sig
 __all__ = ["BookMatcher", "same_book"]
 
 _NEVER = -100.0
-_TRADE_WORDS = frozenset(
-    ["books", "book", "press", "publishing", "publishers", "publisher", "publications", "pub", "publ", "group", "inc", "ltd", "limited", "co", "company", "corp", "corporation", "incorporated", "llc", "verlag", "editions", "edition", "editorial", "paperbacks", "paperback", "media", "sons", "young", "readers", "childrens", "children", "trade", "usa", "us", "uk", "new", "york", "london", "university", "reprint", "international", "house"]
+_TRADE_WORDS = word_set(
+    """books book press publishing publishers publisher publications pub publ group inc ltd limited co
+    company corp corporation incorporated llc verlag editions edition editorial paperbacks paperback media
+    sons young readers childrens children trade usa us uk new york london university reprint international
+    house"""
 )
 _BINDINGS = {
     "audio": "audio|horbuch|\\bcd\\b|cassette|mp3",
@@ -53,11 +58,11 @@ class Edition:
 
 
 class BookMatcher:
-    def blocks(self, values: Record) -> tuple[str, set[str]]:
+    def blocks(self, values: Record) -> tuple[set[str], set[str]]:
         """The start of the title, and what a match must share besides: a surname, or year and publisher."""
         title = values.get("title")
         if not title:
-            return "", set()
+            return set(), set()
         others = {name[-1] for name in map(parse_name, as_list(values.get("author"))[:_MOST_PEOPLE]) if name}
         if not others and "url" in values:
             others.add(lasting_part(str(values["url"])))
@@ -110,6 +115,8 @@ def _title_evidence(a: Title, b: Title) -> float:
         return 1.5 - doubt
     if any(map(str.isdigit, only_a)) and any(map(str.isdigit, only_b)):
         return _NEVER
+    if _is_in_series(a, b) or _is_in_series(b, a):
+        return 0.5 - doubt
     main_a, main_b = _unmatched(a.main, b), _unmatched(b.main, a)
     if any(word.isdigit() or word in ("i", "v", "x") for word in main_a + main_b):
         return _NEVER  # "Rocky" and "Rocky 2"
@@ -129,10 +136,18 @@ def _title_evidence(a: Title, b: Title) -> float:
     return -2.0 - doubt if 2 * len(short.whole) >= len(long.main) else _NEVER
 
 
+def _is_in_series(long: Title, short: Title) -> bool:
+    """As "Redwall #3: Mattimeo" to "Mattimeo" or to "Redwall: Mattimeo"."""
+    if not long.volumes or not long.subtitle or short.volumes - long.volumes:
+        return False
+    unnumbered = tuple(word for word in long.whole if word not in long.volumes)
+    return short.whole in (long.subtitle, unnumbered)
+
+
 def _unmatched(words: tuple[str, ...], other: Title) -> list[str]:
     known = {*other.whole, *other.notes}
-    known |= {first + second for first, second in zip(other.whole, other.whole[1:], strict=False)}
-    joined = {word for pair in zip(words, words[1:], strict=False) if "".join(pair) in known for word in pair}
+    known |= {first + second for first, second in pairwise(other.whole)}
+    joined = {word for pair in pairwise(words) if "".join(pair) in known for word in pair}
     return [
         word
         for word in words

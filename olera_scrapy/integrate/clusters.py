@@ -112,10 +112,10 @@ def _listed_apart(a: Record, b: Record, domain: Domain) -> bool:
         about = domain.fields[name]
         if a[name] == b[name] or about.role == "offer":
             continue
-        if about.kind == "date":
-            if not (str(a[name]).startswith(str(b[name])) or str(b[name]).startswith(str(a[name]))):
-                return True
-        elif about.role in ("name", "creator") or about.kind == "count":
-            if folded_words(" ".join(as_list(a[name]))) != folded_words(" ".join(as_list(b[name]))):
-                return True
+        left, right = (" ".join(as_list(values[name])) for values in (a, b))
+        if about.kind == "date" and not (left.startswith(right) or right.startswith(left)):
+            return True
+        is_exact = about.role in ("name", "creator") or about.kind == "count"
+        if is_exact and folded_words(left) != folded_words(right):
+            return True
     return False

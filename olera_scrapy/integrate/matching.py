@@ -13,8 +13,8 @@ __all__ = ["Matcher", "block_keys", "matcher_for"]
 
 
 class Matcher(Protocol):
-    def blocks(self, values: Record) -> tuple[str, set[str]]:
-        """What a match must have in common, and texts of which it must share at least one."""
+    def blocks(self, values: Record) -> tuple[set[str], set[str]]:
+        """Two sets of texts, for the name and for the rest. A match shares a text of each."""
 
     def profile(self, values: Record) -> Hashable:
         """The values, prepared for `score`."""
@@ -31,9 +31,8 @@ def matcher_for(domain: Domain) -> Matcher:
 
 def block_keys(matcher: Matcher, values: Record) -> set[int]:
     """Keys of 63 bits. Those of one listing start alike, so storing them touches one page of the index."""
-    common, others = matcher.blocks(values)
-    high = crc32(common.encode()) << 31
-    return {high | crc32(other.encode()) >> 1 for other in others}
+    names, others = matcher.blocks(values)
+    return {crc32(name.encode()) << 31 | crc32(other.encode()) >> 1 for name in names for other in others}
 
 
 _Profile = tuple[tuple[str, frozenset[str]], ...]
@@ -52,15 +51,15 @@ class PlainMatcher:
         }
         self._creators = {field.name for field in domain.fields.values() if field.role == "creator"}
 
-    def blocks(self, values: Record) -> tuple[str, set[str]]:
+    def blocks(self, values: Record) -> tuple[set[str], set[str]]:
         facts = dict(self.profile(values))
         name = facts.pop(self._name, None)
         # Where makers are named, they alone make the keys: a shared year would bring in strangers.
         fields = self._creators & facts.keys() or facts.keys()
         return (
-            (min(name), {f"{field}={text}" for field in fields for text in facts[field]})
+            (set(name), {f"{field}={text}" for field in fields for text in facts[field]})
             if name
-            else ("", set())
+            else (set(), set())
         )
 
     def profile(self, values: Record) -> _Profile:

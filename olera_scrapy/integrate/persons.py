@@ -14,6 +14,8 @@ Name = tuple[str, ...]
 def parse_name(name: str) -> Name:
     """The telling words of a name; none for "Anonymous" and the like."""
     words = tuple(name_words(name[:300]))
+    if len(words) > 2 and words[-2] in ("mc", "mac", "le", "o"):
+        words = (*words[:-2], words[-2] + words[-1])  # Written apart or together, as the typist likes.
     return () if len(words) == 1 and words[0] in names.VAGUE else words
 
 
@@ -28,12 +30,19 @@ def close(a: str, b: str) -> bool:
     return OSA.distance(a, b) <= (1 if min(len(a), len(b)) < 9 else 2)
 
 
+def _lacks_a_letter(a: str, b: str) -> bool:
+    """Feeds lose accented letters: "Noël" arrives as "Nol"."""
+    return len(a) > 2 and len(b) == len(a) + 1 and any(b[:at] + b[at + 1 :] == a for at in range(1, len(b)))
+
+
 def same_person(a: Name, b: Name) -> bool:
     """The surnames agree, and the given names do not disagree. "Knuth Donald" is "D. E. Knuth"."""
     if not a or not b:
         return False
     if close(a[-1], b[-1]) or a[-1] == "".join(b[-2:]) or b[-1] == "".join(a[-2:]):
         return len(a) == 1 or len(b) == 1 or _given_names_agree(a[:-1], b[:-1])
+    if a[:-1] == b[:-1] != () and (_lacks_a_letter(a[-1], b[-1]) or _lacks_a_letter(b[-1], a[-1])):
+        return True
     return "".join(a) == "".join(b) or _is_turned(a, b) or _is_turned(b, a)
 
 

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from olera_scrapy.domain.names import word_set
 from olera_scrapy.domain.text import fold
 
 __all__ = ["Title", "leading_words", "parse_title", "significant"]
 
-_SMALL = frozenset(
-    ["the", "a", "an", "of", "and", "in", "on", "to", "for", "with", "der", "die", "das", "ein", "eine", "und", "le", "la", "les", "l", "un", "une", "et", "de", "du", "des", "el", "los", "las", "il", "lo", "gli", "het", "een"]
+_SMALL = word_set(
+    """the a an of and in on to for with der die das ein eine und le la les l un une et de du des el los
+    las il lo gli het een"""
 )
 _COUNTING = "one two three four five six seven eight nine ten eleven twelve"
 _ORDERING = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
@@ -17,7 +19,8 @@ _ROMAN = re.compile(r"(x{0,3}|xl|lx{0,3})(ix|iv|v?i{0,3})")
 _NUMBER_WORDS = {word: str(n) for words in (_COUNTING, _ORDERING) for n, word in enumerate(words.split(), 1)}
 _WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\d))?")
 _NOTE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?")
-_BREAK = re.compile(r"[:;(\[]| [-–—/] |--|—")
+_BREAK = re.compile(r"[:;(\[]| [-–—/=] |--|—")
+_IN_SERIES = re.compile(r"[^:]*#\d+ ?:(.+)")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th|e|d)?")
 _EDITION = re.compile(
     rf"\b(\d\d?(?:st|nd|rd|th|e|d|a)?|{_ORDERING.replace(' ', '|')})\.?,? ?(?:(?:rev\w*|upd\w*|and|exp\w*)\.? ){{0,3}}"
@@ -68,9 +71,15 @@ def parse_title(text: str) -> Title:
     )
 
 
-def leading_words(text: str) -> str:
-    """The first two telling words of the main title, and its numbers. Cheap: every listing needs them."""
+def leading_words(text: str) -> set[str]:
+    """How the title starts, and how it does after a "Series #3:". Cheap, since every listing needs it."""
     text = _folded(text)
+    in_series = _IN_SERIES.match(text) if "#" in text else None
+    return {_start(text), _start(in_series[1])} if in_series else {_start(text)}
+
+
+def _start(text: str) -> str:
+    """The first two telling words of the main title, and its numbers."""
     main = _BREAK.split(text, maxsplit=1)[0] or text
     if "ed" in main and ("edition" in main or " ed" in main):
         main = _EDITION.sub(" ", main)
@@ -85,7 +94,7 @@ def significant(text: str) -> tuple[str, ...]:
 
 
 def _folded(text: str) -> str:
-    return fold(text[:_LONGEST]).replace("'", "").replace("’", "")
+    return fold(text[:_LONGEST]).replace("'", "").replace("’", "").replace("\ufffd", "")
 
 
 def _words(text: str) -> tuple[str, ...]:

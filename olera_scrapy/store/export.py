@@ -15,6 +15,11 @@ from olera_scrapy.store.model import Book, StoredListing
 
 __all__ = ["MEDIA_TYPES", "Sheet", "book_sheet", "listing_sheet", "text_chunks", "write"]
 
+BOOK_COLUMNS = ("sites", "available")
+LISTING_COLUMNS = ("book_id", "found_on", "found_by", "found_at", "changed_at", "gone")
+NESTED = ("raw", "sources", "listings")
+"""What only JSON Lines holds."""
+
 MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
@@ -25,7 +30,6 @@ _ROWS_A_SHEET = 1_048_575
 _LONGEST_CELL = 32_767
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_JSON_ONLY = ("raw", "sources", "listings")
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def book_sheet(books: Iterable[Book], domain: Domain) -> Sheet:
             book.values, sites=sites, available=book.available, sources=book.sources, listings=offers
         )
 
-    return Sheet(domain, [*domain.fields, "sites", "available", "other"], map(row, books))
+    return Sheet(domain, [*domain.fields, *BOOK_COLUMNS, "other"], map(row, books))
 
 
 def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Sheet:
@@ -61,8 +65,7 @@ def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Sheet:
         times = {"found_at": _time(each.found_at), "changed_at": _time(each.changed_at)}
         return _beside(each.values, **origin, **times, gone=each.gone, raw=(each.detail_raw or {}) | each.raw)
 
-    ours = ["book_id", "found_on", "found_by", "found_at", "changed_at", "gone", "other"]
-    return Sheet(domain, ["site", *domain.fields, *ours], map(row, listings))
+    return Sheet(domain, ["site", *domain.fields, *LISTING_COLUMNS, "other"], map(row, listings))
 
 
 def write(sheet: Sheet, form: str, file: IO[bytes]) -> None:
@@ -98,7 +101,7 @@ def _json_line(row: dict[str, Any]) -> bytes:
 
 
 def _cells(row: dict[str, Any], columns: Sequence[str]) -> list[str]:
-    other = {name: value for name, value in row.items() if name not in columns and name not in _JSON_ONLY}
+    other = {name: value for name, value in row.items() if name not in columns and name not in NESTED}
     row = row | {"other": json.dumps(other, ensure_ascii=False) if other else ""}
     return [_ILLEGAL.sub("\ufffd", _cell(row.get(name, ""))) for name in columns]
 

@@ -94,7 +94,7 @@ class Linker:
             (row, str(row.values[self._identifier])) for row in arrivals if self._identifier in row.values
         ]
         sql = "SELECT identifier, id FROM books WHERE identifier IN (?)"
-        known = {name: number for name, number in rows_in(self._connection, sql, {name for _, name in named})}
+        known = dict(rows_in(self._connection, sql, {name for _, name in named}))
         self._reread.update(known.values())
         for row, name in named:
             if name not in known:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby, islice
 
 from sqlalchemy import Connection
@@ -70,7 +69,7 @@ class Repository:
     ) -> int:
         """Flag the site's listings that were last seen before this time, or only those with these keys."""
         marked = 0
-        for some in _pages(partial(nullcontext, connection), site, keys):
+        for some in _pages(lambda: nullcontext(connection), site, keys):
             stale = [row for row in some if row.seen_at < before and not row.gone]
             changes = [(time.time(), row.id) for row in stale]
             run(connection, "UPDATE listings SET gone = 1, changed_at = ? WHERE id = ?", changes)
@@ -146,7 +145,7 @@ class Repository:
             if is_sqlite(connection):
                 connection.exec_driver_sql("INSERT INTO book_index (book_index) VALUES ('delete-all')")
             connection.exec_driver_sql("UPDATE listings SET book_id = 0")
-            for some in _pages(partial(nullcontext, connection), None, None):
+            for some in _pages(lambda: nullcontext(connection), None, None):
                 run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in some])
                 Linker(connection, self.domain).save([self._renewed(row) for row in some], [])
         return self.counts()

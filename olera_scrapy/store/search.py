@@ -72,8 +72,6 @@ class Search:
         self._all = _Tier(tuple(broad), hidden)
         steps = list(dict.fromkeys([(*exact, *narrow), tuple(narrow), tuple(broad)]))
         before: list[tuple[_AllOf, ...]] = [(), *((step,) for step in steps)]
-        if exact:
-            before[1] = (exact,) if narrow == broad else before[1]
         self._tiers = [_Tier(step, (*hidden, *earlier)) for step, earlier in zip(steps, before, strict=False)]
 
     def count(self, connection: Connection) -> int:
@@ -102,9 +100,9 @@ def _understood(text: str, fields: tuple[str, ...], domain: Domain) -> tuple[tup
     for name in fields:
         kind = domain.fields[name].kind
         is_isbn = name == identifier and kind == "isbn" and set(text.lower()) <= set("0123456789xisbn-‐–: ")
-        if is_isbn or (len(fields) == 1 and kind in ("isbn", "language")):
-            if value := normalise({name: text}, domain).get(name):
-                return (name,), search_words(str(value))
+        has_forms = is_isbn or (len(fields) == 1 and kind in ("isbn", "language"))
+        if has_forms and (value := normalise({name: text}, domain).get(name)):
+            return (name,), search_words(str(value))
     return fields, search_words(text[:2000])
 
 

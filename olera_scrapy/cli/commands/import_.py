@@ -1,0 +1,78 @@
+"""olera import"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from olera_scrapy.cli.options import DEFAULT_DB, Db, DomainName
+
+_MOST_WARNINGS = 20
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines or xlsx.", readable=False)
+    ],
+    db: Db = DEFAULT_DB,
+    site: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The source of rows that have no `site`. [default: the file's name]"
+        ),
+    ] = None,
+    domain: DomainName = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="[default: detected]")] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option(
+            "--day-first/--month-first", help="How to read 03/04/2017. [default: by the other dates]"
+        ),
+    ] = None,
+    drop_out_of_stock: Annotated[
+        bool, typer.Option("--drop-out-of-stock", help="Leave out listings that are out of stock.")
+    ] = False,
+    all_warnings: Annotated[
+        bool, typer.Option("--all-warnings", help=f"Show more than the first {_MOST_WARNINGS} warnings.")
+    ] = False,
+) -> None:
+    """Add the listings in a file: all of them, or none if it cannot be read."""
+    from olera_scrapy.domain import load_domain
+    from olera_scrapy.domain.values import is_out_of_stock
+    from olera_scrapy.store.database import Database
+    from olera_scrapy.store.domains import stored_domain
+    from olera_scrapy.store.files import read_listings
+    from olera_scrapy.store.repository import Listing, Repository
+
+    warnings = dropped = 0
+
+    def warn(message: str) -> None:
+        nonlocal warnings
+        warnings += 1
+        if all_warnings or warnings <= _MOST_WARNINGS:
+            typer.echo(f"Warning: {message}", err=True)
+
+    def is_wanted(listing: Listing) -> bool:
+        nonlocal dropped
+        unwanted = drop_out_of_stock and is_out_of_stock(listing.values, chosen)
+        dropped += unwanted
+        return not unwanted
+
+    if domain is None and ("://" in db or Path(db).expanduser().exists()):
+        with Database.open(db) as database:
+            chosen = stored_domain(database)
+    else:
+        chosen = load_domain(domain or "books")
+    # The file is opened first, so that a mistyped name leaves no empty database behind.
+    listings = read_listings(file, chosen, warn, site=site, encoding=encoding, day_first=day_first)
+    with Database.open(db) as database, database.write() as connection:
+        added = Repository(database, chosen).add(connection, filter(is_wanted, listings))
+    if warnings > _MOST_WARNINGS and not all_warnings:
+        typer.echo(
+            f"... and {warnings - _MOST_WARNINGS:,} more warnings. --all-warnings shows them.", err=True
+        )
+    typer.echo(
+        f"Listings: {added.new_listings:,} new, {added.changed:,} changed, {added.duplicates:,} already known"
+        + (f", {dropped:,} dropped as out of stock" if drop_out_of_stock else "")
+        + f". New {chosen.plural}: {max(added.new_books, 0):,}."
+    )

@@ -1,0 +1,71 @@
+"""Undoing what spreadsheets do to values."""
+
+import json
+import math
+import re
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.errors import InputError
+
+__all__ = ["cell_text"]
+
+_EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE][+-]?[0-9]{1,2}")
+_WHOLE = re.compile(r"([0-9]+)[.,]00?")
+_FORCED_TEXT = re.compile(r"""="([^"]*)"|'([=+@-].*|[0-9X-]+)""", re.DOTALL)
+_ERRORS = frozenset(["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
+_DAY_ZERO = date(1899, 12, 30)
+
+
+def cell_text(cell: object, kind: str, where: str) -> str:
+    """The text that was typed into a cell of a field of this kind."""
+    if isinstance(cell, str):
+        text = cell.strip()
+        if forced := _FORCED_TEXT.fullmatch(text):
+            text = forced[1] or forced[2] or ""
+    else:
+        text = _shown(cell, kind)
+    if text in _ERRORS and kind not in ("price", "count", "date", "isbn"):
+        return ""
+    if kind == "isbn":
+        return _isbn(text, where)
+    if kind in ("price", "count", "date") and _EXPONENT.fullmatch(text):
+        text = _shown(float(text.replace(",", ".")), kind)
+    if kind in ("count", "date") and (whole := _WHOLE.fullmatch(text)):
+        text = whole[1]
+    if kind == "date" and len(text) == 5 and text.isdecimal():
+        return (_DAY_ZERO + timedelta(int(text))).isoformat()
+    return text
+
+
+def _shown(cell: object, kind: str) -> str:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(cell, float):
+        # Three decimals would look like a thousands separator.
+        return f"{cell:.2f}" if kind == "price" else str(int(cell) if cell.is_integer() else cell)
+    if isinstance(cell, dict):
+        name = cell.get("name")
+        return name if isinstance(name, str) else json.dumps(cell, ensure_ascii=False)
+    return str(cell)
+
+
+def _isbn(text: str, where: str) -> str:
+    digits = whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+    if _EXPONENT.fullmatch(text):
+        number = Decimal(text.replace(",", "."))
+        digits = f"{number:.0f}"
+        is_rounded = len(number.as_tuple().digits) < len(digits) - 1 or not parse_isbn(digits.zfill(10))
+    else:
+        is_rounded = len(digits) == 13 and digits.isdecimal() and digits.endswith("0" * 7)
+    if is_rounded:
+        raise InputError(
+            f"{where}: a spreadsheet has rounded the ISBN to {text}, and its last digits are lost. "
+            "Format the column as text, enter the ISBNs again, and save."
+        )
+    if 7 <= len(digits) < 10 and parse_isbn(digits.zfill(10)):
+        return digits.zfill(10)
+    return digits

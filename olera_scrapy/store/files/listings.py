@@ -1,0 +1,200 @@
+"""Reading listings from a file."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+
+from olera_scrapy.domain.dates import NUMERIC_DATE, parse_date
+from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.prices import parse_currency
+from olera_scrapy.domain.text import as_list
+from olera_scrapy.domain.values import clean, field_of_kind, is_usable, normalise
+from olera_scrapy.errors import InputError
+from olera_scrapy.store.export import BOOK_COLUMNS, LISTING_COLUMNS, NESTED
+from olera_scrapy.store.files.cells import cell_text
+from olera_scrapy.store.files.headings import SITE, column_names, heading_text
+from olera_scrapy.store.files.tables import HEAD_ROWS, Cells, is_blank, open_table
+from olera_scrapy.store.model import Listing
+
+__all__ = ["read_listings"]
+
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?")
+_THREE_DECIMALS = re.compile(r"\D*[0-9]{1,3}[.,][0-9]{3}\D*")
+_CHECKED = {"isbn": "ISBN", "date": "date", "price": "price", "count": "number", "currency": "currency"}
+
+_Row = tuple[int, tuple[str, ...], Cells]
+
+
+def read_listings(
+    path: Path,
+    domain: Domain,
+    warn: Callable[[str], None],
+    *,
+    site: str | None = None,
+    encoding: str | None = None,
+    day_first: bool | None = None,
+) -> Iterator[Listing]:
+    """The file's listings. Whatever is left out or guessed goes to `warn`; what cannot be read is an error.
+
+    Rows without a `site` column get `site`, or else the file's name.
+    """
+    return _Reader(path, domain, warn, encoding, day_first).listings(site or path.stem)
+
+
+class _Reader:
+    def __init__(
+        self,
+        path: Path,
+        domain: Domain,
+        warn: Callable[[str], None],
+        encoding: str | None,
+        day_first: bool | None,
+    ) -> None:
+        self._domain, self._warn, self._stated_order = domain, warn, day_first
+        self._essential = [name for name in (domain.name_field, domain.field_for("identifier")) if name]
+        self._names = lru_cache(256)(self._column_names)
+        self._table = open_table(path, self._rate, warn, encoding)
+        self._header = (0, ()) if self._table.form == "json" else self._find_header()
+
+    def listings(self, default_site: str) -> Iterator[Listing]:
+        found = False
+        for number, headings, cells in self._rows():
+            where = self._table.where(number)
+            raw = self._record(headings, cells, where)
+            site = clean(str(raw.pop(SITE, ""))) or default_site
+            values = normalise(raw, self._domain)
+            self._check(raw, values, where)
+            if not is_usable(values, self._domain):
+                self._warn(f"{where} was left out: it has no {' or '.join(self._essential)}.")
+            elif self._is_total(cells, values):
+                self._warn(f"{where} was left out: it is a row of totals.")
+            elif dict(zip(headings, cells, strict=False)).get("gone") in (True, "yes"):
+                self._warn(f"{where} was left out: it is marked as gone.")
+            else:
+                found = True
+                yield Listing(site, raw, values, f"{self._table.path.name}#{number}")
+        if not found:
+            raise InputError(f"{self._table.path} has no row with a {' or '.join(self._essential)}. Add one.")
+
+    def _column_names(self, headings: tuple[str, ...]) -> list[str]:
+        """The columns that `olera export` adds are named "", and are not read back."""
+        ours = [columns for columns in (BOOK_COLUMNS, LISTING_COLUMNS) if set(columns) <= set(headings)]
+        skipped = {*ours[0], *NESTED} if ours else set()
+        names = iter(column_names([heading for heading in headings if heading not in skipped], self._domain))
+        return ["" if heading in skipped else next(names) for heading in headings]
+
+    def _rate(self, cells: Cells) -> float:
+        names = set(self._names(tuple(map(heading_text, cells[:200]))))
+        if names.isdisjoint(self._essential):
+            return 0
+        return len(names & {SITE, *self._domain.fields}) + min(len(cells), 200) / 1000
+
+    def _find_header(self) -> tuple[int, tuple[str, ...]]:
+        head = list(islice(self._table.rows(), HEAD_ROWS))
+        number, cells = max(head, key=lambda row: int(self._rate(row[1])), default=(0, []))
+        if self._rate(cells):
+            return number, tuple(map(heading_text, cells))
+        isbn = field_of_kind(self._domain, "isbn")
+        if isbn and head and all(len(cells) == 1 for _, cells in head):
+            where = self._table.where(head[0][0])
+            if parse_isbn(cell_text(head[0][1][0], "isbn", where)):
+                return 0, (isbn,)
+        raise InputError(
+            f"{self._table.path} has no column headed {' or '.join(self._essential)} in its first {HEAD_ROWS} rows. "
+            f"Add a row of headings, from: {', '.join([SITE, *self._domain.fields])}."
+        )
+
+    def _rows(self) -> Iterator[_Row]:
+        if self._table.form == "json":
+            for number, item in self._table.objects():
+                if not isinstance(item, dict):
+                    example = json.dumps({self._domain.name_field: "..."})
+                    raise InputError(
+                        f"{self._table.where(number)}: write each listing as an object, like {example}."
+                    )
+                yield number, tuple(map(heading_text, item)), list(item.values())
+            return
+        start, headings = self._header
+        for number, cells in self._table.rows():
+            if number <= start or (
+                cells[:1] == [*headings[:1]] and tuple(map(heading_text, cells)) == headings
+            ):
+                continue
+            if len(cells) > len(headings) and self._table.form == "text":
+                raise InputError(
+                    f"{self._table.where(number)} has {len(cells)} cells, but there are {len(headings)} headings. "
+                    f"Put quotes around a value that holds {self._table.separator!r}, or head the last column."
+                )
+            yield number, headings + ("",) * (len(cells) - len(headings)), cells
+
+    def _record(self, headings: tuple[str, ...], cells: Cells, where: str) -> Record:
+        raw: Record = {}
+        for heading, name, cell in zip(headings, self._names(headings), cells, strict=False):
+            if not name or is_blank(cell):
+                continue
+            kind = field.kind if (field := self._domain.fields.get(name)) else ""
+            texts = [cell_text(each, kind, where) for each in (cell if isinstance(cell, list) else [cell])]
+            if kind == "date":
+                texts = [self._date(text, where) for text in texts]
+            if kind == "price" and (code := parse_currency(heading.partition(" ")[2].strip("()[]"))):
+                raw.setdefault(field_of_kind(self._domain, "currency") or "currency", code)
+            if texts := as_list(raw.get(name)) * (kind != "currency") + list(filter(None, texts)):
+                raw[name] = texts if len(texts) > 1 or isinstance(cell, list) else texts[0]
+        return _with_other_fields(raw) if "" in self._names(headings) else raw
+
+    def _date(self, text: str, where: str) -> str:
+        found = NUMERIC_DATE.search(text)
+        if not found or (found[2] == "." and self._stated_order is None) or len(parse_date(text) or "") != 4:
+            return text
+        if self._day_first is None:
+            self._warn(
+                f"{where}: the date {text} may have its day or its month first, so only the year was kept. "
+                "Import again with --day-first or --month-first."
+            )
+            return text
+        return parse_date(text, self._day_first) or text
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        """One date such as 31/01/2024 tells how the file writes them all."""
+        if self._stated_order is not None:
+            return self._stated_order
+        dates = {name for name, field in self._domain.fields.items() if field.kind == "date"}
+        orders = set()
+        for _, headings, cells in self._rows():
+            for name, cell in zip(self._names(headings), cells, strict=False):
+                found = NUMERIC_DATE.search(str(cell)) if name in dates else None
+                if found and max(int(found[1]), int(found[3])) > 12:
+                    orders.add(int(found[1]) > 12)
+        return orders.pop() if len(orders) == 1 else None
+
+    def _check(self, raw: Record, values: Record, where: str) -> None:
+        for name, given in raw.items():
+            kind = field.kind if (field := self._domain.fields.get(name)) else ""
+            if kind in _CHECKED and name not in values:
+                self._warn(f"{where}: {str(given)[:80]!r} is not a valid {_CHECKED[kind]}, and was not used.")
+            elif kind == "price" and _THREE_DECIMALS.fullmatch(str(given)):
+                self._warn(
+                    f"{where}: the price {given!r} was read as {values[name]}. If not, write two decimals."
+                )
+
+    def _is_total(self, cells: Cells, values: Record) -> bool:
+        first = next(cell for cell in cells if not is_blank(cell))
+        roles = {self._domain.fields[name].role for name in values if name in self._domain.fields}
+        return bool(_TOTAL.fullmatch(str(first).strip())) and roles.isdisjoint(("creator", "identifier"))
+
+
+def _with_other_fields(raw: Record) -> Record:
+    """Unpacks the column in which `olera export` gathers the fields that the domain does not know."""
+    try:
+        other = json.loads(str(raw.get("other")))
+    except (ValueError, RecursionError):
+        return raw
+    if isinstance(other, dict):
+        del raw["other"]
+        raw |= {name: value if isinstance(value, str) else as_list(value) for name, value in other.items()}
+    return raw
