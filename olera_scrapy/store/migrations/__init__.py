@@ -12,10 +12,10 @@ from olera_scrapy.store.schema import about, metadata
 
 __all__ = ["REVISIONS", "create", "upgrade"]
 
-REVISIONS = ("r0001_repository",)
+REVISIONS = ("r0001_repository", "r0002_crawl")
 """A database's revision is how many of these it has had."""
 
-TABLE_MODULES = ("schema",)
+TABLE_MODULES = ("schema", "crawl_schema")
 """The modules of olera_scrapy.store that add tables to `metadata`."""
 
 

@@ -1,0 +1,113 @@
+"""One job's membership of a site's crawl: its pass, its lease, and its turn to send a request."""
+
+import os
+import socket
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Row, case, delete, select, update
+
+from olera_scrapy.store.crawl_schema import jobs, pages, sites
+from olera_scrapy.store.database import Database
+
+
+def is_alive(job: Row[Any]) -> bool:
+    """A killed job on this machine is noticed at once; one elsewhere, when its lease runs out."""
+    if job.ended is not None or job.lease_until < time.time():
+        return False
+    if job.host != socket.gethostname() or os.name != "posix":
+        return True
+    try:
+        os.kill(job.process, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+class Job:
+    """Joins the site's open pass, or starts a new one if the last is finished."""
+
+    def __init__(self, database: Database, site: str, start: str, lease_seconds: float) -> None:
+        self.database, self.site, self._lease_seconds = database, site, lease_seconds
+        self._site_row = update(sites).where(sites.c.name == site)
+        self.others: set[int] = set()
+        """The other live jobs on this site, as of the last heartbeat."""
+        now = time.time()
+        with database.write() as connection:
+            row = self._open_pass(connection, start, now)
+            self.pass_number: int = row.pass_number
+            self.pass_started: float = row.pass_started
+            self.one_start: bool = row.one_start
+            self.not_before: float = row.not_before
+            joined = jobs.insert().values(
+                site=site,
+                pass_number=self.pass_number,
+                host=socket.gethostname(),
+                process=os.getpid(),
+                started=now,
+                lease_until=now + lease_seconds,
+                counts={},
+            )
+            self.id: int = connection.execute(joined.returning(jobs.c.id)).scalar_one()
+        self.heartbeat({})
+
+    def _open_pass(self, connection: Connection, start: str, now: float) -> Row[Any]:
+        blank = {"pass_number": 0, "pass_started": now, "pass_finished": True, "sequence": 0, "not_before": 0}
+        first = self.database.insert(sites).values(name=self.site, start=start, one_start=True, **blank)
+        connection.execute(first.on_conflict_do_nothing())
+        row = connection.execute(select(sites).filter_by(name=self.site).with_for_update()).one()
+        change: dict[str, object] = {"start": start, "one_start": row.one_start and row.start == start}
+        if row.pass_finished:
+            connection.execute(delete(pages).filter_by(site=self.site))
+            change |= {
+                "pass_number": row.pass_number + 1,
+                "pass_started": now,
+                "pass_finished": False,
+                "coverage": None,
+            }
+        return connection.execute(self._site_row.values(change).returning(sites)).one()
+
+    def heartbeat(self, counts: Mapping[str, int], **site_values: object) -> None:
+        """Renew the lease, publish the figures, and see who else is alive."""
+        renewed = {"lease_until": time.time() + self._lease_seconds, "counts": dict(counts)}
+        unended = select(jobs).where(jobs.c.site == self.site, jobs.c.ended.is_(None), jobs.c.id != self.id)
+        with self.database.write() as connection:
+            if site_values:
+                connection.execute(self._site_row.values(site_values))
+            connection.execute(update(jobs).filter_by(id=self.id).values(renewed))
+            self.others = {job.id for job in connection.execute(unended) if is_alive(job)}
+
+    def end(self, counts: Mapping[str, int], reason: str, message: str, *, pass_finished: bool) -> None:
+        ended = {"ended": time.time(), "stop_reason": reason, "message": message, "counts": dict(counts)}
+        with self.database.write() as connection:
+            if pass_finished:
+                this_pass = self._site_row.where(sites.c.pass_number == self.pass_number)
+                connection.execute(this_pass.values(pass_finished=True))
+            connection.execute(update(jobs).filter_by(id=self.id).values(ended))
+
+    def take_turn(self, delay: float) -> float:
+        """Take the site's next request and close it for `delay`; or else say how long to wait."""
+        now = time.time()
+        if now < self.not_before:
+            return self.not_before - now
+        if not delay and not self.others:
+            return 0
+        with self.database.write() as connection:
+            taken = self._site_row.where(sites.c.not_before <= now).values(not_before=now + delay)
+            if connection.execute(taken).rowcount:
+                self.not_before = now + delay
+                return 0
+            self.not_before = connection.execute(
+                select(sites.c.not_before).filter_by(name=self.site)
+            ).scalar_one()
+        return max(self.not_before - now, 0.001)
+
+    def pause(self, seconds: float) -> None:
+        """Keep every job off the site, also one that starts later."""
+        until = self.not_before = max(self.not_before, time.time() + seconds)
+        later = case((sites.c.not_before > until, sites.c.not_before), else_=until)
+        with self.database.write() as connection:
+            connection.execute(self._site_row.values(not_before=later))

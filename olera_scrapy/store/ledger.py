@@ -1,0 +1,190 @@
+"""The ledger of a site's queries and pages. Whatever it calls done is stored; all else is fetched again."""
+
+import json
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, select, update
+
+from olera_scrapy.store.crawl_schema import jobs, pages, sites
+from olera_scrapy.store.jobs import Job, is_alive
+
+WAITING, LEASED, DONE, FAILED = "waiting", "leased", "done", "failed"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A result page (form, query and number) or a detail page (URL)."""
+
+    form: str | None = None
+    query: tuple[tuple[str, str], ...] = ()
+    number: int | None = None
+    url: str | None = None
+
+    @property
+    def key(self) -> int:
+        text = json.dumps([self.form, self.query, self.number, self.url])
+        return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a page turned out to hold."""
+
+    outcome: str
+    listings: Sequence[int] = ()
+    total: int | None = None
+    more: bool = False
+    following: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """A page as some job left it."""
+
+    entry: Entry
+    state: str
+    failures: int
+    result: Result
+
+
+class Ledger:
+    def __init__(self, job: Job) -> None:
+        self._job, self._database, self._site = job, job.database, job.site
+        self._seen = -1
+        self._tick = update(sites).filter_by(name=job.site).values(sequence=sites.c.sequence + 1)
+        self._tick = self._tick.returning(sites.c.sequence)
+        new = self._database.insert(pages)
+        self._add = new.on_conflict_do_nothing()
+        self._lease = new.on_conflict_do_update(
+            index_elements=["site", "key"],
+            set_={"state": LEASED, "job": job.id, "sequence": new.excluded.sequence},
+            where=(pages.c.state == WAITING) | (pages.c.state == FAILED),
+        ).returning(pages.c.key)
+        self._one = (pages.c.site == job.site) & (pages.c.key == bindparam("page"))
+        self._change = update(pages).where(self._one)
+        self._following = select(pages.c.following).where(self._one)
+
+    def _next_sequence(self, connection: Connection) -> int:
+        """This locks the site's row until the commit, so changes become visible in their order."""
+        return int(connection.execute(self._tick).scalar_one())
+
+    def _row(self, entry: Entry, state: str, sequence: int) -> dict[str, object]:
+        return {
+            "site": self._site,
+            "key": entry.key,
+            "form": entry.form,
+            "query": None if entry.form is None else json.dumps(entry.query),
+            "number": entry.number,
+            "url": entry.url,
+            "state": state,
+            "job": self._job.id,
+            "sequence": sequence,
+            "failures": 0,
+            "new_listings": 0,
+            "requests": 0,
+            "more": False,
+        }
+
+    def lease(self, entry: Entry) -> bool:
+        """Take a page, unless it is done or another job holds it."""
+        with self._database.write() as connection:
+            row = self._row(entry, LEASED, self._next_sequence(connection))
+            return connection.execute(self._lease, row).first() is not None
+
+    def queue_details(self, wanted: Iterable[tuple[str, Sequence[int]]]) -> None:
+        """Each URL with the keys of the listings that it completes. One already in the ledger is left alone."""
+        rows = [self._row(Entry(url=url), WAITING, 0) | {"listings": _pack(keys)} for url, keys in wanted]
+        if rows:
+            with self._database.write() as connection:
+                connection.execute(self._add, rows)
+
+    def open_details(self, state: str, limit: int | None = None) -> list[Change]:
+        found = select(pages).filter_by(site=self._site, state=state, form=None).limit(limit)
+        with self._database.read() as connection:
+            return [_change(row) for row in connection.execute(found)]
+
+    def finish(self, connection: Connection, entry: Entry, result: Result, new: int, requests: int) -> None:
+        """Call this in the transaction that stores the page's listings."""
+        done = {
+            "page": entry.key,
+            "state": DONE,
+            "job": self._job.id,
+            "sequence": self._next_sequence(connection),
+            "outcome": result.outcome,
+            "error": result.error,
+            "total": result.total,
+            "listings": _pack(result.listings),
+            "new_listings": new,
+            "requests": requests,
+            "more": result.more,
+            "following": result.following,
+        }
+        connection.execute(self._change, done)
+
+    def fail(self, entry: Entry, error: str, weight: int = 1) -> None:
+        with self._database.write() as connection:
+            sequence = self._next_sequence(connection)
+            failed = self._change.where(pages.c.state != DONE).values(failures=pages.c.failures + weight)
+            connection.execute(
+                failed, {"page": entry.key, "state": FAILED, "sequence": sequence, "error": error}
+            )
+
+    def following(self, entry: Entry) -> str | None:
+        with self._database.read() as connection:
+            return connection.scalar(self._following, {"page": entry.key})
+
+    def result(self, entry: Entry) -> Result | None:
+        """What the page held, or None if it is still to be fetched. A failed page counts as an error page."""
+        with self._database.read() as connection:
+            row = connection.execute(select(pages).where(self._one), {"page": entry.key}).first()
+        return _change(row).result if row and row.state in (DONE, FAILED) else None
+
+    def free_orphans(self) -> int:
+        """Free the pages of jobs that have died or ended. Returns how many pages other live jobs hold."""
+        held = select(pages.c.job, func.count().label("held")).filter_by(site=self._site, state=LEASED)
+        by_job = held.where(pages.c.job != self._job.id).group_by(pages.c.job).subquery()
+        with self._database.write() as connection:
+            holders = connection.execute(
+                select(jobs, by_job.c.held).join(by_job, by_job.c.job == jobs.c.id)
+            ).all()
+            dead = [job.id for job in holders if not is_alive(job)]
+            orphans = (
+                select(pages.c.key).filter_by(site=self._site, state=LEASED).where(pages.c.job.in_(dead))
+            )
+            for key in connection.scalars(orphans).all() if dead else ():
+                freed = {"page": key, "state": WAITING, "sequence": self._next_sequence(connection)}
+                connection.execute(self._change.where(pages.c.state == LEASED), freed)
+        return sum(job.held for job in holders if job.id not in dead)
+
+    def changes(self) -> Iterator[Change]:
+        """What other jobs, past or present, did to result pages since the last call, oldest first."""
+        theirs = select(pages).where(pages.c.site == self._site, pages.c.form.is_not(None))
+        while True:
+            batch = theirs.where(pages.c.sequence > self._seen).order_by(pages.c.sequence).limit(1000)
+            with self._database.read() as connection:
+                rows = connection.execute(batch).all()
+            if not rows:
+                return
+            self._seen = rows[-1].sequence
+            yield from (_change(row) for row in rows if row.job != self._job.id)
+
+    def failures(self) -> list[Change]:
+        found = select(pages).filter_by(site=self._site, state=FAILED).order_by(pages.c.sequence)
+        with self._database.read() as connection:
+            return [_change(row) for row in connection.execute(found)]
+
+
+def _pack(keys: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(keys)}q", *keys)
+
+
+def _change(row: Row[Any]) -> Change:
+    query = tuple((name, value) for name, value in json.loads(row.query or "[]"))
+    keys = [key for (key,) in struct.iter_unpack("<q", row.listings or b"")]
+    result = Result(row.outcome or "error", keys, row.total, row.more, error=row.error)
+    return Change(Entry(row.form, query, row.number, row.url), row.state, row.failures, result)

@@ -1,0 +1,70 @@
+"""What the database remembers of a site between crawls: its forms, sample pages and a homeless rule."""
+
+import time
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import delete, select, update
+
+from olera_scrapy.page import Page
+from olera_scrapy.store.crawl_schema import forms, samples, sites
+from olera_scrapy.store.database import Database
+
+SAMPLES_KEPT = 5
+
+
+@dataclass(frozen=True)
+class KnownForm:
+    key: str
+    page: str
+    method: str
+    action: str
+    controls: Sequence[Sequence[str | None]]
+    """Each control's name, label and concept."""
+
+
+class SiteMemory:
+    def __init__(self, database: Database, site: str) -> None:
+        self._database, self._site = database, site
+
+    def forms(self) -> list[KnownForm]:
+        with self._database.read() as connection:
+            rows = connection.execute(select(forms).filter_by(site=self._site).order_by("page", "key"))
+            return [KnownForm(row.key, row.page, row.method, row.action, row.controls) for row in rows]
+
+    def keep_forms(self, found: Sequence[KnownForm]) -> None:
+        with self._database.write() as connection:
+            stale = forms.c.key.not_in([form.key for form in found])
+            connection.execute(delete(forms).filter_by(site=self._site).where(stale))
+            for form in sorted(found, key=lambda form: form.key):
+                new = self._database.insert(forms).values(site=self._site, **asdict(form))
+                connection.execute(
+                    new.on_conflict_do_update(index_elements=["site", "key"], set_=asdict(form))
+                )
+
+    def samples(self) -> list[Page]:
+        """Recent result pages, the newest first."""
+        found = select(samples).filter_by(site=self._site).order_by(samples.c.id.desc())
+        with self._database.read() as connection:
+            return [Page(zlib.decompress(row.html).decode(), row.url) for row in connection.execute(found)]
+
+    def keep_sample(self, page: Page) -> None:
+        html = zlib.compress(page.html.encode("utf-8", "replace"))
+        newest = select(samples.c.id).filter_by(site=self._site).order_by(samples.c.id.desc())
+        older = (
+            delete(samples).filter_by(site=self._site).where(samples.c.id.not_in(newest.limit(SAMPLES_KEPT)))
+        )
+        with self._database.write() as connection:
+            connection.execute(
+                samples.insert().values(site=self._site, url=page.url, fetched=time.time(), html=html)
+            )
+            connection.execute(older)
+
+    def rule(self) -> str | None:
+        with self._database.read() as connection:
+            return connection.scalar(select(sites.c.rule).filter_by(name=self._site))
+
+    def keep_rule(self, text: str | None) -> None:
+        with self._database.write() as connection:
+            connection.execute(update(sites).filter_by(name=self._site).values(rule=text))
