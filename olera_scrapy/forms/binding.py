@@ -61,7 +61,8 @@ def with_keywords(
     general = set(pair_scopes(questions))
     boxes = [number for number, item in enumerate(questions) if item.is_box and item.purpose == "filter"]
     if not general and not any(questions[number].concept for number in boxes):
-        general = set(boxes[:1])
+        named = [number for number in boxes if says("query_names", questions[number].name)]
+        general = set((named or boxes)[:1])
     if KEYWORD not in matcher.domain.concepts:
         general = set()
     return [
@@ -82,7 +83,8 @@ def bind(questions: Sequence[Question], matcher: LabelMatcher) -> list[Binding]:
         if number in pairs:
             bindings += scoped.get(number, [])
         elif not question.is_box:
-            bindings.append(Binding(_finite(question), question))
+            if len(question.options) != 1 or not real_options(question):
+                bindings.append(Binding(_finite(question), question))
         elif question.concept:
             bindings.append(Binding(_free(question, question.name, question.concept), question))
     names: dict[str, int] = {}
@@ -103,7 +105,7 @@ def _scoped_bindings(
     offers: dict[str, dict[int, Option]] = {}
     for box, scope in sorted(pairs.items()):
         options = [option for option in questions[scope].options if not option.disabled]
-        matches = [(match, option) for option in options if (match := scope_of(option.label, matcher))]
+        matches = [(match, option) for option in options if (match := scope_of(option, matcher))]
         for match, option in sorted(matches, key=lambda item: -item[0].score):
             offers.setdefault(match.name, {}).setdefault(box, option)
     bindings: dict[int, list[Binding]] = {}
@@ -138,12 +140,17 @@ def _free(question: Question, name: str, concept: str) -> Dimension:
 
 def any_option(question: Question) -> Option | None:
     """The choice that does not narrow the search."""
-    first = question.options[:2]
     worded = (item for item in question.options if says("any", item.label))
     begun = (
         item
-        for item in first[:1]
-        if mentions("any", item.label[:25]) or not any(map(str.isalnum, item.label or item.value))
+        for item in question.options[:1]
+        if mentions("any", item.label[:25])
+        or not any(map(str.isalnum, item.label or item.value))
+        or says("any", item.value)
+        or (
+            item.value in ("0", "-1", "*", "%")
+            and not any(other.value.isdecimal() for other in question.options[1:])
+        )
     )
     blank = (item for item in question.options if not item.value.strip())
     return next(worded, None) or next(begun, None) or next(blank, None)
@@ -162,7 +169,12 @@ def _can_be_empty(question: Question) -> bool:
 
 def _finite(question: Question) -> Dimension:
     options = real_options(question)
-    always_sent = any(item.selected for item in question.options) and not _can_be_empty(question)
+    # Without a concept it may be a mere preference, whose default is as good as any other choice.
+    always_sent = (
+        bool(question.concept)
+        and any(item.selected for item in question.options)
+        and not _can_be_empty(question)
+    )
     return Dimension(
         question.name,
         question.concept,

@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.postback import postback_fields
 from olera_scrapy.forms.text import short_text
-from olera_scrapy.forms.words import mentions
+from olera_scrapy.forms.words import mentions, says
 
 _MAX_LINKS = 500
 
@@ -34,6 +34,8 @@ class Button:
 
     @property
     def commits(self) -> bool:
+        if says("sends", self.text) and mentions("search", self.code):
+            return False
         if mentions("search", self.text):
             return mentions("commits", self.text) or mentions("asks_staff", self.text)
         return mentions("commits", self.text) or (

@@ -11,16 +11,10 @@ from olera_scrapy.forms.buttons import Button
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.dependent import Dependence
 from olera_scrapy.forms.dimension import Dimension
+from olera_scrapy.forms.login import Login
 from olera_scrapy.forms.questions import Question, page_sizes
 from olera_scrapy.forms.submission import Submission, Target, submit
 from olera_scrapy.forms.words import mentions
-
-
-@dataclass(frozen=True)
-class Login:
-    user: int | None
-    password: int
-    button: Button | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

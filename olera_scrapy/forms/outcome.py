@@ -13,8 +13,8 @@ from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.text import squeeze
-from olera_scrapy.forms.text import BLOCKS, UNREAD, around, is_hidden
-from olera_scrapy.forms.totals import HITS, RANGE, Total, find_total, is_repeated
+from olera_scrapy.forms.text import BLOCKS, UNREAD, around, block_of, is_hidden, is_repeated, short_texts
+from olera_scrapy.forms.totals import HITS, RANGE, find_total
 from olera_scrapy.forms.words import mentions, pattern, says, spaced
 from olera_scrapy.page import Page
 
@@ -41,10 +41,12 @@ def page_outcome(page: Page, domain: Domain | None = None) -> Outcome:
     total = find_total(page, domain)
     if page.status != 404 and total and total.count and total.sureness == RANGE:
         return "results"
+    counted = page.status != 404 and total and total.count and total.sureness == HITS
+    count_line = block_of(total.element) if total and counted else None
     lines = []
     for line in islice(_lines(page), _MAX_LINES):
         # What a page says after it has counted its results is about something else.
-        if page.status != 404 and total and total.count and total.sureness == HITS and _shows(line, total):
+        if line.block is count_line:
             return "results"
         if _says_nothing_found(line):
             return "no-results"
@@ -64,6 +66,8 @@ def page_outcome(page: Page, domain: Domain | None = None) -> Outcome:
 def is_blocked(page: Page) -> bool:
     """Whether it is a CAPTCHA or a refusal to serve robots, in place of the page that was asked for."""
     if next(islice(page.tree.iter("a"), 40, None), None) is not None:
+        return False
+    if len("".join(short_texts(page)).split()) > 500:
         return False
     lines = list(islice(_lines(page), 41))
     size = sum(len(line.text) + line.linked for line in lines)
@@ -102,12 +106,6 @@ def _lines(page: Page) -> Iterator[_Line]:
             linked += len(((element.text if event == "start" else element.tail) or "").strip())
         else:
             pieces.append((element.text if event == "start" else element.tail) or "")
-
-
-def _shows(line: _Line, total: Total) -> bool:
-    return line.block is next(
-        (item for item in (total.element, *total.element.iterancestors()) if item.tag in BLOCKS), None
-    )
 
 
 def _says_nothing_found(line: _Line) -> bool:

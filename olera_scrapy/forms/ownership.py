@@ -16,9 +16,10 @@ from olera_scrapy.page import Page
 
 CONTROL_TAGS = ("input", "select", "textarea", "button")
 _RAW = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
-_BLOCKS = ("div", "center", "fieldset", "section", "nav", "header", "footer", "main", "aside", "ul", "span")
+_BLOCKS = ("div", "center", "fieldset", "section", "nav", "header", "footer", "main", "aside", "ul")
+_INLINE = ("span", "font", "b", "i", "strong", "em", "small", "label")
 _CELLS = ("td", "th", "caption")
-_WATCHED = frozenset({*CONTROL_TAGS, *_BLOCKS, *_CELLS, "form", "table", "tr", "template"})
+_WATCHED = frozenset({*CONTROL_TAGS, *_BLOCKS, *_INLINE, *_CELLS, "form", "table", "tr", "template"})
 # Possessive throughout, and an open quote runs to the end, so no input makes it read anything twice.
 _TAG = re.compile(
     r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+"

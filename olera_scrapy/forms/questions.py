@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from lxml.html import HtmlElement
 
@@ -30,7 +31,7 @@ class Question:
     options: tuple[Option, ...] = ()
     concept: str | None = None
     purpose: str = "filter"
-    """Or "scope", "operator", "sort", "size", "personal", or "none" for what a query must leave alone."""
+    """Or "scope", "operator", "sort", "size", "personal", "spare" (sent empty), "none" (left alone)."""
     bound: str | None = None
     kinship: int = 0
     """How many ancestors it shares with the question before it."""
@@ -72,7 +73,12 @@ def read_questions(
             if control.name and not control.disabled:
                 groups.setdefault(control.name, []).append(position)
         elif control.kind == "select":
-            questions.append(Question((position,), control, tuple(labeller.texts(element)), control.options))
+            # Scripts swap a select for hidden twins of the same name.
+            twin = is_hidden(element) and bool(questions) and questions[-1].name == control.name
+            texts = tuple(labeller.texts(element))
+            questions.append(
+                Question((position,), control, texts, control.options, None, "none" if twin else "filter")
+            )
         elif control.is_box:
             # A hidden box is a trap for robots, or a script's scratch space.
             fixed = control.disabled or "readonly" in control.attributes
@@ -107,7 +113,7 @@ def understand(
         else _finite(question, matcher, has_box)
         for question in questions
     ]
-    return _with_ranges(understood, matcher, told)
+    return _with_pairs(understood, matcher, told)
 
 
 def _as_told(question: Question, concept: str) -> Question:
@@ -128,7 +134,7 @@ def _box(question: Question, matcher: LabelMatcher) -> Question:
     if control.value.isdecimal() and concept in (None, KEYWORD) and mentions("page_size", question.name):
         return replace(question, purpose="none")
     if any(mentions("excludes", text) for text in (question.label[:30], question.code_name)):
-        return replace(question, purpose="excludes")
+        return replace(question, purpose="spare")
     return replace(question, concept=concept)
 
 
@@ -157,7 +163,11 @@ def _concept(question: Question, matcher: LabelMatcher) -> str | None:
 def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Question:
     labels = [option.label or option.value for option in question.options[:_SAMPLED_OPTIONS]]
     words = (question.label[:40], question.code_name, question.control.get("id"))
-    if len(labels) == 1 and question.control.kind == "checkbox":
+    if question.purpose == "none" or (len(labels) == 1 and question.control.kind != "select"):
+        return replace(question, purpose="none")
+    if says("date_part", question.label) or mentions(
+        "date_part", " ".join(label_words(question.code_name)[-1:])
+    ):
         return replace(question, purpose="none")
     if any(mentions("sort", text) for text in words) or sum(mentions("sort", text) for text in labels) > 1:
         return replace(question, purpose="sort")
@@ -165,7 +175,11 @@ def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Questio
         says("contains", text) for text in labels
     ):
         return replace(question, purpose="operator")
-    if has_box and question.control.kind != "checkbox" and _is_scope(labels, matcher):
+    if (
+        has_box
+        and question.control.kind != "checkbox"
+        and _is_scope(question.options[:_SAMPLED_OPTIONS], matcher)
+    ):
         return replace(question, purpose=SCOPE, concept=SCOPE)
     if any(mentions("excludes", text) for text in words):
         return replace(question, purpose="none")
@@ -183,26 +197,32 @@ def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Questio
 
 def page_sizes(question: Question) -> dict[int, str]:
     """The numbers that a finite field offers, and the value of each."""
-    found = ((_NUMBER.search(option.label), option) for option in question.options if not option.disabled)
-    return {int(number[0]): option.value for number, option in found if number}
+    found = [(_NUMBER.search(option.label), option) for option in question.options if not option.disabled]
+    wordings = {_NUMBER.sub("", option.label) for number, option in found if number}
+    return {int(number[0]): option.value for number, option in found if number and len(wordings) == 1}
 
 
-def scope_of(label: str, matcher: LabelMatcher) -> Match | None:
+def scope_of(option: Option, matcher: LabelMatcher) -> Match | None:
     """What a box searches under this choice of its scope select."""
-    match = matcher.concept(label)
-    if match is None and KEYWORD in matcher.domain.concepts and says("any", label):
-        return Match(KEYWORD, 0.7)
-    return match
+    match = matcher.concept(option.label)
+    if match or mentions("other", option.label):
+        return match
+    # In a language that is not known, the value may still be English.
+    if (match := matcher.concept(option.value)) and match.score == 1:
+        return Match(match.name, 0.75)
+    everywhere = says("any", option.label) or says("any", option.value)
+    unnamed = not option.value and option.label[:1].isalpha() and not mentions("any", option.label)
+    return Match(KEYWORD, 0.7) if (everywhere or unnamed) and KEYWORD in matcher.domain.concepts else None
 
 
-def _is_scope(labels: Sequence[str], matcher: LabelMatcher) -> bool:
-    matches = [match for match in map(matcher.concept, labels) if match]
-    named = {match.name for match in matches if match.score > 0.7}
+def _is_scope(options: Sequence[Option], matcher: LabelMatcher) -> bool:
+    matches = [match for option in options if (match := scope_of(option, matcher))]
+    named = {match.name for match in matches if match.score >= 0.7}
     domain = matcher.domain
     central = {domain.field_for(role) for role in ("name", "creator", "identifier")}
     # A list of departments also holds a "Languages" or a "Series", but never a title or an author.
     naming = [name for name in named - {KEYWORD} if central & set(domain.concepts[name].fields)]
-    return len(naming) >= 2 or (bool(naming) and len(named) >= 2 and 4 * len(matches) >= len(labels))
+    return len(naming) >= 2 or (bool(naming) and len(named) >= 2 and 4 * len(matches) >= len(options))
 
 
 def _concept_of_choices(labels: Sequence[str], matcher: LabelMatcher) -> str | None:
@@ -222,24 +242,23 @@ def _concept_of_choices(labels: Sequence[str], matcher: LabelMatcher) -> str | N
     return None
 
 
-def _with_ranges(questions: list[Question], matcher: LabelMatcher, told: Mapping[str, str]) -> list[Question]:
-    """Marks the ends of "Year from ... to ...", whose second box has no label but "to"."""
-    ranged: list[Question] = []
-    for question in questions:
-        before = next((item for item in reversed(ranged[-3:]) if item.purpose == "filter"), None)
-        bound = _bound(question)
-        if question.purpose != "filter":
-            pass
-        elif (
-            before and _opens_range(before, question, matcher) and (bound != "from" or before.bound == "from")
-        ):
-            if question.name not in told or question.concept == before.concept:
-                ranged[ranged.index(before, max(0, len(ranged) - 3))] = replace(before, bound="from")
-                question = replace(question, concept=before.concept, bound="to")
-        elif _is_ordered(question.concept, matcher):
-            question = replace(question, bound=bound)
-        ranged.append(question)
-    return ranged
+def _with_pairs(questions: list[Question], matcher: LabelMatcher, told: Mapping[str, str]) -> list[Question]:
+    """Two fields under one label: the ends of "Year from ... to ...", or two subjects."""
+    paired = list(questions)
+    filters = [number for number, question in enumerate(questions) if question.purpose == "filter"]
+    for number in filters:
+        if _is_ordered(paired[number].concept, matcher):
+            paired[number] = replace(paired[number], bound=_bound(paired[number]))
+    for left, right in pairwise(filters):
+        first, second = paired[left], paired[right]
+        if first.is_box != second.is_box or (second.name in told and second.concept != first.concept):
+            continue
+        if _is_ordered(first.concept, matcher) and _closes_range(first, second):
+            paired[left] = replace(first, bound="from")
+            paired[right] = replace(second, concept=first.concept, bound="to")
+        elif first.concept and first.is_box and _repeats(first, second):
+            paired[right] = replace(second, concept=first.concept, purpose="spare")
+    return paired
 
 
 def _is_ordered(concept: str | None, matcher: LabelMatcher) -> bool:
@@ -249,28 +268,24 @@ def _is_ordered(concept: str | None, matcher: LabelMatcher) -> bool:
 
 
 def _bound(question: Question) -> str | None:
-    for text in (question.code_name, question.label):
-        words = label_words(text)
-        # In "Année de publication" the "de" is no bound, so only the ends of a label count.
-        ends = [" ".join(words[:1]), " ".join(words[-1:])] if len(words) > 2 else [" ".join(words)]
-        ends = [" ".join(words)] if text == question.code_name else ends
-        found = [bound for bound in ("from", "to") if any(mentions(bound, end) for end in ends)]
-        if found:
-            return found[0]
+    words = label_words(question.label)
+    # In "Année de publication" the "de" is no bound, so only the ends of a label count.
+    for text in (question.code_name, " ".join(words[:1] + words[-1:])):
+        if bounds := [bound for bound in ("from", "to") if mentions(bound, text)]:
+            return bounds[0]
     return None
 
 
-def _opens_range(first: Question, second: Question, matcher: LabelMatcher) -> bool:
-    if first.bound == "to" or first.is_box != second.is_box or not _is_ordered(first.concept, matcher):
+def _closes_range(first: Question, second: Question) -> bool:
+    if first.bound == "to" or (second.bound == "from" and first.bound is None):
         return False
-    if _bound(first) is None and _bound(second) == "from":
-        return False
-    if second.concept == first.concept:
-        return True
+    if second.concept is not None:
+        return second.concept == first.concept
     text = second.texts[0] if second.texts else ""
-    joined = says("to", text) or says("from", text) or says("operator", text)
-    return second.concept is None and (joined or (not label_words(text) and not _names_other(second)))
+    joins = says("operator", text) or (len(label_words(text)) <= 2 and mentions("to", text))
+    return (joins or not label_words(text)) and not mentions("other", second.code_name)
 
 
-def _names_other(question: Question) -> bool:
-    return mentions("other", question.code_name)
+def _repeats(first: Question, second: Question) -> bool:
+    unlabelled = not second.texts or says("operator", second.label)
+    return second.concept is None and unlabelled and first.name[:-1] == second.name[:-1] != ""

@@ -10,19 +10,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from olera_scrapy.domain import load_domain
-from olera_scrapy.domain.labels import LabelMatcher, label_words
+from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, label_words
 from olera_scrapy.forms.binding import Binding, bind, with_keywords
 from olera_scrapy.forms.buttons import Button, read_buttons, search_button
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control, read_controls
 from olera_scrapy.forms.dependent import Dependence, find_dependences
-from olera_scrapy.forms.form import Form, Login, looks_random
+from olera_scrapy.forms.form import Form, looks_random
 from olera_scrapy.forms.hints import Told, told_about
 from olera_scrapy.forms.labelling import Labeller
+from olera_scrapy.forms.login import read_login
 from olera_scrapy.forms.ownership import Owned, owned_controls
 from olera_scrapy.forms.questions import Question, read_questions, understand
 from olera_scrapy.forms.submission import Target, page_charset, read_target
 from olera_scrapy.forms.verdict import Evidence, is_page_wide, is_search_box, judge
-from olera_scrapy.forms.words import mentions
 from olera_scrapy.page import Page
 
 if TYPE_CHECKING:
@@ -70,12 +70,11 @@ class _Reader:
         buttons = read_buttons(owned.element, owned.controls, controls)
         questions = understand(asked, matcher, {})
         button = _button_for(questions, buttons)
-        is_search, reasons = judge(
-            Evidence(owned.element, owned.controls, target, controls, questions, button)
-        )
+        evidence = Evidence(owned.element, owned.controls, target, controls, questions, button)
+        is_search, reasons = judge(evidence)
         if not controls:
             reasons = ("it has no controls, or a browser gives them to the form around it",)
-        form = replace(form, is_search=is_search, reasons=reasons, _login=_login(controls, buttons))
+        form = replace(form, is_search=is_search, reasons=reasons, _login=read_login(evidence, buttons))
         told = told_about(form, self._page, self._hints, matcher.domain, buttons)
         if told.search is not None:
             form = replace(form, is_search=told.search, reasons=("the site's rule says so",))
@@ -89,6 +88,10 @@ class _Reader:
 
     def _with_dimensions(self, form: Form, owned: Owned, told: Told) -> Form:
         bindings = bind(form._questions, self._matcher)
+        if is_page_wide(form.controls):
+            # The box in the page's header has a button of its own, which is not the one pressed.
+            general = [item for item in bindings if item.dimension.concept == KEYWORD]
+            bindings = [item for item in bindings if item not in general[:-1]]
         dependences = find_dependences(bindings, lambda: self._scripts)
         usable: dict[str, Binding] = {}
         scripted = []
@@ -135,24 +138,6 @@ def _button_for(questions: Sequence[Question], buttons: Sequence[Button]) -> But
     ]
     box = next(reversed(boxes), None) or next(iter(asked), None)
     return search_button(buttons, box.positions[0], box.name) if box else search_button(buttons, -1)
-
-
-def _login(controls: Sequence[Control], buttons: Sequence[Button]) -> Login | None:
-    passwords = [position for position, control in enumerate(controls) if control.kind == "password"]
-    if len(passwords) != 1 or "new-password" in controls[passwords[0]].get("autocomplete"):
-        return None
-    boxes = [position for position, control in enumerate(controls) if control.is_box]
-    working = [button for button in buttons if button.submits or button.postback]
-    after = [button for button in working if button.position is None or button.position > passwords[0]]
-    button = next((item for item in after if mentions("signs_in", f"{item.text} {item.code}")), None)
-    button = button or next((item for item in after or working if item.position is not None), None)
-    if button and mentions("signs_up", button.text) and not mentions("signs_in", button.text):
-        return None
-    if len(boxes) > 2 and not is_page_wide(controls):
-        return None
-    before = [position for position in boxes if position < passwords[0]]
-    seen = [position for position in before if "none" not in controls[position].get("style")]
-    return Login(next(reversed(seen), None), passwords[0], button)
 
 
 def _scripted(form: Form, owned: Owned) -> str | None:

@@ -23,6 +23,9 @@ _CHARSET_NAMES = {
     "gb18030": "GBK",
     "big5hkscs": "Big5",
 }
+# Python's codecs for these also write extensions that browsers only read.
+_EXTENDED = ("gb18030", "euc_jp", "big5hkscs")
+_ORIGIN = re.compile(r"\w+://[^/]*")
 
 Fields = tuple[tuple[str, str], ...]
 
@@ -87,12 +90,10 @@ def _method(text: str) -> str:
 
 def follow(url: str, charset: str = "utf-8") -> Submission:
     """The request that a link makes."""
-    url = url.partition("#")[0]
-    if not url.isascii():
-        address, mark, query = url.partition("?")
-        url = address + mark + _quote_query(query, charset)
-    pairs = parse_qsl(url.partition("?")[2], keep_blank_values=True, encoding=charset)
-    return Submission("GET", url, tuple(pairs))
+    address, mark, query = url.partition("#")[0].partition("?")
+    query = _quote_query(query, charset)
+    pairs = parse_qsl(query, keep_blank_values=True, encoding=charset)
+    return Submission("GET", _quote_path(address) + mark + query, tuple(pairs))
 
 
 def submit(
@@ -108,6 +109,7 @@ def submit(
     if "formaction" in button:
         action = _resolve(button["formaction"], target.page_url, target.base_url)
     address, mark, query = action.partition("#")[0].partition("?")
+    address = _quote_path(address)
     entries = _entries(controls, changes or {}, pressed, target.charset)
     unsent = dict(extra or {})
     entries = [(name, unsent.pop(name, value), is_file) for name, value, is_file in entries]
@@ -161,7 +163,23 @@ def _charset_name(codec: str) -> str:
 
 
 def _encode(text: str, charset: str) -> bytes:
-    return text.encode(charset, "xmlcharrefreplace")
+    if charset not in _EXTENDED or text.isascii():
+        return text.encode(charset, "xmlcharrefreplace")
+    return b"".join(_encode_character(character, charset) for character in text)
+
+
+def _encode_character(character: str, charset: str) -> bytes:
+    if (character, charset) == ("€", "gb18030"):
+        return b"\x80"
+    encoded = character.encode(charset, "ignore")
+    extension = charset == "big5hkscs" and b"\x80" < encoded < b"\xa1"
+    return encoded if 0 < len(encoded) <= 2 and not extension else f"&#{ord(character)};".encode()
+
+
+def _quote_path(address: str) -> str:
+    origin = _ORIGIN.match(address)
+    cut = origin.end() if origin else 0
+    return address[:cut] + quote(address[cut:], safe="!$%&'()*+,/:;=@[]|", errors="replace")
 
 
 def _quote_query(query: str, charset: str) -> str:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain.text import squeeze
+from olera_scrapy.page import Page
 
 UNREAD = frozenset({"script", "style", "select", "textarea", "template", "datalist", "head", "noscript"})
 BLOCKS = frozenset(
@@ -22,6 +24,7 @@ BLOCKS = frozenset(
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "ng-hide"})
 _MAX_TEXT = 300
+_TEXTS = etree.XPath("//text()", smart_strings=False)
 
 
 def is_hidden(element: HtmlElement) -> bool:
@@ -64,3 +67,29 @@ def is_shown(element: HtmlElement) -> bool:
     return not any(
         item.tag in UNREAD or is_hidden(item) for item in chain((element,), element.iterancestors())
     )
+
+
+def block_of(element: HtmlElement) -> HtmlElement:
+    return next((item for item in chain((element,), element.iterancestors()) if item.tag in BLOCKS), element)
+
+
+def short_texts(page: Page) -> list[str]:
+    """Each piece of the page's text, quickly. Long ones, which are scripts and prose, are left blank."""
+    return [text if len(text) < 1000 else "" for text in _TEXTS(page.tree)]
+
+
+def is_repeated(element: HtmlElement) -> bool:
+    """Whether it is part of one of several records or filters that are built alike."""
+
+    def build(item: HtmlElement) -> tuple[object, ...]:
+        return item.tag, item.get("class"), item[0].tag if len(item) else None, len(item) // 3
+
+    for item in (element, *islice(element.iterancestors(), 2)):
+        parent = item.getparent()
+        listable = item.tag in ("li", "tr", "article", "dd") or (item.tag == "div" and item.get("class"))
+        if parent is not None and listable:
+            own = build(item)
+            alike = (other for other in islice(parent, 200) if build(other) == own)
+            if len(list(islice(alike, 3))) == 3:
+                return True
+    return False

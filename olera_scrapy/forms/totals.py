@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -12,20 +11,18 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain, load_domain
-from olera_scrapy.forms.text import BLOCKS, around, is_shown, short_text
+from olera_scrapy.forms.text import around, block_of, is_repeated, is_shown, short_text, short_texts
 from olera_scrapy.forms.words import alternatives, entries, mentions
 from olera_scrapy.page import Page
 
 RANGE, HITS, THINGS = 3, 2, 1
 """How surely a wording is the total: "1-20 of 345", "345 results", "345 items"."""
 
-_TEXTS = etree.XPath(
-    "//body//text()[normalize-space()][not(parent::script or parent::style or parent::option)]"
-)
+_NTH_TEXT = etree.XPath("(//text())[$n]")
 _NUMBER = r"(?:\d{1,3}(?:[,.'’ \xa0\u202f]\d{3}){1,3}|\d{1,9})(?!\d)"
 _GAP = r"[\s\0]{0,200}+"
 _END = r"(?![^\W\d_\u3040-\u9fff])"
-_MAX_CANDIDATES = 60
+_MAX_CANDIDATES = 40
 
 
 @dataclass(frozen=True)
@@ -42,97 +39,79 @@ def shown_total(page: Page, domain: Domain | None = None) -> int | None:
 
 
 def find_total(page: Page, domain: Domain | None = None) -> Total | None:
-    domain = domain or load_domain()
-    texts = _TEXTS(page.tree)
-    joined = "\0".join(texts).lower()
-    best = None
-    for found in islice(_mentions(joined, domain.nouns), _MAX_CANDIDATES):
-        kind = found.lastgroup or ""
-        sureness = {"range": RANGE, "things": THINGS, "word": THINGS}.get(kind, HITS)
-        if best and sureness <= best.sureness:
-            continue
-        text = texts[joined.count("\0", 0, found.start())]
-        element = text.getparent().getparent() if text.is_tail else text.getparent()
-        if _is_about_the_list(element, found, kind):
-            digits = found["total"] if kind not in ("range", "part") else found[kind]
-            best = Total(int(re.sub(r"\D", "", digits)), sureness, element)
-    return best
-
-
-def _mentions(text: str, nouns: tuple[str, ...]) -> Iterator[re.Match[str]]:
-    number_first, word_first = _patterns(nouns)
-    found = [*islice(number_first.finditer(text), 500), *islice(word_first.finditer(text), 500)]
-    return iter(sorted(found, key=re.Match.start))
+    """The surest wording wins, and among equals the first."""
+    text = "\0".join(short_texts(page)).lower()
+    number_first, word_first = _patterns((domain or load_domain()).nouns)
+    best, end = None, len(text)
+    for found in islice(number_first.finditer(text), _MAX_CANDIDATES):
+        sureness = {"range": RANGE, "things": THINGS}.get(found.lastgroup or "", HITS)
+        if (best is None or sureness > best.sureness) and (total := _checked(page, found, sureness)):
+            if sureness == RANGE:
+                return total
+            best, end = total, found.start() if sureness == HITS else end
+    earlier = (
+        _checked(page, found, HITS) for found in islice(word_first.finditer(text, 0, end), _MAX_CANDIDATES)
+    )
+    return next(filter(None, earlier), best)
 
 
 @cache
 def _patterns(nouns: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """For "345 results" and for "Results: 345". A NUL stands between two pieces of text."""
     hits, found, of, through, about = (
         alternatives(entries(name)) for name in ("hits", "found", "of", "through", "about")
     )
-    things = alternatives([*entries("things"), *nouns])
-    word = r"[^\W\d_]{2,20}+"
-    whole = rf"{_GAP}(?:(?:{hits}|{things}){_GAP})?[(,，（]?{_GAP}{of}{_GAP}(?:{about}{_GAP})?"
+    things = alternatives([*entries("things"), *map(str.lower, nouns)])
+    word, noun = r"[^\W\d_]{2,20}+", f"(?:{hits}|{things})"
+    of_about = f"{of}{_GAP}(?:{about}{_GAP})?"
     number_first = (
         rf"(?=\d)(?<![\d.,$€£#-])(?P<total>{_NUMBER})\+?{_GAP}(?:"
-        rf"{through}{_GAP}{_NUMBER}{whole}(?P<range>{_NUMBER})"
-        rf"|(?:{hits}|{things}){_GAP}{of}{_GAP}(?:{about}{_GAP})?(?P<part>{_NUMBER})"
-        rf"|(?P<hits>{hits}|(?:{word} ){{1,3}}{found}){_END}"
-        rf"|(?P<things>{things}){_END}"
-        rf"|(?P<word>{word})[ \n\t]{{0,200}}(?=\0|$))"
+        rf"{through}{_GAP}{_NUMBER}{_GAP}(?:{noun}{_GAP})?[(,，（]?{_GAP}{of_about}(?P<range>{_NUMBER})"
+        rf"|{noun}{_GAP}{of_about}(?P<part>{_NUMBER})"
+        rf"|(?P<hits>{hits}|(?:{word} ){{1,3}}{found}|{noun} {hits}){_END}"
+        rf"|(?P<things>{things}){_END})"
     )
     word_first = (
-        rf"(?<![a-z])(?:(?:{hits}|{things}){_GAP}(?:{found}{_GAP})?[:：(]|{found}(?: {word})?{_GAP}[:：]|{found})"
+        rf"(?<![a-z])(?:{noun}{_GAP}(?:{found}{_GAP})?[:：(]|{found}(?: {word}){{0,2}}{_GAP}[:：]|{found})"
         rf"{_GAP}(?:{about}{_GAP})?(?P<total>{_NUMBER})"
-        rf"(?![.,]\d|{_GAP}(?:{through}{_GAP}\d|[页頁€$%]|ページ|pages|seiten))(?P<after>)"
+        rf"(?![.,]\d|{_GAP}(?:{through}{_GAP}\d|{alternatives(entries('units'))}{_END}))"
     )
     return re.compile(number_first), re.compile(word_first)
 
 
-def _is_about_the_list(element: HtmlElement, found: re.Match[str], kind: str) -> bool:
-    if kind == "word":
-        # Any noun will do in a pager, as in "1 2 3 ... 345 recipes".
-        in_pager = mentions("pager", around(element, 1)) and "\0" not in found[0].strip("\0 \n")
-        return (
-            in_pager
-            and element.tag != "a"
-            and not any(mentions(name, found["word"]) for name in ("next", "pager", "not_next"))
-        )
-    block = next((item for item in (element, *element.iterancestors()) if item.tag in BLOCKS), element)
-    line, said = short_text(block), found[0].replace("\0", " ")
-    # The number and its word may stand in different elements, but not in different cells or lines.
+def _checked(page: Page, found: re.Match[str], sureness: int) -> Total | None:
+    text = _NTH_TEXT(page.tree, n=found.string.count("\0", 0, found.start()) + 1)[0]
+    element = text.getparent().getparent() if text.is_tail else text.getparent()
+    if element is None or not _is_about_the_list(element, found, sureness):
+        return None
+    digits = found[found.lastgroup if found.lastgroup in ("range", "part") else "total"]
+    return Total(int(re.sub(r"\D", "", digits)), sureness, element)
+
+
+def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int) -> bool:
+    pressable = ("a", "button", "label")
     if (
-        "\0" in found[0].strip("\0")
-        and len(line) < 250
-        and "".join(said.split()) not in "".join(line.lower().split())
+        element.tag in pressable
+        or next(element.iterancestors(*pressable), None) is not None
+        or not is_shown(element)
     ):
         return False
-    if not is_shown(element) or next(element.iterancestors("a", "button", "label"), None) is not None:
+    block = block_of(element)
+    line, said = short_text(block), found[0].replace("\0", " ")
+    # The number and its word may stand in different elements, but not in different cells.
+    apart = "\0" in found[0].strip("\0") and "".join(said.split()) not in "".join(line.lower().split())
+    if apart and len(line) < 250:
         return False
-    if kind == "range":
-        return True
+    if sureness == RANGE:
+        return len(line) < len(said) + 4 or not is_repeated(block) or mentions("pager", around(element, 4))
     rest = found.string[found.end() : found.end() + 25].lstrip("\0").partition("\0")[0]
     lead = found.string[max(0, found.start() - 25) : found.start()].rpartition("\0")[2]
-    if element.tag in ("a", "button", "label") or mentions("other_matter", f"{lead} {rest}"):
+    if mentions("other_matter", f"{lead} {rest}") or mentions("other_place", around(element, 4)):
         return False
-    if mentions("other_place", around(element, 4)):
-        return False
-    # "1001 Things to Do" and "Found 3 Miles Away" are titles; a count of things has its line to itself.
-    if kind == "things":
+    # "1001 Books to Read" and "Found 3 Miles Away" are titles; a count has its line nearly to itself.
+    if sureness == THINGS:
+        alone = len(line) <= len(said) + 12 and not is_repeated(block)
+        return alone or mentions("pager", around(element, 2))
+    if found.lastgroup == "total" and found[0].rstrip("0123456789,. \0").endswith("("):
         return len(line) <= len(said) + 12 and not is_repeated(block)
-    return len(lead + rest) < 12 or not is_repeated(block)
-
-
-def is_repeated(element: HtmlElement) -> bool:
-    """Whether it is part of one of several records or filters that are built alike."""
-    for item in (element, *islice(element.iterancestors(), 2)):
-        parent = item.getparent()
-        if parent is not None and item.tag in ("li", "tr", "article", "div", "dd"):
-            alike = (
-                other
-                for other in islice(parent, 200)
-                if (other.tag, other.get("class"), len(other)) == (item.tag, item.get("class"), len(item))
-            )
-            if len(list(islice(alike, 3))) == 3 and (item.tag != "div" or item.get("class")):
-                return True
-    return False
+    return len((lead + rest).strip()) < 4 or not is_repeated(block)

@@ -15,6 +15,7 @@ from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.labelling import heading_before
 from olera_scrapy.forms.questions import Question
 from olera_scrapy.forms.submission import Target
+from olera_scrapy.forms.text import short_text
 from olera_scrapy.forms.words import mentions, says
 
 ENOUGH = 2
@@ -55,7 +56,9 @@ def is_page_wide(controls: Sequence[Control]) -> bool:
 def is_search_box(question: Question) -> bool:
     control = question.control
     prompt = control.value if len(control.value) < 60 else ""
-    words = (*question.texts, control.get("name", "id"), control.get("class"), prompt)
+    # A question, such as "How did you find us?", is none.
+    texts = [text for text in question.texts if not text.endswith("?") or text == control.get("placeholder")]
+    words = (*texts, control.get("name", "id"), control.get("class"), prompt)
     return (
         question.is_box
         and question.purpose == "filter"
@@ -76,15 +79,15 @@ def judge(form: Evidence) -> tuple[bool, tuple[str, ...]]:
 def _objections(form: Evidence) -> Iterator[str]:
     button = form.button
     searches = button is not None and button.searches
-    has_search_box = any(map(is_search_box, form.questions))
-    if (
-        button
-        and button.commits
-        and not (has_search_box and form.target.method == "GET" and _only_sends(button))
-    ):
+    has_search_box = _search_box(form) is not None
+    named_search = mentions("search", form.address) or mentions("search", form.code)
+    # In many languages "send" is what any submit button says.
+    if button and button.commits and not (says("sends", button.text) and (has_search_box or named_search)):
         yield f"its button says {button.text or button.code!r}"
     if not (is_page_wide(form.controls) and searches and _search_stands_apart(form)):
         yield from _personal_controls(form, searches)
+    if form.target.action.lower().startswith("mailto:"):
+        yield "it is sent by e-mail"
     for what, text in (("address", form.address), ("name", form.code)):
         if mentions("commits", text) and not mentions("search", text) and not (searches and has_search_box):
             yield f"its {what} is {text.strip()[:60]!r}"
@@ -92,13 +95,18 @@ def _objections(form: Evidence) -> Iterator[str]:
         yield "it asks for nothing that could be searched"
     elif not searches and not has_search_box:
         heading = heading_before(form.elements[form.asked[0].positions[0]])
-        if mentions("asks_staff", heading) and not mentions("search", heading):
-            yield f"it stands under {heading[:60]!r}"
+        for text in (heading, "" if named_search else short_text(form.element)):
+            if mentions("asks_staff", text):
+                yield f"it says {text[:60]!r}"
 
 
-def _only_sends(button: Button) -> bool:
-    """In many languages "send" is what any submit button says."""
-    return says("sends", button.text)
+def _search_box(form: Evidence) -> Question | None:
+    """One of many boxes that are posted proves little: a form that adds a record has "Keywords" too."""
+    boxes = [question for question in form.questions if question.is_box and question.purpose != "none"]
+    if len(boxes) > 2 and form.target.method == "POST" and not (form.button and form.button.searches):
+        boxes = [box for box in boxes if box.control.kind == "search" or mentions("search", box.name)]
+        boxes = [box for box in boxes if "keyword" not in box.name.lower()]
+    return next(filter(is_search_box, boxes), None)
 
 
 def _search_stands_apart(form: Evidence) -> bool:
@@ -128,7 +136,7 @@ def _signs(form: Evidence) -> Iterator[tuple[float, str]]:
     concepts = sorted({question.concept for question in asked if question.concept} - {KEYWORD})
     if form.element.get("role") == "search" or next(form.element.iterancestors("search"), None) is not None:
         yield 2, "it is marked as a search"
-    if box := next(filter(is_search_box, boxes), None):
+    if box := _search_box(form):
         yield 2, f"it has the search box {box.name or box.label!r}"
     elif box := next((item for item in boxes if says("query_names", item.name)), None):
         yield 1.5, f"its box is called {box.name!r}"
@@ -145,10 +153,13 @@ def _signs(form: Evidence) -> Iterator[tuple[float, str]]:
         yield 1.5 if "scope" in concepts else 1, f"it asks for {', '.join(concepts) or KEYWORD}"
     if boxes and form.target.method == "GET":
         yield 1 if any(box.concept for box in boxes) else 0.5, "it is sent by GET, which changes nothing"
-    around = (
+    panels = [
         f"{item.get('id', '')} {item.get('class', '')}" for item in islice(form.element.iterancestors(), 2)
-    )
-    if boxes and any(mentions("search", text) for text in around):
+    ]
+    if boxes and any(mentions("search", text) and not mentions("listing", text) for text in panels):
         yield 1.5, "it stands in a search panel"
-    elif boxes and mentions("search", heading := heading_before(form.elements[boxes[0].positions[0]])):
-        yield 1, f"it stands under {heading[:60]!r}"
+    elif boxes:
+        heading = heading_before(form.elements[boxes[0].positions[0]])
+        # "Can't find it?" heads a request to the staff.
+        if mentions("search", heading) and not heading.endswith(("?", "？")) and len(heading.split()) <= 4:
+            yield 1, f"it stands under {heading[:60]!r}"

@@ -1,0 +1,44 @@
+"""Login forms. The user's password must never go to a form that signs up or changes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from olera_scrapy.forms.buttons import Button
+from olera_scrapy.forms.verdict import Evidence, is_page_wide
+from olera_scrapy.forms.words import mentions
+
+
+@dataclass(frozen=True)
+class Login:
+    """Positions among the form's controls."""
+
+    user: int | None
+    password: int
+    button: Button | None
+
+
+def read_login(form: Evidence, buttons: Sequence[Button]) -> Login | None:
+    controls = form.controls
+    passwords = [at for at, control in enumerate(controls) if control.kind == "password" and control.name]
+    if len(passwords) != 1 or "new-password" in controls[passwords[0]].get("autocomplete"):
+        return None
+    password = passwords[0]
+    boxes = [
+        item.positions[0] for item in form.questions if item.is_box and item.name and item.purpose != "none"
+    ]
+    working = [button for button in buttons if button.submits or button.postback]
+    after = [button for button in working if button.position is None or button.position > password]
+    button = next((item for item in after if mentions("signs_in", f"{item.text} {item.code}")), None)
+    button = button or next((item for item in after or working if item.position is not None), None)
+    # What the button says outweighs what the form is called.
+    names = [button.text, button.code] if button else []
+    told = (
+        mentions("signs_in", text)
+        for text in (*names, form.address, form.code)
+        if mentions("signs_in", text) or mentions("signs_up", text)
+    )
+    if not next(told, len(boxes) <= 1) or (len(boxes) > 3 and not is_page_wide(controls)):
+        return None
+    return Login(max((at for at in boxes if at < password), default=None), password, button)
