@@ -21,7 +21,8 @@ SUFFIXES = word_set("jr sr ii iii iv inc ltd llc co corp gmbh")
 DEGREES = word_set("phd md dds mba msc mph msw lcsw rn cpa esq jd edd psyd cissp cism mcse ccie ccna pmp obe")
 PARTICLES = word_set("van von de der den del della di da dos du la le ten ter al el bin ibn st mac mc zu")
 ORGANISATION = word_set(
-    """academy agency association board bureau center centre college commission committee company corp
+    """academy agency associates association board bureau center centre college commission committee
+    company corp
     corporation council department division editors foundation group guild inc institute institution
     laboratory library llc ltd ministry museum office organization organisation press publications publishing
     service services society staff team university gmbh verlag institut gesellschaft universitat"""
@@ -30,17 +31,16 @@ VAGUE = word_set("anonymous anon unknown various")
 """Said in place of a name: kept, but no evidence of who wrote a book."""
 NOBODY = word_set(
     """notavailable na none null nil noauthor noauthorlisted notapplicable notstated notspecified notknown
-    unavailable authorunknown unknownauthor noinformation tbd tba others etal more foreword forward unbekannt inconnu"""
+    unavailable authorunknown unknownauthor noinformation tbd tba others etal more
+    foreword forward unbekannt inconnu"""
 )
 """Placeholders, without their spaces and punctuation."""
-SINGLE = (
-    word_set(
-        """aeschylus aesop apuleius aristophanes aristotle boethius catullus cicero colette confucius epictetus
-    epicurus erasmus euclid euripides herge herodotus hesiod hippocrates homer horace juvenal laozi livy
-    lucretius moliere novalis ovid petrarch pindar plato plautus plotinus plutarch rumi saki sappho seneca
-    sophocles stendhal suetonius tacitus thucydides vergil virgil voltaire xenophon"""
-    )
-    | VAGUE
+SINGLE = word_set(
+    """aeschylus aesop apollodorus apuleius aristophanes aristotle boethius catullus cicero colette confucius
+    epictetus epicurus erasmus euclid euripides herge herodotus hesiod hippocrates homer horace juvenal laozi
+    livy lucretius moliere novalis ovid petrarch pindar plato plautus plotinus plutarch rumi saki sappho
+    seneca sophocles stendhal suetonius tacitus thucydides vergil virgil voltaire xenophon anonymous unknown
+    various"""
 )
 """Writers who go by one name, so that "Homer, Robert Fagles" is two people."""
 GIVEN = word_set(

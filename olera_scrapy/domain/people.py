@@ -21,10 +21,10 @@ _DONE = (
 _BRACKETED = re.compile(r"[(\[（]([^()\[\]（）]{0,200})[)\]）]")
 _ASIDE = re.compile(
     rf"(?i)\b(?:{_ROLE}|{_DONE}|eds?|edt|cor|con|trn|ilt|frw|int|com|nrt|pht|adp|aut|trans|tr|ill|illus|hg|dir"
-    r"|trad|others|al|university|college|institute|by|reader|artist|designer|creator|adapter)\b|[\d,著编編译譯訳]"
+    r"|with|trad|others|al|university|college|institute|by|reader|artist|designer|creator|adapter)\b|[\d,著编編译譯訳]"
 )
 _ROLES = re.compile(
-    rf"(?i)\b(?:with (?:an? )?(?:new )?)?{_DONE}(?: (?:and|&) {_DONE})? by\b:?|\b{_ROLE}(?:\(s\))? ?:"
+    rf"(?i)\b(?:with (?:an? )?(?:new )?)?{_DONE}(?: (?:and|&) {_DONE})? by\b:?|\b{_ROLE}(?:\(s\))? ?[:-]"
     rf"|(?:,| -) ?(?:{_ROLE}|eds?\.|trans\.|comp\.|ill\.)\.?(?= ?(?:[,;/|&]|and |$))"
     r"|\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others?|more)\b|, u\. ?a\.|\.\.\.|…"
     r"|(?:^|(?<=[;,] ))by\b:?|(?<= )by(?= ?[(;])|<br ?/?>|,? (?:[bd]\. )?\d{4}\??[-–](?:\d{4})?\.?"
@@ -35,7 +35,7 @@ _LEAD_IN = re.compile(
 )
 _DEGREE = re.compile(r"(?<=[a-z]{2} )(?:Ph\.? ?D\.?|M\.D\.|MD)(?= ?(?:[,;&/]|and |$))")
 _STRONG = re.compile(
-    r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company)\b)| \+ "
+    r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company|Associates)\b)| \+ "
 )
 _AND = re.compile(r"(,? (?:and|AND|with|und|et|и) )")
 _SIMPLE = re.compile(r"(?:[A-Z][a-z]+ |(?:[A-Z]\.)+ ){1,3}[A-Z][a-z]+")
@@ -78,6 +78,7 @@ def _settled(credit: str, tries: int) -> Iterator[str]:
 def _split(credit: str) -> Iterator[str]:
     if _is_nobody(credit):
         return
+    credit = credit.replace("andamp;", "&")  # An &amp; whose & was spelt out.
     lead_in = _LEAD_IN.match(credit)
     credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, _DEGREE.sub("", credit)))
     if lead_in and credit.startswith(lead_in[0]):
@@ -90,7 +91,7 @@ def _split(credit: str) -> Iterator[str]:
 
 
 def _without_aside(found: re.Match[str]) -> str:
-    return ";" if _ASIDE.search(found[1]) else found[0]
+    return ";" if _ASIDE.search(found[1]) or _STRONG.search(found[1]) or _AND.search(found[1]) else found[0]
 
 
 def _is_nobody(text: str) -> bool:
@@ -223,7 +224,7 @@ def _runs_on(given: list[str], following: str) -> bool:
 
 
 def _trimmed(name: str) -> str:
-    name = name.strip(" ,:-–*")
+    name = name.strip(" ,:-–*").removesuffix(" and").removesuffix(" AND").removesuffix(" &")
     last = name.rpartition(" ")[2]
     is_full_stop = (
         last.endswith(".")

@@ -9,7 +9,8 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _PATH_NOISE = re.compile(r"(?i);[^/]*|/ref=.*|/\([a-z]\([^/]*\)\)")
 _PASSING = re.compile(
     r"""(?ix) .*(sess|token|search|query|keyword|highlight|filter|csrf|nonce|referr).* | utm_.* | _.*
-    | (os|zen|osc|cf|q|cr|rs|gcl|fbcl|click|request|tracking)id | s | sid | q | qs | qt | kw | k | terms? | words?
+    | (os|zen|osc|cf|q|cr|rs|gcl|fbcl|click|request|tracking)id
+    | s | sid | q | qs | qt | kw | k | terms? | words?
     | hl | sr | ref_? | from | src | source | back.* | return.* | pos | position | rank | index | idx | hit
     | offset | start | sort.* | order | ts | time(stamp)? | rnd | rand(om)? | sprefix | dib.*"""
 )

@@ -117,6 +117,9 @@ def _several(texts: list[str]) -> list[str]:
 
 
 def _count(text: str) -> str | None:
+    if text.isascii() and text.isdigit():
+        return text[:15].lstrip("0")
+    text = unicodedata.normalize("NFKC", text[:200])
     labelled = _PAGES.search(text)
     found = labelled[1] if labelled else next(iter(_NUMBER.findall(text)), "0")
     number = int(re.sub("[^0-9]", "", found)[:15])

@@ -47,6 +47,10 @@ def fuse_people(claims: list[tuple[str, list[str]]]) -> tuple[list[str], set[str
     for person in sorted(candidates, key=lambda person: (-len(person.sites), len(person.name), person.name)):
         if not accepted or (_is_upheld(person, accepted, lists) and not _is_garbled(person, accepted)):
             accepted.append(person)
+    for person in reversed(accepted[1:]):
+        strangers = [other.name for other in accepted if other.name[-1] != person.name[-1]]
+        if _is_pieces_of(person.name, strangers):
+            accepted.remove(person)
     accepted.sort(key=lambda person: (median(person.places), sum(person.places) / len(person.places)))
     backers = {site for site, people in lists if people <= set(accepted)} or accepted[0].sites
     return [_best_spelling(person) for person in accepted], backers
@@ -59,11 +63,17 @@ def _identify(claims: list[tuple[str, tuple[str, ...]]]) -> dict[str, _Person]:
     known = {}
     for text in sorted(counts, key=lambda text: (len(parse_name(text)) == 1, -counts[text], text)):
         name = parse_name(text)
-        person = next((person for person in persons if same_person(person.name, name)), None)
+        person = next((person for person in persons if _is_spelling_of(name, person.name)), None)
         if person is None:
             persons.append(person := _Person(name))
         known[text] = person
     return known
+
+
+def _is_spelling_of(a: Name, b: Name) -> bool:
+    """Relatives who write together may differ in their middle names alone."""
+    has_middle_names = len(a) == len(b) == 3 and min(len(a[1]), len(b[1])) > 2
+    return same_person(a, b) and not (has_middle_names and a[0] == b[0] and a[1][0] != b[1][0])
 
 
 def _is_upheld(person: _Person, accepted: list[_Person], lists: list[tuple[str, set[_Person]]]) -> bool:
@@ -77,14 +87,16 @@ def _is_upheld(person: _Person, accepted: list[_Person], lists: list[tuple[str, 
 
 
 def _is_garbled(person: _Person, accepted: list[_Person]) -> bool:
-    """Whether the name is made of pieces of better-backed names, as when a credit was cut or ran together."""
-    better = [other for other in accepted if len(other.sites) > len(person.sites)]
-    words = {word for other in better for word in other.name}
+    """Whether the name is pieces of better-backed names, as when a credit was cut or ran together."""
+    better = [other.name for other in accepted if len(other.sites) > len(person.sites)]
     telling = [word for word in person.name if len(word) > 1]
-    surnames = [other.name[-1] for other in better]
-    return all(any(close(word, known) or known.startswith(word) for known in words) for word in telling) or (
-        len(telling) > 2 and any(word in surnames for word in telling[:-1])
-    )
+    has_surname_inside = len(telling) > 2 and any(name[-1] in telling[:-1] for name in better)
+    return has_surname_inside or _is_pieces_of(person.name, better)
+
+
+def _is_pieces_of(name: Name, others: list[Name]) -> bool:
+    words = {word for other in others for word in other}
+    return all(any(close(word, known) or known.startswith(word) for known in words) for word in name)
 
 
 def _best_spelling(person: _Person) -> str:
@@ -96,7 +108,7 @@ def _best_spelling(person: _Person) -> str:
     most = max(votes[name] for name in full)
     surname = max(full, key=lambda name: (votes[name], name))[-1]
     backed = [name for name in full if 2 * votes[name] > most and (name[-1] == surname or most == 1)]
-    best = max(backed, key=lambda name: (sum(map(len, name)), votes[name], name))
+    best = max(backed, key=lambda name: (len(name) < 5, sum(map(len, name)), votes[name], name))
     return max(
         (text for text in person.spellings if parse_name(text) == best),
         key=lambda text: (

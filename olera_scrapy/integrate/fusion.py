@@ -19,7 +19,7 @@ class Fused:
 
 
 def fuse(claims: Sequence[tuple[str, Record]], domain: Domain) -> Fused:
-    """The best values from (site, values) pairs, whatever their order. Offers and unknown fields are left out."""
+    """The best values from (site, values) pairs in any order, without offers and unknown fields."""
     values: Record = {}
     sources = {}
     for name, field in domain.fields.items():

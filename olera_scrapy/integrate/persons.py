@@ -23,8 +23,10 @@ def close(a: str, b: str) -> bool:
     """The same word, but for a slip of the pen."""
     if a == b:
         return True
-    if min(len(a), len(b)) < 5 or abs(len(a) - len(b)) > 2 or a[0] != b[0] or not (a + b).isalpha():
+    if min(len(a), len(b)) < 5 or abs(len(a) - len(b)) > 2 or not (a + b).isalpha():
         return False
+    if a[0] != b[0]:
+        return len(a) > 7 and a[1:] == b[1:]
     from rapidfuzz.distance import OSA
 
     return OSA.distance(a, b) <= (1 if min(len(a), len(b)) < 9 else 2)
@@ -57,9 +59,9 @@ def _given_names_agree(a: Name, b: Name) -> bool:
 
 
 _PET_NAMES = {
-    "bill": "wil", "bob": "rob", "bobby": "rob", "dick": "ric", "rick": "ric", "ted": "edw the", "tony": "ant",
-    "jim": "jam", "jack": "joh", "joe": "jos", "tom": "tho", "mike": "mic", "chuck": "cha", "andy": "and",
-    "liz": "eli", "beth": "eli", "peggy": "mar", "hank": "hen", "larry": "law lau", "sue": "sus", "jon": "joh",
+    "bill": "wil", "bob": "rob", "bobby": "rob", "dick": "ric", "ted": "edw the", "tony": "ant", "jim": "jam",
+    "jack": "joh", "joe": "jos", "tom": "tho", "mike": "mic", "chuck": "cha", "liz": "eli", "beth": "eli",
+    "peggy": "mar", "hank": "hen", "larry": "law lau", "sue": "sus", "jon": "joh",
 }  # fmt: skip
 
 

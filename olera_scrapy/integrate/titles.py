@@ -23,7 +23,8 @@ _BREAK = re.compile(r"[:;(\[]| [-–—/=] |--|—")
 _IN_SERIES = re.compile(r"[^:]*#\d+ ?:(.+)")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th|e|d)?")
 _EDITION = re.compile(
-    rf"\b(\d\d?(?:st|nd|rd|th|e|d|a)?|{_ORDERING.replace(' ', '|')})\.?,? ?(?:(?:rev\w*|upd\w*|and|exp\w*)\.? ){{0,3}}"
+    rf"\b(\d\d?(?:st|nd|rd|th|e|d|a)?|{_ORDERING.replace(' ', '|')})\.?,? ?"
+    r"(?:(?:rev\w*|upd\w*|and|exp\w*)\.? ){0,3}"
     r"(?:edition|edn?\b|auflage|aufl\b|edicion|edizione|edicao)|\bedition (\d\d?)\b|\b(\d\d?)/?e$"
 )
 _VOLUME = re.compile(

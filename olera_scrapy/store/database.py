@@ -235,8 +235,8 @@ def _postgres_engine(location: str) -> Engine:
         engine = create_engine(url.set(query={**defaults, **url.query}), max_overflow=-1, pool_pre_ping=True)
     except (ArgumentError, ValueError):
         raise StoreError(
-            f"{without_password(location)} is not a valid URL. Write postgresql://user:password@host:port/name, "
-            "with an @ in the password as %40."
+            f"{without_password(location)} is not a valid URL. "
+            "Write postgresql://user:password@host:port/name, with an @ in the password as %40."
         ) from None
     except ImportError:
         raise StoreError('PostgreSQL needs its driver: pip install "olera-scrapy[postgres]"') from None

@@ -20,7 +20,7 @@ _PASSING = re.compile(
 def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -> int:
     """A signed 64-bit key of normalised values, which is the same whenever the listing is seen again.
 
-    It is blind to price, availability, snippets, unknown fields, session ids, and echoes of the query `asked`.
+    It is blind to price, availability, snippets, unknown fields, session ids and echoes of `asked`.
     """
     described, telling, addresses = _key_fields(domain)
     parts = [site, *[values.get(name, "") for name in described]]

@@ -137,7 +137,7 @@ class Repository:
         return dict(sorted((site, number) for site, number in found))
 
     def rebuild(self, *, forget: Iterable[str] = ()) -> Counts:
-        """Normalise and match all listings again from their raw values, less those of the sites to `forget`."""
+        """Normalise and match all listings again, after deleting those of the sites to `forget`."""
         with self.database.write() as connection:
             run(connection, "DELETE FROM listings WHERE site = ?", [(storable(site),) for site in forget])
             connection.exec_driver_sql("DELETE FROM books")

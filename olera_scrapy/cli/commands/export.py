@@ -66,7 +66,7 @@ def command(
             raise
         except OSError as error:
             raise InputError(
-                f"Cannot write {output or 'the output'}: {error.strerror}. Check the folder and its free space."
+                f"Cannot write {output or 'the output'}: {error.strerror}. Check the folder and the disk."
             ) from None
 
 

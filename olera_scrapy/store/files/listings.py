@@ -104,7 +104,7 @@ class _Reader:
             if parse_isbn(cell_text(head[0][1][0], "isbn", where)):
                 return 0, (isbn,)
         raise InputError(
-            f"{self._table.path} has no column headed {' or '.join(self._essential)} in its first {HEAD_ROWS} rows. "
+            f"{self._table.path} has no column headed {' or '.join(self._essential)} near its top. "
             f"Add a row of headings, from: {', '.join([SITE, *self._domain.fields])}."
         )
 
@@ -126,8 +126,8 @@ class _Reader:
                 continue
             if len(cells) > len(headings) and self._table.form == "text":
                 raise InputError(
-                    f"{self._table.where(number)} has {len(cells)} cells, but there are {len(headings)} headings. "
-                    f"Put quotes around a value that holds {self._table.separator!r}, or head the last column."
+                    f"{self._table.where(number)} has {len(cells)} cells under {len(headings)} headings. "
+                    f"Put quotes around a value that holds {self._table.separator!r}, or add a heading."
                 )
             yield number, headings + ("",) * (len(cells) - len(headings)), cells
 

@@ -16,6 +16,7 @@ from olera_scrapy.store.files.tables import HEAD_ROWS, Cells, is_blank, open_tab
 
 __all__ = ["read_values"]
 
+_LOG = logging.getLogger(__name__)
 _PAIR_HEADINGS = {"concept", "field", "label", "type", "name"}, {"value", "values", "query", "term"}
 
 _Entry = tuple[int, str, object]
@@ -25,7 +26,7 @@ _Entry = tuple[int, str, object]
 def read_values(
     path: str | os.PathLike[str],
     domain: Domain,
-    warn: Callable[[str], None] = logging.getLogger(__name__).warning,
+    warn: Callable[[str], None] = _LOG.warning,
 ) -> dict[str, list[str]]:
     """The values for each concept, in the file's order and each once.
 
