@@ -60,9 +60,10 @@ def with_keywords(
     """In a search form, a box with a scope is a keyword box; so is the first box, if none is understood."""
     general = set(pair_scopes(questions))
     boxes = [number for number, item in enumerate(questions) if item.is_box and item.purpose == "filter"]
-    if not general and not any(questions[number].concept for number in boxes):
-        named = [number for number in boxes if says("query_names", questions[number].name)]
-        general = set((named or boxes)[:1])
+    unknown = [number for number in boxes if not questions[number].concept]
+    general.update(number for number in unknown if _is_plain_search(questions[number]))
+    if not general and unknown == boxes:
+        general = set(boxes[:1])
     if KEYWORD not in matcher.domain.concepts:
         general = set()
     return [
@@ -71,6 +72,10 @@ def with_keywords(
         else question
         for number, question in enumerate(questions)
     ]
+
+
+def _is_plain_search(box: Question) -> bool:
+    return box.control.kind == "search" or (not box.texts and says("query_names", box.name))
 
 
 def bind(questions: Sequence[Question], matcher: LabelMatcher) -> list[Binding]:

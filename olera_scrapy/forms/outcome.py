@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -11,11 +11,11 @@ from typing import Literal
 from lxml import etree
 from lxml.html import HtmlElement
 
-from olera_scrapy.domain import Domain
-from olera_scrapy.domain.text import squeeze
+from olera_scrapy.domain import Domain, load_domain
+from olera_scrapy.domain.text import fold, squeeze
 from olera_scrapy.forms.text import BLOCKS, UNREAD, around, block_of, is_hidden, is_repeated, short_texts
 from olera_scrapy.forms.totals import HITS, RANGE, find_total
-from olera_scrapy.forms.words import mentions, pattern, says, spaced
+from olera_scrapy.forms.words import mentions, pattern, says, spaced, without_echo
 from olera_scrapy.page import Page
 
 Outcome = Literal["results", "no-results", "error"]
@@ -43,12 +43,13 @@ def page_outcome(page: Page, domain: Domain | None = None) -> Outcome:
         return "results"
     counted = page.status != 404 and total and total.count and total.sureness == HITS
     count_line = block_of(total.element) if total and counted else None
+    nouns = set(map(fold, (domain or load_domain()).nouns))
     lines = []
     for line in islice(_lines(page), _MAX_LINES):
         # What a page says after it has counted its results is about something else.
         if line.block is count_line:
             return "results"
-        if _says_nothing_found(line):
+        if _says_nothing_found(line, nouns):
             return "no-results"
         lines.append(line)
     if page.status == 404 or is_blocked(page):
@@ -71,7 +72,7 @@ def is_blocked(page: Page) -> bool:
         return False
     lines = list(islice(_lines(page), 41))
     size = sum(len(line.text) + line.linked for line in lines)
-    if len(lines) > 40 or size > 2500:
+    if len(lines) > 40 or size > 2500 or any(map(_says_nothing_found, lines)):
         return False
     # A login or contact form may have a CAPTCHA of its own.
     boxes = page.tree.xpath("//input[not(@type) or @type='text' or @type='email' or @type='password']")
@@ -82,7 +83,7 @@ def is_blocked(page: Page) -> bool:
         return find_total(page) is None
     headings = [title, *(line.text for line in lines if line.block.tag in ("h1", "h2"))]
     if mentions("challenge", title) or any(mentions("denied", text) for text in headings):
-        return page.status >= 400 or (size < 200 and find_total(page) is None)
+        return (page.status >= 400 or size < 200) and find_total(page) is None
     marked = page.tree.xpath("//body//*/@class | //body//*/@id | //img/@src | //iframe/@src | //input/@name")
     return size < 300 and len(boxes) <= 1 and any(map(_WIDGET.search, marked)) and find_total(page) is None
 
@@ -108,14 +109,16 @@ def _lines(page: Page) -> Iterator[_Line]:
             pieces.append((element.text if event == "start" else element.tail) or "")
 
 
-def _says_nothing_found(line: _Line) -> bool:
+def _says_nothing_found(line: _Line, nouns: Collection[str] = ()) -> bool:
     for sentence in _SENTENCE.findall(line.text[:300]):
         words = spaced(sentence)
         negation = pattern("none").search(words)
-        after = " ".join(words[negation.end() :].split()[:4]) if negation else ""
-        if mentions("nothing_found", sentence) or mentions("matches", after):
-            other = mentions("other_matter", sentence) or mentions("other_place", around(line.block, 3))
-            if not other and not sentence.endswith(("?", "？")) and not mentions("failure", sentence):
+        negated = words[negation.end() :].split() if negation else []
+        no_things = 0 < len(negated) <= 2 and negated[0] in nouns
+        if no_things or mentions("nothing_found", sentence) or mentions("matches", " ".join(negated[:4])):
+            message = without_echo(sentence)
+            other = mentions("other_matter", message) or mentions("other_place", around(line.block, 3))
+            if not other and not sentence.endswith(("?", "？")) and not mentions("failure", message):
                 return not _is_in_record(line)
     return False
 

@@ -133,9 +133,15 @@ def _score(element: HtmlElement, weight: float, stepper: Stepper) -> float:
     if there is None:
         return weight + in_pager + 0.5
     paged = there[0] == stepper.here[0] or _position(there) is not None
+    if not (in_pager or follows) and _host(url or "") != _host(stepper.page.base_url):
+        return 0
     if not (in_pager or paged or follows) and weight <= 3 and _is_one_of_many(element):
         return 0
     return weight + in_pager + 2 * follows + 0.5 * paged - is_hidden(element)
+
+
+def _host(url: str) -> str:
+    return url.partition("//")[2].partition("/")[0].partition("?")[0].lower().removeprefix("www.")
 
 
 def _is_disabled(element: HtmlElement, near: str) -> bool:
@@ -201,7 +207,7 @@ def _moves_on(here: Place, there: Place) -> bool:
         return here != there and (
             not counted or (after == before and cursors[0] != cursors[1] and not _sorts(there))
         )
-    return here != there
+    return here != there and not (before is not None and there[0] == here[0] and set(there[1]) < set(here[1]))
 
 
 def _sorts(place: Place) -> bool:

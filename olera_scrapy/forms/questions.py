@@ -268,9 +268,9 @@ def _is_ordered(concept: str | None, matcher: LabelMatcher) -> bool:
 
 
 def _bound(question: Question) -> str | None:
-    words = label_words(question.label)
+    words = label_words(question.label) if question.texts else ()
     # In "Année de publication" the "de" is no bound, so only the ends of a label count.
-    for text in (question.code_name, " ".join(words[:1] + words[-1:])):
+    for text in (" ".join(words[:1] + words[-1:]), question.code_name if len(question.name) > 2 else ""):
         if bounds := [bound for bound in ("from", "to") if mentions(bound, text)]:
             return bounds[0]
     return None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, label_words
 from olera_scrapy.forms.binding import Binding, bind, with_keywords
-from olera_scrapy.forms.buttons import Button, read_buttons, search_button
+from olera_scrapy.forms.buttons import Button, button_text, read_buttons, search_button
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control, read_controls
 from olera_scrapy.forms.dependent import Dependence, find_dependences
 from olera_scrapy.forms.form import Form, looks_random
@@ -56,7 +56,8 @@ class _Reader:
         controls = read_controls(owned.controls)
         form = Form(index, _key(owned, target, controls), False, (), controls, target)
         # A list has a basket form for each record. What rules out the first rules out its like.
-        shape = (form.key, *((control.name, control.kind) for control in controls))
+        captions = (button_text(element) for element, item in zip(owned.controls, controls, strict=True) if item.is_button)
+        shape = (form.key, *((control.name, control.kind) for control in controls), *captions)
         if (like := self._refused.get(shape)) and not self._hints:
             return replace(form, reasons=like.reasons, _questions=like._questions)
         form = self._understand(form, owned, target)

@@ -23,8 +23,9 @@ _CHARSET_NAMES = {
     "gb18030": "GBK",
     "big5hkscs": "Big5",
 }
-# Python's codecs for these also write extensions that browsers only read.
-_EXTENDED = ("gb18030", "euc_jp", "big5hkscs")
+# Python's codecs for these write extensions that browsers only read, or lack the euro sign.
+_EXTENDED = ("gbk", "gb18030", "euc_jp", "big5hkscs")
+_EURO = {"gbk": b"\x80", "gb18030": b"\x80", "big5hkscs": b"\xa3\xe1"}
 _ORIGIN = re.compile(r"\w+://[^/]*")
 
 Fields = tuple[tuple[str, str], ...]
@@ -169,8 +170,8 @@ def _encode(text: str, charset: str) -> bytes:
 
 
 def _encode_character(character: str, charset: str) -> bytes:
-    if (character, charset) == ("€", "gb18030"):
-        return b"\x80"
+    if character == "€" and charset in _EURO:
+        return _EURO[charset]
     encoded = character.encode(charset, "ignore")
     extension = charset == "big5hkscs" and b"\x80" < encoded < b"\xa1"
     return encoded if 0 < len(encoded) <= 2 and not extension else f"&#{ord(character)};".encode()

@@ -11,8 +11,9 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain, load_domain
+from olera_scrapy.domain.text import squeeze
 from olera_scrapy.forms.text import around, block_of, is_repeated, is_shown, short_text, short_texts
-from olera_scrapy.forms.words import alternatives, entries, mentions
+from olera_scrapy.forms.words import alternatives, entries, mentions, without_echo
 from olera_scrapy.page import Page
 
 RANGE, HITS, THINGS = 3, 2, 1
@@ -104,9 +105,9 @@ def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int
         return False
     if sureness == RANGE:
         return len(line) < len(said) + 4 or not is_repeated(block) or mentions("pager", around(element, 4))
-    rest = found.string[found.end() : found.end() + 25].lstrip("\0").partition("\0")[0]
-    lead = found.string[max(0, found.start() - 25) : found.start()].rpartition("\0")[2]
-    if mentions("other_matter", f"{lead} {rest}") or mentions("other_place", around(element, 4)):
+    lead, _, rest = line.lower().partition(squeeze(said))
+    context = [*without_echo(lead).split()[-3:], *without_echo(rest).split()[:3]]
+    if mentions("other_matter", " ".join(context)) or mentions("other_place", around(element, 4)):
         return False
     # "1001 Books to Read" and "Found 3 Miles Away" are titles; a count has its line nearly to itself.
     if sureness == THINGS:
@@ -114,4 +115,4 @@ def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int
         return alone or mentions("pager", around(element, 2))
     if found.lastgroup == "total" and found[0].rstrip("0123456789,. \0").endswith("("):
         return len(line) <= len(said) + 12 and not is_repeated(block)
-    return len((lead + rest).strip()) < 4 or not is_repeated(block)
+    return len(line) < len(said) + 4 or not is_repeated(block)

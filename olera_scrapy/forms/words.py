@@ -12,6 +12,7 @@ from olera_scrapy.domain.labels import label_words
 
 _FILES = ("controls.toml", "navigation.toml", "messages.toml")
 _MAX_TEXT = 400
+_QUOTED = re.compile(r"""["“„«「][^"“”»」]*["“”»」]|(?<!\w)['‘][^'’]*['’]|[:：].*""")
 
 
 @cache
@@ -70,4 +71,13 @@ def mentions(name: str, text: str) -> bool:
 
 def says(name: str, text: str) -> bool:
     """Whether `text` is one of the list's entries and nothing else."""
-    return bool(text) and pattern(name).fullmatch(spaced(text)) is not None
+    words = spaced(text)
+    found = pattern(name).search(words)
+    return found is not None and " " not in words[1 : found.start() + 1] + words[found.end() - 1 : -1]
+
+
+def without_echo(text: str) -> str:
+    """A message without the query that it repeats, which may be any word at all."""
+    words = spaced(_QUOTED.sub(" ", text[:_MAX_TEXT]))
+    echo = pattern("echo").search(words)
+    return words[: echo.start()] if echo else words

@@ -1,0 +1,121 @@
+import pytest
+
+from olera_scrapy import Page, find_next_page
+from olera_scrapy.forms import find_larger_page
+
+ORIGIN = "http://shop.test"
+DECOYS = (
+    '<a href="?q=a&sort=title">Title ›</a> Show <a href="?q=a&size=10">10</a> <a href="?q=a&size=50">50</a>'
+    '<div class="carousel"><a class="next" href="/offers">›</a></div>'
+    + "".join(
+        f'<div class="hit"><p><a href="/book/{number}">{title}</a></p><a href="/book/{number}">More</a></div>'
+        for number, title in enumerate(["Next", "Emma", "1984", "1985", "Weiter", "Dune"])
+    )
+)
+
+
+def step(html, at="/s?q=a&page=2", find=find_next_page):
+    found = find(Page(html, ORIGIN + at))
+    return found and found.url.removeprefix(ORIGIN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Next »", "next 20 >", "Nächste Seite", "Suivant", "Siguiente", "Successiva", "Próxima", "Volgende"),
+        *("Вперёд →", "下一页", "次の20件", "Load more books", "Older posts", "<img alt='Next page'>"),
+        "<i class='icon-next'></i>",
+    ],
+)
+def test_a_next_link_with_a_cursor_is_followed(text):
+    assert step(f'{DECOYS}<a href="?q=a&c=Zm9v#top">{text}</a>', "/s?q=a") == "/s?q=a&c=Zm9v"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<link rel="next" href="?q=a&page=3">',
+        '<a href="?q=a&page=1">‹</a><a href="?q=a&page=3">›</a><a href="?q=a&page=9">»</a>',
+        '<a href="?q=a&page=1" aria-label="next page">« Previous</a><a href="?q=a&page=3">Next</a>',
+        '<a href="?q=a&page=3"><img src="/i/arrow_right.gif"></a>',
+        '<a href="?q=a&page=3">More</a>',
+        '<a href="?q=a&page=1">1</a> | <b>2</b> | <a href="?q=a&page=3">3</a> <a href="?q=a&page=12">Next 10</a>',
+        '<a href="?q=a&page=1">[1]</a> [2] <a href="?q=a&page=3">[3]</a><a href="?q=a&page=9">&gt;&gt;</a>',
+        '<a href="?q=a&page=1">1</a> <a href="?q=a&page=2">2</a> <a href="?q=a&page=3">3</a>',
+        '<ul><li class=active><a href="#">2 <span>(current)</span></a><li><a href="?q=a&page=3">3</a></ul>',
+        '<a href="?q=a&page=1">1-10</a> 11-20 <a href="?q=a&page=3">21-30</a>',
+        '<button data-url="?q=a&page=3">Show more results</button>',
+        """<input type=button value=Next onclick="location.href='?q=a&page=3'">""",
+        "<form><input type=hidden name=q value=a><button name=page value=3>Next</button></form>",
+        "<form><input type=hidden name=q value=a><input type=submit name=page value=2 disabled>"
+        "<input type=submit name=page value=3></form>",
+        "<form name=f><input type=hidden name=q value=a><input type=hidden name=page value=2></form>"
+        '<a href="javascript:document.f.page.value=3;document.f.submit()">Next</a>',
+        '<a href="?q=a&page=3" class="next disabled:opacity-50">Next</a>',
+    ],
+)
+def test_every_kind_of_pager_leads_to_page_three(html):
+    assert step(DECOYS + html) == "/s?q=a&page=3"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "",
+        '<a href="?q=a&page=1">1</a> <b>2</b>',
+        '<a href="?page=2&q=a">Next</a>',
+        '<a href="?q=a&page=1">Next</a>',
+        '<a href="?q=a">Next</a>',
+        '<a href="#">Next</a>',
+        '<li class="disabled"><a href="?q=a&page=3">Next</a></li>',
+        '<form><button name=page value=3 disabled>Next</button></form>',
+        '<button onclick="show(3)">Next</button>',
+        '<a href="/logout?page=3">Next</a>',
+        '<a href="http://elsewhere.test/">Next</a>',
+        "<form method=post action=/join><input type=email name=m><button>Next</button></form>",
+        "<form method=post action=/checkout><input type=hidden name=id><button>Weiter</button></form>",
+        '<table class=calendar><tr><td>14<td><a href="/2020/05/15">15</a></table>',
+        '<table><tr><td><a href="/s/6">6</a><td>6<tr><td><a href="/s?id=7">7</a><td>320</table>',
+    ],
+)
+def test_the_last_page_has_no_next(html):
+    assert step(DECOYS + html) is None
+
+
+def test_numbers_are_followed_from_a_posted_first_page_to_the_last():
+    def pager(current):
+        cells = (f"<span>{n}</span>" if n == current else f'<a href="/list?start={n * 20 - 20}">{n}</a>' for n in (1, 2, 3))
+        return DECOYS + " ".join(cells)
+
+    walk = [step(pager(1), "/find"), step(pager(2), "/list?start=20"), step(pager(3), "/list?start=40")]
+    assert walk == ["/list?start=20", "/list?start=40", None]
+
+
+def test_a_submit_button_posts_the_query_again():
+    html = (
+        "<form method=post><input name=q value=rose><input type=submit name=do value=Search>"
+        "<input type=submit name=do value='&lt; Zurück'><input type=submit name=do value='Weiter &gt;'></form>"
+    )
+    assert find_next_page(Page(html, ORIGIN)).body == b"q=rose&do=Weiter+%3E"
+
+
+def test_a_blog_archive_is_not_walked():
+    assert step('<a href="/blog/page/2/">Older posts</a>', "/blog/") is None
+
+
+@pytest.mark.parametrize(
+    ("html", "at", "larger"),
+    [
+        (DECOYS, "/s?q=a", "/s?q=a&size=50"),
+        (DECOYS, "/s?q=a&size=50", None),
+        ('<p><a href="?q=a&limit=20">20</a> | <b>100</b></p>', "/s?q=a", None),
+        ('<a href="?q=a&page=50">50</a>', "/s?q=a", None),
+        ('<a href="?all=&q=a">Show all</a> <a href="?">All</a>', "/s?q=a", "/s?all=&q=a"),
+        ('<a href="?all=">Show all</a>', "/s?q=a", None),
+        ("<form><input type=hidden name=q value=a><select name=per_page><option>20<option>60</select>", "/s", "/s?q=a&per_page=60"),
+        ("<form><select name=per_page><option>20<option selected>60</select>", "/s", None),
+        ('<select id=limiter><option value="?limit=9">9<option value="?limit=30">30</select>', "/s", "/s?limit=30"),
+    ],
+)
+def test_the_largest_page_is_asked_for_once(html, at, larger):
+    assert step(html, at, find_larger_page) == larger
