@@ -1,0 +1,141 @@
+"""olera learn"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from olera_scrapy.cli.options import DomainName
+from olera_scrapy.errors import InputError, RuleError
+
+if TYPE_CHECKING:
+    from olera_scrapy.page import Page
+    from olera_scrapy.wrapper import Extractor, Rule
+
+
+def command(
+    pages: Annotated[
+        list[str], typer.Argument(metavar="PAGE...", help="Saved pages or URLs. The first has the example.")
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="RULE", help="The rule file to write.")],
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Where the pages were saved from.")
+    ] = None,
+    fields: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--field", metavar="NAME=VALUE", help="A value of the example. Repeat a name for a list."
+        ),
+    ] = None,
+    enclose: Annotated[str | None, typer.Option(metavar="CSS", help="The block of one record.")] = None,
+    first: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The text that the block starts with.")
+    ] = None,
+    last: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The text that the block ends with.")
+    ] = None,
+    detail: Annotated[
+        bool, typer.Option("--detail", help="Teach the detail pages of the site in RULE.")
+    ] = False,
+    improve: Annotated[
+        bool, typer.Option("--improve", help="Add these pages, and any example, to what RULE knows.")
+    ] = False,
+    start: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where a crawl starts. [default: the site's root]")
+    ] = None,
+    single: Annotated[
+        bool | None,
+        typer.Option("--single/--list", help="Whether a page has one record. [default: found out]"),
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="0..1", help="How similar a record must be. [default: found out]")
+    ] = None,
+    domain: DomainName = None,
+) -> None:
+    """Learn a rule file from pages, with one example record or none."""
+    from olera_scrapy.domain.model import load_domain
+    from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.harvest.learning import learn
+    from olera_scrapy.harvest.site import site_of
+    from olera_scrapy.wrapper import Example, load_rule
+
+    for option, address in (("--url", url), ("--start", start)):
+        if address is not None and not site_of(address):
+            raise InputError(f"{option} {address!r} is no web address. Write it as https://host/path.")
+    values = _values(fields or [])
+    old = load_rule(output) if detail or improve else _replaced(output)
+    base = (old.detail if detail else old.results) if old and improve else None
+    if improve and base is None:
+        raise InputError(f"{output} has no rule for detail pages yet. Leave out --improve.")
+    domain = domain or (old.domain if old else "books")
+    loaded = load_pages(pages, url)
+    block = _block(loaded[0], enclose, first, last)
+    new = learn(
+        loaded,
+        [Example(values, block=block)] if values or block else None,
+        domain=load_domain(domain),
+        base=base,
+        single=True if detail and single is None else single,
+        threshold=threshold,
+    )
+    rule = replace(new, domain=domain, start=start or new.start)
+    if old:
+        kept_start = old.start and (detail or not new.start or site_of(new.start) == site_of(old.start))
+        rule = replace(
+            rule, forms=old.forms, detail=old.detail, start=start or (old.start if kept_start else new.start)
+        )
+        if detail:
+            rule = replace(rule, results=old.results, detail=new.results, origin=old.origin)
+    rule.save(output)
+    _report(new.results, loaded)
+    typer.echo(f"Wrote {output}.")
+    if not rule.start:
+        typer.echo("It has no start URL, so it can extract but not crawl. Give --url or --start.")
+
+
+def _values(fields: list[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for field in fields:
+        name, _, value = field.partition("=")
+        if not name.strip() or not value.strip():
+            raise InputError(f'--field {field!r} needs a name and a value, as in --field "title=Dune".')
+        values.setdefault(name.strip(), []).append(value)
+    return values
+
+
+def _replaced(output: Path) -> Rule | None:
+    """The rule that is being learned again: its start, form hints and detail rule are kept."""
+    from olera_scrapy.wrapper import load_rule
+
+    try:
+        return load_rule(output) if output.is_file() and output.stat().st_size else None
+    except RuleError as error:
+        raise InputError(f"{error}\nIt was not overwritten. Delete it, or give another -o.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}. Give another -o.") from None
+
+
+def _block(page: Page, css: str | None, first: str | None, last: str | None) -> tuple[int, int] | None:
+    from olera_scrapy.wrapper import block_by_css, block_by_text
+
+    if first is None and last is None:
+        return None if css is None else block_by_css(page, css)
+    if css is not None:
+        raise InputError("--enclose and --first/--last both say which block. Use one of the two.")
+    return block_by_text(page, first or "", last or "")
+
+
+def _report(extractor: Extractor, pages: list[Page]) -> None:
+    """What the rule finds, so that a wrong one is seen at once."""
+    records = [record for page in pages for record in extractor.extract(page)]
+    typer.echo(
+        f"Found {len(records):,} record{'s' * (len(records) != 1)} on {len(pages)} page{'s' * (len(pages) > 1)}."
+    )
+    width = max(map(len, extractor.fields), default=0)
+    for name in extractor.fields:
+        values = [record[name] for record in records if name in record]
+        shown = repr(values[-1]) if values else ""
+        typer.echo(f"  {name:{width}}  in {len(values):,}, such as {shown[:70]}{'...' * (len(shown) > 70)}")

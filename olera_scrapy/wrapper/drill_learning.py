@@ -1,0 +1,156 @@
+"""Drill-downs that follow from an example: the delimiters are what the texts around its values share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from olera_scrapy.wrapper.alignment import align_many
+from olera_scrapy.wrapper.drilling import encode, is_word, pair_pieces
+from olera_scrapy.wrapper.encoding import Scheme, own_scheme
+from olera_scrapy.wrapper.signature import Column, Signature, Slot
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
+
+_PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
+_REACH = 8
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The part of a text that fills these slots."""
+
+    start: int
+    end: int
+    slots: tuple[Slot, ...]
+
+
+def learn_drill(text: str, cuts: Sequence[Cut], samples: Sequence[str]) -> Signature:
+    """The signature of a text. `samples` are the texts in the same place in other records."""
+    others = [sample for sample in dict.fromkeys(samples) if sample != text][:100]
+    columns: list[Column] = []
+    edges = [0, *(edge for cut in cuts for edge in (cut.start, cut.end)), len(text)]
+    for number, (start, end) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
+        between = list(_between(text, start, end, others))
+        if number == 0 and len(between) > _REACH:
+            between = [Column(), *between[-_REACH:]]
+        if number == len(cuts) and len(between) > _REACH:
+            between = [*between[:_REACH], Column()]
+        columns += between
+        if number < len(cuts):
+            cut = cuts[number]
+            columns.append(Column(text=text[cut.start : cut.end], slots=cut.slots))
+    columns = _apart(columns)
+    scheme = own_scheme(column.token for column in columns if column.token)
+    signature = tuple(part for column in columns for part in _encoded(column, scheme))
+    rows = [_symbols(scheme, sample) for sample in (text, *others)]
+    return _generalised(signature, rows)
+
+
+def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator[Column]:
+    """The columns of the text that lies between two values."""
+    found = list(_PIECE.finditer(text, start, end))
+    loose: int | None = None
+    for index, piece in enumerate(found):
+        beside = (index == 0 and start > 0) or (index == len(found) - 1 and end < len(text))
+        before, after = text[piece.start() - 1 : piece.start()], text[piece.end() : piece.end() + 1]
+        if piece[0][0].isalpha():
+            label = text[piece.end() : piece.end() + 3].lstrip(". ").startswith((":", "："))
+            constant = label or _is_shared(piece[0], others, beside)
+            column = Column(piece[0], label=label) if constant else None
+        elif piece[0][0].isdigit() or (
+            not beside and before.isalnum() and after.isalnum() and before < "\u0e00"
+        ):
+            column = None
+        else:
+            column = Column(_spaced(piece[0], before, after))
+        if column is None:
+            loose = piece.start() if loose is None else loose
+            continue
+        if loose is not None:
+            yield Column(text=text[loose : piece.start()])
+        loose = None
+        yield column
+    if loose is not None:
+        yield Column(text=text[loose:end])
+
+
+def _is_shared(word: str, others: Sequence[str], beside: bool) -> bool:
+    if not others:
+        return beside
+    pattern = re.compile(word_pattern(word), re.I)
+    count = sum(bool(pattern.search(other)) for other in others)
+    return count >= (0.3 if beside else 0.6) * len(others)
+
+
+def _spaced(sign: str, before: str, after: str) -> str:
+    """Signs that also stand inside words and numbers are delimiters only with their blanks."""
+    if sign in "-–—/&.,'+*":
+        return f"{' ' * (before == ' ' and sign not in '.,')}{sign}{' ' * (after == ' ' or (sign == '.' and not after))}"
+    return sign
+
+
+def _apart(columns: list[Column]) -> list[Column]:
+    """Two texts side by side have only a blank to tell them apart."""
+    spaced: list[Column] = []
+    for column in columns:
+        if spaced and spaced[-1].token == column.token == TEXT:
+            spaced.append(Column(" "))
+        spaced.append(column)
+    return spaced
+
+
+def _symbols(scheme: Scheme, text: str) -> list[Symbol]:
+    return [symbol for symbol in encode(scheme, scheme.delimiter.split(text)) if symbol][:400]
+
+
+def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:
+    """A value that holds delimiters itself becomes several columns, rolled up."""
+    if column.token:
+        yield column
+        return
+    symbols = _symbols(scheme, column.text.strip())
+    while symbols and symbols[0].token:
+        symbols.pop(0)
+    kind = symbols[0].kind if symbols and (len(symbols) == 1 or column.slots) else ""
+    yield Column(kind=kind, slots=column.slots)
+    for symbol in symbols[1:12] if column.slots else ():
+        yield Column(symbol.token, kind=symbol.kind, optional=True, rolled=True)
+
+
+def _generalised(signature: Signature, rows: Sequence[list[Symbol]]) -> Signature:
+    """Columns that some texts lack become optional, and a kind is kept if nearly all have it."""
+    seen: list[list[str]] = [[] for _ in signature]
+    for shape in dict.fromkeys(map(tuple, rows)):
+        pairs = pair_pieces(signature, shape)
+        for kinds, token in zip(seen, pairs, strict=True):
+            kinds += [] if token is None else [shape[token].kind] * rows.count(list(shape))
+    return tuple(
+        replace(
+            column,
+            optional=column.optional or (len(kinds) < len(rows) and not column.slots),
+            kind=column.kind if kinds.count(column.kind) >= 0.8 * len(kinds) else "",
+        )
+        for column, kinds in zip(signature, seen, strict=True)
+    )
+
+
+def cues(signature: Signature) -> frozenset[str]:
+    """The words by which a text shows that it is this drill-down's."""
+    words = [column for column in signature if is_word(column)]
+    return frozenset(column.token for column in [word for word in words if word.label] or words[:3])
+
+
+def aligned_drill(rows: Sequence[Sequence[Symbol]]) -> Signature:
+    """The paper's drill-down: the multiple alignment of texts under one scheme."""
+
+    def signature(columns: list[list[Symbol | None]]) -> Signature:
+        merged = []
+        for column in columns:
+            present = [symbol for symbol in column if symbol]
+            kind = present[0].kind if len({symbol.kind for symbol in present}) == 1 else ""
+            merged.append(Column(present[0].token, kind=kind, optional=len(present) < len(column)))
+        return tuple(merged)
+
+    shapes = sorted(dict.fromkeys(map(tuple, rows)), key=len, reverse=True)[:60]
+    return signature(align_many(shapes, lambda columns, row: pair_pieces(signature(columns), row)))

@@ -1,0 +1,179 @@
+"""Reading a slot: the drill-downs that cut its text into finer slots."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
+from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
+from olera_scrapy.wrapper.markup import text_of
+from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
+
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"\D{0,5}\d[\W\d]*+\w{0,3}\W*$")
+_NUMBER_SYMBOL, _WORDS_SYMBOL = Symbol(TEXT, kind="number"), Symbol(TEXT, kind="words")
+# Finer than the scores, so that the place of an insertion only ever breaks a tie.
+FINE = 100
+
+Cuts = tuple[tuple[int, int, int], ...]
+"""For each filled column: its index, and the range of the parts that it covers."""
+
+
+def encode(scheme: Scheme, parts: Sequence[str]) -> tuple[Symbol | None, ...]:
+    """A symbol for each of the texts and delimiters that the scheme split a string into."""
+    symbols: list[Symbol | None] = [None] * len(parts)
+    for index, part in enumerate(parts):
+        if index % 2:
+            symbols[index] = _delimiter(scheme.token(part))
+        elif part and not part.isspace():
+            symbols[index] = _NUMBER_SYMBOL if _NUMBER.match(part) else _WORDS_SYMBOL
+    return tuple(symbols)
+
+
+@lru_cache(maxsize=1024)
+def _delimiter(token: str) -> Symbol:
+    return Symbol(token)
+
+
+def _score(column: Column, symbol: Symbol) -> int:
+    if (column.token.strip().lower() or column.token) != symbol.token:
+        return -MATCH
+    if column.token != TEXT:
+        return 2 * MATCH if is_word(column) else 1 if column.token == " " else MATCH
+    return MATCH - (2 if not column.kind else 0 if column.kind == symbol.kind else 7)
+
+
+def is_word(column: Column) -> bool:
+    return column.token[:1].isalpha()
+
+
+def piece_scores(signature: Signature, symbols: Sequence[Symbol]) -> Scores:
+    vectors = {symbol: [FINE * _score(column, symbol) for column in signature] for symbol in set(symbols)}
+    rows = [vectors[symbol] for symbol in symbols]
+    return np.array(rows, dtype=np.int64).reshape(len(symbols), len(signature)).T
+
+
+def piece_costs(signature: Signature) -> list[int]:
+    return [0 if column.optional else FINE * SPACE for column in signature]
+
+
+def stretches(column: Column) -> bool:
+    """Words may hold delimiters ("Wiley, John & Sons"), and so take up the tokens that are too many."""
+    return column.token == TEXT and column.kind != "number"
+
+
+def pair_pieces(signature: Signature, symbols: Sequence[Symbol]) -> Pairs:
+    insert = [
+        FINE + min(i, FINE // 2) if stretches(column) else 2 * FINE for i, column in enumerate(signature)
+    ]
+    return align(piece_scores(signature, symbols), piece_costs(signature), [2 * FINE, *insert]).pairs
+
+
+def extents(signature: Signature, symbols: Sequence[Symbol], pairs: Pairs) -> Iterator[tuple[int, int, int]]:
+    """The first and last token of each text column that is filled."""
+    used = {token for token in pairs if token is not None}
+    texts = sum(column.token == TEXT and not column.rolled for column in signature)
+    for index, column in enumerate(signature):
+        if column.token != TEXT or column.rolled:
+            continue
+        end = rolled_end(signature, index)
+        tokens = [token for token in pairs[index : end + 1] if token is not None]
+        word = _word_beside(signature, index, -1)
+        unit = _word_beside(signature, end, 1) if column.kind == "number" else None
+        if word is not None and pairs[word] is None:
+            tokens = _after_word(signature[word], symbols, used, tokens if texts == 1 else [])
+        elif word is None and unit is not None and pairs[unit] is None and signature[unit].optional:
+            tokens = tokens if not column.optional else []
+        if not tokens:
+            continue
+        first, last = tokens[0], tokens[-1]
+        if stretches(column) or end > index:
+            if index == 0 or pairs[index - 1] is not None:
+                while first > 0 and first - 1 not in used:
+                    first -= 1
+            while (
+                last + 1 < len(symbols)
+                and last + 1 not in used
+                and not _is_foreign(signature, symbols[last + 1])
+            ):
+                last += 1
+        yield index, first, last
+
+
+def _is_foreign(signature: Signature, symbol: Symbol) -> bool:
+    """Whether the token is a label that turned up out of its order."""
+    return any(column.label and column.token.lower() == symbol.token for column in signature)
+
+
+def _word_beside(signature: Signature, index: int, step: int) -> int | None:
+    while 0 <= (index := index + step) < len(signature) and signature[index].token != TEXT:
+        if is_word(signature[index]):
+            return index
+    return None
+
+
+def _after_word(word: Column, symbols: Sequence[Symbol], used: set[int], otherwise: list[int]) -> list[int]:
+    """The text after a label that the alignment could not place, as when the labels change order."""
+    tokens = [symbol.token for symbol in symbols]
+    for start, token in enumerate(tokens):
+        if token == word.token.lower() and start not in used:
+            return [index for index in range(start, len(tokens)) if tokens[index] == TEXT][:1]
+    return [] if word.label and ":" in tokens else otherwise
+
+
+def scheme_of(slot: Slot) -> Scheme:
+    if slot.encoding == AUTO:
+        return own_scheme(column.token for column in slot.drill if column.token)
+    return scheme_named(slot.encoding)
+
+
+class SlotReader:
+    """Turns what a slot covers into named values."""
+
+    def __init__(self, slot: Slot) -> None:
+        self.slot = slot
+        self.scheme = scheme_of(slot) if slot.drill else None
+        self.inner = [[SlotReader(inner) for inner in column.slots] for column in slot.drill]
+        self._separator = re.compile("|".join(map(word_pattern, slot.split))) if slot.split else None
+        self._cuts: dict[tuple[Symbol | None, ...], Cuts] = {}
+
+    def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
+        """Add the slot's values. `markup`: the content is still HTML."""
+        if name := self.slot.name:
+            text = " ".join((text_of(content) if markup else content).split())
+            if self._separator:
+                values += [(name, item.strip()) for item in self._separator.split(text) if item.strip()]
+            elif text:
+                values.append((name, text))
+        if self.scheme:
+            parts = self.split(content, markup)
+            for index, start, end in self.cuts(parts):
+                if readers := self.inner[index]:
+                    piece = "".join(parts[start:end])
+                    if self.slot.drill[index].kind != "number" or _DIGIT.search(piece):
+                        for reader in readers:
+                            reader.read(piece, markup and self.scheme.markup, values)
+
+    def split(self, content: str, markup: bool) -> list[str]:
+        assert self.scheme is not None
+        if markup and not self.scheme.markup:
+            content = text_of(content)
+        return self.scheme.delimiter.split(" ".join(content.split()) if self.scheme.name == AUTO else content)
+
+    def cuts(self, parts: Sequence[str]) -> Cuts:
+        assert self.scheme is not None
+        shape = encode(self.scheme, parts)
+        cuts = self._cuts.get(shape)
+        if cuts is None:
+            places = [index for index, symbol in enumerate(shape) if symbol]
+            symbols = [symbol for symbol in shape if symbol]
+            found = extents(self.slot.drill, symbols, pair_pieces(self.slot.drill, symbols))
+            cuts = tuple((index, places[first], places[last] + 1) for index, first, last in found)
+            if len(self._cuts) < 2000 and len(shape) < 200:
+                self._cuts[shape] = cuts
+        return cuts

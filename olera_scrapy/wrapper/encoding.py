@@ -1,0 +1,84 @@
+"""The encoding hierarchy of the paper's figure 4: each scheme is a set of delimiters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from olera_scrapy.errors import InputError
+from olera_scrapy.wrapper.markup import BLOCK, TAG, TAG_REST, token_of
+from olera_scrapy.wrapper.symbols import word_pattern
+
+BLOCK_TAG = "block-tag"
+TEXT_TAG = "text-tag"
+AUTO = "auto"
+"""No fixed scheme: the delimiters are those that the signature itself holds."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str
+    delimiter: re.Pattern[str]
+    """Has one group, so that `split` gives texts and delimiters by turns."""
+    markup: bool = False
+
+    def token(self, delimiter: str) -> str:
+        if self.markup:
+            return token_of(delimiter)
+        return delimiter.strip().lower() or ("\n" if self.name == "paragraph" else " ")
+
+
+def _delimiters(name: str, delimiters: Iterable[str]) -> Scheme:
+    longest_first = sorted(set(delimiters), key=lambda text: (-len(text), text))
+    return Scheme(name, re.compile(f"({'|'.join(map(word_pattern, longest_first))})", re.I))
+
+
+_BLOCK_NAMES = "|".join(sorted(token[1:-1] for token in BLOCK))
+_SCHEMES = {
+    scheme.name: scheme
+    for scheme in (
+        Scheme(BLOCK_TAG, re.compile(rf"(</?(?i:{_BLOCK_NAMES})(?=[\s/>]){TAG_REST})"), markup=True),
+        Scheme(TEXT_TAG, TAG, markup=True),
+        Scheme("paragraph", re.compile(r"([\n\r\t]+)")),
+        # A point or comma between digits belongs to the number.
+        Scheme("sentence", re.compile(r"([?!。？！]|(?<!\d)\.|\.(?!\d))")),
+        Scheme("phrase", re.compile(r'([:;\[\](){}"“”：；，、（）]|(?<!\d),|,(?!\d))')),
+        Scheme("word", re.compile(r"([@$/-]|\s+)")),
+    )
+}
+_BUILT_IN = (*_SCHEMES, AUTO)
+
+
+def encodings() -> tuple[str, ...]:
+    """The names of the schemes, from coarse to fine, then the registered ones."""
+    return tuple(_SCHEMES)
+
+
+def register_encoding(name: str, delimiters: Iterable[str]) -> None:
+    """Add a scheme that cuts text at these strings. Register it before loading a rule that names it."""
+    strings = list(delimiters)
+    if name in _BUILT_IN:
+        raise InputError(f"The encoding {name!r} is built in. Choose another name.")
+    if not strings or not all(strings):
+        raise InputError(f"The encoding {name!r} needs delimiters, and none may be empty.")
+    _SCHEMES[name] = _delimiters(name, strings)
+
+
+def scheme_named(name: str) -> Scheme:
+    if name not in _SCHEMES:
+        raise InputError(f"There is no encoding {name!r}. Use one of {', '.join(_SCHEMES)}.")
+    return _SCHEMES[name]
+
+
+def own_scheme(delimiters: Iterable[str]) -> Scheme:
+    """The scheme of an `auto` drill-down. A blank beside a delimiter must be there: " - " spares "e-book"."""
+    patterns = []
+    for delimiter in sorted(set(delimiters), key=lambda text: (-len(text.strip()), text)):
+        if core := delimiter.strip():
+            before = r"(?<!\S)" if delimiter.startswith(" ") else ""
+            after = r"(?!\S)" if delimiter.endswith(" ") else ""
+            patterns.append(before + word_pattern(core) + after)
+        else:
+            patterns.append(" ")
+    return Scheme(AUTO, re.compile(f"({'|'.join(patterns) or '(?!)'})", re.I))

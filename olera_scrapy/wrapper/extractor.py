@@ -1,0 +1,126 @@
+"""The extractor: templates applied to a page."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from olera_scrapy.domain.model import Record
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper.markup import Source
+from olera_scrapy.wrapper.reading import Match, Reader, Values
+from olera_scrapy.wrapper.search import ListFinder, best_block, most_similar
+from olera_scrapy.wrapper.signature import Template
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a field's values looked like when the rule was made."""
+
+    fill: float
+    confidence: float | None = None
+    shape: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Extraction:
+    records: list[Record]
+    fallbacks: int
+    """How many of the records were no instance of a signature, and were matched approximately."""
+
+
+Found = list[tuple[Match, Values]]
+"""The blocks that make up one record, each with the values that it gives."""
+
+
+@dataclass(frozen=True)
+class Extractor:
+    templates: tuple[Template, ...]
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for template in self.templates for name in template.fields))
+
+    def extract(self, page: Page) -> list[Record]:
+        """The page's records, in page order."""
+        return self.run(page).records
+
+    def run(self, page: Page) -> Extraction:
+        records, fallbacks = [], 0
+        for blocks in self.locate(Source(page.html).html):
+            values, exact = blocks[0][1], blocks[0][0].plan.fit.exact
+            for match, more in blocks[1:]:
+                values, exact = values + more, exact and match.plan.fit.exact
+            if values:
+                records.append(as_record(values))
+                fallbacks += not exact
+        return Extraction(records, fallbacks)
+
+    def locate(self, html: str) -> list[Found]:
+        """The blocks of each record, in the HTML of a `Source`."""
+        single = self._single(html) if self._singles else []
+        matches = [match for finder in self._lists for match in finder.find(html)]
+        if len(self._lists) > 1:
+            matches = most_similar(matches, by_score=False)
+        if single and (
+            not matches or _similarity(single) >= max(m.plan.fit.similarity for m in matches) - 0.1
+        ):
+            return [single]
+        rows = []
+        for match in matches:
+            values, heading = match.values(), match.reader.template.heading
+            if not heading or heading != tuple(value for _, value in values):
+                rows.append([(match, values)])
+        return rows
+
+    def _single(self, html: str) -> Found:
+        """Each field comes from the first block that has it, unless a later one is clearly more similar."""
+        best: dict[str, tuple[float, Match, Values]] = {}
+        blank = []
+        for reader, names in self._singles:
+            if names and all(name in best and best[name][0] >= 0.9 for name in names):
+                continue
+            if match := best_block(reader, html):
+                values, similarity = match.values(), match.plan.fit.similarity
+                blank += [] if names else [match]
+                for name in names:
+                    own = [value for value in values if value[0] == name]
+                    if own and (name not in best or similarity > best[name][0] + 0.1):
+                        best[name] = (similarity, match, own)
+        # A stray field or two on a page of another kind is no record.
+        if 3 * len(best) < self._single_fields or (len(best) == 1 and self._single_fields > 2):
+            return []
+        return [(match, values) for _, match, values in best.values()] + [(match, []) for match in blank]
+
+    @cached_property
+    def _lists(self) -> list[ListFinder]:
+        return [ListFinder(Reader(template)) for template in self.templates if not template.single]
+
+    @cached_property
+    def _singles(self) -> list[tuple[Reader, tuple[str, ...]]]:
+        return [(Reader(template), template.fields) for template in self.templates if template.single]
+
+    @cached_property
+    def _single_fields(self) -> int:
+        return len({name for _, names in self._singles for name in names})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and pickles leave out what was compiled."""
+        return Extractor, (self.templates, self.profiles)
+
+
+def _similarity(found: Found) -> float:
+    return sum(match.plan.fit.similarity for match, _ in found) / len(found)
+
+
+def as_record(values: Values) -> Record:
+    record: Record = dict(values)
+    if len(record) < len(values):
+        lists: dict[str, list[str]] = {}
+        for name, value in values:
+            lists.setdefault(name, []).append(value)
+        record = {name: items if len(items) > 1 else items[0] for name, items in lists.items()}
+    return record

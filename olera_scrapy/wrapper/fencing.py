@@ -1,0 +1,157 @@
+"""Telling a list from what looks like it: menus, adverts, related items and heading rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.locating import names_field
+from olera_scrapy.wrapper.markup import BLOCK, tags
+from olera_scrapy.wrapper.reading import Match, Reader
+from olera_scrapy.wrapper.search import ListFinder, needle_of, used_end
+from olera_scrapy.wrapper.signature import Template
+from olera_scrapy.wrapper.symbols import Symbol, is_firm
+
+LOWEST_THRESHOLD = 0.3
+_HOLDERS = BLOCK - tags("html body p br hr form")
+
+Pages = list[tuple[Document, list[Match]]]
+
+
+def fenced(
+    template: Template, documents: Sequence[Document], rows: Sequence[list[Match]], *, tune_threshold: bool
+) -> Template:
+    """The template with the threshold and surroundings that find these rows, and as little else as can be."""
+    pages = [(document, found) for document, found in zip(documents, rows, strict=True) if found]
+    if not pages:
+        return template
+    reader = Reader(template)
+    similarities = [
+        reader.match(document.html, match.start, match.end).plan.fit.similarity
+        for document, found in pages
+        for match in found[:300]
+    ]
+    if tune_threshold and min(similarities) < template.threshold:
+        template = replace(template, threshold=max(LOWEST_THRESHOLD, round(min(similarities) - 0.03, 2)))
+
+    def errors(candidate: Template) -> tuple[int, int]:
+        finder = ListFinder(reader, candidate)
+        missed = wrong = 0
+        for document, wanted in pages:
+            got = {match.start for match in finder.find(document.html)}
+            missed += sum(match.start not in got for match in wanted)
+            wrong += sum(not wanted[0].start <= start <= wanted[-1].start for start in got)
+        return missed, wrong
+
+    openers, holders = _openers(template, pages), _holders(pages)
+    missed, wrong = errors(template)
+    # Named ones are taken even if the training pages need none: other pages have look-alikes of their own.
+    named = [replace(template, opener=frozenset([mark])) for mark in openers if is_firm(mark)]
+    for candidate in named[:2]:
+        if (now := errors(candidate)) <= (missed, wrong):
+            template, (missed, wrong) = candidate, now
+            break
+    for holder in [holder for holder in holders if any(map(_is_name, holder.marks))][:2]:
+        if (now := errors(candidate := replace(template, within=holder))) <= (missed, wrong):
+            template, (missed, wrong) = candidate, now
+            break
+    changes: list[dict[str, object]] = [
+        *({"within": holder} for holder in holders[:8]),
+        *({"opener": template.opener | {mark}} for mark in openers[:6]),
+        *_landmarks(pages),
+        *(
+            [{"threshold": round(min(similarities) - 0.05, 2)}]
+            if tune_threshold and min(similarities) > 0.6
+            else []
+        ),
+    ]
+    for change in changes:
+        if wrong and (now := errors(candidate := replace(template, **change))) < (missed, wrong):  # type: ignore[arg-type]
+            template, (missed, wrong) = candidate, now
+    return replace(template, heading=_heading(ListFinder(reader, template), pages))
+
+
+def _is_name(mark: str) -> bool:
+    return is_firm(mark) or (mark.startswith("#") and not any(map(str.isdigit, mark)))
+
+
+def _openers(template: Template, pages: Pages) -> list[str]:
+    """The marks that every record's first tag has and no other tag in it, the most telling first."""
+    head, *rest = template.signature
+    marks = head.marks.difference(*(column.marks for column in rest if column.token == head.token))
+    for document, found in pages:
+        marks = marks.intersection(
+            *(document.symbol(document.token_at(it.start)).marks for it in found[:300])
+        )
+    html = pages[0][0].html
+    return sorted(
+        marks, key=lambda mark: (len(mark) if "href" in mark else 0, html.count(needle_of(mark)), mark)
+    )
+
+
+def _holders(pages: Pages) -> list[Symbol]:
+    """Elements that every record is in, the nearest first."""
+
+    def around(document: Document, parent: int) -> Iterator[Symbol]:
+        for index in islice((parent, *document.tree.ancestors(parent)), 10 if parent >= 0 else 0):
+            token, marks, _, _ = document.symbol(index)
+            if token in _HOLDERS:
+                for mark in sorted(
+                    marks, key=lambda it: (not _is_name(it), document.html.count(needle_of(it)), it)
+                ):
+                    yield Symbol(token, frozenset([mark]))
+                yield Symbol(token)
+
+    places = [
+        dict.fromkeys(around(document, parent))
+        for document, found in pages
+        for parent in dict.fromkeys(document.tree.parents[document.token_at(it.start)] for it in found[:100])
+    ]
+    return [holder for holder in places[0] if all(holder in place for place in places)]
+
+
+def _landmarks(pages: Pages) -> Iterator[dict[str, object]]:
+    """Strings that every page has first just before its list, or first just after it."""
+    document, found = pages[0]
+    first, last = document.token_at(found[0].start), document.token_at(used_end(found[-1]) - 1)
+
+    def strings(indices: range) -> Iterator[str]:
+        for index in indices:
+            text = document.raw(index).strip()[:60]
+            if not any(map(str.isdigit, text)) and (document.tokens[index] or len(pages) > 1):
+                yield text
+
+    heads = (
+        text
+        for text in strings(range(first - 1, max(-1, first - 40), -1))
+        if all(0 <= page.html.find(text) < rows[0].start for page, rows in pages)
+    )
+    if head := max(heads, key=document.html.find, default=None):
+        yield {"after": head}
+    for text in strings(range(last + 1, min(len(document.tokens), last + 40))):
+        if all(page.html.find(text, rows[0].start) > rows[-1].start for page, rows in pages):
+            yield {"before": text}
+            return
+
+
+def _heading(finder: ListFinder, pages: Pages) -> tuple[str, ...]:
+    """The first row, if it names the columns instead of filling them."""
+    tables = [[match.values() for match in finder.find(document.html)[:30]] for document, _ in pages]
+    tables = [table for table in tables if len(table) > 2]
+    if not tables or not tables[0][0]:
+        return ()
+    head, *body = tables[0]
+    named = sum(names_field(value, name) for name, value in head)
+    numbers = Counter(
+        name for row in body for name, value in dict(row).items() if any(map(str.isdigit, value))
+    )
+    no_digit = not any(character.isdigit() for _, value in head for character in value)
+    lacks_number = no_digit and any(numbers[name] == len(body) for name, _ in head)
+    rests = {str(table[1:]) for table in tables}
+    everywhere = len(rests) > 2 and len({str(table[1]) for table in tables}) > 2
+    constant = all(table[0] == head for table in tables)
+    is_heading = constant and (2 * named >= len(head) or (lacks_number and len(body) > 3) or everywhere)
+    return tuple(value for _, value in head) if is_heading else ()

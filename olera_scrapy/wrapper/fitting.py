@@ -1,0 +1,278 @@
+"""Fitting one token string to a signature: which tokens fill which slots.
+
+The work depends on symbols alone, never on data, so one fit serves every record of the same shape.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
+from olera_scrapy.wrapper.markup import BLOCK, EMPHASIS, is_closer
+from olera_scrapy.wrapper.nesting import nest
+from olera_scrapy.wrapper.scoring import Scorer, same_label
+from olera_scrapy.wrapper.signature import Slot, rolled_end
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm
+
+_HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
+_INSERT = 1
+"""Less than a space in the signature costs: sites add to a record far more often than they take away."""
+
+
+class Pick(NamedTuple):
+    column: int
+    slot: Slot
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Fit:
+    score: int
+    similarity: float
+    cover: float
+    """The share of the required columns that are there, whatever their marks."""
+    exact: bool
+    """Whether the tokens are an instance of the signature, but for repeats and highlights."""
+    pairs: Pairs
+    picks: tuple[Pick, ...]
+    kept: tuple[int, ...]
+    """The tokens of the block, without further repeats and without the inside of values."""
+
+
+def is_emphasis(symbol: Symbol) -> bool:
+    """Whether the tag may stand inside a value. One with a class of its own holds something else."""
+    names = firm(symbol.marks)
+    return symbol.token in EMPHASIS and (not names or any(map(_HIGHLIGHT.search, names)))
+
+
+def fit(scorer: Scorer, symbols: Sequence[Symbol], *, at_start: bool, closed: bool = False) -> Fit:
+    """`at_start`: the block begins with the first token. `closed`: it ends with the last."""
+    return _Fitter(scorer, symbols, at_start, closed).fit()
+
+
+class _Fitter:
+    def __init__(self, scorer: Scorer, symbols: Sequence[Symbol], at_start: bool, closed: bool) -> None:
+        self.scorer, self.columns, self.symbols = scorer, scorer.signature, symbols
+        self.at_start, self.closed = at_start, closed
+        self.tree = nest([symbol.token for symbol in symbols])
+        self.scores = scorer.scores(symbols, self.tree)
+        self.taken: dict[int, int] = {}
+        self.folded: set[int] = set()
+
+    def fit(self) -> Fit:
+        everything = range(len(self.symbols))
+        pairs, exact = self._match(everything)
+        picks = self._read(pairs)
+        if self.folded:
+            pairs, exact = self._match([index for index in everything if index not in self.folded])
+            picks = self._read(pairs)
+        used = [index for index in pairs if index is not None]
+        block = everything if self.closed else range(used[0], used[-1] + 1) if used else range(0)
+        kept = tuple(index for index in block if index not in self.folded)
+        gained = [-SPACE if j is None else self.scores.item(i, j) for i, j in enumerate(pairs)]
+        required = [i for i, optional in enumerate(self.scorer.optional) if not optional]
+        inserted = _INSERT * sum(index not in self.taken for index in kept)
+        score = sum(gained[i] for i in required) - inserted
+        extra = sum(max(0, gain) for gain, gap in zip(gained, self.scorer.optional, strict=True) if gap)
+        best = sum(self.scorer.best[i] for i in required)
+        return Fit(
+            score=score + extra,
+            similarity=min(1, (score + extra / 4) / max(1, best + extra / 4)),
+            cover=sum(pairs[i] is not None for i in required) / max(1, len(required)),
+            exact=exact,
+            pairs=pairs,
+            picks=tuple(sorted(picks, key=lambda pick: pick.first)),
+            kept=kept,
+        )
+
+    def _match(self, tokens: Sequence[int]) -> tuple[Pairs, bool]:
+        """The signature is matched first. Approximate matching is used if it explains more."""
+        scores = self.scores[:, tokens]
+        found = instance(scores, self.scorer.optional, at_start=self.at_start)
+        whole = found is not None and sum(j is not None for j in found.pairs) == len(tokens)
+        exact = whole
+        if found is None or not whole:
+            insert = [MAX if self.at_start else 0, *[_INSERT] * (len(self.columns) - 1), 0]
+            nearest = align(scores, self.scorer.delete, insert)
+            exact = found is not None and found.score >= nearest.score and not self.closed
+            found = found if found is not None and exact else nearest
+        return [j if j is None else tokens[j] for j in found.pairs], exact
+
+    def _read(self, pairs: Pairs) -> list[Pick]:
+        self.folded = set()
+        self.taken = {token: column for column, token in enumerate(pairs) if token is not None}
+        picks: list[Pick] = []
+        for index, column in enumerate(self.columns):
+            if column.slots and (placed := self._after_label(index, pairs)):
+                for each in self._repeats(index, placed):
+                    if extent := self._extent(index, each):
+                        picks += (Pick(index, slot, *extent) for slot in column.slots)
+        return picks
+
+    def _align_part(self, first: int, last: int, start: int, end: int) -> Pairs:
+        """Align the columns `first` to `last` alone with the tokens `start` to `end`."""
+        scores = self.scores[first : last + 1, start : end + 1]
+        insert = [MAX, *[_INSERT] * (last - first), 0]
+        part = align(scores, self.scorer.delete[first : last + 1], insert).pairs
+        pairs: Pairs = [None] * len(self.columns)
+        pairs[first : last + 1] = [j if j is None else start + j for j in part]
+        return pairs
+
+    def _after_label(self, index: int, pairs: Pairs) -> Pairs | None:
+        """The alignment to read a slot by. A slot with a label goes where its label went."""
+        label = next((i for i in range(index - 1, -1, -1) if self._is_wording(i)), None)
+        if label is None or not self.columns[label].label:
+            return pairs
+        start, wanted = pairs[label], self.columns[label].text
+        if start is None:
+            places = (j for j, symbol in enumerate(self.symbols) if same_label(wanted, symbol.text))
+            start = next(
+                (j for j in places if j not in self.taken or not self._is_wording(self.taken[j])), None
+            )
+        if start is None:
+            return None
+        between = {pairs[i] for i in range(label, index) if self.columns[i].kind != "label"}
+        following = (
+            j for j in range(start + 1, len(self.symbols)) if j not in between or pairs[label] is None
+        )
+        value = next(filter(self._says_something, following), None)
+        aligned = pairs[index]
+        if pairs[label] is not None and aligned is not None and (value is None or aligned <= value):
+            return pairs
+        if value is None or self.symbols[value].kind == "label":
+            return None
+        last = rolled_end(self.columns, index)
+        return self._align_part(label, last, start, value if last == index else len(self.symbols) - 1)
+
+    def _is_wording(self, index: int) -> bool:
+        column = self.columns[index]
+        return column.label or not all(slot.attribute for slot in column.slots)
+
+    def _says_something(self, token: int) -> bool:
+        return self.symbols[token].token == TEXT and self.symbols[token].kind != "sign"
+
+    def _repeats(self, index: int, pairs: Pairs) -> Iterator[Pairs]:
+        """An alignment for each time that the column's element comes."""
+        for unit in (index, *self.scorer.nesting.ancestors(index)):
+            if self.columns[unit].repeat and (found := pairs[unit]) is not None:
+                starts = sorted([*self._siblings(unit, found, -1), found, *self._siblings(unit, found, 1)])
+                if len(starts) > 1:
+                    return self._units(unit, starts)
+        return iter([pairs])
+
+    def _units(self, unit: int, starts: list[int]) -> Iterator[Pairs]:
+        self.folded.update(range(self.tree.ends[starts[0]] + 1, self.tree.ends[starts[-1]] + 1))
+        offsets: dict[tuple[Symbol, ...], Pairs] = {}
+        for start in starts:
+            end = self.tree.ends[start]
+            shape = tuple(self.symbols[start : end + 1])
+            if shape not in offsets:
+                part = self._align_part(unit, self.scorer.nesting.ends[unit], start, end)
+                offsets[shape] = [j if j is None else j - start for j in part]
+            yield [j if j is None else j + start for j in offsets[shape]]
+
+    def _siblings(self, unit: int, token: int, step: int) -> Iterator[int]:
+        """Elements like `token` on one side of it, with nothing but separators between them."""
+        parent, skipped = self.tree.parents[token], 0
+        while skipped < 5:
+            token = self.tree.ends[token] + 1 if step > 0 else token - 1
+            if not parent < token < len(self.symbols) or not self.tree.holds(parent, token):
+                return
+            if step < 0:
+                opener = self.tree.openers[token]
+                token = self.tree.child(parent, token if opener < 0 else opener)
+            if is_closer(self.symbols[token].token):
+                return
+            inside = self.symbols[token : self.tree.ends[token] + 1]
+            kinds = {symbol.kind for symbol in inside if symbol.token == TEXT}
+            if kinds - {"sign", "aside"} and self._is_like(unit, token):
+                skipped = 0
+                yield token
+            elif kinds - {"sign", "aside"} or (inside[0].token in BLOCK and not self._is_free(token)):
+                return
+            else:
+                skipped += 1
+
+    def _is_free(self, token: int) -> bool:
+        return token not in self.taken or self.columns[self.taken[token]].optional
+
+    def _is_like(self, unit: int, token: int) -> bool:
+        column, symbol = self.columns[unit], self.symbols[token]
+        if symbol.token != column.token:
+            return False
+        links = sorted(mark for mark in column.marks if mark.startswith("href"))[:1]
+        named = firm(column.marks)
+        if not symbol.marks >= {*named, *links} or (firm(symbol.marks) and not named):
+            return False
+        inside = range(token, self.tree.ends[token] + 1)
+        last = self.scorer.nesting.ends[unit]
+        if any(self.symbols[j].kind == "label" for j in inside):
+            return False
+        other = self.taken.get(token, unit)
+        if not unit <= other <= last and (not self.columns[other].optional or self.columns[other].slots):
+            return False
+        if named or links:
+            return True
+        kinds = {self.columns[i].kind for i in range(unit, last + 1) if self.columns[i].token == TEXT}
+        return "" in kinds or any(self.symbols[j].kind in kinds for j in inside)
+
+    def _extent(self, index: int, pairs: Pairs) -> tuple[int, int] | None:
+        """The tokens that a slot covers, or None if what was aligned with it is something else."""
+        column = self.columns[index]
+        tokens = [j for j in pairs[index : rolled_end(self.columns, index) + 1] if j is not None]
+        if not tokens:
+            return None
+        first, last = tokens[0], tokens[-1]
+        if column.token != TEXT:
+            if differ(column.marks, self.symbols[first].marks):
+                return None
+            if first == last and not all(slot.attribute for slot in column.slots):
+                last = self.tree.ends[first]
+                if self.scorer.nesting.ends[index] <= index + 1:
+                    self.folded.update(range(first + 1, last + (self.tree.openers[last] != first)))
+            return first, last
+        if pairs[index] is not None and not self._in_place(index, first, pairs):
+            return None
+        own = {j for j in pairs if j is not None}
+        start, end = self._spread(first, -1, own), self._spread(last, 1, own)
+        self.folded.update(range(start, first), range(last + 1, end + 1))
+        return start, end
+
+    def _in_place(self, index: int, token: int, pairs: Pairs) -> bool:
+        """Whether a text stands in the element in which the signature has it."""
+        if self.symbols[token].kind == "label" and self.scores.item(index, token) < SPACE:
+            return False
+        for parent in self.scorer.nesting.ancestors(index):
+            column, found = self.columns[parent], pairs[parent]
+            if found is not None:
+                if not self.tree.holds(found, token) or differ(column.marks, self.symbols[found].marks):
+                    return False
+                between = (j for j in self.tree.ancestors(token) if j > found)
+                if parent != self.scorer.nesting.parents[index]:
+                    return self.symbols[token].kind != "sign" and not any(
+                        j in self.taken or firm(self.symbols[j].marks) for j in between
+                    )
+                return True
+            if column.optional and column.token != "<a>" and column.token in BLOCK:
+                return False
+            if column.token != "<a>" and not is_emphasis(column.symbol):
+                return parent < min(i for i, j in enumerate(pairs) if j is not None) and not self.at_start
+        return True
+
+    def _spread(self, token: int, step: int, own: set[int]) -> int:
+        """Extend a text over the highlights beside it."""
+        edge = token
+        while 0 <= (token := token + step) < len(self.symbols) and token not in own:
+            symbol, opener = self.symbols[token], self.tree.openers[token]
+            if symbol.token == TEXT:
+                if symbol.kind == "label" and self.tree.parents[token] > self.tree.parents[edge]:
+                    break
+            elif opener < 0 or opener in own or not is_emphasis(self.symbols[opener]):
+                break
+            if symbol.token == TEXT or is_closer(symbol.token) == (step > 0):
+                edge = token
+        return edge

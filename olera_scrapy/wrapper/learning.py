@@ -1,0 +1,241 @@
+"""Learning an extractor from example records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from olera_scrapy.domain.model import Record
+from olera_scrapy.domain.text import as_list, squeeze
+from olera_scrapy.errors import LearnError
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.extractor import Extractor
+from olera_scrapy.wrapper.generalising import generalise, row_of, sample
+from olera_scrapy.wrapper.list_learning import (
+    Trial,
+    best_trial,
+    block_between,
+    learn_list,
+    looks_listed,
+    try_block,
+)
+from olera_scrapy.wrapper.locating import Locator, Occurrences, placements
+from olera_scrapy.wrapper.reading import Reader
+from olera_scrapy.wrapper.search import ListFinder, best_block
+from olera_scrapy.wrapper.seeding import Seed
+from olera_scrapy.wrapper.signature import Template
+from olera_scrapy.wrapper.single_learning import comparable, learn_single, loosened
+
+MOST_LESSONS = 6
+_PROVEN = 3
+
+Values = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Example:
+    """One record, with its values as the page shows them."""
+
+    values: Mapping[str, str | Sequence[str]]
+    page: int = 0
+    """Which of the training pages has it."""
+    block: tuple[int, int] | None = None
+    """Where in that page's `html` the record starts and ends, if the values alone leave it open."""
+
+
+def learn_extractor(
+    pages: Sequence[Page],
+    examples: Sequence[Example],
+    *,
+    base: Extractor | None = None,
+    single: bool | None = None,
+    threshold: float | None = None,
+    strict: bool = True,
+) -> Extractor:
+    """Learn to extract records like the examples.
+
+    An example that the earlier ones already explain costs next to nothing. One that they do not
+    adds its fields to a template, or becomes a template of its own.
+
+    `base` is an extractor to improve. `single` says whether a page holds one record, and `threshold`
+    how similar a record must be; both are worked out if not given. Unless `strict`, an example that
+    cannot be learned is passed over as long as another one can.
+    """
+    if not pages:
+        raise LearnError("There is no page to learn from. Give at least one.")
+    if not examples and base is None:
+        raise LearnError("There is no example to learn from. Give the values of one record.")
+    if threshold is not None and not 0 < threshold <= 1:
+        raise LearnError(f"The threshold {threshold} is out of range. Give a number above 0, up to 1.")
+    lessons = [(example, _values(example, len(pages))) for example in examples]
+    learner = _Learner([Document(page) for page in pages], lessons, single, threshold)
+    if base:
+        learner.adopt([_improved(template, learner.documents, threshold) for template in base.templates])
+    failures, tries = [], 0
+    for example, values in lessons:
+        if not learner.explains(example, values) and (strict or tries < MOST_LESSONS):
+            try:
+                learner.learn(example, values)
+                tries += 1
+            except LearnError as error:
+                if strict:
+                    raise
+                failures.append(error)
+    if not learner.extractor.templates:
+        raise failures[0]
+    return Extractor(learner.extractor.templates)
+
+
+def _values(example: Example, pages: int) -> Values:
+    if not 0 <= example.page < pages:
+        raise LearnError(
+            f"An example is on page {example.page}, but the pages are numbered 0 to {pages - 1}."
+        )
+    cleaned = {name: [*filter(None, map(squeeze, as_list(value)))] for name, value in example.values.items()}
+    for name, values in cleaned.items():
+        if not name or not values:
+            raise LearnError(f"The field {name!r} needs both a name and a value. Give them, or leave it out.")
+    if not cleaned:
+        raise LearnError("An example has no field. Give the values of one record.")
+    return cleaned
+
+
+def _improved(template: Template, documents: Sequence[Document], threshold: float | None) -> Template:
+    """The template, generalised over the records that it finds on further pages."""
+    template = replace(template, threshold=threshold or template.threshold)
+    reader = Reader(template)
+    if template.single:
+        found = [best_block(reader, document.html) for document in documents]
+        new = [match for match in found if match and match.plan.steps and not match.plan.fit.exact]
+        return loosened(template, new, _PROVEN) if new else template
+    # What lies just under the threshold, in the right place, is why the page was added.
+    lenient = replace(template, threshold=threshold or 0.7 * template.threshold)
+    matches = [match for document in documents for match in ListFinder(reader, lenient).find(document.html)]
+    rows = [row_of(match) for match in sample([it for it in matches if not it.plan.fit.exact])]
+    return replace(template, signature=generalise(template.signature, rows, proven=_PROVEN, listed=True))
+
+
+@dataclass
+class _Learner:
+    documents: list[Document]
+    lessons: list[tuple[Example, Values]]
+    single: bool | None
+    threshold: float | None
+    extractor: Extractor = field(default_factory=lambda: Extractor(()))
+    _records: dict[int, list[Record]] = field(default_factory=dict)
+    _locators: dict[int, Locator] = field(default_factory=dict)
+
+    def adopt(self, templates: Sequence[Template]) -> None:
+        self.extractor, self._records = Extractor(tuple(templates)), {}
+
+    def nearest(self, example: Example, values: Values) -> tuple[Record, list[str]]:
+        """The extracted record that is most like the example, and the fields in which it differs."""
+        if example.page not in self._records:
+            self._records[example.page] = self.extractor.extract(self.documents[example.page].page)
+        wanted = {name: sorted(comparable(items)) for name, items in values.items()}
+        differences = (
+            (
+                record,
+                [name for name in values if sorted(comparable(as_list(record.get(name)))) != wanted[name]],
+            )
+            for record in self._records[example.page]
+        )
+        return min(differences, key=lambda pair: len(pair[1]), default=({}, list(values)))
+
+    def explains(self, example: Example, values: Values) -> bool:
+        return not self.nearest(example, values)[1]
+
+    def explained(self, templates: Sequence[Template]) -> int:
+        self.adopt(templates)
+        return sum(len(values) - len(self.nearest(example, values)[1]) for example, values in self.lessons)
+
+    def learn(self, example: Example, values: Values) -> None:
+        old = self.extractor.templates
+        wrong = self.nearest(example, values)[1]
+        occurrences = self._occurrences(example, values)
+        document = self.documents[example.page]
+        seeds = [Seed(document, targets, self._recurs) for targets in placements(document, occurrences)]
+        trial = self._as_list(example, seeds)
+        if trial is None:
+            truths = {it.page: known for it, known in self.lessons if it.page != example.page}
+            seed = replace(seeds[0], is_constant=self._on_other_pages)
+            lacking = {name: occurrences[name] for name in wrong}
+            new = learn_single(seed, lacking, self.documents, truths, self.threshold)
+            self.adopt(max([[*old, *new], [*new, *old]], key=self.explained) if old else new)
+            return
+        template = learn_list(trial, self.documents, self.threshold)
+        self.adopt([template])
+        if not self.explains(example, values):
+            plain = replace(trial, seed=replace(trial.seed, repeats=False))
+            if plain.block.last - plain.block.first < 500:
+                template = max(
+                    template,
+                    learn_list(plain, self.documents, self.threshold),
+                    key=lambda it: self.explained([it]),
+                )
+        self.adopt([template])
+        if len(self.nearest(example, values)[1]) == len(values) and not self._records[example.page]:
+            self.adopt(old)
+            raise LearnError(
+                "The example's values are on the page, but do not form a record that can be found again. "
+                "Take them all from one record, or enclose it with --enclose."
+            )
+        self.adopt(max(self._combinations(old, template), key=self.explained) if old else [template])
+
+    def _combinations(self, old: Sequence[Template], new: Template) -> list[list[Template]]:
+        """Ways to take in a further template, the simplest first."""
+        options = []
+        for index, template in enumerate(old):
+            if not template.single and self._overlap(template, new):
+                rest = [*old[:index], *old[index + 1 :]]
+                for kept, added in ((template, new), (new, template)):
+                    merged = generalise(kept.signature, [added.signature], proven=_PROVEN, listed=True)
+                    options.append([*rest, replace(kept, signature=merged)])
+        return [*options, [new, *old]]
+
+    def _overlap(self, one: Template, other: Template) -> bool:
+        """Whether two templates find mostly the same records."""
+        finders = [ListFinder(Reader(template)) for template in (one, other)]
+        ours, theirs = (
+            {(id(page), match.start) for page in self.documents for match in finder.find(page.html)}
+            for finder in finders
+        )
+        return 2 * len(ours & theirs) > len(ours | theirs)
+
+    def _occurrences(self, example: Example, values: Values) -> Occurrences:
+        document = self.documents[example.page]
+        if example.page not in self._locators:
+            self._locators[example.page] = Locator(document)
+        occurrences = self._locators[example.page].occurrences(values)
+        if example.block is None:
+            return occurrences
+        first, last = document.enclosed(*example.block)
+        for name, items in occurrences.items():
+            items[:] = [[it for it in found if first <= it.first and it.last <= last] for found in items]
+            if not all(items):
+                raise LearnError(
+                    f"The field {name!r} is on the page, but outside the enclosed block. Enclose more."
+                )
+        return occurrences
+
+    def _as_list(self, example: Example, seeds: Sequence[Seed]) -> Trial | None:
+        if self.single:
+            return None
+        document = seeds[0].document
+        if example.block is None:
+            trial = best_trial(seeds, self.documents, self.threshold)
+        else:
+            block = block_between(document, *document.enclosed(*example.block))
+            trial = try_block(seeds[0], block, self.documents, self.threshold) if block else None
+        if trial and (trial.is_list or self.single is False or looks_listed(trial)):
+            return trial
+        return None
+
+    def _recurs(self, text: str) -> bool:
+        return sum(document.text_counts[text] for document in self.documents) > 2
+
+    def _on_other_pages(self, text: str) -> bool:
+        return (
+            len(self.documents) == 1 or sum(text in document.text_counts for document in self.documents) > 1
+        )

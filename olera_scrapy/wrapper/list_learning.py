@@ -1,0 +1,243 @@
+"""Learning the template of a list: which block is one record, and which other blocks are records too."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from statistics import mean
+
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.fencing import fenced
+from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
+from olera_scrapy.wrapper.markup import BLOCK, VOID, tags
+from olera_scrapy.wrapper.reading import Match, Reader
+from olera_scrapy.wrapper.search import ListFinder
+from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
+from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
+from olera_scrapy.wrapper.symbols import TEXT, differ, firm, pieces
+
+LARGEST_BLOCK = 900
+_FRAMING = BLOCK - tags("html body p form center tbody br hr")
+_ITEMS = tags("li tr article")
+_ITEM_WORDS = frozenset(
+    {"result", "results", "hit", "hits", "item", "card", "listing", "entry", "list", "row"}
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """An enclosed record. `span` is 0 if it is one element; else how many like its first it has."""
+
+    first: int
+    last: int
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A block, tried on the training pages."""
+
+    seed: Seed
+    block: Block
+    template: Template
+    rows: list[list[Match]]
+
+    @property
+    def matches(self) -> list[Match]:
+        return [match for page in self.rows for match in page]
+
+    @property
+    def worth(self) -> float:
+        return sum(map(self.filled, self.matches))
+
+    def filled(self, match: Match) -> float:
+        slots = sum(bool(column.slots) for column in self.template.signature)
+        return len({pick.column for pick in match.plan.fit.picks}) / slots if slots else 1
+
+    @property
+    def is_list(self) -> bool:
+        """Whether some page plainly has several such records."""
+        for page in self.rows:
+            good = [match.plan.fit.similarity for match in page if self.filled(match) > 0.6]
+            if sum(it >= 0.75 for it in good) >= 2 or (len(good) >= 4 and mean(good) >= 0.55):
+                return True
+        return False
+
+
+def block_between(document: Document, first: int, last: int) -> Block | None:
+    """The whole sibling elements that hold these tokens."""
+    tree = document.tree
+    root = tree.common(first, last)
+    parent = tree.parents[root] if root == first else root
+    start, end = tree.child(parent, first), tree.ends[tree.child(parent, last)]
+    while start > parent and (document.tokens[start] == TEXT or tree.openers[start] != start):
+        start = tree.openers[start] if 0 <= tree.openers[start] < start else start - 1
+    if start <= parent:
+        return None
+    if tree.ends[start] == end and document.tokens[start] not in VOID:
+        return Block(start, end)
+    return Block(start, end, document.tokens[start : end + 1].count(document.tokens[start]))
+
+
+def _blocks(seed: Seed) -> Iterator[Block]:
+    """The siblings that hold the values, then each element around them."""
+    document, tree = seed.document, seed.document.tree
+    root = tree.common(seed.first, seed.last)
+    label = label_of(seed, seed.first, "")
+    labelled = label is not None and tree.holds(tree.parents[root] if root == seed.first else root, label)
+    if run := block_between(document, label if label is not None and labelled else seed.first, seed.last):
+        yield run
+    if root >= 0:
+        for index in islice((root, *tree.ancestors(root)), 8):
+            if tree.ends[index] > index and (not run or index < run.first):
+                yield Block(index, tree.ends[index])
+
+
+def _lineage(document: Document, index: int) -> list[int]:
+    """The blocks around a token, but for records that were left unclosed."""
+    own = document.symbol(index)
+    return [
+        it
+        for it in islice(document.tree.ancestors(index), 300)
+        if document.tokens[it] in _FRAMING and not (firm(own.marks) and document.symbol(it) == own)
+    ]
+
+
+def _kin(document: Document, example: Document, first: int) -> set[int]:
+    """Where the tags are that stand in the same kind of place as the example's first."""
+    wanted = [example.symbol(index) for index in _lineage(example, first)]
+    verdicts: dict[int, bool] = {}
+    found = set()
+    for index, token in enumerate(document.tokens):
+        if token == example.tokens[first]:
+            parent = document.tree.parents[index]
+            if parent not in verdicts:
+                lineage = _lineage(document, index)
+                verdicts[parent] = [document.tokens[it] for it in lineage] == [
+                    it.token for it in wanted
+                ] and not any(
+                    _elsewhere(ours.marks, document.symbol(it).marks)
+                    for ours, it in zip(wanted, lineage, strict=True)
+                )
+            if verdicts[parent]:
+                found.add(document.starts[index])
+    return found
+
+
+def _elsewhere(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    ids = [{it for it in side if it[0] == "#" and not any(map(str.isdigit, it))} for side in (ours, theirs)]
+    return differ(ours, theirs) or (all(ids) and ids[0] != ids[1])
+
+
+def try_block(seed: Seed, block: Block, documents: Sequence[Document], threshold: float | None) -> Trial:
+    """Approximate matching of the enclosed block against the training pages."""
+    signature = seed_signature(seed, block.first, block.last)
+    span = block.span and min(block.span + (block.span > 1), 100)
+    template = Template(signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, span=span)
+    finder = ListFinder(Reader(template))
+
+    def accepts(match: Match) -> bool:
+        fit = match.plan.fit
+        # Alternating classes halve the similarity of records that are built alike.
+        similar = fit.similarity >= template.threshold or (
+            threshold is None and fit.cover >= 0.9 and fit.similarity > 0.3
+        )
+        return similar and trial.filled(match) >= 0.3 and not finder.is_advert(match)
+
+    trial = Trial(seed, block, template, [])
+    for document in documents:
+        trial.rows.append(
+            finder.candidates(document.html, accepts, _kin(document, seed.document, block.first))
+        )
+    return trial
+
+
+def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: float | None) -> Trial | None:
+    """The block that explains most of the page. Of equal ones the widest, whose tags say the most."""
+    best: Trial | None = None
+    for seed in seeds:
+        blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK * _repeats(seed)]
+        trials: list[Trial] = []
+        for pages in ([seed.document], documents) if len(documents) > 1 else ([seed.document],):
+            trials = []
+            for block in blocks:
+                trials.append(try_block(seed, block, pages, threshold))
+                if trials[-1].worth < 0.7 * max(trial.worth for trial in trials) and not block.span:
+                    break
+            if any(trial.is_list for trial in trials):
+                break
+        if lists := [trial for trial in trials if trial.is_list]:
+            most = max(trial.worth for trial in lists)
+            chosen = [trial for trial in lists if trial.worth >= 0.97 * most][-1]
+            if best is None or not best.is_list or chosen.worth > 1.3 * best.worth:
+                best = chosen
+        elif trials and best is None:
+            best = _lone(trials)
+    return best
+
+
+def _repeats(seed: Seed) -> int:
+    return min(20, max(Counter(target.name for target in seed.targets).values()))
+
+
+def _lone(trials: list[Trial]) -> Trial:
+    """With one result to learn from, only the tags can say where a record begins and ends."""
+    document = trials[0].seed.document
+    if trials[0].block.span and document.tokens[trials[0].block.first] in tags("tr dt"):
+        return trials[0]
+    elements = [trial for trial in trials if not trial.block.span]
+    items = [trial for trial in elements[:3] if document.tokens[trial.block.first] in _ITEMS]
+    blocks = [trial for trial in elements if document.tokens[trial.block.first] in BLOCK]
+    return (items or blocks or trials)[0]
+
+
+def looks_listed(trial: Trial) -> bool:
+    """Whether the page's only record is marked up as an item of a list, not as the page's subject."""
+    document, block = trial.seed.document, trial.block
+    if "<h1>" in document.tokens[block.first : block.last + 1] or block.last - block.first > 150:
+        return False
+    if document.tokens[block.first] in _ITEMS and not (
+        block.span and any(it.label for it in trial.template.signature)
+    ):
+        return len(trial.template.fields) > 1 or not any(column.label for column in trial.template.signature)
+    around = (block.first, *islice(document.tree.ancestors(block.first), 2))
+    words = {
+        word
+        for it in around
+        for mark in document.symbol(it).marks
+        if mark[0] in ".#"
+        for word in pieces(mark)
+    }
+    return bool(words & _ITEM_WORDS) and len(trial.template.fields) > 1
+
+
+def learn_list(trial: Trial, documents: Sequence[Document], threshold: float | None) -> Template:
+    seed, block = trial.seed, trial.block
+    if names := highlighted_fields(trial.matches):
+        seed = replace(seed, highlighted=names)
+    trial = try_block(seed, block, documents, threshold)
+    signature = seed_signature(informed(seed, sample(trial.matches)), block.first, block.last)
+    if signature != trial.template.signature:
+        trial = try_block(informed(seed, sample(trial.matches)), block, documents, threshold)
+    rows = _without_frame(trial.rows, seed.document.starts[block.first])
+    found = [row_of(match) for match in sample([match for page in rows for match in page])]
+    template = replace(trial.template, signature=generalise(signature, found, listed=True))
+    return fenced(template, documents, rows, tune_threshold=threshold is None)
+
+
+def _without_frame(rows: list[list[Match]], example: int) -> list[list[Match]]:
+    """Less the look-alikes at the edges of the list that every page has, such as its links to other pages."""
+    values = [[tuple(match.values()) for match in page] for page in rows]
+    pages = {tuple(page) for page in values if page}
+    counts = Counter(record for page in pages for record in set(page))
+    frame = {record for record, count in counts.items() if count >= max(2, 0.75 * len(pages))}
+    kept = []
+    for page, records in zip(rows, values, strict=True):
+        own = [i for i, record in enumerate(records) if record not in frame or page[i].start == example]
+        typical = min((page[i].plan.fit.similarity for i in own), default=0)
+        # Two searches may well find the same record, but that one is built like the others.
+        own += [i for i, match in enumerate(page) if match.plan.fit.similarity >= max(typical, 0.97)]
+        kept.append(page[min(own) : max(own) + 1] if own else [])
+    return kept

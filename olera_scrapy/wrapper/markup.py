@@ -1,0 +1,142 @@
+"""HTML as a string of tags and texts. No tree is built, so any part of a page can be read alone."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from functools import cached_property, lru_cache
+from html import unescape
+
+_NAME = r"[a-zA-Z][^\s<>/]*+"
+# A quoted value may hold ">", but only if its closing quote stands where one can.
+_QUOTED = r"""(?:"[^"]*+"|'[^']*+')(?=[\s/>])"""
+TAG_REST = rf"(?:[^<>=]*+(?:=\s*+(?:{_QUOTED})?+[^<>=]*+){{0,200}}+>|[^<>]*+>)"
+TAG = re.compile(rf"(<[a-zA-Z/!?]{TAG_REST})")
+_VISIBLE = re.compile(rf"{TAG.pattern}|&#?\w{{1,32}};?|\S")
+_TAG_NAME = re.compile(rf"</?{_NAME}")
+_ATTRIBUTE = re.compile(r"""[\s"'/]([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
+_ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32};|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
+_HUGE_ENTITY = re.compile(r"&#\d{9,}")
+_UNSEEN = re.compile(r"<(?:!--|[sS](?i:cript|tyle)(?=[\s>])|/?[mM](?i:ark)(?:\s[^<>]*+)?>|wbr ?/?>)")
+_RAW_END = {"c": re.compile(r"</(?i:script)[^<>]*+>"), "t": re.compile(r"</(?i:style)[^<>]*+>")}
+
+
+def tags(names: str) -> frozenset[str]:
+    return frozenset(f"<{name}>" for name in names.split())
+
+
+BLOCK = tags(
+    "address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset "
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html legend li main menu nav ol "
+    "option p pre section select summary table tbody td tfoot th thead title tr ul"
+)
+VOID = tags("area base basefont br col embed frame hr img input link meta param source spacer track !")
+EMPHASIS = tags("abbr b bdi big cite code em font i nobr q span strong sub sup tt u")
+
+
+def is_closer(token: str) -> bool:
+    return token.startswith("</")
+
+
+def opener_of(token: str) -> str:
+    return token.replace("</", "<", 1)
+
+
+def token_of(tag: str) -> str:
+    """`<A href=x>` is the token `<a>`."""
+    found = _TAG_NAME.match(tag)
+    return f"{found[0].lower()}>" if found else "<!>"
+
+
+def decode(text: str) -> str:
+    # Python refuses to read a number of several thousand digits.
+    return unescape(_HUGE_ENTITY.sub("\ufffd", text) if "&#" in text else text)
+
+
+def attributes(tag: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, double, single, bare in _ATTRIBUTE.findall(tag):
+        found.setdefault(name.lower(), _decode_attribute(double or single or bare))
+    return found
+
+
+def attribute(tag: str, wanted: str) -> str:
+    for name, double, single, bare in _ATTRIBUTE.findall(tag):
+        if name.lower() == wanted:
+            return _decode_attribute(double or single or bare)
+    return ""
+
+
+def _decode_attribute(value: str) -> str:
+    """In an address, "&copy=1" is a parameter and no copyright sign."""
+    return _ATTRIBUTE_ENTITY.sub(lambda found: decode(found[0]), value) if "&" in value else value
+
+
+@lru_cache(maxsize=512)
+def _is_block(token: str) -> bool:
+    return opener_of(token) in BLOCK
+
+
+def text_of(html: str) -> str:
+    """What a reader sees of a piece of HTML, with its white space as it stands."""
+    if "<" in html:
+        parts = TAG.split(html)
+        parts[1::2] = ["\n" if _is_block(token_of(tag)) else "" for tag in parts[1::2]]
+        return "".join(map(decode, parts))
+    return decode(html) if "&" in html else html
+
+
+def raw_span(html: str, start: int, skip: int, length: int) -> tuple[int, int]:
+    """Where some of the text from `start` on stands in the HTML. Blanks count for neither number."""
+    first, last, seen = None, start, 0
+    for piece in _VISIBLE.finditer(html, start):
+        if seen >= skip + length:
+            break
+        if not piece[1]:
+            seen += len("".join(decode(piece[0]).split()))
+            if seen > skip:
+                first, last = piece.start() if first is None else first, piece.end()
+    return last if first is None else first, last
+
+
+class Source:
+    """A page without its comments, scripts, styles and highlighter marks, which belong to no template."""
+
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self._kept: list[tuple[int, int]] = []
+        position = 0
+        comments_end = True
+        while found := _UNSEEN.search(original, position):
+            self._kept.append((position, found.start()))
+            position = found.end()
+            if found[0] == "<!--":
+                end = original.find("-->", position - 2) if comments_end else -1
+                comments_end = end >= 0
+                # Old pages close comments with a bare ">".
+                position = end + 3 if comments_end else original.find(">", position) + 1 or len(original)
+            elif not found[0].endswith(">"):
+                closer = _RAW_END[found[0][2].lower()].search(original, position)
+                position = closer.end() if closer else len(original)
+        self._kept.append((position, len(original)))
+        self.html = "".join([original[start:end] for start, end in self._kept])
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        starts = [0]
+        for start, end in self._kept[:-1]:
+            starts.append(starts[-1] + end - start)
+        return starts
+
+    def to_original(self, start: int, end: int) -> tuple[int, int]:
+        first = bisect_right(self._starts, start) - 1
+        last = max(first, bisect_left(self._starts, end) - 1)
+        return (
+            self._kept[first][0] + start - self._starts[first],
+            self._kept[last][0] + end - self._starts[last],
+        )
+
+    def from_original(self, position: int) -> int:
+        piece = max(0, bisect_right(self._kept, (position, len(self.original))) - 1)
+        start, end = self._kept[piece]
+        return self._starts[piece] + max(0, min(position, end) - start)

@@ -1,0 +1,105 @@
+"""The paper's match(x, y). Tags alone cannot tell two rows apart, so marks and constant text count too."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from olera_scrapy.wrapper.alignment import MATCH, SPACE, Scores
+from olera_scrapy.wrapper.markup import is_closer
+from olera_scrapy.wrapper.nesting import Nesting, nest
+from olera_scrapy.wrapper.signature import Column, Signature
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_firm, label_key, pieces
+
+_NOTHING = Symbol("<>")
+
+
+def _affinity(ours: frozenset[str], theirs: frozenset[str]) -> int:
+    if not ours:
+        return -2 if firm(theirs) else 0
+    if ours <= theirs:
+        return 5
+    if differ(ours, theirs):
+        words = [{piece for mark in firm(side) for piece in pieces(mark)} for side in (ours, theirs)]
+        return -4 if words[0] & words[1] else -7
+    weights = {mark: 3 if is_firm(mark) else 1 for mark in ours}
+    return 8 * sum(weights[mark] for mark in ours & theirs) // sum(weights.values()) - 3
+
+
+def same_label(ours: str, theirs: str) -> bool:
+    return bool(theirs) and label_key(ours) == label_key(theirs)
+
+
+def _text_score(column: Column, symbol: Symbol) -> int:
+    if column.text and same_label(column.text, symbol.text):
+        return 3 * MATCH if column.label else MATCH + (5 if column.kind != "sign" else 0)
+    if column.label:
+        return 2 * MATCH if column.text in symbol.marks else -MATCH
+    if column.marks:
+        return 2 * MATCH if column.marks & symbol.marks else 4
+    if (symbol.kind == "label") != (column.kind == "label") or (column.text and symbol.kind == "label"):
+        return 3
+    if (symbol.kind == "sign") != (column.kind == "sign"):
+        return 4
+    agrees = 1 if not column.kind else 2 if column.kind == symbol.kind else -1
+    return (6 if column.text or symbol.marks else 8) + agrees
+
+
+def _score(column: Column, our_element: Symbol, symbol: Symbol, their_element: Symbol) -> int:
+    """The element is the one around an opening tag or a text, or the one that a closing tag ends."""
+    same_place = 2 if our_element.token == their_element.token else 0
+    if column.token != TEXT and not is_closer(column.token):
+        return MATCH + _affinity(column.marks, symbol.marks) + same_place
+    around = _affinity(our_element.marks, their_element.marks) // 2 if our_element is not _NOTHING else 0
+    if column.token != TEXT:
+        return 6 + around
+    score = _text_score(column, symbol)
+    return max(1, score + around + same_place) if score > 0 else score
+
+
+def _elements(symbols: Sequence[Symbol], nesting: Nesting) -> list[Symbol]:
+    places = (
+        parent if opener == index else opener
+        for index, (parent, opener) in enumerate(zip(nesting.parents, nesting.openers, strict=True))
+    )
+    return [symbols[place] if place >= 0 else _NOTHING for place in places]
+
+
+class Scorer:
+    """Scores token strings against one signature."""
+
+    def __init__(self, signature: Signature) -> None:
+        self.signature = signature
+        symbols = [column.symbol for column in signature]
+        self.nesting = nest([column.token for column in signature])
+        self._elements = _elements(symbols, self.nesting)
+        self._by_token: defaultdict[str, list[int]] = defaultdict(list)
+        for index, column in enumerate(signature):
+            self._by_token[column.token].append(index)
+        self._known: dict[tuple[Symbol, Symbol], Scores] = {}
+        self.optional = [column.optional for column in signature]
+        self.delete = [0 if optional else SPACE for optional in self.optional]
+        self.best = [
+            _score(column, element, symbol, element)
+            for column, symbol, element in zip(signature, symbols, self._elements, strict=True)
+        ]
+
+    def scores(self, symbols: Sequence[Symbol], nesting: Nesting) -> Scores:
+        if len(self._known) > 5000:
+            self._known = {}
+        vectors = [self._vector(*pair) for pair in zip(symbols, _elements(symbols, nesting), strict=True)]
+        return np.array(vectors, dtype=np.int64).reshape(len(symbols), len(self.signature)).T
+
+    def _vector(self, symbol: Symbol, element: Symbol) -> Scores:
+        vector = self._known.get((symbol, element))
+        if vector is None:
+            vector = np.full(len(self.signature), -MATCH, dtype=np.int64)
+            for index in self._by_token.get(symbol.token, ()):
+                ours = self._elements[index]
+                vector[index] = _score(
+                    self.signature[index], ours, symbol, _NOTHING if ours is _NOTHING else element
+                )
+            self._known[symbol, element] = vector
+        return vector

@@ -1,0 +1,270 @@
+"""The first signature of an enclosed block, with the slots, drill-downs and roll-ups that its values imply."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, pairwise
+
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.drill_learning import Cut, cues, learn_drill
+from olera_scrapy.wrapper.fitting import is_emphasis
+from olera_scrapy.wrapper.locating import Target, names_field, span_in, squash
+from olera_scrapy.wrapper.markup import attribute, tags
+from olera_scrapy.wrapper.reading import LONGEST_CONSTANT
+from olera_scrapy.wrapper.signature import Column, Signature, Slot
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, kind_of
+
+Samples = Mapping[tuple[int, str], Sequence[str]]
+"""For a column and attribute, its texts in the records found so far."""
+
+_LABEL_TAGS = tags("th dt label")
+_LABEL_CLASS = re.compile(r"label|lbl|caption|\bkey|term\b", re.I)
+_LISTED = tags("a span li dd")
+_LISTED_IF_NAMED = tags("div p")
+
+
+@dataclass(frozen=True)
+class Seed:
+    """An example on its page. The other fields are what was found out by trying it on other records."""
+
+    document: Document
+    targets: Sequence[Target]
+    is_constant: Callable[[str], bool] = lambda text: True
+    samples: Samples = field(default_factory=dict)
+    highlighted: frozenset[str] = frozenset()
+    """The fields whose value is, in the example, one highlight from end to end."""
+    repeats: bool = True
+
+    @property
+    def first(self) -> int:
+        return min(target.first for target in self.targets)
+
+    @property
+    def last(self) -> int:
+        return max(target.last for target in self.targets)
+
+
+@dataclass
+class _Run:
+    """Tokens that read as one text, or one attribute, with the values in it."""
+
+    first: int
+    last: int
+    attribute: str
+    targets: list[Target]
+
+
+def column_of(symbol: Symbol) -> Column:
+    text = symbol.text if len(symbol.text) <= LONGEST_CONSTANT else ""
+    return Column(symbol.token, symbol.marks, text, symbol.kind)
+
+
+def seed_signature(seed: Seed, first: int, last: int) -> Signature:
+    """The signature of the block from the token `first` to `last`."""
+    document = seed.document
+    columns = {index: column_of(document.symbol(index)) for index in range(first, last + 1)}
+    runs = _runs(seed, first, last)
+    if seed.repeats:
+        runs = _fold_repeats(seed, runs, columns)
+    homes = [_roll_up(document, run, columns) for run in runs]
+    order = {index: number for number, index in enumerate(columns)}
+    for run, home in zip(runs, homes, strict=True):
+        if home in columns:
+            _add_slots(seed, run, columns, home, seed.samples.get((order[home], run.attribute), ()))
+    for run, home in zip(runs, homes, strict=True):
+        label = label_of(seed, run.first, run.targets[0].name)
+        if label is not None and label in columns and columns[label].text and not columns[label].rolled:
+            columns[label] = replace(columns[label], label=True)
+        if seed.repeats and not run.attribute and home in columns and len(run.targets) == 1:
+            for unit in _possible_units(document, run, first):
+                if unit in columns:
+                    columns[unit] = replace(columns[unit], repeat=True)
+    return tuple(columns.values())
+
+
+def _runs(seed: Seed, first: int, last: int) -> list[_Run]:
+    runs: list[_Run] = []
+    for target in sorted(seed.targets, key=lambda it: (it.first, it.attribute, it.start)):
+        start, end = (target.first, target.last) if target.attribute else _with_highlights(seed, target)
+        start, end = max(start, first), min(end, last)
+        if runs and runs[-1].attribute == target.attribute and start <= runs[-1].last:
+            runs[-1].first, runs[-1].last = min(start, runs[-1].first), max(end, runs[-1].last)
+            runs[-1].targets.append(target)
+        else:
+            runs.append(_Run(start, end, target.attribute, [target]))
+    return runs
+
+
+def _with_highlights(seed: Seed, target: Target) -> tuple[int, int]:
+    document, tree = seed.document, seed.document.tree
+    first, last = target.first, target.last
+    parent = tree.parents[first]
+    if first == last:
+        if parent < 0 or not is_emphasis(symbol := document.symbol(parent)):
+            return first, last
+        if target.name not in seed.highlighted and not (firm(symbol.marks) and symbol.token != "<span>"):
+            return first, last
+        first, last = parent, tree.ends[parent]
+    else:
+        root = tree.common(first, last)
+        start, end = tree.child(root, first), tree.ends[tree.child(root, last)]
+        if not all(_is_soft(document, index) for index in range(start, end + 1)):
+            return first, last
+        first, last = start, end
+    inner = {document.tokens[index] for index in range(first, last + 1)} | {TEXT}
+    while (
+        first > 0 and document.tokens[first - 1] in inner and tree.parents[first - 1] == tree.parents[first]
+    ):
+        if not tree.openers[first - 1] >= 0 or not _is_soft(document, first - 1):
+            break
+        first = tree.openers[first - 1]
+    while last + 1 < len(document.tokens) and document.tokens[last + 1] in inner:
+        if tree.openers[last + 1] != last + 1 or not _is_soft(document, last + 1):
+            break
+        last = tree.ends[last + 1]
+    return first, last
+
+
+def _is_soft(document: Document, index: int) -> bool:
+    opener = document.tree.openers[index]
+    return document.tokens[index] == TEXT or (opener >= 0 and is_emphasis(document.symbol(opener)))
+
+
+def _fold_repeats(seed: Seed, runs: list[_Run], columns: dict[int, Column]) -> list[_Run]:
+    """Where a field's values stand in like elements side by side, the first stands for all."""
+    document, tree = seed.document, seed.document.tree
+    by_name: defaultdict[str, list[_Run]] = defaultdict(list)
+    for run in runs:
+        for name in dict.fromkeys(target.name for target in run.targets):
+            by_name[name].append(run)
+    for own in (own for own in by_name.values() if len(own) > 1):
+        parent = tree.common(own[0].first, own[-1].last)
+        units = [tree.child(parent, run.first) for run in own]
+        symbols = [document.symbol(unit) for unit in units]
+        alike = all(it.token == symbols[0].token and not differ(it.marks, symbols[0].marks) for it in symbols)
+        if alike and len(set(units)) == len(units) and parent not in units and units[0] in columns:
+            shared = frozenset.intersection(*(symbol.marks for symbol in symbols))
+            columns[units[0]] = replace(columns[units[0]], repeat=True, marks=shared)
+            for index in range(tree.ends[units[0]] + 1, tree.ends[units[-1]] + 1):
+                columns.pop(index, None)
+    return [run for run in runs if run.first in columns]
+
+
+def _roll_up(document: Document, run: _Run, columns: dict[int, Column]) -> int:
+    """Make one slot of a value that is spread over tags. Returns the token that it hangs on."""
+    if run.first == run.last:
+        return run.first
+    inside = range(run.first + 1, run.last + 1)
+    if all(_is_soft(document, index) for index in (run.first, *inside)):
+        for index in inside:
+            columns.pop(index, None)
+        columns[run.first] = Column()
+        return run.first
+    tree = document.tree
+    root = tree.common(run.first, run.last)
+    outside = (*document.texts[root : run.first], *document.texts[run.last + 1 : tree.ends[root] + 1])
+    if root in columns and not any(outside):
+        for index in range(root + 1, tree.ends[root] + (tree.openers[tree.ends[root]] != root)):
+            columns.pop(index, None)
+        return root
+    for index in inside:
+        if index in columns:
+            columns[index] = replace(columns[index], rolled=True, optional=True, text="")
+    return run.first
+
+
+def _add_slots(seed: Seed, run: _Run, columns: dict[int, Column], home: int, samples: Sequence[str]) -> None:
+    document = seed.document
+    text = document.text(run.first, run.last)
+    if run.attribute:
+        text = " ".join(attribute(document.raw(run.first), run.attribute).split())
+    cuts = _cuts(document, run, text)
+    whole = [cut for cut in cuts if (cut.start, cut.end) == (0, len(text))]
+    slots = [replace(slot, attribute=run.attribute) for cut in whole for slot in cut.slots]
+    column = columns[home]
+    for layer in _layers([cut for cut in cuts if cut not in whole]):
+        slots.append(Slot(attribute=run.attribute, drill=learn_drill(text, layer, samples)))
+    if column.token == TEXT:
+        words = frozenset(cue for slot in slots for cue in cues(slot.drill))
+        column = replace(column, text="", kind=kind_of(text), marks=words)
+    columns[home] = replace(column, slots=(*column.slots, *slots))
+
+
+def _cuts(document: Document, run: _Run, text: str) -> list[Cut]:
+    spans: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    for target in run.targets:
+        skipped = len(squash("".join(document.texts[run.first : target.first])))
+        spans[target.name].append(span_in(text, skipped + target.start, target.length))
+    slots: defaultdict[tuple[int, int], list[Slot]] = defaultdict(list)
+    for name, own in spans.items():
+        gaps = [text[before[1] : after[0]] for before, after in pairwise(own)]
+        if gaps and all(gap and kind_of(gap.strip()) == "sign" for gap in gaps):
+            slots[own[0][0], own[-1][1]].append(Slot(name, split=tuple(dict.fromkeys(gaps))))
+        else:
+            for span in own:
+                slots[span].append(Slot(name))
+    return [Cut(start, end, tuple(named)) for (start, end), named in sorted(slots.items())]
+
+
+def _layers(cuts: list[Cut]) -> list[list[Cut]]:
+    """Values that overlap, such as a date and its year, need a drill-down each."""
+    layers: list[list[Cut]] = []
+    for cut in cuts:
+        layer = next((layer for layer in layers if layer[-1].end <= cut.start), None)
+        if layer is None:
+            layers.append([cut])
+        else:
+            layer.append(cut)
+    return layers
+
+
+def label_of(seed: Seed, token: int, name: str) -> int | None:
+    """The text that says what the value at `token` is, if the page has one."""
+    document, tree = seed.document, seed.document.tree
+    label = document.wording_before(token)
+    if label is None or any(it.first <= label <= it.last and not it.attribute for it in seed.targets):
+        return None
+    text = document.texts[label]
+    colon = next((it for it in document.texts[label + 1 : token + 1] if it), "").startswith((":", "："))
+    if document.symbol(label).kind == "label" or colon or names_field(text, name):
+        return label
+    around = [index for index in islice(tree.ancestors(label), 4) if not tree.holds(index, token)]
+    marked = any(
+        document.tokens[index] in _LABEL_TAGS
+        or any(map(_LABEL_CLASS.search, firm(document.symbol(index).marks)))
+        or _is_label_cell(document, index, token)
+        for index in around
+    )
+    return label if marked and not text[0].isdigit() and seed.is_constant(text) else None
+
+
+def _is_label_cell(document: Document, cell: int, token: int) -> bool:
+    row = document.tree.parents[cell]
+    if document.tokens[cell] != "<td>" or not document.tree.holds(row, token):
+        return False
+    filled = [it for it in document.children(row) if any(document.texts[it : document.tree.ends[it] + 1])]
+    return len(filled) in (2, 4) and cell in filled[::2]
+
+
+def _possible_units(document: Document, run: _Run, first: int) -> Iterator[int]:
+    """The elements that would come again if the field had more values than the example's one."""
+    tree = document.tree
+    for unit in islice(tree.ancestors(run.first), 3):
+        others = [i for i in range(unit, tree.ends[unit] + 1) if not run.first <= i <= run.last]
+        if unit <= first or any(document.symbol(i).kind not in ("", "sign", "aside") for i in others):
+            return
+        symbol = document.symbol(unit)
+        if symbol.token in _LISTED or (symbol.token in _LISTED_IF_NAMED and firm(symbol.marks)):
+            siblings = [it for it in document.children(tree.parents[unit]) if it != unit]
+            if symbol.token == "<dd>":
+                siblings = [it for it in siblings if it == tree.ends[unit] + 1 or tree.ends[it] + 1 == unit]
+            if not any(_is_twin(symbol, document.symbol(sibling)) for sibling in siblings):
+                yield unit
+
+
+def _is_twin(ours: Symbol, theirs: Symbol) -> bool:
+    named = firm(ours.marks)
+    return ours.token == theirs.token and (named <= theirs.marks if named else not firm(theirs.marks))

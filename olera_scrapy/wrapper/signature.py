@@ -1,0 +1,100 @@
+"""What a rule is made of: signatures, their columns, and the slots that hang on columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG
+from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol
+
+DEFAULT_THRESHOLD = 0.5
+MAX_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Something to read from a column: its text, an attribute, or for a tag all the text in the element."""
+
+    name: str = ""
+    attribute: str = ""
+    split: tuple[str, ...] = ()
+    """What separates several values in one text."""
+    encoding: str = AUTO
+    drill: Signature = ()
+    """The signature of the slot's own text under `encoding`."""
+
+
+@dataclass(frozen=True)
+class Column:
+    token: str = TEXT
+    marks: frozenset[str] = NO_MARKS
+    text: str = ""
+    """The text, if it is the same in most records."""
+    kind: str = ""
+    optional: bool = False
+    label: bool = False
+    """The next slot is read only if it follows this text."""
+    repeat: bool = False
+    """The element may come several times in a row."""
+    rolled: bool = False
+    """Rolled up into the slot of the column before."""
+    slots: tuple[Slot, ...] = ()
+
+    @property
+    def symbol(self) -> Symbol:
+        return Symbol(self.token, self.marks, self.text, self.kind)
+
+
+Signature = tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class Template:
+    """One enclosed block, generalised, with the means to find it quickly."""
+
+    signature: Signature
+    encoding: str = TEXT_TAG
+    threshold: float = DEFAULT_THRESHOLD
+    anchors: tuple[tuple[str, int], ...] = ()
+    """For a block that a page has once: strings of its HTML to look for, each with the tags before it."""
+    opener: frozenset[str] = NO_MARKS
+    """The marks that a record's first tag must have."""
+    span: int = 0
+    """How many such tags a record has side by side at most; 0 if it is one element."""
+    within: Symbol | None = None
+    """The element that holds the list."""
+    after: str = ""
+    before: str = ""
+    """Strings of the HTML between which the list stands."""
+    heading: tuple[str, ...] = ()
+    """The values of a heading row that looks like a record."""
+
+    @property
+    def single(self) -> bool:
+        return bool(self.anchors)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(names_in(self.signature)))
+
+
+def names_in(signature: Signature) -> Iterator[str]:
+    for column in signature:
+        for slot in column.slots:
+            if slot.name:
+                yield slot.name
+            yield from names_in(slot.drill)
+
+
+def rolled_end(signature: Signature, index: int) -> int:
+    """The last column of the roll-up that starts at `index`."""
+    while index + 1 < len(signature) and signature[index + 1].rolled:
+        index += 1
+    return index
+
+
+def notation(signature: Signature) -> str:
+    """The signature as the paper writes it: `dtb[a|-]t[b|-][t|-]`."""
+    tokens = ((column.token or "<TEXT>", column.optional) for column in signature)
+    return "".join(f"[{token}|-]" if optional else token for token, optional in tokens)

@@ -1,0 +1,238 @@
+"""Learning pages that hold one record.
+
+Its fields lie far apart, among parts that come and go, so each gets a small block of its own.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from olera_scrapy.errors import LearnError
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.generalising import generalise, informed, row_of
+from olera_scrapy.wrapper.locating import Occurrences, Target, following, loosely, squash
+from olera_scrapy.wrapper.markup import is_closer
+from olera_scrapy.wrapper.reading import Match, Reader
+from olera_scrapy.wrapper.search import MOST_ANCHOR_HITS, best_block, blocks, needle_of
+from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
+from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Signature, Template
+from olera_scrapy.wrapper.symbols import TEXT, is_firm
+
+_CONTEXTS = (5, 12, 30, 80)
+_CANDIDATES = 4
+_RARE = 8
+
+Reading = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """One occurrence of a field, and what its template reads on each training page."""
+
+    template: Template
+    cost: float
+    readings: list[Reading]
+
+
+def comparable(values: Sequence[str]) -> Reading:
+    return tuple(loosely(squash(value)) for value in values)
+
+
+def learn_single(
+    seed: Seed,
+    occurrences: Occurrences,
+    documents: Sequence[Document],
+    truths: Mapping[int, Mapping[str, Sequence[str]]],
+    threshold: float | None,
+) -> list[Template]:
+    """A template for each field. `truths` are the values that other examples give, by page."""
+    best, spares = [], []
+    for name, values in occurrences.items():
+        near = [target.first for target in seed.targets if target.name != name] or [seed.first]
+        options = sorted(
+            (following(head, values[1:]) for head in sorted(values[0], key=lambda it: it.cost)[:30]),
+            key=lambda targets: _cost(targets, near),
+        )
+        candidates: list[_Candidate] = []
+        for targets in options[: 2 * _CANDIDATES]:
+            cost = _cost(targets, near)
+            if candidates and (
+                len(documents) == 1 or len(candidates) == _CANDIDATES or cost > candidates[0].cost + 4
+            ):
+                break
+            if template := _learn_place(replace(seed, targets=targets), documents, threshold):
+                reader = Reader(template)
+                candidates.append(_Candidate(template, cost, [_read(reader, it.html) for it in documents]))
+        if not candidates:
+            raise LearnError(
+                f"The field {name!r} is on the page, but nothing around it marks its place. "
+                "Choose another example, or enclose the record with --enclose."
+            )
+        wanted = {page: comparable(truth[name]) for page, truth in truths.items() if name in truth}
+        first, *others = sorted(candidates, key=lambda it: -_merit(it, candidates, wanted))
+        best.append(first.template)
+        spares += [other.template for other in others if _agrees(other, first)][:1]
+    return best + spares
+
+
+def _cost(targets: Sequence[Target], near: Sequence[int]) -> float:
+    distance = min(abs(targets[0].first - other) for other in near)
+    spread = abs(targets[-1].last - targets[0].first)
+    own = sum(target.cost for target in targets) / len(targets)
+    return own + 0.25 * math.log2(8 + distance) + 0.5 * math.log2(8 + spread)
+
+
+def _read(reader: Reader, html: str) -> Reading:
+    match = best_block(reader, html)
+    return comparable([value for _, value in match.values()]) if match else ()
+
+
+def _merit(candidate: _Candidate, all_: Sequence[_Candidate], wanted: Mapping[int, Reading]) -> float:
+    """An occurrence is the field if it is on every page, changes with the record, and others agree."""
+    readings = candidate.readings
+    filled = sum(map(bool, readings)) / len(readings)
+    others = [other.readings for other in all_ if other is not candidate]
+    agreed = sum(bool(it) and any(other[i] == it for other in others) for i, it in enumerate(readings))
+    fixed = len(set(readings) - {()}) == 1 and any(len(set(other) - {()}) > 1 for other in others)
+    right = sum(readings[page] == values for page, values in wanted.items()) / max(1, len(wanted))
+    return 6 * filled + 2 * agreed / len(readings) - 5 * fixed + 20 * right - candidate.cost
+
+
+def _agrees(spare: _Candidate, first: _Candidate) -> bool:
+    """Whether another occurrence has proved able to stand in when the first is missing."""
+    pairs = list(zip(spare.readings, first.readings, strict=True))
+    same = {ours for ours, theirs in pairs if ours and ours == theirs}
+    return len(same) > 1 and all(ours == theirs for ours, theirs in pairs if ours and theirs)
+
+
+def _learn_place(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Template | None:
+    """Widen the block around a value until it is like no other on the page."""
+    fallback = None
+    for repeats in (True, False):
+        for context in _CONTEXTS:
+            tried = replace(seed, repeats=repeats)
+            first, last = _window(tried, context)
+            if last - first > MAX_COLUMNS // 2:
+                return fallback
+            template = enclosed_once(tried, first, last, documents, threshold, context == _CONTEXTS[-1])
+            if template is None:
+                continue
+            found = list(blocks(Reader(template), seed.document.html))
+            own = [match for match in found if _is_example(match, seed)]
+            if not own:
+                break
+            top = max(own, key=lambda match: match.plan.fit.score)
+            rivals = [it.plan.fit.similarity for it in found if it.plan.steps and it.values() != top.values()]
+            if max(rivals, default=0) < top.plan.fit.similarity - 0.15:
+                return template
+            if (best := best_block(top.reader, seed.document.html)) and best.values() == top.values():
+                fallback = template
+        if fallback:
+            break
+    return fallback
+
+
+def _is_example(match: Match, seed: Seed) -> bool:
+    lengths = sorted(len(squash(value)) for _, value in match.values())
+    inside = match.start <= seed.document.starts[seed.first] < match.end
+    shortened = len(lengths) == len(seed.targets) == 1 and seed.document.texts[seed.last].endswith(
+        ("..", "…")
+    )
+    return inside and (shortened or lengths == sorted(target.length for target in seed.targets))
+
+
+def _window(seed: Seed, context: int) -> tuple[int, int]:
+    document = seed.document
+    label = label_of(seed, seed.first, seed.targets[0].name)
+    first = seed.first - context if label is None else min(label - 2, seed.first - context)
+    last = seed.last
+    root = document.tree.common(seed.first, seed.last)
+    if root >= 0 and not any(document.texts[root : seed.first]):
+        first = min(first, root)
+    while last + 1 < len(document.tokens) and last < seed.last + 8 and is_closer(document.tokens[last + 1]):
+        last += 1
+    return max(0, first), min(len(document.tokens) - 1, max(last, seed.last + context // 2))
+
+
+def enclosed_once(
+    seed: Seed, first: int, last: int, documents: Sequence[Document], threshold: float | None, common: bool
+) -> Template | None:
+    """The template of a block that each page has once. `common`: take anchors even if they are frequent."""
+    anchors = _anchors(seed, first, last, documents, MOST_ANCHOR_HITS if common else _RARE)
+    if not anchors:
+        return None
+    signature = seed_signature(seed, first, last)
+    template = Template(signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, anchors)
+    matches = _matches(template, documents, seed)
+    if any(slot.drill for column in signature for slot in column.slots):
+        template = replace(template, signature=seed_signature(informed(seed, matches), first, last))
+        matches = _matches(template, documents, seed)
+    return loosened(template, matches, proven=1)
+
+
+def loosened(template: Template, matches: Sequence[Match], proven: int) -> Template:
+    signature = generalise(template.signature, [row_of(it) for it in matches], proven=proven, listed=False)
+    if all(column.optional for column in signature):
+        return template
+    added = _tags(signature) - _tags(template.signature)
+    anchors = tuple((html, min(MAX_COLUMNS, before + added // 2)) for html, before in template.anchors)
+    return replace(template, signature=signature, anchors=anchors)
+
+
+def _tags(signature: Signature) -> int:
+    return sum(column.token != TEXT for column in signature)
+
+
+def _matches(template: Template, documents: Sequence[Document], seed: Seed) -> list[Match]:
+    reader = Reader(template)
+    found = (best_block(reader, document.html) for document in documents if document is not seed.document)
+    return [match for match in found if match and (match.plan.steps or not template.fields)]
+
+
+def _anchors(
+    seed: Seed, first: int, last: int, documents: Sequence[Document], most: int
+) -> tuple[tuple[str, int], ...]:
+    """Up to three strings of the block that are on every page, and seldom."""
+    document = seed.document
+    ranked: list[tuple[float, str, int]] = []
+    middle = seed.first if seed.targets else first
+    for index in range(max(first, middle - 100), min(last, middle + 100) + 1):
+        options = []
+        for needle, doubt in _needles(seed, index, len(documents) > 1):
+            counts = [page.html.count(needle) for page in documents]
+            missing = counts.count(0) / len(counts)
+            if document.html.count(needle) <= most and (missing < 1 - 1 / len(counts) or doubt < 2):
+                rank = 6 * missing + math.log2(max(counts) + 1) + doubt + abs(index - middle) / 8
+                options.append(
+                    (rank, needle, document.html.count("<", document.starts[first], document.ends[index]))
+                )
+        ranked += sorted(options)[:1]
+    return tuple({needle: before for _, needle, before in sorted(ranked)[:3]}.items())
+
+
+def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, float]]:
+    """Strings of one token, each with the doubt that it is template and not data."""
+    document = seed.document
+    raw, symbol = document.raw(index), document.symbol(index)
+    if symbol.token == TEXT:
+        is_value = any(target.first <= index <= target.last for target in seed.targets)
+        wording = re.match(r"[^\d:：]{2,30}[:：]" if is_value else r"[^\n\r]{3,30}", raw.strip())
+        is_label = bool(seed.targets) and index == label_of(seed, seed.first, seed.targets[0].name)
+        if wording and (comparable or is_value or is_label or symbol.kind == "label"):
+            doubt = -1 if is_label or is_value else 1 if symbol.kind == "label" else 2
+            yield wording[0], doubt
+            if raw.startswith(wording[0]):
+                yield f">{wording[0]}", doubt + 0.25
+    elif not is_closer(symbol.token):
+        yield raw[: len(symbol.token) - 1], 1
+        for mark in symbol.marks:
+            if len(needle := needle_of(mark)) > 2 and needle in raw:
+                doubt = 0 if is_firm(mark) else 2 if any(map(str.isdigit, mark)) and mark[0] != "." else 0.5
+                yield needle, doubt
+                if quoted := re.search(rf"""[\w-]+=["']?{re.escape(needle)}["' >]""", raw):
+                    yield quoted[0], doubt + 0.25
+        if len(raw) <= 80:
+            yield raw, 2

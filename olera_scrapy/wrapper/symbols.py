@@ -1,0 +1,116 @@
+"""What is kept of a tag or a text when it is encoded: enough to tell look-alikes apart, and no data."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from olera_scrapy.wrapper.markup import attributes, token_of
+
+TEXT = ""
+KINDS = ("words", "number", "price", "sign", "label", "aside")
+NO_MARKS: frozenset[str] = frozenset()
+
+_NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")
+_STYLING = frozenset(
+    {"name", "rel", "type", "role", "size", "color", "bgcolor", "width", "align", "valign", "colspan", "face"}
+)
+_STATES = re.compile(r"(?:^|[-_.])(?:odd|even|alt|first|last|active|selected|current)|(?:odd|even)$", re.I)
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LINK = re.compile(r"(?:[a-z]+:)?(?://[^/]*)?")
+_STEP = re.compile(r"[./]*[^\W\d][^\d/?=&;]{0,30}[/?=]")
+_KIND = re.compile(
+    r"(?P<label>[^\d:：][^:：]{0,38}[:：]$)"
+    r"|(?P<sign>[\W_]{0,8}(?:(?:and|und|et|y|e|en|och|og|i|и|with)\b[\W_]{0,4})?$)"
+    r"|(?P<price>(?:\D{0,3}[$£€¥₹]|[A-Z]{3}) ?\d[\d., ]{0,14}$|\d[\d., ]{0,14}[$£€¥₹円元]$)"
+    r"|(?P<number>\W{0,3}\d[\W\d]{0,30}[^\W\d]{0,2}\W?$)"
+    r"|(?P<aside>[(（\[][^()]{1,30}[)）\]][\W_]{0,3}(?:and)?$)"
+)
+
+
+class Symbol(NamedTuple):
+    token: str
+    """A tag as `<a>` or `</a>`, another delimiter, or TEXT."""
+    marks: frozenset[str] = NO_MARKS
+    """A tag's classes and telling attributes; the template's words that a text holds."""
+    text: str = ""
+    kind: str = ""
+
+
+def kind_of(text: str) -> str:
+    found = _KIND.match(text)
+    return (found.lastgroup or "words") if found else "words"
+
+
+def tag_symbol(tag: str) -> Symbol:
+    return Symbol(token_of(tag), marks_of(tag) if "=" in tag else NO_MARKS)
+
+
+def marks_of(tag: str) -> frozenset[str]:
+    marks: list[str] = []
+    for name, value in attributes(tag).items():
+        if name == "class":
+            marks += class_marks(value)
+        elif name == "href":
+            marks += _link_marks(value)
+        elif name == "id":
+            marks.append(f"#{value}")
+        elif name in _STYLING or name in _NAMING:
+            marks.append(f"{name}={value}")
+    return frozenset(mark for mark in marks if len(mark) <= 100)
+
+
+@lru_cache(maxsize=4096)
+def class_marks(value: str) -> tuple[str, ...]:
+    return tuple(f".{name}" for name in value.split()[:12] if not _STATES.search(name))
+
+
+def _link_marks(address: str) -> list[str]:
+    """The first steps of a link's path tell a link to an author from a link to a publisher."""
+    host = _LINK.match(address)
+    start = end = host.end() if host else 0
+    marks: list[str] = []
+    while len(marks) < 4 and (step := _STEP.match(address, end)):
+        end = step.end()
+        marks.append(f"href*={address[start:end]}")
+    return marks
+
+
+def pieces(name: str) -> list[str]:
+    """The words of a class or field name."""
+    return [piece.lower() for piece in _PIECE.findall(name)]
+
+
+@lru_cache(maxsize=4096)
+def is_firm(mark: str) -> bool:
+    """Whether a person chose this name for what the element holds. Generated names change at any time."""
+    if not mark.startswith("."):
+        return mark.partition("=")[0] in _NAMING
+    if any(map(str.isdigit, mark)) or mark.startswith((".sc-", ".css-", "._")):
+        return False
+    return mark.islower() or sum(len(piece) <= 2 for piece in pieces(mark)) < 2
+
+
+@lru_cache(maxsize=4096)
+def firm(marks: frozenset[str]) -> frozenset[str]:
+    return frozenset(filter(is_firm, marks))
+
+
+def differ(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Whether two elements are named as different things. `price` and `sale-price` are not."""
+    ours, theirs = firm(ours), firm(theirs)
+    names = [[mark.lstrip(".").lower() for mark in side] for side in (ours, theirs)]
+    return bool(ours and theirs) and not any(a in b or b in a for a in names[0] for b in names[1])
+
+
+def label_key(text: str) -> str:
+    """The same for "Author:", "AUTHORS" and "Author(s) :"."""
+    return text.lower().replace("(s)", "").strip(" :：.").removesuffix("s")
+
+
+def word_pattern(word: str) -> str:
+    """A pattern for a constant that does not match inside a longer word, in scripts that use spaces."""
+    before = r"(?<![^\W\d])" if word[0].isalpha() and word[0] < "\u0e00" else ""
+    after = r"(?![^\W\d])" if word[-1].isalpha() and word[-1] < "\u0e00" else ""
+    return before + re.escape(word) + after
