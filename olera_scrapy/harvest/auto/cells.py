@@ -1,0 +1,244 @@
+"""Everything on a page that may be a value. Cells overlap: a line, a link in it and a part of that are three."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from olera_scrapy.harvest.auto.captions import Caption, column_headings, find_captions
+from olera_scrapy.harvest.auto.known import value_key
+from olera_scrapy.harvest.auto.layout import BLOCKS, Layout, Node, Run
+from olera_scrapy.harvest.auto.shapes import find_values, isbn_in_link
+from olera_scrapy.harvest.auto.vocabulary import Vocabulary
+
+LONGEST_VALUE = 600
+_LINE = re.compile(r"[^\n]+")
+_EDGES = frozenset(" \t\n\xa0\u2002\u2003\u2009\u3000\u200b\u200e\u200f,;:：|~/•·–—-")
+# The first is what templates set between fields. The others stand inside values as often.
+DIVIDER = re.compile(r"\s[/–—·-]\s|[|~•]|\s\s|\sby\s")
+_BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
+_COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
+_SINCE = re.compile(r"[\d\n]")
+_COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cell:
+    value: str
+    start: int
+    end: int
+    """An attribute covers no text, so it ends where it starts."""
+    node: Node
+    cut: str
+    """How it was cut from its node: "element", "line", "run", a part, a kind of value, or "@attribute"."""
+    inner: Node
+    """The innermost element that holds it all."""
+    caption: Caption | None = None
+    mixed: bool = False
+    """Tags divide it."""
+    before: str = ""
+    """The words just before it on its line, since the last number."""
+
+    @property
+    def is_attribute(self) -> bool:
+        return self.cut[0] == "@"
+
+
+class Sheet:
+    """A page's cells, in the order of their text."""
+
+    def __init__(self, layout: Layout, words: Vocabulary):
+        self.layout, self.page, self._words = layout, layout.page, words
+        self._text = layout.text
+        self._run_ends = [run.end for run in layout.runs]
+        self._headings = column_headings(layout, words)
+        self._labelled: dict[int, Caption] = {}
+        self.captions: list[Caption] = []
+        cells = [*self._text_cells()]
+        self._caption_starts = [caption.start for caption in self.captions]
+        self._texts = sorted([*cells, *self._element_cells()], key=lambda cell: cell.start)
+        self._attributes = [cell for node in layout.nodes for cell in self._attribute_cells(node)]
+        self._starts = [cell.start for cell in self._texts]
+        self._orders = [cell.node.order for cell in self._attributes]
+
+    def cells(self, text: range, nodes: range) -> list[Cell]:
+        """The cells in a stretch of the text, and the attributes of a stretch of the elements."""
+        shown = self._texts[bisect_left(self._starts, text.start) : bisect_left(self._starts, text.stop)]
+        hidden = self._attributes[
+            bisect_left(self._orders, nodes.start) : bisect_left(self._orders, nodes.stop)
+        ]
+        return [cell for cell in shown if cell.end <= text.stop] + hidden
+
+    @cached_property
+    def isbn_counts(self) -> Counter[str]:
+        """How often the page holds each ISBN, by its `value_key`."""
+        cells = (*self._texts, *self._attributes)
+        return Counter(value_key(cell.value) for cell in cells if cell.cut.endswith("isbn"))
+
+    def captions_in(self, start: int, end: int) -> list[Caption]:
+        return self.captions[
+            bisect_left(self._caption_starts, start) : bisect_left(self._caption_starts, end)
+        ]
+
+    def _runs(self, start: int, end: int) -> Sequence[Run]:
+        first = bisect_right(self._run_ends, start)
+        runs = self.layout.runs[first : bisect_left(self._run_ends, end) + 1]
+        return runs[:-1] if runs and runs[-1].start >= end else runs
+
+    def _trim(self, start: int, end: int) -> tuple[int, int]:
+        text = self._text
+        while start < end and (
+            text[start] in _EDGES
+            or (text[start] == "(" and text[end - 1] == ")" and text.count("(", start, end) == 1)
+        ):
+            start, end = start + 1, end - (text[start] == "(")
+        while start < end and (text[end - 1] in _EDGES or text[end - 1] == "("):
+            end -= 1
+        return start, end
+
+    def _cell(
+        self, start: int, end: int, node: Node, cut: str, caption: Caption | None = None
+    ) -> Iterator[Cell]:
+        start, end = self._trim(start, end)
+        value = " ".join(self._text[start:end].split())
+        if not any(map(str.isalnum, value)) or not (runs := self._runs(start, end)):
+            return
+        inner = runs[0].node
+        while inner.parent is not None and inner.end < end:
+            inner = inner.parent
+        caption = caption or self._labelled.get(start)
+        if caption is None and self._headings:
+            caption = next((self._headings[up] for up in inner.lineage(5) if up in self._headings), None)
+        before = _SINCE.split(self._text[max(0, start - 20) : start])[-1]
+        yield Cell(value, start, end, node, cut, inner, caption, len(runs) > 1, before)
+
+    def _text_cells(self) -> Iterator[Cell]:
+        waiting: Caption | None = None
+        for line in _LINE.finditer(self._text):
+            runs = self._runs(*line.span())
+            if not runs:
+                continue
+            captions = find_captions(self.layout, runs, range(*line.span()), self._words)
+            self.captions += captions
+            for unknown in (caption for caption in captions if caption.match is None):
+                # "Bram Stoker:" before a title is no label after all.
+                for run in self._runs(unknown.start, unknown.end)[:1]:
+                    yield from self._cell(unknown.start, unknown.end, run.node, "run")
+            starts = [line.start(), *(caption.end for caption in captions)]
+            ends = [*(caption.start for caption in captions), line.end()]
+            for caption, *span in zip([waiting, *captions], starts, ends, strict=True):
+                start, end = self._trim(*span)
+                # A label that ends its line announces the next one.
+                waiting = caption if start == end else None
+                if start < end:
+                    if caption is not None and self._reaches(caption, start):
+                        self._labelled[start] = caption
+                    yield from self._stretch_cells(start, end)
+
+    def _reaches(self, caption: Caption, start: int) -> bool:
+        """A heading does not label the cell after it in the next row, nor a label something far away."""
+        before, after = self._runs(caption.start, caption.end), self._runs(start, start + 1)
+        if not before or not after:
+            return False
+        block = before[0].node.block
+        near = any(
+            above.holds(after[0].node) for above in block.lineage(2 if block.tag in ("td", "th") else 3)
+        )
+        return near and (after[0].node.block is block or after[0].node.block not in self._headings)
+
+    def _stretch_cells(self, start: int, end: int) -> Iterator[Cell]:
+        """The cells of some text that lies between labels."""
+        runs = self._runs(start, end)
+        if not runs:
+            return
+        block, caption = runs[0].node.block, self._labelled.get(start)
+        yield from self._cell(start, end, block, "line")
+        found = list(find_values(self._text, start, min(end, start + LONGEST_VALUE)))
+        for kind, left, right in found:
+            # In "Publisher: Ace (May 2010)" the label is not the date's; in "Price: from $5" it is the price's.
+            named = caption and caption.match and self._words.domain.fields[caption.match.name].kind
+            first = left == min(at for other, at, _ in found if other == kind)
+            own = caption if (first and named == kind) or (not named and left - start < 8) else None
+            yield from self._cell(left, right, block, kind, own)
+        if end - start > LONGEST_VALUE:
+            return
+        for count in _COUNT.finditer(self._text, start, end):
+            if (match := self._words.label(count[2])) and match.score == 1:
+                if self._words.domain.fields[match.name].kind == "count":
+                    yield from self._cell(
+                        *count.span(1), block, "count", Caption(*count.span(2), count[2], match)
+                    )
+        for run in runs:
+            left, right = max(start, run.start), min(end, run.end)
+            yield from self._cell(left, right, run.node, "run")
+            # A divider before the next label counts, though it is no part of the stretch.
+            reach = min(run.end, right + 3) if right == end else right
+            yield from self._part_cells(*self._trim(left, right), reach, run.node, [at for _, at, _ in found])
+
+    def _part_cells(
+        self, start: int, end: int, reach: int, node: Node, values: Sequence[int]
+    ) -> Iterator[Cell]:
+        by_sign: dict[str, list[tuple[int, int]]] = {}
+        for match in DIVIDER.finditer(self._text, start, reach):
+            by_sign.setdefault(match[0].strip(), []).append(match.span())
+        dividers = sorted(span for spans in by_sign.values() for span in spans)
+        brackets = [match.span() for match in _BRACKET.finditer(self._text, start, end)]
+        commas = [match.span() for match in _COMMA.finditer(self._text, start, end)]
+        ways = [
+            *((f"part by {sign}", spans) for sign, spans in by_sign.items()),
+            ("part", dividers if len(by_sign) > 1 else []),
+            ("clause", brackets and dividers + brackets),
+            ("clause by comma", commas and dividers + brackets + commas),
+        ]
+        for cut, gaps in ways:
+            if 0 < len(gaps) <= 8:
+                for place, ((_, left), (right, _)) in enumerate(
+                    pairwise([(0, start), *sorted(gaps), (end, 0)])
+                ):
+                    closing = self._text[right - 1] in ")]" and self._text[left - 1] in "(["
+                    yield from self._cell(left, min(end, right - closing), node, f"{cut} {place}")
+        if dividers:
+            yield from self._cell(dividers[0][1], end, node, "part rest")
+        if first := min((at for at in values if start < at < end), default=0):
+            # All that stands before a date or a price, commas included: "Farrar, Straus, 1999".
+            opening = max((right for _, right in dividers if right < first - 3), default=start)
+            yield from self._cell(opening, first, node, "part before")
+
+    def _element_cells(self) -> Iterator[Cell]:
+        for node in self.layout.nodes:
+            if node.end - node.start > 8 * LONGEST_VALUE or node.start == node.end:
+                continue
+            start, end = self._trim(node.start, node.end)
+            if self._text.find("\n", start, end) >= 0:
+                if any(child.tag in BLOCKS - {"br", "p"} for child in node.children):
+                    continue
+                yield from self._cell(start, end, node, "lines")
+            elif node.tag not in BLOCKS and not self._is_in_caption(start, end):
+                yield from self._cell(start, end, node, "element")
+
+    def _is_in_caption(self, start: int, end: int) -> bool:
+        last = bisect_left(self._caption_starts, end) - 1
+        return last >= 0 and self.captions[last].end > start
+
+    def _attribute_cells(self, node: Node) -> Iterator[Cell]:
+        for name, raw in node.attributes.items():
+            value = " ".join(raw.split())
+            if not value or name in ("class", "style") or len(value) > 4 * LONGEST_VALUE:
+                continue
+            if (
+                name in ("title", "alt", "content", "datetime")
+                or (node.tag, name) in _LINKS
+                or name == "data-src"
+                or (name.startswith("data-") and self._words.exact(name[5:]))
+            ):
+                yield Cell(value, node.start, node.start, node, f"@{name}", node)
+            if len(value) >= 10 and (isbn := isbn_in_link(value)):
+                yield Cell(isbn, node.start, node.start, node, f"@{name} isbn", node)
+
+
+_LINKS = {("a", "href"), ("img", "src"), ("link", "href")}

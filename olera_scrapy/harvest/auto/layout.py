@@ -1,0 +1,158 @@
+"""A page as one text, a line for each block, with the stretch of it that each element covers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from lxml import etree
+
+from olera_scrapy.page import Page
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+BLOCKS = HEADINGS | frozenset(
+    """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure
+    footer form header hr html legend li main nav ol p pre section summary table tbody td tfoot th thead title
+    tr ul""".split()
+)
+_UNSEEN = frozenset("script style noscript template select textarea svg iframe datalist".split())
+_SPACE = re.compile(r"[ \t\r\n\f]+")
+_MARGIN = re.compile(r"\b(?:sidebar|breadcrumbs?|navbar|footer|facets?|pagination)\b", re.IGNORECASE)
+_HIGHLIGHT = re.compile(r"highl|hilite|\bhl\b|\bmatch\b|search-?(?:term|word|hit)", re.IGNORECASE)
+# Classes that say where an element stands or what state it is in, not what it is.
+_PASSING = re.compile(r"(?:odd|even|alt|first|last|active|selected|current)$|\d{3}", re.IGNORECASE)
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    tag: str
+    attributes: Mapping[str, str]
+    parent: Node | None
+    order: int
+    """Its place among the page's elements. Its descendants follow it, up to `after`."""
+    start: int
+    style: str = ""
+    """Its first class that says what it is."""
+    nth: int = 0
+    """How many elder siblings have its tag."""
+    in_margin: bool = False
+    """In a menu, sidebar or footer."""
+    end: int = 0
+    after: int = 0
+    children: list[Node] = field(default_factory=list)
+
+    def lineage(self, levels: int) -> Iterator[Node]:
+        """This node, then its ancestors."""
+        node: Node | None = self
+        while node is not None and levels:
+            yield node
+            node, levels = node.parent, levels - 1
+
+    def holds(self, other: Node) -> bool:
+        return self.order <= other.order < self.after
+
+    @property
+    def block(self) -> Node:
+        node = self
+        while node.tag not in BLOCKS and node.parent is not None:
+            node = node.parent
+        return node
+
+
+@dataclass(slots=True)
+class Run:
+    """Text that no tag interrupts, except for one that highlights the query."""
+
+    start: int
+    end: int
+    node: Node
+
+
+def _is_margin(node: Node) -> bool:
+    named = _MARGIN.match(node.style) or _MARGIN.match(node.attributes.get("id", ""))
+    if node.tag == "footer" or (named and named[0].lower() == "footer"):
+        # A card has a footer too.
+        return not any(above.tag in ("article", "li") for above in node.lineage(4))
+    return node.tag in ("nav", "aside") or bool(named)
+
+
+class Layout:
+    def __init__(self, page: Page):
+        self.page = page
+        self.nodes: list[Node] = []
+        self.runs: list[Run] = []
+        self._chunks: list[str] = ["\n"]
+        self._length = 1
+        self._read(page)
+        self._add("\n")
+        self.text = "".join(self._chunks)
+        for node in self.nodes:
+            # An unclosed tag, or a wrapper called "sidebar-left", may take in the whole page.
+            own = _is_margin(node) and node.end - node.start < 0.6 * self._length
+            node.in_margin = node.parent is not None and node.tag != "main" and (own or node.parent.in_margin)
+
+    def shown(self, node: Node) -> str:
+        return " ".join(self.text[node.start : node.end].split())
+
+    def _read(self, page: Page) -> None:
+        open_nodes: list[Node] = []
+        counts: list[dict[str, int]] = [{}]
+        walk = etree.iterwalk(page.tree, events=("start", "end", "comment", "pi"))
+        for event, element in walk:
+            tag = element.tag if isinstance(element.tag, str) else ""
+            parent = open_nodes[-1] if open_nodes else None
+            classes = element.get("class", "") if tag else ""
+            highlight = tag == "mark" or (
+                tag in ("span", "b", "em", "strong", "font") and bool(_HIGHLIGHT.search(classes))
+            )
+            if event == "start":
+                if tag in _UNSEEN:
+                    walk.skip_subtree()
+                    continue
+                if not highlight:
+                    nth = counts[-1][tag] = counts[-1].get(tag, -1) + 1
+                    open_nodes.append(self._open(tag, dict(element.attrib), parent, nth))
+                    counts.append({})
+                self._write(element.text, open_nodes[-1])
+                continue
+            if parent is not None and tag and tag not in _UNSEEN and not highlight:
+                parent.end, parent.after = self._length, len(self.nodes)
+                if tag in BLOCKS:
+                    self._add("\n")
+                open_nodes.pop()
+                counts.pop()
+            if open_nodes:
+                self._write(element.tail, open_nodes[-1])
+
+    def _open(self, tag: str, attributes: Mapping[str, str], parent: Node | None, nth: int) -> Node:
+        if tag in BLOCKS:
+            self._add("\n")
+        classes = attributes.get("class", "").split()
+        style = next((name for name in classes if not _PASSING.search(name)), "")
+        node = Node(tag, attributes, parent, len(self.nodes), self._length, style, nth)
+        if parent is not None:
+            parent.children.append(node)
+        self.nodes.append(node)
+        return node
+
+    def _write(self, text: str | None, node: Node) -> None:
+        if not text:
+            return
+        if node.tag != "pre":
+            text = _SPACE.sub(" ", text)
+        if self._chunks[-1][-1] in " \n":
+            text = text.lstrip(" ")
+        if not text:
+            return
+        start, last = self._length, self.runs[-1] if self.runs else None
+        self._add(text)
+        if last is not None and last.node is node and last.end == start:
+            last.end = self._length
+        elif not text.isspace():
+            self.runs.append(Run(start, self._length, node))
+
+    def _add(self, text: str) -> None:
+        if text != "\n" or self._chunks[-1] != "\n":
+            self._chunks.append(text)
+            self._length += len(text)

@@ -1,0 +1,179 @@
+"""Finding the records of some pages and naming their fields, with no rule yet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import log
+
+from olera_scrapy.domain import Domain, Field, Record
+from olera_scrapy.domain.text import folded_words
+from olera_scrapy.errors import LearnError
+from olera_scrapy.harvest.auto.belonging import belongs
+from olera_scrapy.harvest.auto.cells import Sheet
+from olera_scrapy.harvest.auto.evidence import Context
+from olera_scrapy.harvest.auto.known import Known
+from olera_scrapy.harvest.auto.layout import Layout
+from olera_scrapy.harvest.auto.markup import read_markup
+from olera_scrapy.harvest.auto.naming import Table, name_columns, with_links, worth
+from olera_scrapy.harvest.auto.regions import Region, regularity, segmentations, whole_page
+from olera_scrapy.harvest.auto.vocabulary import vocabulary_of
+from olera_scrapy.page import Page
+
+MOST_PAGES = 8
+_CUTS_TRIED = 8
+_ROWS_JUDGED = 13
+_RICH = 5.0
+"""The worth of a name, a creator and a price."""
+_MOST_ROWS = 150
+
+
+def survey(
+    pages: Sequence[Page],
+    domain: Domain,
+    known: Known,
+    *,
+    queries: Sequence[str] = (),
+    listed: Sequence[Record] = (),
+    fields: Mapping[str, Field] | None = None,
+    single: bool | None = None,
+) -> Table:
+    """The best reading of the first `MOST_PAGES` pages, as lists or as a record each."""
+    if not pages:
+        raise LearnError("There is no page to learn from. Give at least one.")
+    words = vocabulary_of(domain)
+    sheets = [Sheet(Layout(page), words) for page in pages[:MOST_PAGES]]
+    markup = {sheet: read_markup(sheet.page, words) for sheet in sheets}
+    context = Context(
+        words,
+        fields or domain.fields,
+        known,
+        markup,
+        {
+            sheet: Known([*markup[sheet].records, *listed[at : at + 1]], domain)
+            for at, sheet in enumerate(sheets)
+        },
+        {sheet: frozenset(folded_words(" ".join(queries[at : at + 1]))) for at, sheet in enumerate(sheets)},
+        {},
+    )
+    if single is None:
+        readings = _readings(sheets, context)
+    else:
+        readings = [
+            _as_details(sheets, context, listed=bool(listed)) if single else _as_lists(sheets, context)
+        ]
+    tables = [table for table in readings if table is not None]
+    for table in tables:
+        if listed or belongs(table, context):
+            return with_links(table, context)
+    where = "this page" if len(pages) == 1 else "these pages"
+    if tables:
+        sample = tables[0].record(tables[0].rows[0])[domain.name_field]
+        raise LearnError(
+            f"Found no {domain.plural} on {where}: there are records such as {sample[:60]!r}, but nothing shows "
+            f"that they are {domain.plural}. If they are, teach one with --field NAME=VALUE."
+        )
+    raise LearnError(
+        f"Found no {domain.plural} on {where}. Give pages that list several {domain.plural} or describe one each, "
+        "or teach one with --field NAME=VALUE."
+    )
+
+
+def _readings(sheets: Sequence[Sheet], context: Context) -> list[Table | None]:
+    listing = _as_lists(sheets, context)
+    if listing is not None and worth(listing, context) >= _RICH:
+        covered = sum(len(listing.regions[row].text) for row in listing.rows)
+        if covered > 0.75 * sum(len(sheet.layout.text) for sheet in sheets):
+            return [listing]
+    details = _as_details(sheets, context)
+    if listing is None or details is None:
+        return [listing or details]
+    return [details, listing] if _is_about_one(details, listing, context) else [listing]
+
+
+def _as_details(sheets: Sequence[Sheet], context: Context, *, listed: bool = False) -> Table | None:
+    table = name_columns([whole_page(sheet) for sheet in sheets], context, detail=True)
+    if table is None:
+        return None
+    # Nearly any page has a heading and something else that passes for a field.
+    needed = 1 if listed else 2 if context.words.domain.field_for("creator") in table.fields else 3
+    return table if len(table.fields) >= needed else None
+
+
+def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
+    best: Sequence[Region] = ()
+    best_merit, enough = 0.0, 0.0
+    for regions in segmentations(sheets, _CUTS_TRIED):
+        if len(regions) < enough:
+            continue
+        # A cut that is off by one row shows at its ends.
+        step = len(regions) / _ROWS_JUDGED
+        sample = (
+            regions
+            if step <= 1
+            else [*(regions[int(at * step)] for at in range(_ROWS_JUDGED - 1)), regions[-1]]
+        )
+        table = name_columns(sample, context, detail=False)
+        if (
+            table is not None
+            and _is_list(table, context)
+            and (merit := _merit(table, regions, context)) > best_merit
+        ):
+            best, best_merit = regions, merit
+            enough = (
+                0.5 * len(regions) * len(table.rows) / len(sample) if worth(table, context) >= _RICH else 0
+            )
+    return name_columns(best[:_MOST_ROWS], context, detail=False) if best else None
+
+
+def _is_list(table: Table, context: Context) -> bool:
+    """Some page has several records. Names with nothing beside them are a menu, unless they answer the query."""
+    regions = [table.regions[row] for row in table.rows]
+    if len({region.sheet for region in regions}) == len(regions):
+        return False
+    if len(table.fields) > 1:
+        return True
+    names = table.fields[table.name_field]
+    answers = sum(
+        table.name_field in context.known.fields_of(cell.value)
+        or not context.queries[region.sheet].isdisjoint(folded_words(cell.value))
+        for region, cell in zip(regions, names.column.firsts, strict=True)
+    )
+    long = sum(len(cell.value) > 20 for cell in names.column.firsts)
+    return answers * 2 > len(regions) > 2 or (
+        len(regions) >= 8 and long * 3 > len(regions) and names.confidence > 0.85
+    )
+
+
+def _merit(table: Table, regions: Sequence[Region], context: Context) -> float:
+    """Many distinct records, alike in their tags, each with many sure fields."""
+    records = [table.regions[row] for row in table.rows]
+    named = len(records) / len(table.regions)
+    distinct = len({region.sheet.layout.text[region.text.start : region.text.stop] for region in regions})
+    count = named * distinct**2 / len(regions) / len(context.markup)
+    return worth(table, context) * log(1 + count) * (0.3 + regularity(records)) * named**0.5
+
+
+def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
+    """The page's own record stands outside the list, which is then of related items or of reviews."""
+    members = [listing.regions[row] for row in listing.rows]
+
+    def is_outside(field: str) -> bool:
+        cells = details.fields[field].column.rows
+        inside = sum(
+            any(
+                region.sheet is details.regions[row].sheet
+                and (own[0].node.order in region.nodes or own[0].start in region.text)
+                for region in members
+            )
+            for row, own in cells.items()
+        )
+        return inside * 2 < len(cells)
+
+    outside = {name: named for name, named in details.fields.items() if is_outside(name)}
+    own = worth(replace(details, fields=outside), context) if details.name_field in outside else 0.0
+    if not own:
+        # Two or three blocks of a detail page can pass for a list, but they make a poor one.
+        per_page = len(members) / len(details.regions)
+        return per_page < 8 and worth(details, context) > 1.5 * worth(listing, context)
+    return (own >= 3.0 and own >= 0.6 * worth(listing, context)) or own > worth(listing, context)

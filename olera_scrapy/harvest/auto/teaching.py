@@ -1,0 +1,195 @@
+"""From a table to a rule: enclosing some of its records, as a person would, until the rule finds the rest."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.text import as_list
+from olera_scrapy.errors import LearnError
+from olera_scrapy.harvest.auto.known import Known, values_key
+from olera_scrapy.harvest.auto.naming import Table, weight_of
+from olera_scrapy.harvest.auto.profiles import profiles_of
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import Example, Extractor, learn_extractor
+
+_ATTEMPTS = 5
+_GOOD_ENOUGH = 0.985
+_LEAST_AGREEMENT = 0.5
+
+Fact = tuple[int, str, str]
+"""A page's number, a record's name, and one of its values."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    extractor: Extractor
+    examples: tuple[int, ...]
+    """The rows that it was learned from."""
+    records: list[list[Record]]
+    """What it extracts from each page."""
+    agreement: Mapping[str, float]
+    """For each field, the F1 of its values against the table's."""
+    missed: Counter[int]
+    """For each row, the weight of the values that it gets wrong."""
+    score: float
+
+
+def teach(
+    table: Table,
+    domain: Domain,
+    known: Known,
+    fields: Collection[str] | None = None,
+    *,
+    single: bool | None,
+    threshold: float | None = None,
+) -> Lesson:
+    """The rule that agrees best with `table`, less the fields that no rule reads reliably."""
+    wanted = [name for name in table.fields if fields is None or name in fields]
+    teacher = _Teacher(table, domain, known, partial(learn_extractor, single=single, threshold=threshold))
+    lesson = teacher.best(wanted)
+    for smaller in (teacher.reliable(wanted, lesson), teacher.essential(wanted)):
+        if lesson is None or lesson.score < 0.9 or min(lesson.agreement.values()) < _LEAST_AGREEMENT:
+            other = teacher.best(smaller) if smaller and smaller != wanted else None
+            if other is not None and (lesson is None or teacher.is_better(other, lesson)):
+                lesson = other
+    if lesson is None or lesson.agreement.get(table.name_field, 1) < _LEAST_AGREEMENT:
+        sample = table.record(table.rows[0])[table.name_field]
+        raise LearnError(
+            f"Found {domain.plural} such as {sample[:60]!r}, but no rule that reads them all. "
+            "Teach one with --field NAME=VALUE."
+        )
+    records = [record for page in lesson.records for record in page]
+    profiles = {
+        name: replace(
+            profile, confidence=round(min(0.99, table.fields[name].confidence * lesson.agreement[name]), 2)
+        )
+        for name, profile in profiles_of(lesson.extractor.fields, records).items()
+    }
+    return replace(lesson, extractor=replace(lesson.extractor, profiles=profiles))
+
+
+class _Teacher:
+    def __init__(
+        self,
+        table: Table,
+        domain: Domain,
+        known: Known,
+        learner: Callable[[Sequence[Page], Sequence[Example]], Extractor],
+    ):
+        self._table, self._domain, self._learner = table, domain, learner
+        self._records = {row: table.record(row) for row in table.rows}
+        self._pages: list[Page] = list(dict.fromkeys(table.regions[row].sheet.page for row in table.rows))
+        self._page_of = {row: self._pages.index(table.regions[row].sheet.page) for row in table.rows}
+        self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
+
+    def _merit(self, row: int, known: Known) -> tuple[int, bool, bool, bool, bool]:
+        """A good example has every field, a repeated value, and values that stand nowhere else."""
+        record = self._records[row]
+        name = record[self._table.name_field]
+        cell = self._table.fields[self._table.name_field].column.rows[row][0]
+        alone = sum(other[self._table.name_field] == name for other in self._records.values()) == 1
+        # Only a name that the text cuts short shows that the attribute is meant.
+        telling = cell.is_attribute and cell.value not in self._table.regions[row].sheet.layout.text
+        repeated = any(isinstance(value, list) for value in record.values())
+        return len(record), telling, repeated, alone, bool(known.find(record))
+
+    def _weight(self, name: str) -> float:
+        return weight_of(self._domain.fields[name]) if name in self._domain.fields else 1.0
+
+    def reliable(self, fields: Sequence[str], lesson: Lesson | None) -> list[str]:
+        if lesson is None:
+            return [name for name in fields if self._weight(name) >= 1]
+        return [
+            name
+            for name in fields
+            if name == self._table.name_field or lesson.agreement[name] >= _LEAST_AGREEMENT
+        ]
+
+    def essential(self, fields: Sequence[str]) -> list[str]:
+        return [name for name in fields if self._weight(name) >= 1]
+
+    def is_better(self, one: Lesson, other: Lesson) -> bool:
+        """A field that is wrong more often than right costs more than it gives."""
+
+        def gain(lesson: Lesson) -> float:
+            return sum(
+                self._weight(name) * (value - _LEAST_AGREEMENT) for name, value in lesson.agreement.items()
+            )
+
+        return gain(one) > gain(other)
+
+    def best(self, fields: Sequence[str]) -> Lesson | None:
+        """Start from the best example, and add the record that the rule gets most wrong, while that helps."""
+        best: Lesson | None = None
+        untried = list(self._ranked)
+        for attempt in range(_ATTEMPTS):
+            if not untried or (best is not None and best.score >= _GOOD_ENOUGH):
+                break
+            if best is None or (best.score < 0.6 and attempt < 3):
+                examples: tuple[int, ...] = (untried[0],)
+            else:
+                worst = max(untried, key=best.missed.__getitem__)
+                examples = (*best.examples, worst) if best.missed[worst] else (worst,)
+            untried.remove(examples[-1])
+            lesson = self._learn(examples, fields)
+            if lesson is not None and (best is None or lesson.score > best.score):
+                best = lesson
+        return best
+
+    def _learn(self, rows: tuple[int, ...], fields: Sequence[str]) -> Lesson | None:
+        examples = [
+            Example(
+                {name: value for name, value in self._records[row].items() if name in fields},
+                self._page_of[row],
+            )
+            for row in rows
+        ]
+        try:
+            extractor = self._learner(self._pages, examples)
+        except LearnError:
+            return None
+        records = [extractor.extract(page) for page in self._pages]
+        agreement, missed = {}, Counter[int]()
+        named = self._table.name_field in fields and not self._table.detail
+        for name in fields:
+            wanted = {
+                row: self._facts(self._page_of[row], record, name, named)
+                for row, record in self._records.items()
+            }
+            got = {
+                fact
+                for at, page in enumerate(records)
+                for record in page
+                for fact in self._facts(at, record, name, named)
+            }
+            agreement[name] = _f1(got, set().union(*wanted.values()), self._judged(name, named))
+            missed.update(
+                {row: round(2 * self._weight(name)) for row, facts in wanted.items() if not facts <= got}
+            )
+        score = sum(self._weight(name) * value for name, value in agreement.items()) / sum(
+            map(self._weight, fields)
+        )
+        return Lesson(extractor, rows, records, agreement, missed, score)
+
+    def _facts(self, page: int, record: Record, field: str, named: bool) -> set[Fact]:
+        owner = values_key(record.get(self._table.name_field)) if named else ""
+        return {(page, owner, values_key(value)) for value in as_list(record.get(field))}
+
+    def _judged(self, field: str, named: bool) -> set[tuple[int, str]]:
+        """The records in which the table has no value for this field."""
+        return {
+            (self._page_of[row], values_key(record[self._table.name_field]) if named else "")
+            for row, record in self._records.items()
+            if field not in record
+        }
+
+
+def _f1(got: set[Fact], wanted: set[Fact], gaps: set[tuple[int, str]]) -> float:
+    """The table misses values too, so one that fills a gap in it is only half wrong."""
+    surplus = sum(0.5 if fact[:2] in gaps else 1 for fact in got - wanted)
+    right = len(got & wanted)
+    return 2 * right / (right + surplus + len(wanted)) if wanted else 0.0
