@@ -16,6 +16,7 @@ from olera_scrapy.harvest.planner import Planner, Step
 Book = dict[str, str]
 KEYWORD = (Dimension("q", "keyword"),)
 FOUR_BOXES = tuple(Dimension(name, name) for name in ("author", "title", "publisher", "isbn"))
+YEARS = (Dimension("from", "year", bound="from"), Dimension("to", "year", bound="to"))
 
 
 def made_up_books(count: int, seed: int = 0) -> list[Book]:

@@ -15,9 +15,6 @@ from olera_scrapy.harvest.planner.steps import Answer, Offer, Query, Step
 from olera_scrapy.harvest.planner.vocabulary import UNSEEN, Ids, Stock
 
 _SAME_PAGES_TO_GIVE_UP = 5
-_OPENING_BONUS = 1.2
-# What a capped query shows is the front of the site's order, which most other queries would show too.
-_CAPPED_WORTH = 0.7
 _CHUNK = 20_000
 
 
@@ -32,7 +29,7 @@ class Paging(NamedTuple):
 
 class Box:
     def __init__(self, form: FormState, dimension: Dimension, stock: Stock) -> None:
-        self.form, self.dimension, self._stock = form, dimension, stock
+        self.form, self.dimension, self.stock = form, dimension, stock
         self.reach = Reach(stock, (field.name for field in form.fields(dimension)))
         self.vocabulary = stock.vocabulary(self.reach.fields)
         self.asked: dict[str, Query] = {}
@@ -57,8 +54,8 @@ class Box:
         if term in self.asked:
             return self.asked[term]
         holders = self.holders(term)
-        record = self._stock.records[holders[0]] if holders else {}
-        return self.form.completed({self.dimension.name: term}, record)
+        record = self.stock.records[holders[0]] if holders else {}
+        return self.form.completed({self.dimension.name: term}, record, frequency=self.stock.frequency)
 
     def holders(self, term: str) -> list[int]:
         number = self.vocabulary.ids.get(term)
@@ -71,7 +68,7 @@ class Box:
         """Takes a page as a sample for the models, before its records are counted."""
         self.asked.setdefault(term, answer.step.query)
         ids = np.array([self.vocabulary.id_of(term)])
-        size, clock = self.form.page_size, self._stock.clock
+        size, clock = self.form.page_size, self.stock.clock
         if answer.step.number == 1:
             self._learn_first(term, ids, answer)
         elif term in self._open and not answer.failed:
@@ -90,18 +87,18 @@ class Box:
             self._open[term] = (ids[0], *Paging(total, shown, answer.new / len(answer.records), known))
 
     def _learn_first(self, term: str, ids: Ids, answer: Answer) -> None:
-        holders, size, clock = self.holders(term), self.form.page_size, self._stock.clock
+        holders, size, clock = self.holders(term), self.form.page_size, self.stock.clock
         expected = min(self.vocabulary.counts[UNSEEN, ids[0]], size)
         if expected:
             self._returning.add(min(answer.new / expected, 1))
         elif holders and answer.records:
-            features = promise.first_features(self.vocabulary, ids, size, promise.novelty(self._stock), clock)
+            features = promise.first_features(self.vocabulary, ids, size, promise.novelty(self.stock), clock)
             # A first page also opens the way to the later ones, and tells exactly what they hold.
             total = answer.total if answer.more and answer.total not in self.form.false_totals else None
-            later = _OPENING_BONUS * self._rate_to_end(ids, np.array([total or 0.0]), np.zeros(1))[0]
+            later = self._rate_to_end(ids, np.array([total or 0.0]), np.zeros(1))[0]
             self._first.add(features[:, 0], max(answer.new, later), size, clock)
         self._is_stale |= bool(holders) and not answer.records
-        self.reach.learn(term, [key for key in holders[:100] if key in self._stock.sightings], answer)
+        self.reach.learn(term, [key for key in holders[:100] if key in self.stock.sightings], answer)
         page = frozenset(answer.records)
         repeats = self._same_pages[1] + 1 if page == self._same_pages[0] and len(page) >= size / 2 else 1
         self._same_pages = page, repeats
@@ -112,7 +109,7 @@ class Box:
         if self.reach.fields == self._fields:
             return False
         self._fields = self.reach.fields
-        self.vocabulary = self._stock.vocabulary(self._fields)
+        self.vocabulary = self.stock.vocabulary(self._fields)
         self._open = {term: (self.vocabulary.id_of(term), *row[1:]) for term, row in self._open.items()}
         self._open_table, self._is_stale = None, True
         self._promises, self._taken = np.zeros(0, np.float32), np.zeros(0, np.bool_)
@@ -120,7 +117,7 @@ class Box:
 
     def refresh(self) -> None:
         """Works out the promise of the words that changed, and now and then refits and works out all."""
-        clock, count = self._stock.clock, len(self.vocabulary.terms)
+        clock, count = self.stock.clock, len(self.vocabulary.terms)
         if count > len(self._promises):
             room = len(self.vocabulary.shapes) - len(self._promises)
             self._promises, self._taken = np.pad(self._promises, (0, room)), np.pad(self._taken, (0, room))
@@ -129,7 +126,7 @@ class Box:
         if clock - self._fitted_at >= due or (self._is_stale and not self._promises.any()):
             for model in (self._first, self._counted, self._uncounted):
                 model.fit(clock)
-            self._fitted_at, self._odds, self._is_stale = clock, promise.novelty(self._stock), False
+            self._fitted_at, self._odds, self._is_stale = clock, promise.novelty(self.stock), False
             for start in range(0, count, _CHUNK):
                 self._score(np.arange(start, min(start + _CHUNK, count)))
         elif self.vocabulary.changed:
@@ -197,7 +194,6 @@ class Box:
         features, slots = promise.later_features(self.vocabulary, ids, paging, self.form.page_size)
         shares = np.where(paging[0] > 0, self._counted.share(features), self._uncounted.share(features))
         promises = np.maximum(shares * slots, self._rate_to_end(ids, paging[0], paging[1]))
-        promises[paging[0] > (self.form.cap or np.inf)] *= _CAPPED_WORTH
         if self.form.keeps_query:
             # Going back to another query costs a request, and so would coming back to this one.
             latest = dict(self.form.latest.values).get(self.dimension.name) if self.form.latest else None

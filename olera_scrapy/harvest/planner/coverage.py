@@ -10,12 +10,26 @@ from olera_scrapy.harvest.planner.vocabulary import ONCE, TWICE, Stock
 
 _ENOUGH_MATCHES = 100
 _ENOUGH_PAGES = 10
+_NEAR_THE_END = 0.95
 
 
 def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
-    """The lowest of three estimates. Each errs upwards, since the records seen are those easiest to find."""
-    sampled = [share for share in (_by_totals(boxes), _by_recapture(stock)) if share]
-    return min(*sampled, _by_growth(stock)) if sampled else None
+    """Midway between an estimate that errs downwards and one that errs upwards."""
+    if stock.clock < _ENOUGH_PAGES:
+        return None
+    low, high = _by_recent_pages(stock), _by_totals(boxes) or _by_recapture(stock)
+    if low is None or high is None:
+        return low or high
+    middle = (low + high) / 2
+    # Near the end, rare words mostly show again the records that they came from, which flatters both.
+    return min(middle, _by_growth(stock)) if middle > _NEAR_THE_END else middle
+
+
+def _by_recent_pages(stock: Stock) -> float | None:
+    """The share of the latest records that were known. Low, since pages are chosen for their novelty."""
+    pages = min(max(stock.clock // 5, _ENOUGH_PAGES - 1), 200)
+    shown = stock.shown[-1] - stock.shown[-1 - pages]
+    return 1 - (stock.growth[-1] - stock.growth[-1 - pages]) / shown if shown else None
 
 
 def _by_growth(stock: Stock) -> float:
@@ -25,7 +39,7 @@ def _by_growth(stock: Stock) -> float:
 
 
 def _by_totals(boxes: Sequence[Box]) -> float | None:
-    """Of the matches that queries counted but have not shown, the share that other queries found."""
+    """The known share of the matches of large queries. High, since records with common words come first."""
     found = counted = 0.0
     for box in boxes:
         if box.reach.matches_words:
@@ -42,6 +56,6 @@ def _by_totals(boxes: Sequence[Box]) -> float | None:
 def _by_recapture(stock: Stock) -> float | None:
     """Chao's estimator, from the records that were shown once and those shown twice."""
     seen, once, twice = len(stock.sightings), stock.levels[ONCE], stock.levels[TWICE]
-    if stock.clock < _ENOUGH_PAGES or not twice:
+    if not twice:
         return None
     return seen / (seen + once * (once - 1) / (2 * (twice + 1)))

@@ -17,6 +17,7 @@ from olera_scrapy.harvest.planner.vocabulary import Stock
 # In a small shop many records share no word with any other, and only guesses reach them.
 _SMALL_SHOP = 500
 _EMPTY_SHARE = 0.03
+_EMPTY_LEAD = 8
 _LOOSE_KEPT = 200
 
 
@@ -37,6 +38,8 @@ class Feedback:
         self._trials: dict[Step, tuple[Box, str]] = {}
         self._next_trial = 0
         self._empty_pages = 0
+        self._empty_lead = 0
+        """Since the last new record, how many more pages were empty than not."""
         self._new_share = RecentMean(1.0, memory=0.95)
 
     def add_form(self, form: FormState) -> None:
@@ -72,7 +75,9 @@ class Feedback:
                 effort = 2 if form.keeps_query and form.latest != query else 1
                 yield Offer(min(promise, ceiling) / effort, step)
         is_small = len(self.stock.sightings) < _SMALL_SHOP
-        if not sure or is_small or self._empty_pages < _EMPTY_SHARE * self.stock.clock:
+        may_miss = is_small or self._empty_pages < _EMPTY_SHARE * self.stock.clock
+        # Failed guesses alone must not use up the patience while known words wait.
+        if not sure or (may_miss and self._empty_lead < _EMPTY_LEAD):
             yield from self._gambles(boxes, has_words=bool(sure))
 
     def _gambles(self, boxes: Sequence[Box], has_words: bool) -> Iterator[Offer]:
@@ -110,7 +115,10 @@ class Feedback:
         splits.learn(answer)
         self._empty_pages += not answer.records
         self._new_share.add(answer.new / form.page_size)
-        self.stock.count_page(answer.records)
+        self._empty_lead = 0 if answer.new else self._empty_lead + (-1 if answer.records else 1)
+        # A page that comes round again is no sign that little is left.
+        is_evidence = answer.new or (box and not form.runs[query].broken)
+        self.stock.count_page(answer.records if is_evidence else ())
         if box and box.follow_reach():
             self.stock.keep_only([one.vocabulary for one in self.boxes.values()])
         self._split_when_done(form, answer)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from olera_scrapy.domain.model import Domain, Field, Record
 from olera_scrapy.domain.text import as_list, fold
@@ -124,22 +125,32 @@ class FormState:
             and (dimension.depends_on is None or self.choices(dimension, values))
         ]
 
-    def completed(self, values: Mapping[str, str], record: Record, filler: str = "") -> Query:
-        """A query with `values` and every required dimension, filled so that `record` matches it."""
+    def completed(
+        self,
+        values: Mapping[str, str],
+        record: Record,
+        filler: str = "",
+        frequency: Callable[[Sequence[Field], str], int] = lambda fields, term: 0,
+    ) -> Query:
+        """A query with `values` and every required dimension, filled so that `record` matches it.
+
+        Of the record's words the most frequent is taken, since it shuts out the fewest other records.
+        """
         filled = dict(values)
         while missing := self.missing(filled):
             dimension = missing[0]
-            options = self.values_in(record, dimension, filled) or self.choices(dimension, filled)
-            filled[dimension.name] = options[0] if options else filler or self._any_value(dimension)
-            if dimension.bound and not self.values_in(record, dimension, filled):
-                filled[dimension.name] = _widest(dimension)
+            if dimension.bound:
+                value = _widest(dimension)
+            elif options := self.values_in(record, dimension, filled):
+                value = max(options, key=partial(frequency, self.fields(dimension)))
+            else:
+                value = next(iter(self.choices(dimension, filled)), filler or self._any_value(dimension))
+            filled[dimension.name] = value
         return Query(self.key).narrowed(filled)
 
     def values_in(self, record: Record, dimension: Dimension, values: Mapping[str, str]) -> list[str]:
         """The values of a dimension that a record matches."""
         fields = self.fields(dimension)
-        if dimension.bound:
-            return []
         if not (dimension.choices or dimension.depends_on):
             terms = [term for field in fields for term in field_terms(record, field)]
             return [term for term in terms if len(term) >= dimension.min_length]

@@ -20,6 +20,7 @@ from olera_scrapy.harvest.planner.terms import shape, text_terms
 _INITIALS = "ajmsrcdelbhtpgkwfnviou"
 # Newer years turn up in the records that the other guesses find.
 _YEARS = range(2025, 1949, -1)
+_TRUSTED_GUESSES = 20
 _MOST_SUGGESTED = 2000
 
 
@@ -87,7 +88,12 @@ class Suggestions:
             lists.append([str(year) for year in _YEARS])
         native = {term for one in languages for term in (*one.words, *one.names)}
         foreign = {term for one in _languages() for term in (*one.words, *one.names)} - native
-        return sorted(_in_turns(lists), key=lambda term: term in foreign and term not in _INITIALS)
+        terms = sorted(_in_turns(lists), key=lambda term: term in foreign and term not in _INITIALS)
+        if names and not box.stock.sightings:
+            # The label may be wrong, so once its likeliest guesses have failed, the other kind is tried.
+            others = _in_turns((languages[0].words[:3], languages[0].names[:3]))
+            terms = list(dict.fromkeys([*terms[:_TRUSTED_GUESSES], *others, *terms]))
+        return terms
 
     def _suggested(self, concept: str) -> list[str]:
         if concept not in self._commonest:

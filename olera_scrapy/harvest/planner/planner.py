@@ -138,7 +138,7 @@ class Planner:
             return None
         if self._has_whole_stock():
             return "whole stock"
-        return "saturated" if self._is_saturated() else "no more queries"
+        return "saturated" if self._seen and self._is_saturated() else "no more queries"
 
     def coverage(self) -> float | None:
         """The estimated share of the site's records that have been seen. None if there is no telling."""
@@ -183,7 +183,8 @@ class Planner:
         return next((form for form in self._live_forms() if self._routes[form.key].is_leading), None)
 
     def _is_saturated(self) -> bool:
-        return self._dry_pages >= min(self._patience, max(_LEAST_PATIENCE, len(self._seen) // 4))
+        fitting = max(_LEAST_PATIENCE, len(self._seen) // 4) if self._seen else self._patience
+        return self._dry_pages >= min(self._patience, fitting)
 
     def _is_listed(self) -> bool:
         return any(routes.listed_all for routes in self._routes.values())

@@ -19,6 +19,7 @@ _WORDY = ("text", "texts", "people", "date", "language", "prose")
 _WORTH_A_TRIAL = ("text", "texts", "people")
 _PAGES_STUDIED = 80
 _RECORDS_STUDIED = 20
+_HITS = 3
 _MISSES = 4
 
 
@@ -65,13 +66,18 @@ class Reach:
         self._unexplained += sum(not place for place in places)
         self._explained += sum(bool(place) for place in places)
         if len(term) > 2 or not term.isascii():
-            self._hits.update({place[0] for place in places if len(place) == 1})
+            only = Counter(place[0] for place in places if len(place) == 1)
+            self._hits.update({name: _HITS if count >= 5 else 1 for name, count in only.items()})
         is_complete = not answer.more and (answer.total or 0) <= len(answer.records) < _RECORDS_STUDIED / 2
         # A frequent word that finds nothing may be a stop word.
         if is_complete and shape(term) in (PLAIN, PLAIN + 1):
             absent = [key for key in holders[:_RECORDS_STUDIED] if key not in answer.records]
             self._misses.update({name for key in absent for name in self._places(term, records[key])})
-        self.fields = frozenset(field.name for field in self._wordy if self._is_searched(field.name))
+        fields = frozenset(field.name for field in self._wordy if self._is_searched(field.name))
+        if self.fields - fields:
+            # Those words failed for their field, not for their shape.
+            self._asked = self._taken.copy()
+        self.fields = fields
 
     def trial(self, vocabulary: Vocabulary) -> tuple[str, str] | None:
         """A field that the box may search as well, and a word that would show it."""
@@ -95,7 +101,7 @@ class Reach:
         hits, misses = self._hits[name], self._misses[name]
         if name in self._labelled:
             return misses < _MISSES + 2 * hits
-        return hits > 2 * misses and hits >= (1 if name in self._tried else 3)
+        return hits > 2 * misses and hits >= (1 if name in self._tried else _HITS)
 
     def _places(self, term: str, record: Record) -> list[str]:
         return [field.name for field in self._wordy if term in field_terms(record, field)]

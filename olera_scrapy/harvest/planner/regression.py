@@ -50,7 +50,7 @@ class YieldModel:
 
 
 def _logistic(values: Floats) -> Floats:
-    return np.reciprocal(1 + np.exp(-np.clip(values, -30, 30)))
+    return np.asarray(1 / (1 + np.exp(-np.clip(values, -30, 30))), np.float64)
 
 
 class RecentMean:

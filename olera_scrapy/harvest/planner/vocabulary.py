@@ -105,6 +105,8 @@ class Stock:
         """The number of pages counted."""
         self.growth: list[int] = []
         """How many records had been seen after each page."""
+        self.shown = [0]
+        """The same, with each record counted as often as it was shown."""
         self.vocabularies: dict[tuple[str, ...], Vocabulary] = {}
         self._waiting: set[int] = set()
         self._source: dict[int, int] = {}
@@ -128,6 +130,11 @@ class Stock:
                 found.set_source(source, keys)
         return self.vocabularies[names]
 
+    def frequency(self, fields: Sequence[Field], term: str) -> int:
+        """How many known records hold a term, if a box searches just these fields."""
+        vocabulary = self.vocabularies.get(tuple(sorted(field.name for field in fields)))
+        return len(vocabulary.holders[vocabulary.ids[term]]) if vocabulary and term in vocabulary.ids else 0
+
     def keep_only(self, used: Sequence[Vocabulary]) -> None:
         self.vocabularies = {names: one for names, one in self.vocabularies.items() if one in used}
 
@@ -138,6 +145,7 @@ class Stock:
             by_level[self._level(key)].append(key)
             self.sightings[key] = self.sightings.get(key, 0) + 1
         self.growth.append(len(self.sightings))
+        self.shown.append(self.shown[-1] + len(keys))
         for level in (UNSEEN, ONCE, TWICE):
             self.levels[level] -= len(by_level[level])
             self.levels[level + 1] += len(by_level[level])
