@@ -1,0 +1,69 @@
+"""What a harvest needs from the crawling engine: pages fetched, and records put through the pipelines."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from olera_scrapy.domain import Record
+from olera_scrapy.forms import Submission
+from olera_scrapy.page import Page
+from olera_scrapy.store.repository import Listing
+
+
+class Reply(Page):
+    """A page as it came from the site."""
+
+    redirected = False
+    response: object = None
+    """The engine's own form of the page."""
+
+
+class FetchError(Exception):
+    """The page could not be had, even after retries."""
+
+
+class Refused(FetchError):
+    """The crawler will not fetch this page, so trying again is useless."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+        """`robots`, `offsite` or `limit`."""
+
+
+@dataclass
+class Delivery:
+    """One page on its way through the spider's callback and the pipelines, which fill in the rest."""
+
+    site: str
+    page: Reply
+    records: list[Record] | None
+    """What the site's rule extracted, or None where the spider reads its pages itself."""
+    query: dict[str, str] = field(default_factory=dict)
+    completes: Listing | None = None
+    """For a detail page, the listing that it adds to."""
+    awaits_details: bool = False
+    """These records are stored now, but reach the feeds only with their detail pages."""
+    stored: bool = False
+    """These records come from the repository, and are only on their way to the feeds."""
+
+    keys: list[int] = field(default_factory=list)
+    """The listings that the callback yielded, duplicates too."""
+    listings: list[Listing] = field(default_factory=list)
+    """To be stored."""
+    fed_back: list[tuple[int, Record]] = field(default_factory=list)
+    """To become queries."""
+    held: list[int] = field(default_factory=list)
+    """Kept from the feeds until their detail pages come."""
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def query_text(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.query.items())
+
+
+class Channel(Protocol):
+    async def fetch(self, target: str | Submission, referer: str | None = None) -> Reply:
+        """Raises FetchError, or Stop when no further request may be sent."""
+
+    async def deliver(self, delivery: Delivery) -> None:
+        """Returns once every item of the page has left the pipelines."""

@@ -1,0 +1,55 @@
+"""What the parts of one site's harvest share."""
+
+import logging
+from dataclasses import dataclass
+
+from olera_scrapy.domain import Domain, load_domain
+from olera_scrapy.harvest.channel import Channel
+from olera_scrapy.harvest.options import Options
+from olera_scrapy.harvest.outcome import Outcome, printable
+from olera_scrapy.store.database import Database
+from olera_scrapy.store.label_values import LabelValues
+from olera_scrapy.store.repository import Repository
+
+logger = logging.getLogger("olera_scrapy")
+
+
+@dataclass(frozen=True)
+class Stores:
+    domain: Domain
+    database: Database
+    repository: Repository
+    label_values: LabelValues
+
+    @classmethod
+    def open(cls, location: str, domain: str | None = None, *, create: bool = True) -> "Stores":
+        """Without a `domain`, the one that the database holds."""
+        named = load_domain(domain) if domain else None
+        database = Database.open(location, create=create)
+        repository = Repository(database, named)
+        stores = cls(repository.domain, database, repository, LabelValues(database, repository.domain))
+        stores.label_values.seed()
+        return stores
+
+
+@dataclass(frozen=True)
+class Context:
+    site: str
+    start: str
+    options: Options
+    stores: Stores
+    channel: Channel
+    outcome: Outcome
+
+    @property
+    def domain(self) -> Domain:
+        return self.stores.domain
+
+    def count(self, name: str, number: int = 1) -> None:
+        self.outcome.counts[name] += number
+
+    def note(self, text: str) -> None:
+        """Tell the user now, in the log, and again in the summary."""
+        if text not in self.outcome.notes:
+            self.outcome.notes.append(text)
+            logger.info("%s: %s", self.site, printable(text))

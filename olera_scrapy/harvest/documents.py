@@ -1,0 +1,48 @@
+"""Results that are plain documents with no record structure: each is kept as URL, title and text."""
+
+from olera_scrapy.errors import LimitError
+from olera_scrapy.harvest.channel import Delivery, Refused, Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.recorder import Recorder
+from olera_scrapy.harvest.site import same_site
+from olera_scrapy.store.ledger import Result
+
+
+class Documents:
+    def __init__(self, context: Context, recorder: Recorder, since: float) -> None:
+        self._context, self._recorder = context, recorder
+        stored = context.stores.repository.listings(context.site)
+        self._keys = {listing.page: [listing.key] for listing in stored if listing.seen_at >= since}
+
+    async def collect(self, results: Reply, query: dict[str, str]) -> list[int]:
+        """Store the documents that a result page links to, and return their keys."""
+        from olera_scrapy.harvest.auto import result_links
+
+        keys = []
+        for url in result_links(results):
+            if not same_site(self._context.start, url):
+                self._context.count("refused/offsite")
+                continue
+            if url not in self._keys:
+                self._keys[url] = await self._store(url, query)
+            keys += self._keys[url]
+        return keys
+
+    async def _store(self, url: str, query: dict[str, str]) -> list[int]:
+        from olera_scrapy.harvest.auto import document
+
+        context = self._context
+        try:
+            page = await context.channel.fetch(url)
+            record = document(page) if page.status == 200 and "\x00" not in page.html[:2000] else None
+        except Refused:
+            return []
+        except LimitError:
+            context.count("refused/limit")
+            return []
+        context.count("details")
+        if not record:
+            context.count("pages/error")
+            return []
+        delivery = Delivery(context.site, page, [record], query)
+        return list((await self._recorder.record([delivery], None, Result("results"))).listings)

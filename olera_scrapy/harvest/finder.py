@@ -1,0 +1,166 @@
+"""The form finder: a short walk through the site, likeliest links first, to its search forms."""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import urldefrag, urlsplit
+
+from olera_scrapy.domain.labels import LabelMatcher
+from olera_scrapy.errors import LimitError
+from olera_scrapy.forms import Form, find_forms, is_blocked
+from olera_scrapy.harvest.channel import FetchError, Refused, Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.login import ADVICE, Login
+from olera_scrapy.harvest.outcome import Reason, Stop
+from olera_scrapy.harvest.site import same_site
+from olera_scrapy.page import Page, join_url
+from olera_scrapy.wrapper import FormHint
+
+Links = Callable[[Page], Iterable[tuple[str, float]]]
+
+MAX_DEPTH = 4
+# Once a form is found, only a few links that promise a better one ("Advanced search") are worth a request.
+PROMISING = 0.55
+FURTHER_PAGES = 3
+# Calendars and filters make endless variants of one path.
+VARIANTS_OF_A_PATH = 4
+CERTAIN = 100.0
+
+
+@dataclass(frozen=True)
+class FoundForm:
+    form: Form
+    page: str
+
+
+class FormReader:
+    """Reads a page's forms with this site's labels and hints."""
+
+    def __init__(self, context: Context, hints: Sequence[FormHint]) -> None:
+        self.hints = hints
+        self.matcher = LabelMatcher(context.domain, context.stores.label_values.labels())
+
+    def __call__(self, page: Page) -> list[Form]:
+        return find_forms(page, self.matcher, self.hints)
+
+
+class Finder:
+    def __init__(self, context: Context, read: FormReader, login: Login, links: Links) -> None:
+        self._context, self._read, self._login, self._links = context, read, login, links
+        self._queue: list[tuple[float, int, int, str]] = []
+        self._queued: set[str] = set()
+        self._paths: list[str] = []
+        self._others: set[str] = set()
+        self._saw_login = False
+        self.pages: list[Page] = []
+        """The pages that were read."""
+        self.found: dict[str, FoundForm] = {}
+        """The search forms by key: one that recurs on many pages is one form."""
+
+    async def explore(self, known_pages: Iterable[str]) -> None:
+        """`known_pages` had forms last time. If they still do, the walk is not repeated."""
+        context = self._context
+        start = await self._start_page()
+        hinted = [join_url(context.start, hint.page) or "" for hint in self._read.hints if hint.page]
+        known = list(known_pages)
+        self._queued.update((context.start, start.url))
+        for url in (*hinted, *known):
+            self._push(url, CERTAIN, 0)
+        await self.examine(start)
+        further = 0 if known else FURTHER_PAGES
+        for _ in range(context.options.form_pages - 1):
+            if not self._queue:
+                break
+            score, _, depth, url = heapq.heappop(self._queue)
+            satisfied = self.found and (self._login.sessions or not self._login.wanted)
+            if satisfied and -score < CERTAIN:
+                if -score < PROMISING or not further:
+                    break
+                further -= 1
+            await self._visit(url, depth)
+
+    async def _start_page(self) -> Reply:
+        start = self._context.start
+        try:
+            page = await self._context.channel.fetch(start)
+        except FetchError as error:
+            robots = isinstance(error, Refused) and error.kind == "robots"
+            advice = "Ask the site's owner for access." if robots else "Check the address and the connection."
+            raise Stop(Reason.ROBOTS if robots else Reason.UNREACHABLE, f"{error} {advice}") from None
+        if is_blocked(page):
+            raise Stop(Reason.BLOCKED, f"{start} turns crawlers away. Ask the site's owner for access.")
+        if page.status >= 400 and not self._login.is_wall(page):
+            advice = ADVICE if page.status == 401 else "Check the address."
+            raise Stop(Reason.UNREACHABLE, f"{start} answers with status {page.status}. {advice}")
+        return page
+
+    async def _visit(self, url: str, depth: int) -> None:
+        path = urlsplit(url).path
+        if depth and self._paths.count(path) >= VARIANTS_OF_A_PATH:
+            return
+        self._paths.append(path)
+        try:
+            await self.examine(await self._context.channel.fetch(url), depth)
+        except Refused:
+            pass  # Counted by kind, and named in the log, where it was refused.
+        except FetchError as error:
+            self._context.count("form_pages/failed")
+            self._context.note(f"While looking for forms: {error}")
+        except LimitError as error:
+            self._context.count("refused/limit")
+            self._context.note(str(error))
+
+    async def examine(self, page: Page, depth: int = 0) -> None:
+        context = self._context
+        context.count("form_pages")
+        forms = self._read(page)
+        if login := next((form for form in forms if form.is_login), None):
+            self._saw_login = True
+            if self._login.wanted and not self._login.sessions:
+                answer = await self._login.sign_in(page, login)
+                # A member may be offered other forms than a guest.
+                self.found.clear()
+                self._queued.discard(context.start)
+                if answer.url != context.start:
+                    self._push(context.start, CERTAIN + 1, 0)
+                return await self.examine(answer, depth)
+        self.pages.append(page)
+        self.collect(page, forms)
+        if depth < MAX_DEPTH:
+            for url, score in self._links(page):
+                wants_login = self._login.wanted and not self._login.sessions and _leads_to_login(url)
+                self._push(url, CERTAIN if wants_login else score - depth * 0.05, depth + 1)
+        return None
+
+    def collect(self, page: Page, forms: Iterable[Form]) -> None:
+        for form in forms:
+            if form.is_search and same_site(self._context.start, form.action):
+                self.found.setdefault(form.key, FoundForm(form, page.url))
+            elif form.key not in self._others:
+                self._others.add(form.key)
+                self._context.count("refused/offsite" if form.is_search else "forms/left_alone")
+
+    def _push(self, url: str, score: float, depth: int) -> None:
+        url = urldefrag(url).url
+        if url not in self._queued and same_site(self._context.start, url):
+            self._queued.add(url)
+            heapq.heappush(self._queue, (-score, len(self._queued), depth, url))
+
+    def nothing_found(self) -> Stop:
+        counts = self._context.outcome.counts
+        message = f"No search form was found on {counts['form_pages']:,} pages from {self._context.start}."
+        if counts["refused/robots"]:
+            return Stop(
+                Reason.ROBOTS, f"{message} robots.txt forbids some pages. Ask the site's owner for access."
+            )
+        if counts["refused/offsite"]:
+            message += " A link or form that leaves the site was not followed."
+        if self._saw_login and not self._login.wanted:
+            message += f" If the catalogue is behind the login: {ADVICE}"
+        advice = "Start at the page with the form; `olera forms URL` shows why a form was left alone."
+        return Stop(Reason.NO_FORM, f"{message} {advice}")
+
+
+def _leads_to_login(url: str) -> bool:
+    letters = "".join(filter(str.isalpha, urlsplit(url).path.lower()))
+    return any(word in letters for word in ("login", "signin", "logon", "anmeld", "connexion"))

@@ -1,0 +1,22 @@
+"""What a user can set about a harvest. The setting OLERA_<NAME> sets each field."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Options:
+    db: str = field(default="olera.db", repr=False)
+    rules: str = ""
+    domain: str = ""
+    values: str = ""
+    max_requests: int = 0
+    login_user: str = field(default="", repr=False)
+    login_password: str = field(default="", repr=False)
+    form_pages: int = 30
+    max_pages_per_query: int = 10_000
+    retries: int = 5
+    max_wait: float = 600
+    lease_seconds: float = 60
+    details: bool = True
+    documents: bool = False
+    drop_out_of_stock: bool = False

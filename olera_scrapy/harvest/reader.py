@@ -1,0 +1,159 @@
+"""A site's rule during a crawl: applied to each page, learned if there is none, repaired when it drifts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from olera_scrapy.domain import Record
+from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.errors import LearnError
+from olera_scrapy.forms import page_outcome, shown_total
+from olera_scrapy.harvest.channel import FetchError
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.drift import Health, Known, check
+from olera_scrapy.harvest.outcome import Reason, Stop
+from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, repair_of, repair_text
+from olera_scrapy.page import Page
+from olera_scrapy.store.sites import SiteMemory
+from olera_scrapy.wrapper import Extractor, Rule, parse_rule
+
+KNOWN_RECORDS = 5000
+REPAIR_RECORDS = 50_000
+# One odd page is no redesign. This many in a row that cannot be repaired are.
+DRIFTED_PAGES = 3
+
+
+def stored_rule(site: str, found: SiteRule | None, memory: SiteMemory) -> SiteRule | None:
+    """`found`, with the rule or the repair that had to be kept in the database."""
+    text, source = memory.rule(), f"the rule of {site} in the database"
+    if text is None or (found and found.repair):
+        return found
+    if found:
+        return replace(found, repair=repair_of(found.rule, text, source))
+    return SiteRule("", parse_rule(text, source))
+
+
+class Reader:
+    def __init__(self, context: Context, found: SiteRule | None, memory: SiteMemory) -> None:
+        self._context, self._memory = context, memory
+        self._rulebook = Rulebook(context.options.rules)
+        self._site = stored_rule(context.site, found, memory)
+        self._last: tuple[Page, list[Record]] | None = None
+        self._drifted: dict[bool, list[Page]] = {False: [], True: []}
+        self._learned_now = False
+        self.rule = self._site.current if self._site else None
+        self.health = "repaired" if self._site and self._site.repair else "ok"
+        if self._site and self._site.repair:
+            context.note(f"Using a repair of the rule. Review it with: olera repair {self._site.name}")
+        listings = context.stores.repository.listings(context.site)
+        self._known = Known((listing.values for listing in islice(listings, KNOWN_RECORDS)), context.domain)
+
+    def count(self, page: Page) -> int | None:
+        return len(self._extract(page)) if self.rule else None
+
+    def _extract(self, page: Page) -> list[Record]:
+        if self.rule and (self._last is None or self._last[0] is not page):
+            extraction = self.rule.results.run(page)
+            self._context.count("fallbacks", extraction.fallbacks)
+            self._last = page, list(extraction.records)
+        return self._last[1] if self._last else []
+
+    def read(self, page: Page) -> list[Record]:
+        """The records of a result page. Nothing that a drifted rule extracts is ever returned."""
+        assert self.rule
+        records = self._extract(page)
+        if not records and self.rule.detail and len(one := self._sole_hit(page, self.rule.detail)) == 1:
+            return one
+        return self._checked(self.rule.results, page, records, detail=False)
+
+    def _sole_hit(self, page: Page, detail: Extractor) -> list[Record]:
+        """Many sites go straight to the detail page when a search has one hit."""
+        if not getattr(page, "redirected", False):
+            return []
+        link = field_of_kind(self._context.domain, "url")
+        named = (record for record in detail.extract(page) if self._context.domain.name_field in record)
+        return [{**record, link: page.url} if link else record for record in named]
+
+    def read_detail(self, page: Page) -> Record:
+        assert self.rule and self.rule.detail
+        records = self._checked(self.rule.detail, page, self.rule.detail.extract(page), detail=True)
+        if not records:
+            raise FetchError(f"The detail rule finds no record on {page.url}.")
+        return records[0]
+
+    def _checked(self, extractor: Extractor, page: Page, records: list[Record], detail: bool) -> list[Record]:
+        health = check(extractor, page, records, self._context.domain, self._known)
+        unread = not records and not detail and page_outcome(page) == "results" and shown_total(page)
+        if unread and health.status == "empty":
+            health = Health("drift", (f"the page speaks of {unread:,} results, but the rule finds none",))
+        if health.status != "drift":
+            if records:
+                self._drifted[detail].clear()
+            return records if health.status == "ok" else []
+        self._context.count("pages/drifted")
+        return self._repair(extractor, page, "; ".join(health.reasons), detail).extract(page)
+
+    def _repair(self, extractor: Extractor, page: Page, symptom: str, detail: bool) -> Extractor:
+        from olera_scrapy.harvest.repair import diff, repair
+
+        context, drifted = self._context, self._drifted[detail]
+        assert self.rule
+        drifted.append(page)
+        stored = islice(context.stores.repository.listings(context.site), REPAIR_RECORDS)
+        known = Known((listing.values for listing in stored), context.domain)
+        try:
+            mended = repair(extractor, drifted, context.domain, known)
+        except LearnError as error:
+            if len(drifted) < DRIFTED_PAGES:
+                raise FetchError(f"The rule does not fit {page.url}: {symptom}") from None
+            self.health = f"drift: {symptom}"
+            raise Stop(
+                Reason.DRIFT,
+                f"The layout has changed ({symptom}) and the rule cannot be repaired: {error} "
+                f"Teach it anew with `olera learn`, for instance from {page.url}",
+            ) from None
+        old = self.rule
+        self.rule = replace(old, detail=mended) if detail else replace(old, results=mended)
+        self.rule, self._last, self.health = replace(self.rule, origin="repaired"), None, "repaired"
+        drifted.clear()
+        context.count("rules/repaired")
+        context.note(f"The layout changed ({symptom}). The rule was repaired: {self._keep()}")
+        context.outcome.diff = diff(old, self.rule)
+        return mended
+
+    def learn(self, pages: Sequence[Page], queries: Sequence[str]) -> None:
+        """Raises LearnError if the pages show no records of the domain."""
+        from olera_scrapy.harvest.auto import discover
+
+        context = self._context
+        others = islice(context.stores.repository.listings(), KNOWN_RECORDS)
+        results = discover(
+            pages, context.domain, queries=queries, known=[listing.values for listing in others]
+        )
+        domain = context.options.domain or context.domain.name
+        self.rule = Rule(results, start=context.start, domain=domain, origin="learned")
+        self._learned_now = True
+        context.count("rules/learned")
+        context.note(f"Learned a rule for {', '.join(results.fields)}: {self._keep()}")
+
+    def add_detail(self, detail: Extractor) -> None:
+        assert self.rule
+        self.rule = replace(self.rule, detail=detail)
+        self._context.note(f"Learned a detail rule for {', '.join(detail.fields)}: {self._keep()}")
+
+    def _keep(self) -> str:
+        """Save the current rule, and say where. A file from before this run may be a person's work."""
+        assert self.rule
+        site, rule = self._site, self.rule
+        beside = site if site and site.name and not self._learned_now else None
+        try:
+            if beside:
+                return f"{self._rulebook.save_repair(beside, rule)} (see `olera repair {beside.name}`)"
+            if site and site.name:
+                return str(self._rulebook.accept(SiteRule(site.name, rule)))
+            path = self._rulebook.save(name_for(self._context.site), rule)
+            self._site, self._learned_now = SiteRule(path.stem, rule), True
+            return str(path)
+        except OSError:
+            self._memory.keep_rule(repair_text(beside.rule, rule) if beside else rule.dumps())
+            return "kept in the database, as the rules folder cannot be written"

@@ -1,0 +1,59 @@
+"""Taking a page's records through the pipelines and into the database, in one step with the ledger."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from olera_scrapy.domain import Record
+from olera_scrapy.harvest.channel import Delivery
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.seeding import concept_values
+from olera_scrapy.store.ledger import Entry, Ledger, Result
+from olera_scrapy.store.repository import Added
+
+
+def added_counts(added: Added) -> dict[str, int]:
+    return {
+        "listings/new": added.new_listings,
+        "books/new": added.new_books,
+        "listings/duplicate": added.duplicates,
+        "listings/changed": added.changed,
+    }
+
+
+class PipelineError(Exception):
+    """The user's callback or pipeline raised an exception on one of the page's records."""
+
+
+class Recorder:
+    def __init__(self, context: Context, ledger: Ledger, since: float, know: Callable[[int, Record], None]):
+        self._context, self._ledger, self._since, self._know = context, ledger, since, know
+        self._requests = 0
+
+    async def record(self, deliveries: Sequence[Delivery], entry: Entry | None, result: Result) -> Result:
+        """Returns `result` with the keys of the delivered listings added. Without `entry`, only stores."""
+        context, stores = self._context, self._context.stores
+        for delivery in deliveries:
+            await context.channel.deliver(delivery)
+        keys = [*result.listings, *(key for delivery in deliveries for key in delivery.keys)]
+        result = replace(result, listings=keys, outcome="results" if keys else result.outcome)
+        if not keys and result.outcome == "results":
+            result = replace(result, outcome="no-results")
+        errors = [error for delivery in deliveries for error in delivery.errors]
+        fed_back = [pair for delivery in deliveries for pair in delivery.fed_back]
+        listings = [listing for delivery in deliveries for listing in delivery.listings]
+        requests = context.outcome.counts["requests"]
+        with stores.database.write() as connection:
+            added = stores.repository.add(connection, listings, since=self._since)
+            rows = (
+                row for _, values in fed_back for row in concept_values(context.domain, values, context.site)
+            )
+            stores.label_values.add_values(connection, rows)
+            if entry and not errors:
+                self._ledger.finish(connection, entry, result, added.new_listings, requests - self._requests)
+                self._requests = requests
+        context.outcome.counts.update(added_counts(added))
+        for key, values in fed_back:
+            self._know(key, values)
+        if errors:
+            raise PipelineError(f"A record of {deliveries[0].page.url} was not processed: {errors[0]}")
+        return result

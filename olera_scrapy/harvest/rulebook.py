@@ -1,0 +1,146 @@
+"""The rules folder: one file a site, and beside it the repair that waits to be accepted."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from importlib import resources
+from importlib.resources.abc import Traversable
+from importlib.util import find_spec
+from pathlib import Path
+
+from olera_scrapy.errors import InputError, RuleError
+from olera_scrapy.harvest.site import site_of
+from olera_scrapy.wrapper import Rule, parse_rule
+
+REPAIR_SUFFIX = ".repair.toml"
+_PACKAGE = "rules"
+
+
+@dataclass(frozen=True)
+class SiteRule:
+    name: str
+    """The file's stem, which is also the spider's name."""
+    rule: Rule
+    repair: Rule | None = None
+
+    @property
+    def current(self) -> Rule:
+        return self.repair or self.rule
+
+
+def repair_text(original: Rule, repair: Rule) -> str:
+    """A repair says what it repairs, so that it lapses when the user teaches or edits the rule anew."""
+    return f"{_stamp(original)}\n{repair.dumps()}"
+
+
+def repair_of(original: Rule, text: str | bytes, name: str) -> Rule | None:
+    """The repair in `text`, if it was made for `original`."""
+    head = text[:200] if isinstance(text, str) else text[:200].decode("utf-8", "replace")
+    if _stamp(original) not in head:
+        return None
+    repair = parse_rule(text, name)
+    return replace(original, results=repair.results, detail=repair.detail, origin=repair.origin)
+
+
+def _stamp(original: Rule) -> str:
+    extractors = Rule(original.results, original.detail).dumps()
+    return f"# Repairs the rule {sha256(extractors.encode()).hexdigest()[:12]}."
+
+
+def name_for(site: str) -> str:
+    """A file and spider name for a site."""
+    return re.sub(r"[^a-z0-9]+", "_", site.lower()).strip("_")[:100] or "site"
+
+
+class Rulebook:
+    """`location` is a folder. By default it is the project's `rules` package, which may be in an egg."""
+
+    def __init__(self, location: str | Path = "") -> None:
+        self.folder: Traversable = Path(location) if location else _default_folder()
+
+    def names(self) -> list[str]:
+        files = [file.name for file in self.folder.iterdir()] if self.folder.is_dir() else []
+        wanted = (name for name in files if name.endswith(".toml") and not name.startswith("."))
+        return sorted(name.removesuffix(".toml") for name in wanted if not name.endswith(REPAIR_SUFFIX))
+
+    def load(self, name: str) -> SiteRule:
+        if name not in self.names():
+            known = f"Its sites are: {', '.join(self.names())}." if self.names() else "It has no rule files."
+            raise InputError(
+                f"{name!r} is neither an http(s) URL nor a site in {self.folder}. {known} "
+                "To crawl a new site, give its whole address, with https://."
+            )
+        file, repaired = self.folder / f"{name}.toml", self.folder / f"{name}{REPAIR_SUFFIX}"
+        rule = parse_rule(_read(file), str(file))
+        return SiteRule(
+            name, rule, repair_of(rule, _read(repaired), str(repaired)) if repaired.is_file() else None
+        )
+
+    def load_all(self) -> tuple[list[SiteRule], dict[str, RuleError]]:
+        """The sound rules, and the fault of each broken one."""
+        sound, broken = [], {}
+        for name in self.names():
+            try:
+                sound.append(self.load(name))
+            except RuleError as error:
+                broken[name] = error
+        return sound, broken
+
+    def save(self, name: str, rule: Rule) -> Path:
+        """Add a site. An existing file is never replaced. Raises OSError if the folder cannot be written."""
+        folder = self._writable()
+        taken = set(self.names())
+        free = next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in taken)
+        return _write(folder / f"{free}.toml", rule.dumps())
+
+    def save_repair(self, site: SiteRule, repair: Rule) -> Path:
+        return _write(self._writable() / f"{site.name}{REPAIR_SUFFIX}", repair_text(site.rule, repair))
+
+    def accept(self, site: SiteRule) -> Path:
+        """Make the repair the site's rule."""
+        folder = self._writable()
+        path = _write(folder / f"{site.name}.toml", site.current.dumps())
+        (folder / f"{site.name}{REPAIR_SUFFIX}").unlink(missing_ok=True)
+        return path
+
+    def _writable(self) -> Path:
+        if not isinstance(self.folder, Path):
+            raise OSError(f"{self.folder} is inside an archive")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return self.folder
+
+
+def rule_for(url: str, rules: list[SiteRule]) -> SiteRule | None:
+    """The rule with the URL's host and port; among several, the one that starts nearest to it."""
+    matching = [found for found in rules if found.rule.start and site_of(found.rule.start) == site_of(url)]
+
+    def nearness(found: SiteRule) -> tuple[int, bool]:
+        shared = os.path.commonprefix([found.rule.start or "", url])  # noqa: RUF071 (these are URLs)
+        return len(shared), found.rule.origin == "taught"
+
+    return max(matching, key=nearness, default=None)
+
+
+def _default_folder() -> Traversable:
+    spec = find_spec(_PACKAGE)
+    if spec and spec.origin and spec.submodule_search_locations and "site-packages" not in spec.origin:
+        return resources.files(_PACKAGE)
+    return Path(_PACKAGE)
+
+
+def _read(file: Traversable) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise RuleError(f"Cannot read {file}: {error.strerror}. Check that it is a readable file.") from None
+
+
+def _write(path: Path, text: str) -> Path:
+    """Whole or not at all, even if the process is killed."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, "utf-8", newline="\n")
+        return draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,212 @@
+"""Getting any page of any query from one form, whatever state the site keeps between requests."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+from urllib.parse import unquote_plus, urlsplit
+
+from olera_scrapy.forms import (
+    Form,
+    Submission,
+    find_larger_page,
+    find_next_page,
+    page_outcome,
+    shown_total,
+)
+from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.finder import FormReader, FoundForm
+from olera_scrapy.harvest.login import Login
+from olera_scrapy.harvest.planner import Planner, Query, Step
+
+Count = Callable[[Reply], int | None]
+"""How many records a page holds, or None while there is no rule to tell."""
+
+
+@dataclass(frozen=True)
+class Visit:
+    page: Reply
+    more: bool
+    following: str | None = None
+    """What the searcher needs to get the next page, as text for the ledger."""
+
+
+@dataclass
+class Session:
+    """What the site may remember of us. All its forms share it."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    last: Step | None = None
+
+
+class Searcher:
+    def __init__(
+        self,
+        context: Context,
+        found: FoundForm,
+        read: FormReader,
+        login: Login,
+        session: Session,
+        planner: Planner,
+    ) -> None:
+        self.form, self.page = found.form, found.page
+        self._key = found.form.key
+        self._context, self._read, self._login = context, read, login
+        self._session, self._planner = session, planner
+        # Until a next-page request is seen to carry the query, the query may live in the session.
+        self._stateless = False
+        self._token_used = False
+        self._rescues = 0
+        self._larger_pages = True
+
+    @property
+    def serial(self) -> bool:
+        """Whether two requests at once could mix up queries or spend one token twice."""
+        return not self._stateless or self.form.has_token
+
+    async def visit(self, step: Step, following: str | None, count: Count) -> Visit:
+        """`following` is what the visit to the page before gave."""
+        guard: AbstractAsyncContextManager[None] = self._session.lock if self.serial else nullcontext()
+        async with guard:
+            signed_in = self._login.sessions
+            request = _load(following) if following else None
+            page = await self._reach(step, request, count)
+            if self._has_expired(step, page, count):
+                page = await self._start_over(step, request, page, signed_in, count)
+            self._session.last = step
+            if self.form.has_token and self._rescues and step.number == 1:
+                self._adopt(page)
+        after = find_next_page(page)
+        if after and not self._stateless:
+            self._stateless = _carries(after, self._typed(step.query))
+            if not self._stateless and self._typed(step.query):
+                self._planner.stay_on_query(self._key)
+        return Visit(page, after is not None, _dump(after) if after else None)
+
+    async def _reach(self, step: Step, request: Submission | None, count: Count) -> Reply:
+        last, self._session.last = self._session.last, None
+        if step.number == 1 or request is None:
+            return await self._walk(step, count)
+        at_hand = last == Step(step.query, step.number - 1)
+        if not (at_hand or self._stateless or _carries(request, self._typed(step.query))):
+            # Put the query back into the session. A request that names no page depends on the one before.
+            if request.method != "GET" or not any(map(str.isdigit, _path_and_query(request.url))):
+                return await self._walk(step, count)
+            await self._submit(step.query, count)
+        return await self._context.channel.fetch(request, self.page)
+
+    async def _walk(self, step: Step, count: Count) -> Reply:
+        page = await self._submit(step.query, count)
+        for number in range(1, step.number):
+            if (after := find_next_page(page)) is None:
+                raise FetchError(f"The query now ends at page {number}, before page {step.number}.")
+            page = await self._context.channel.fetch(after, page.url)
+        return page
+
+    async def _submit(self, query: Query, count: Count) -> Reply:
+        channel, values = self._context.channel, dict(query.values)
+        if self._token_used and self._rescues > 1:
+            await self._reload()
+        form = self.form
+        if postback := form.refresh(values):
+            form = self._same_form(await channel.fetch(postback, self.page)) or form
+            self.tell_choices(form)
+        self._token_used = True
+        page = await channel.fetch(form.submission(values), self.page)
+        return await self._enlarged(page, count)
+
+    def tell_choices(self, form: Form) -> None:
+        """Give the planner the choices of dependent fields, as far as this copy of the form shows them."""
+        parents = {dimension.name: dimension.choices for dimension in form.dimensions}
+        for dimension in form.dimensions:
+            for value in parents.get(dimension.depends_on or "", ()):
+                if (choices := form.choices_for(dimension.name, value)) is not None:
+                    self._planner.set_choices(self._key, dimension.name, value, choices)
+
+    async def _enlarged(self, page: Reply, count: Count) -> Reply:
+        """The same page at the site's largest page size, where the extra request pays."""
+        shown = count(page) if self._larger_pages else None
+        if not shown or not find_next_page(page) or (shown_total(page) or 3 * shown) <= 2 * shown:
+            return page
+        if larger := find_larger_page(page):
+            try:
+                enlarged = await self._context.channel.fetch(larger, page.url)
+            except FetchError:
+                enlarged = page
+            if (count(enlarged) or 0) > shown:
+                return enlarged
+        self._larger_pages = False
+        return page
+
+    def _has_expired(self, step: Step, page: Reply, count: Count) -> bool:
+        """Whether a page without records may be the fault of a stale token, session or login."""
+        shown = count(page)
+        if shown or page.status == 404:
+            return False
+        if self._login.is_wall(page):
+            return True
+        if step.number > 1:
+            return not self._stateless and (shown == 0 or page_outcome(page) != "results")
+        sent_back = page.redirected and urlsplit(page.url).path == urlsplit(self.page).path
+        stale = page.status in (401, 403, 419, 440) or (self.form.has_token and page_outcome(page) == "error")
+        return stale or (self.form.has_token and sent_back)
+
+    async def _start_over(
+        self, step: Step, request: Submission | None, refusal: Reply, signed_in: int, count: Count
+    ) -> Reply:
+        if self._login.is_wall(refusal):
+            await self._login.renew(refusal, signed_in)
+        await self._reload()
+        named = request and (self._stateless or self._login.sessions != signed_in)
+        page = await self._reach(step, request if named else None, count)
+        # Twice saved by a fresh token alone: the site wants a new one for every search.
+        self._rescues += (
+            step.number == 1 and signed_in == self._login.sessions and page_outcome(page) != "error"
+        )
+        self._context.count("sessions/renewed")
+        return page
+
+    async def _reload(self) -> None:
+        self._adopt(await self._context.channel.fetch(self.page))
+
+    def _adopt(self, page: Reply) -> None:
+        if form := self._same_form(page):
+            self.form, self._token_used = form, False
+
+    def _same_form(self, page: Reply) -> Form | None:
+        return next((form for form in self._read(page) if form.key == self._key), None)
+
+    def _typed(self, query: Query) -> list[str]:
+        free = {dimension.name for dimension in self.form.dimensions if not dimension.choices}
+        return [value for name, value in query.values if name in free]
+
+
+def _path_and_query(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.path}?{parts.query}"
+
+
+def _carries(request: Submission, typed: list[str]) -> bool:
+    """Whether the request names the query itself, as whole parameters or path segments."""
+    parts = _path_and_query(request.url).replace("?", "&").replace("/", "&").split("&")
+    sent = {unquote_plus(part.rpartition("=")[2]).lower() for part in parts}
+    sent.update(value.lower() for _, value in request.fields)
+    # A digit or a single letter could be there by chance.
+    telling = any(len(value) > 1 and not value.isdigit() for value in typed)
+    return telling and all(value.lower() in sent for value in typed)
+
+
+def _dump(request: Submission) -> str:
+    return json.dumps(
+        [request.method, request.url, request.fields, request.body.decode("latin-1"), request.content_type]
+    )
+
+
+def _load(text: str) -> Submission:
+    method, url, fields, body, content_type = json.loads(text)
+    pairs = tuple((name, value) for name, value in fields)
+    return Submission(
+        method=method, url=url, fields=pairs, body=body.encode("latin-1"), content_type=content_type
+    )
