@@ -1,1 +1,17 @@
-"""The Scrapy side: add-on, spiders, middlewares, item loader and pipelines."""
+"""The Scrapy side: add-on, spider, middleware, item loader and pipelines."""
+
+from olera_scrapy.crawler.addon import Addon
+from olera_scrapy.crawler.loader import OleraLoader
+from olera_scrapy.crawler.middleware import FormFillerMiddleware
+from olera_scrapy.crawler.pipelines import DeduplicationPipeline, FeedbackPipeline, IntegrationPipeline
+from olera_scrapy.crawler.spider import HiddenWebSpider
+
+__all__ = [
+    "Addon",
+    "DeduplicationPipeline",
+    "FeedbackPipeline",
+    "FormFillerMiddleware",
+    "HiddenWebSpider",
+    "IntegrationPipeline",
+    "OleraLoader",
+]

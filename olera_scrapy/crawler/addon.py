@@ -1,0 +1,78 @@
+"""The one line that enables olera-scrapy in a project: `ADDONS = {"olera_scrapy.Addon": 500}`."""
+
+import os
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+
+from olera_scrapy.crawler.middleware import FormFillerMiddleware, is_harvester
+from olera_scrapy.crawler.pacing import PacingMiddleware, SiteGuardMiddleware
+from olera_scrapy.crawler.pipelines import (
+    DeduplicationPipeline,
+    DetailGatePipeline,
+    FeedbackPipeline,
+    IntegrationPipeline,
+)
+from olera_scrapy.harvest.fetch import MAX_PAGE_BYTES, USER_AGENT
+
+DEFAULTS = {
+    "ROBOTSTXT_OBEY": True,
+    "USER_AGENT": USER_AGENT,
+    "DOWNLOAD_DELAY": 1.0,
+    # Requests wait for their turn before the downloader, where jitter would only make them wait twice.
+    "DOWNLOAD_DELAY_JITTER": 0,
+    "AUTOTHROTTLE_ENABLED": True,
+    "AUTOTHROTTLE_START_DELAY": 0,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 2,
+    # Each site has its own limit. A shared one would let slow sites use up the room of the others.
+    "CONCURRENT_REQUESTS": 1000,
+    # Scrapy starts this many tasks for every page, whether it has the items or not.
+    "CONCURRENT_ITEMS": 4,
+    "DOWNLOAD_MAXSIZE": MAX_PAGE_BYTES,
+    "DOWNLOAD_WARNSIZE": 0,
+    "DOWNLOAD_TIMEOUT": 60,
+    "REDIRECT_MAX_TIMES": 10,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "FEED_EXPORT_ENCODING": "utf-8",
+}
+COMPONENTS: dict[str, dict[type, int]] = {
+    "SPIDER_MIDDLEWARES": {FormFillerMiddleware: 950},
+    "DOWNLOADER_MIDDLEWARES": {SiteGuardMiddleware: 40, PacingMiddleware: 950},
+    "ITEM_PIPELINES": {
+        DeduplicationPipeline: 700,
+        IntegrationPipeline: 800,
+        FeedbackPipeline: 900,
+        DetailGatePipeline: 990,
+    },
+}
+
+
+class Addon:
+    """Adds a spider for each rule file. It changes the settings only of spiders that have `parse_results`."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        settings.set("SPIDER_LOADER_CLASS", "olera_scrapy.crawler.spiderloader.RuleSpiderLoader", "addon")
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        if not is_harvester(self._crawler.spidercls):
+            return
+        # On the first cookie, tldextract would download the public suffix list. Its bundled copy will do.
+        os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+        settings.setdict(DEFAULTS, "addon")
+        for name, components in COMPONENTS.items():
+            chosen = [load_object(component) for component in settings[name]]
+            for component, priority in components.items():
+                # The project's own subclass, or its None, takes the place of ours.
+                if not any(isinstance(own, type) and issubclass(own, component) for own in chosen):
+                    settings[name][f"{component.__module__}.{component.__name__}"] = priority

@@ -1,0 +1,84 @@
+"""From an item of any type to the listing that it stands for."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from itemadapter import ItemAdapter
+
+from olera_scrapy.domain import Record
+from olera_scrapy.domain.values import normalise
+from olera_scrapy.harvest.site import site_of
+from olera_scrapy.store.repository import Listing, listing_key
+
+if TYPE_CHECKING:
+    from olera_scrapy.crawler.runtime import Runtime
+
+# More than the items that are in the pipelines at once. One that is forgotten is merely read again.
+REMEMBERED = 512
+
+
+@dataclass
+class _Reading:
+    item: object
+    """Held, so that no other item can get its id."""
+    fields: dict[str, Any]
+    raw: Record
+    values: Record
+    listing: Listing | None = None
+
+
+class ItemReader:
+    """Reads each item once, however many components ask, unless one of them has changed it."""
+
+    def __init__(self, runtime: "Runtime") -> None:
+        self._runtime = runtime
+        self._readings: OrderedDict[int, _Reading] = OrderedDict()
+
+    def loaded(self, item: object, raw: Record, values: Record | None) -> None:
+        """The loader's word on what the page said, and on what it cleaned that to if it made no other change."""
+        self._remember(_Reading(item, _fields(item) if values is not None else {}, raw, values or {}))
+
+    def _remember(self, reading: _Reading) -> _Reading:
+        self._readings[id(reading.item)] = reading
+        if len(self._readings) > REMEMBERED:
+            self._readings.popitem(last=False)
+        return reading
+
+    def listing(self, item: object) -> Listing:
+        runtime, fields = self._runtime, _fields(item)
+        delivery, reading = runtime.delivery, self._readings.get(id(item))
+        page = delivery.page.url if delivery else ""
+        if reading is None or reading.fields != fields:
+            texts = _texts(fields)
+            values = normalise(texts, runtime.domain, page)
+            reading = self._remember(_Reading(item, fields, reading.raw if reading else texts, values))
+        if reading.listing is None:
+            if delivery and (listed := delivery.completes):
+                site, key, query = listed.site, listed.key, listed.query
+            else:
+                site = delivery.site if delivery else self._site(fields)
+                asked, query = (
+                    (" ".join(delivery.query.values()), delivery.query_text) if delivery else ("", "")
+                )
+                key = listing_key(site, reading.values, runtime.domain, asked=asked)
+            detail = bool(delivery and delivery.completes)
+            reading.listing = Listing(site, reading.raw, reading.values, page, query, key, detail)
+        return reading.listing
+
+    def _site(self, fields: dict[str, Any]) -> str:
+        spider = self._runtime.crawler.spider
+        return str(fields.get("site") or site_of(str(fields.get("url", ""))) or (spider and spider.name))
+
+
+def _fields(item: object) -> dict[str, Any]:
+    pairs = item.items() if type(item) is dict else ItemAdapter(item).items()
+    return {name: list(value) if isinstance(value, list) else value for name, value in pairs}
+
+
+def _texts(fields: dict[str, Any]) -> Record:
+    def text(value: Any) -> str | list[str]:
+        several = isinstance(value, list | tuple | set)
+        return [str(each) for each in value if each is not None] if several else str(value)
+
+    return {name: text(value) for name, value in fields.items() if value is not None and name != "site"}

@@ -1,0 +1,82 @@
+"""A crawl inside the `olera` command."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+
+from scrapy import Spider, signals
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import Settings
+from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.conf import closest_scrapy_cfg
+from scrapy.utils.project import get_project_settings
+
+from olera_scrapy.crawler.runtime import Runtime
+from olera_scrapy.crawler.settings import read_options
+from olera_scrapy.crawler.spider import NAME
+from olera_scrapy.errors import InputError
+from olera_scrapy.harvest.outcome import Outcome
+
+ADDON = "olera_scrapy.Addon"
+# What these report, with a traceback, the harvest reports in a sentence.
+_SAID_BETTER = ("scrapy.downloadermiddlewares.", "scrapy.core.downloader.")
+_NUMBERS = ("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "CONCURRENT_REQUESTS_PER_DOMAIN", "DOWNLOAD_MAXSIZE")
+
+
+def crawl(
+    urls: Sequence[str],
+    sites: Sequence[str],
+    overrides: Mapping[str, object],
+    progress: Callable[[list[Outcome]], None],
+    log: logging.Handler,
+    *,
+    use_project: bool = True,
+    spider: type[Spider] | str = NAME,
+) -> list[Outcome]:
+    """Harvest the sites, calling `progress` twice a second. A process can do this once."""
+    settings = _settings(overrides, use_project)
+    read_options(settings)
+    if not {"LOG_LEVEL", "LOG_FILE"} & set(overrides):
+        settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
+        log.setLevel(logging.WARNING)
+        log.addFilter(_is_news)
+        logging.root.addHandler(log)
+    process = AsyncCrawlerProcess(settings)
+    crawler = process.create_crawler(spider)
+    runtime = Runtime.of(crawler)
+
+    def outcomes() -> list[Outcome]:
+        return [site.outcome for site in runtime.sites.values()]
+
+    def opened() -> None:
+        create_looping_call(lambda: progress(outcomes())).start(0.5, now=False)
+
+    crawler.signals.connect(opened, signals.spider_opened)
+    started = process.crawl(crawler, url=list(urls), site=list(sites))
+    process.start()
+    if runtime.error:
+        raise runtime.error
+    if started.done() and not started.cancelled() and (error := started.exception()):
+        raise InputError(f"Scrapy could not start: {error}. Check the settings given with --set.")
+    return outcomes()
+
+
+def _settings(overrides: Mapping[str, object], use_project: bool) -> Settings:
+    """Inside a project that has the add-on, its own spider and pipelines do the work."""
+    settings = get_project_settings() if use_project and closest_scrapy_cfg() else Settings()
+    if not any("olera_scrapy" in str(addon) for addon in settings["ADDONS"]):
+        settings = Settings({"ADDONS": {ADDON: 500}})
+    for name, value in overrides.items():
+        try:
+            settings.set(name, value, "cmdline")
+            if name in _NUMBERS and settings.getfloat(name) < 0:
+                raise ValueError("it is negative")
+            if name == "LOG_LEVEL":
+                logging.NullHandler(settings[name])
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{name} cannot be {value!r}: {error}. Correct the --set option.") from None
+    return settings
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """The command prints the summary and a fatal error itself."""
+    return not (record.name.startswith(_SAID_BETTER) or getattr(record, "olera_final", False))

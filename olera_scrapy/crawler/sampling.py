@@ -1,0 +1,69 @@
+"""A few fresh pages of a site, fetched as a crawl would fetch them, with nothing stored."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from scrapy import Request
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+
+from olera_scrapy.crawler.pacing import SITE
+from olera_scrapy.crawler.run import crawl
+from olera_scrapy.crawler.spider import HiddenWebSpider
+from olera_scrapy.domain import load_domain
+from olera_scrapy.domain.values import field_of_kind, normalise
+from olera_scrapy.errors import InputError
+from olera_scrapy.forms import page_outcome
+from olera_scrapy.harvest.rulebook import SiteRule
+from olera_scrapy.harvest.site import site_of
+from olera_scrapy.page import Page
+
+PAGES = 3
+MAX_REQUESTS = 40
+
+
+@dataclass
+class Sample:
+    results: list[Page] = field(default_factory=list)
+    details: list[Page] = field(default_factory=list)
+
+
+def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Handler) -> Sample:
+    sample, rule = Sample(), site.current
+    domain = load_domain(rule.domain)
+    link = field_of_kind(domain, "url")
+
+    class Sampler(HiddenWebSpider):
+        name = "sampler"
+        applies_rules = False
+
+        def parse_results(self, response: Response) -> Iterator[Any]:
+            page = Page(response.body, response.url, response.status)
+            records = [normalise(record, domain, page.base_url) for record in rule.extract(page)]
+            if records or page_outcome(page) == "results":
+                sample.results.append(page)
+                # Even a page that the rule cannot read tells the planner that the query works.
+                yield from records or [{domain.name_field: page.url}]
+            if rule.detail and records and link in records[0]:
+                yield Request(str(records[0][link]), self.parse_detail, meta={SITE: site_of(page.url)})
+            elif len(sample.results) >= PAGES:
+                raise CloseSpider("finished")
+
+        def parse_detail(self, response: Response) -> None:
+            sample.details.append(Page(response.body, response.url, response.status))
+            if len(sample.details) >= PAGES:
+                raise CloseSpider("finished")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        own = {"OLERA_MAX_REQUESTS": MAX_REQUESTS, **settings, "OLERA_DB": Path(scratch, "sample.db")}
+        urls, names = ([], [site.name]) if site.name else ([rule.start or ""], [])
+        outcomes = crawl(urls, names, own, lambda _: None, log, use_project=False, spider=Sampler)
+    if not sample.results:
+        raise InputError(
+            f"No result page could be fetched. {' '.join(outcome.message for outcome in outcomes)}"
+        )
+    return sample

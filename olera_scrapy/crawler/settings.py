@@ -1,0 +1,54 @@
+"""From Scrapy settings and the environment to a harvest's options."""
+
+import os
+from dataclasses import fields
+from difflib import get_close_matches
+from typing import Any
+
+from scrapy.settings import BaseSettings
+
+from olera_scrapy.errors import InputError
+from olera_scrapy.harvest.options import Options
+
+NAMES = {f"OLERA_{field.name.upper()}": field for field in fields(Options)}
+_TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_AT_LEAST_ONE = ("OLERA_FORM_PAGES", "OLERA_MAX_PAGES_PER_QUERY", "OLERA_LEASE_SECONDS")
+
+
+def read_options(settings: BaseSettings) -> Options:
+    for name in settings:
+        if str(name).startswith("OLERA_") and name not in NAMES:
+            nearest = get_close_matches(str(name), NAMES, n=1, cutoff=0)[0]
+            raise InputError(f"There is no setting {name}. Did you mean {nearest}?")
+    given: dict[str, Any] = {}
+    for name, field in NAMES.items():
+        value = settings.get(name, os.environ.get(name) or None)
+        if value is not None:
+            given[field.name] = _convert(name, value, field.type)
+    options = Options(**given)
+    if bool(options.login_user) != bool(options.login_password):
+        raise InputError(
+            "A login needs both OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD. Set the other one too."
+        )
+    return options
+
+
+def _convert(name: str, value: object, kind: object) -> object:
+    """Values from the command line and from Scrapyd are all strings."""
+    text = str(value)
+    if kind is bool:
+        if text.lower() not in _TRUTH:
+            raise InputError(f"{name} is {text!r}. Set it to 1 or 0.")
+        return _TRUTH[text.lower()]
+    if kind is str:
+        return text
+    least = int(name in _AT_LEAST_ONE)
+    try:
+        number = int(text) if kind is int else float(text)
+    except ValueError:
+        number = -1
+    if not least <= number < 1e15:
+        raise InputError(
+            f"{name} is {text!r}. Set it to a {'whole ' * (kind is int)}number, {least} or more."
+        )
+    return number

@@ -1,0 +1,1 @@
+"""The deployed project's item pipelines. They are yours to edit."""

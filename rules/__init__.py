@@ -1,0 +1,1 @@
+"""One rule file a site. This module lets the egg for Scrapyd carry them."""

@@ -1,0 +1,1 @@
+"""The deployed project's spiders and settings. They are yours to edit."""

@@ -1,0 +1,16 @@
+"""The project's Scrapy settings. The OLERA_ ones are listed in docs/settings.md."""
+
+BOT_NAME = "olera"
+SPIDER_MODULES = ["spiders"]
+LOG_LEVEL = "INFO"
+
+ADDONS = {"olera_scrapy.Addon": 500}
+
+ITEM_PIPELINES = {
+    "pipelines.books.BookDeduplication": 700,
+    "pipelines.books.BookIntegration": 800,
+    "pipelines.books.BookFeedback": 900,
+}
+
+# Let a site's owner see who is crawling, and how to reach you.
+# USER_AGENT = "olera-scrapy (+https://you.example/crawler)"
