@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from olera_scrapy.errors import InputError
+
 DEFAULT_DB = "olera.db"
 DEFAULT_RULES = Path("rules")
 
@@ -16,3 +18,23 @@ DomainName = Annotated[
     str | None,
     typer.Option("--domain", metavar="NAME|FILE", help="What the records are. [default: books]"),
 ]
+Settings = Annotated[
+    list[str] | None, typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy or OLERA_ setting.")
+]
+Site = Annotated[str, typer.Argument(metavar="SITE|URL", help="A rule file's stem, or the site's address.")]
+SamplePages = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PAGE]...", help="Result pages, as files or URLs. By default the site is searched."
+    ),
+]
+
+
+def parse_settings(given: list[str] | None) -> dict[str, object]:
+    settings: dict[str, object] = {}
+    for setting in given or ():
+        name, equals, value = setting.partition("=")
+        if not (name and equals):
+            raise InputError(f"--set {name} has no value. Write --set NAME=VALUE.")
+        settings[name] = value
+    return settings

@@ -1,0 +1,67 @@
+"""Running a crawl with live progress on standard error, and its summary on standard output."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+from olera_scrapy.crawler.run import crawl
+from olera_scrapy.harvest.outcome import Outcome, summary
+
+# Where standard error is a file or a pipe, progress is a line now and then.
+LINE_SECONDS = 10
+
+
+class Display(Protocol):
+    def __call__(self, outcomes: list[Outcome], /) -> None: ...
+
+
+class Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a live display stands in for it.
+        print(f"{record.levelname.capitalize()}: {self.format(record)}", file=sys.stderr)
+
+
+def _line(outcome: Outcome) -> str:
+    counts = outcome.counts
+    if not counts["forms/found"] and not outcome.reason:
+        return f"{outcome.site}: looking for search forms, {counts['requests']:,} requests"
+    coverage = "" if outcome.coverage is None else f", about {outcome.coverage:.0%} of the stock"
+    return (
+        f"{outcome.site}: {counts['books/new']:,} new {outcome.plural}, {counts['queries']:,} queries, "
+        f"{counts['requests']:,} requests{coverage}{' (stopped)' if outcome.reason else ''}"
+    )
+
+
+@contextmanager
+def _display() -> Iterator[Display]:
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        with Live(
+            console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+        ) as live:
+            yield lambda outcomes: live.update(Text("\n".join(map(_line, outcomes))), refresh=True)
+        return
+    due = time.monotonic() + LINE_SECONDS
+
+    def now_and_then(outcomes: list[Outcome]) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + LINE_SECONDS
+            print(*map(_line, outcomes), sep="\n", file=sys.stderr)
+
+    yield now_and_then
+
+
+def run_crawl(
+    urls: Sequence[str], sites: Sequence[str], settings: Mapping[str, object], *, use_project: bool = True
+) -> list[Outcome]:
+    with _display() as display:
+        outcomes = crawl(urls, sites, settings, display, Warnings(), use_project=use_project)
+    print(*map(summary, outcomes), sep="\n\n")
+    return outcomes
