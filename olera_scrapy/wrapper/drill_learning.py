@@ -86,7 +86,9 @@ def _is_shared(word: str, others: Sequence[str], beside: bool) -> bool:
 def _spaced(sign: str, before: str, after: str) -> str:
     """Signs that also stand inside words and numbers are delimiters only with their blanks."""
     if sign in "-–—/&.,'+*":
-        return f"{' ' * (before == ' ' and sign not in '.,')}{sign}{' ' * (after == ' ' or (sign == '.' and not after))}"
+        leading = before == " " and sign not in ".,"
+        trailing = after == " " or (sign == "." and not after)
+        return " " * leading + sign + " " * trailing
     return sign
 
 

@@ -155,9 +155,13 @@ class SlotReader:
             for index, start, end in self.cuts(parts):
                 if readers := self.inner[index]:
                     piece = "".join(parts[start:end])
-                    if self.slot.drill[index].kind != "number" or _DIGIT.search(piece):
+                    if self.fills(index, piece):
                         for reader in readers:
                             reader.read(piece, markup and self.scheme.markup, values)
+
+    def fills(self, index: int, piece: str) -> bool:
+        """Words in the place of a number are something else: "Paperback" for "500 pages, Paperback"."""
+        return self.slot.drill[index].kind != "number" or bool(_DIGIT.search(piece))
 
     def split(self, content: str, markup: bool) -> list[str]:
         assert self.scheme is not None

@@ -26,7 +26,9 @@ class Scheme:
     def token(self, delimiter: str) -> str:
         if self.markup:
             return token_of(delimiter)
-        return delimiter.strip().lower() or ("\n" if self.name == "paragraph" else " ")
+        if self.name == "paragraph":
+            return "\n" if delimiter.strip("\t") else "\t"
+        return delimiter.strip().lower() or (" " if self.name == "word" else delimiter)
 
 
 def _delimiters(name: str, delimiters: Iterable[str]) -> Scheme:

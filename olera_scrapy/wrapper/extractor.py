@@ -10,6 +10,7 @@ from typing import Any
 from olera_scrapy.domain.model import Record
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.markup import Source
+from olera_scrapy.wrapper.plain_text import TextFinder
 from olera_scrapy.wrapper.reading import Match, Reader, Values
 from olera_scrapy.wrapper.search import ListFinder, best_block, most_similar
 from olera_scrapy.wrapper.signature import Template
@@ -96,8 +97,11 @@ class Extractor:
         return [(match, values) for _, match, values in best.values()] + [(match, []) for match in blank]
 
     @cached_property
-    def _lists(self) -> list[ListFinder]:
-        return [ListFinder(Reader(template)) for template in self.templates if not template.single]
+    def _lists(self) -> list[ListFinder | TextFinder]:
+        lists = (template for template in self.templates if not template.single)
+        return [
+            TextFinder(template) if template.plain else ListFinder(Reader(template)) for template in lists
+        ]
 
     @cached_property
     def _singles(self) -> list[tuple[Reader, tuple[str, ...]]]:

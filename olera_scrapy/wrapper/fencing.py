@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.locating import names_field
@@ -58,18 +59,13 @@ def fenced(
         if (now := errors(candidate := replace(template, within=holder))) <= (missed, wrong):
             template, (missed, wrong) = candidate, now
             break
-    changes: list[dict[str, object]] = [
-        *({"within": holder} for holder in holders[:8]),
-        *({"opener": template.opener | {mark}} for mark in openers[:6]),
-        *_landmarks(pages),
-        *(
-            [{"threshold": round(min(similarities) - 0.05, 2)}]
-            if tune_threshold and min(similarities) > 0.6
-            else []
-        ),
-    ]
+    changes: list[dict[str, Any]] = [{"within": holder} for holder in holders[:8]]
+    changes += ({"opener": template.opener | {mark}} for mark in openers[:6])
+    changes += _landmarks(pages) if wrong else ()
+    if tune_threshold and min(similarities) > 0.6:
+        changes.append({"threshold": round(min(similarities) - 0.05, 2)})
     for change in changes:
-        if wrong and (now := errors(candidate := replace(template, **change))) < (missed, wrong):  # type: ignore[arg-type]
+        if wrong and (now := errors(candidate := replace(template, **change))) < (missed, wrong):
             template, (missed, wrong) = candidate, now
     return replace(template, heading=_heading(ListFinder(reader, template), pages))
 

@@ -11,24 +11,22 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.extractor import Extractor
-from olera_scrapy.wrapper.generalising import generalise, row_of, sample
+from olera_scrapy.wrapper.generalising import generalise
+from olera_scrapy.wrapper.improving import PROVEN, improved
 from olera_scrapy.wrapper.list_learning import (
     Trial,
     best_trial,
-    block_between,
     learn_list,
     looks_listed,
-    try_block,
 )
 from olera_scrapy.wrapper.locating import Locator, Occurrences, placements
 from olera_scrapy.wrapper.reading import Reader
-from olera_scrapy.wrapper.search import ListFinder, best_block
+from olera_scrapy.wrapper.search import ListFinder
 from olera_scrapy.wrapper.seeding import Seed
-from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.single_learning import comparable, learn_single, loosened
+from olera_scrapy.wrapper.signature import Template, check_threshold
+from olera_scrapy.wrapper.single_learning import comparable, learn_single
 
 MOST_LESSONS = 6
-_PROVEN = 3
 
 Values = dict[str, list[str]]
 
@@ -66,12 +64,11 @@ def learn_extractor(
         raise LearnError("There is no page to learn from. Give at least one.")
     if not examples and base is None:
         raise LearnError("There is no example to learn from. Give the values of one record.")
-    if threshold is not None and not 0 < threshold <= 1:
-        raise LearnError(f"The threshold {threshold} is out of range. Give a number above 0, up to 1.")
+    check_threshold(threshold)
     lessons = [(example, _values(example, len(pages))) for example in examples]
     learner = _Learner([Document(page) for page in pages], lessons, single, threshold)
     if base:
-        learner.adopt([_improved(template, learner.documents, threshold) for template in base.templates])
+        learner.adopt([improved(template, learner.documents, threshold) for template in base.templates])
     failures, tries = [], 0
     for example, values in lessons:
         if not learner.explains(example, values) and (strict or tries < MOST_LESSONS):
@@ -99,21 +96,6 @@ def _values(example: Example, pages: int) -> Values:
     if not cleaned:
         raise LearnError("An example has no field. Give the values of one record.")
     return cleaned
-
-
-def _improved(template: Template, documents: Sequence[Document], threshold: float | None) -> Template:
-    """The template, generalised over the records that it finds on further pages."""
-    template = replace(template, threshold=threshold or template.threshold)
-    reader = Reader(template)
-    if template.single:
-        found = [best_block(reader, document.html) for document in documents]
-        new = [match for match in found if match and match.plan.steps and not match.plan.fit.exact]
-        return loosened(template, new, _PROVEN) if new else template
-    # What lies just under the threshold, in the right place, is why the page was added.
-    lenient = replace(template, threshold=threshold or 0.7 * template.threshold)
-    matches = [match for document in documents for match in ListFinder(reader, lenient).find(document.html)]
-    rows = [row_of(match) for match in sample([it for it in matches if not it.plan.fit.exact])]
-    return replace(template, signature=generalise(template.signature, rows, proven=_PROVEN, listed=True))
 
 
 @dataclass
@@ -155,11 +137,14 @@ class _Learner:
         wrong = self.nearest(example, values)[1]
         occurrences = self._occurrences(example, values)
         document = self.documents[example.page]
-        seeds = [Seed(document, targets, self._recurs) for targets in placements(document, occurrences)]
-        trial = self._as_list(example, seeds)
+        enclosed = document.enclosed(*example.block) if example.block else None
+        seeds = [
+            Seed(document, targets, enclosed, self._recurs) for targets in placements(document, occurrences)
+        ]
+        trial = self._as_list(seeds)
         if trial is None:
             truths = {it.page: known for it, known in self.lessons if it.page != example.page}
-            seed = replace(seeds[0], is_constant=self._on_other_pages)
+            seed = replace(seeds[0], enclosed=None, is_constant=self._on_other_pages)
             lacking = {name: occurrences[name] for name in wrong}
             new = learn_single(seed, lacking, self.documents, truths, self.threshold)
             self.adopt(max([[*old, *new], [*new, *old]], key=self.explained) if old else new)
@@ -187,10 +172,10 @@ class _Learner:
         """Ways to take in a further template, the simplest first."""
         options = []
         for index, template in enumerate(old):
-            if not template.single and self._overlap(template, new):
+            if not (template.single or template.plain) and self._overlap(template, new):
                 rest = [*old[:index], *old[index + 1 :]]
                 for kept, added in ((template, new), (new, template)):
-                    merged = generalise(kept.signature, [added.signature], proven=_PROVEN, listed=True)
+                    merged = generalise(kept.signature, [added.signature], proven=PROVEN, listed=True)
                     options.append([*rest, replace(kept, signature=merged)])
         return [*options, [new, *old]]
 
@@ -219,15 +204,10 @@ class _Learner:
                 )
         return occurrences
 
-    def _as_list(self, example: Example, seeds: Sequence[Seed]) -> Trial | None:
+    def _as_list(self, seeds: Sequence[Seed]) -> Trial | None:
         if self.single:
             return None
-        document = seeds[0].document
-        if example.block is None:
-            trial = best_trial(seeds, self.documents, self.threshold)
-        else:
-            block = block_between(document, *document.enclosed(*example.block))
-            trial = try_block(seeds[0], block, self.documents, self.threshold) if block else None
+        trial = best_trial(seeds, self.documents, self.threshold)
         if trial and (trial.is_list or self.single is False or looks_listed(trial)):
             return trial
         return None

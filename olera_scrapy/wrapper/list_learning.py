@@ -170,7 +170,7 @@ def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: 
                 break
         if lists := [trial for trial in trials if trial.is_list]:
             most = max(trial.worth for trial in lists)
-            chosen = [trial for trial in lists if trial.worth >= 0.97 * most][-1]
+            chosen = [trial for trial in lists if trial.worth >= 0.97 * most][0 if seed.enclosed else -1]
             if best is None or not best.is_list or chosen.worth > 1.3 * best.worth:
                 best = chosen
         elif trials and best is None:
@@ -179,7 +179,7 @@ def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: 
 
 
 def _repeats(seed: Seed) -> int:
-    return min(20, max(Counter(target.name for target in seed.targets).values()))
+    return min(20, max(Counter(target.name for target in seed.targets).values(), default=1))
 
 
 def _lone(trials: list[Trial]) -> Trial:

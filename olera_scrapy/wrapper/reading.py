@@ -14,7 +14,7 @@ from olera_scrapy.wrapper.fitting import Fit, fit
 from olera_scrapy.wrapper.markup import BLOCK, attribute, attributes, is_closer, opener_of, text_of
 from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer
-from olera_scrapy.wrapper.signature import Template
+from olera_scrapy.wrapper.signature import Slot, Template
 from olera_scrapy.wrapper.symbols import (
     NO_MARKS,
     TEXT,
@@ -141,6 +141,9 @@ class Reader:
         constant = self._constants.get(label_key(text), "") if len(text) <= LONGEST_CONSTANT else ""
         return Symbol(TEXT, self.cues(text), constant, kind)
 
+    def slot_reader(self, slot: Slot) -> SlotReader:
+        return self._slots.get(slot) or SlotReader(slot)
+
     def cues(self, text: str) -> frozenset[str]:
         if self._cue and (found := self._cue.findall(text, 0, 300)):
             return frozenset(self._cues.get(cue.lower(), cue) for cue in found)
@@ -166,6 +169,7 @@ class Reader:
         found = fit(self.scorer, symbols, at_start=listed, closed=listed and not self.template.span)
         steps = tuple((self._slots[p.slot], places[p.first], places[p.last] + 1) for p in found.picks)
         cut_short = any(pick.last >= len(symbols) - 6 for pick in found.picks)
+        cut_short = cut_short or (not listed and len(symbols) - 1 in found.kept)
         return Plan(found, tuple(places), steps, cut_short)
 
     def _record_length(self, symbols: Sequence[Symbol]) -> int:

@@ -11,14 +11,21 @@ from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlsplit
 
 from olera_scrapy.errors import RuleError
-from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings, scheme_named
+from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings
 from olera_scrapy.wrapper.extractor import Extractor, Profile
 from olera_scrapy.wrapper.rule import FORMAT, ORIGINS, FormHint, Rule
-from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Column, Signature, Slot, Template
+from olera_scrapy.wrapper.signature import (
+    DEFAULT_THRESHOLD,
+    MAX_COLUMNS,
+    MAX_DRILL_DEPTH,
+    Column,
+    Signature,
+    Slot,
+    Template,
+)
 from olera_scrapy.wrapper.symbols import KINDS, TEXT, Symbol
 
 MAX_RULE_BYTES = 1024 * 1024
-MAX_DRILL_DEPTH = 8
 _TYPES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
 _TYPES |= {list: "a list in [ ]", dict: "a table"}
 _SLOT_KEYS = "slot attribute split encoding drill"
@@ -214,8 +221,10 @@ def _template(table: _Table) -> Template:
     )
     if all(column.optional for column in template.signature):
         table.fail("signature", "has no column that is required. Learn the rule again")
-    is_list = scheme_named(template.encoding).markup and not template.single
-    if is_list and not re.match("<[a-z]", template.signature[0].token):
+    head = template.signature[0]
+    if template.plain and (template.single or not head.slots or not head.slots[0].drill):
+        table.fail("signature", "must be one drilled text under this encoding. Learn the rule again")
+    if not (template.plain or template.single or re.match("<[a-z]", head.token)):
         table.fail("signature", "must start with an opening tag. Learn the rule again")
     return template
 

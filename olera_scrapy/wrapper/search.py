@@ -201,7 +201,7 @@ class ListFinder:
         return self._completed(html, most_similar(found)) if self.template.span else most_similar(found)
 
     def _large_blocks(self, html: str, large: list[tuple[int, int]], found: list[Match]) -> Iterator[Match]:
-        """A stretch far longer than the signature is the list's frame, its last record, or has many repeats."""
+        """A stretch far longer than the signature is a frame, the last record, or has many repeats."""
         starts = [match.start for match in found if match.plan.fit.similarity >= 0.75]
         budget = 3 * len(html)
         for start, end in sorted(large, key=lambda block: block[1] - block[0]):

@@ -1,4 +1,4 @@
-"""The first signature of an enclosed block, with the slots, drill-downs and roll-ups that its values imply."""
+"""The first signature of a block, with the slots, drill-downs and roll-ups that its values imply."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ class Seed:
 
     document: Document
     targets: Sequence[Target]
+    enclosed: tuple[int, int] | None = None
+    """The first and last token of the block, if the user enclosed one."""
     is_constant: Callable[[str], bool] = lambda text: True
     samples: Samples = field(default_factory=dict)
     highlighted: frozenset[str] = frozenset()
@@ -40,11 +42,11 @@ class Seed:
 
     @property
     def first(self) -> int:
-        return min(target.first for target in self.targets)
+        return self.enclosed[0] if self.enclosed else min(target.first for target in self.targets)
 
     @property
     def last(self) -> int:
-        return max(target.last for target in self.targets)
+        return self.enclosed[1] if self.enclosed else max(target.last for target in self.targets)
 
 
 @dataclass

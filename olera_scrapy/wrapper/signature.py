@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG
+from olera_scrapy.errors import LearnError
+from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol
 
 DEFAULT_THRESHOLD = 0.5
 MAX_COLUMNS = 2000
+MAX_DRILL_DEPTH = 8
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,18 @@ class Template:
         return bool(self.anchors)
 
     @property
+    def plain(self) -> bool:
+        """Whether it reads the page as plain text."""
+        return not scheme_named(self.encoding).markup
+
+    @property
     def fields(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(names_in(self.signature)))
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 < threshold <= 1:
+        raise LearnError(f"The threshold {threshold} is out of range. Give a number above 0, up to 1.")
 
 
 def names_in(signature: Signature) -> Iterator[str]:

@@ -222,7 +222,7 @@ def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, fl
         wording = re.match(r"[^\d:：]{2,30}[:：]" if is_value else r"[^\n\r]{3,30}", raw.strip())
         is_label = bool(seed.targets) and index == label_of(seed, seed.first, seed.targets[0].name)
         if wording and (comparable or is_value or is_label or symbol.kind == "label"):
-            doubt = -1 if is_label or is_value else 1 if symbol.kind == "label" else 2
+            doubt: float = -1 if is_label or is_value else 1 if symbol.kind == "label" else 2
             yield wording[0], doubt
             if raw.startswith(wording[0]):
                 yield f">{wording[0]}", doubt + 0.25

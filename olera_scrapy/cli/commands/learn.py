@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urljoin
 
 import typer
 
@@ -53,6 +54,9 @@ def command(
     threshold: Annotated[
         float | None, typer.Option(metavar="0..1", help="How similar a record must be. [default: found out]")
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The scheme for an enclosed block. [default: text-tag]")
+    ] = None,
     domain: DomainName = None,
 ) -> None:
     """Learn a rule file from pages, with one example record or none."""
@@ -60,7 +64,7 @@ def command(
     from olera_scrapy.harvest.fetch import load_pages
     from olera_scrapy.harvest.learning import learn
     from olera_scrapy.harvest.site import site_of
-    from olera_scrapy.wrapper import Example, load_rule
+    from olera_scrapy.wrapper import Example, Rule, Workbench, load_rule
 
     for option, address in (("--url", url), ("--start", start)):
         if address is not None and not site_of(address):
@@ -73,14 +77,18 @@ def command(
     domain = domain or (old.domain if old else "books")
     loaded = load_pages(pages, url)
     block = _block(loaded[0], enclose, first, last)
-    new = learn(
-        loaded,
-        [Example(values, block=block)] if values or block else None,
-        domain=load_domain(domain),
-        base=base,
-        single=True if detail and single is None else single,
-        threshold=threshold,
-    )
+    single = True if detail and single is None else single
+    if block and not values:
+        bench = Workbench(loaded, base) if base else Workbench(loaded)
+        bench = bench.enclose(*block, encoding=encoding or "text-tag", threshold=threshold, single=single)
+        new = Rule(bench.extractor, start=urljoin(loaded[0].url, "/") if site_of(loaded[0].url) else None)
+    elif encoding:
+        raise InputError("--encoding is for a block that is enclosed without --field. Leave it out.")
+    else:
+        examples = [Example(values, block=block)] if values else None
+        new = learn(
+            loaded, examples, domain=load_domain(domain), base=base, single=single, threshold=threshold
+        )
     rule = replace(new, domain=domain, start=start or new.start)
     if old:
         kept_start = old.start and (detail or not new.start or site_of(new.start) == site_of(old.start))
@@ -90,7 +98,10 @@ def command(
         if detail:
             rule = replace(rule, results=old.results, detail=new.results, origin=old.origin)
     rule.save(output)
-    _report(new.results, loaded)
+    if new.results.fields:
+        _report(new.results, loaded)
+    else:
+        typer.echo(f"No slot has a name yet. See them, and name them, with: olera show {output} PAGE...")
     typer.echo(f"Wrote {output}.")
     if not rule.start:
         typer.echo("It has no start URL, so it can extract but not crawl. Give --url or --start.")
@@ -131,9 +142,8 @@ def _block(page: Page, css: str | None, first: str | None, last: str | None) -> 
 def _report(extractor: Extractor, pages: list[Page]) -> None:
     """What the rule finds, so that a wrong one is seen at once."""
     records = [record for page in pages for record in extractor.extract(page)]
-    typer.echo(
-        f"Found {len(records):,} record{'s' * (len(records) != 1)} on {len(pages)} page{'s' * (len(pages) > 1)}."
-    )
+    found = f"{len(records):,} record{'s' * (len(records) != 1)}"
+    typer.echo(f"Found {found} on {len(pages)} page{'s' * (len(pages) > 1)}.")
     width = max(map(len, extractor.fields), default=0)
     for name in extractor.fields:
         values = [record[name] for record in records if name in record]

@@ -1,0 +1,111 @@
+"""olera show"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from olera_scrapy.errors import InputError
+
+if TYPE_CHECKING:
+    from olera_scrapy.wrapper import Heading, Sheet, Workbench
+
+
+def command(
+    rule: Annotated[Path, typer.Argument(metavar="RULE", help="A rule file.")],
+    pages: Annotated[list[str], typer.Argument(metavar="PAGE...", help="Saved pages or URLs.")],
+    drill: Annotated[
+        list[str] | None, typer.Option(metavar="SLOT[=ENCODING]", help="Cut a slot into finer ones.")
+    ] = None,
+    undo_drill: Annotated[
+        list[str] | None, typer.Option(metavar="SLOT", help="Join all the pieces that this slot is one of.")
+    ] = None,
+    roll_up: Annotated[
+        list[str] | None, typer.Option(metavar="SLOT-SLOT", help="Join slots into one.")
+    ] = None,
+    name: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SLOT=NAME", help="Make a slot a field; with no NAME, no field."),
+    ] = None,
+    save: Annotated[bool, typer.Option("--save", help="Write the changes to RULE.")] = False,
+    detail: Annotated[bool, typer.Option("--detail", help="Use the rule for detail pages.")] = False,
+    rows: Annotated[int, typer.Option(min=1, metavar="N", help="How many records to show.")] = 3,
+) -> None:
+    """Show a rule's spreadsheet on some pages; drill down, roll up and name its slots.
+
+    A SLOT is a number from the spreadsheet as it is before these changes, or a field's name.
+    """
+    from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.wrapper import Workbench, load_rule
+
+    loaded = load_rule(rule)
+    extractor = loaded.detail if detail else loaded.results
+    if extractor is None:
+        raise InputError(f"{rule} has no rule for detail pages. Teach one with `olera learn --detail`.")
+    before = Workbench(load_pages(pages), extractor)
+    bench = _edited(before, name or [], roll_up or [], drill or [], undo_drill or [])
+    first = 1
+    for sheet in bench.sheets:
+        _print(sheet, first, rows)
+        first += len(sheet.headings)
+    if bench.extractor != extractor and save:
+        (
+            replace(loaded, detail=bench.extractor) if detail else replace(loaded, results=bench.extractor)
+        ).save(rule)
+        typer.echo(f"Wrote {rule}.")
+    elif bench.extractor != extractor:
+        typer.echo("Not saved. Add --save to keep these changes.")
+
+
+def _edited(
+    before: Workbench, names: list[str], rolls: list[str], drills: list[str], undone: list[str]
+) -> Workbench:
+    headings = [heading for sheet in before.sheets for heading in sheet.headings]
+
+    def slot(word: str) -> Heading:
+        for number, heading in enumerate(headings, 1):
+            if word and word in (str(number), heading.name):
+                return heading
+        raise InputError(
+            f"There is no slot {word!r}. Give a number from 1 to {len(headings)}, or a field's name."
+        )
+
+    bench = before
+    for word, _, name in (option.partition("=") for option in names):
+        bench = bench.name(slot(word).id, name)
+    for first, _, last in (option.partition("-") for option in rolls):
+        bench = bench.roll_up(slot(first).id, slot(last).id)
+    for word, _, encoding in (option.partition("=") for option in drills):
+        bench = bench.drill_down(slot(word).id, encoding or None)
+    for word in undone:
+        bench = bench.undo_drill(slot(word).parent or slot(word).id)
+    return bench
+
+
+def _print(sheet: Sheet, first: int, count: int) -> None:
+    """Slots go down the page and records across, as a record often has more slots than a line can hold."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def shown(text: str) -> Text:
+        return Text(
+            "".join(it if it.isprintable() else " " for it in text[:200]), no_wrap=True, overflow="ellipsis"
+        )
+
+    approximate = sum(not row.exact for row in sheet.rows)
+    typer.echo(f"Records: {len(sheet.rows):,} ({approximate:,} matched approximately)")
+    table = Table("slot", "field", box=None, expand=True)
+    for number, row in enumerate(sheet.rows[:count], 1):
+        table.add_column(f"record {number} (page {row.page + 1})", ratio=1)
+    for number, heading in enumerate(sheet.headings, first):
+        cells = (
+            " | ".join(cell.text for cell in row.cells.get(heading.id, ())) for row in sheet.rows[:count]
+        )
+        slot = f"{number} @{heading.attribute}" if heading.attribute else str(number)
+        style = "bold" if heading.name else "dim" if heading.constant else None
+        table.add_row(shown(slot), shown(heading.name), *map(shown, cells), style=style)
+    Console().print(table)

@@ -1,0 +1,34 @@
+"""Generalising a template over further pages. Its slots stay on their columns, and so keep their names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.generalising import generalise, row_of, sample
+from olera_scrapy.wrapper.reading import Reader
+from olera_scrapy.wrapper.search import ListFinder, best_block
+from olera_scrapy.wrapper.signature import Template
+from olera_scrapy.wrapper.single_learning import loosened
+
+PROVEN = 3
+"""How many records an existing signature counts as, against those of the new pages."""
+
+
+def improved(template: Template, documents: Sequence[Document], threshold: float | None = None) -> Template:
+    template = replace(template, threshold=threshold or template.threshold)
+    if template.plain:
+        return template
+    reader = Reader(template)
+    if template.single:
+        found = [best_block(reader, document.html) for document in documents]
+        new = [it for it in found if it and (it.plan.steps or not template.fields) and not it.plan.fit.exact]
+        return loosened(template, new, PROVEN) if new else template
+    # What lies just under the threshold, in the right place, is why the page was added.
+    lenient = replace(template, threshold=threshold or 0.8 * template.threshold)
+    matches = [match for document in documents for match in ListFinder(reader, lenient).find(document.html)]
+    rows = [row_of(match) for match in sample([it for it in matches if not it.plan.fit.exact])]
+    if not rows:
+        return template
+    return replace(template, signature=generalise(template.signature, rows, proven=PROVEN, listed=True))

@@ -1,0 +1,67 @@
+"""Records in text that has no tags to go by. The template's one slot is drilled down by a text scheme."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+
+from olera_scrapy.errors import LearnError
+from olera_scrapy.wrapper.alignment import instance, occurrences
+from olera_scrapy.wrapper.drill_learning import aligned_drill
+from olera_scrapy.wrapper.drilling import FINE, SlotReader, encode, piece_costs, piece_scores
+from olera_scrapy.wrapper.encoding import scheme_named
+from olera_scrapy.wrapper.fitting import Fit, Pick
+from olera_scrapy.wrapper.reading import Match, Plan, Reader
+from olera_scrapy.wrapper.signature import MAX_COLUMNS, Column, Slot, Template
+from olera_scrapy.wrapper.symbols import Symbol
+
+
+def _symbols(encoding: str, text: str) -> tuple[list[Symbol], list[tuple[int, int]]]:
+    scheme = scheme_named(encoding)
+    parts = scheme.delimiter.split(text)
+    offsets = list(accumulate(map(len, parts), initial=0))
+    found = [(symbol, index) for index, symbol in enumerate(encode(scheme, parts)) if symbol]
+    return [symbol for symbol, _ in found], [(offsets[index], offsets[index + 1]) for _, index in found]
+
+
+class TextFinder:
+    """Approximate matching over the whole page, as the paper has it."""
+
+    def __init__(self, template: Template) -> None:
+        self.template, self._reader = template, Reader(template)
+        self._slot = template.signature[0].slots[0]
+        self._slot_reader = SlotReader(self._slot)
+
+    def find(self, text: str) -> list[Match]:
+        pattern = self._slot.drill
+        symbols, spans = _symbols(self.template.encoding, text)
+        scores = piece_scores(pattern, symbols) // FINE
+        optional = [column.optional for column in pattern]
+        own = [Symbol(it.token, kind=it.kind) for it in pattern]
+        best = max(1, int((piece_scores(pattern, own).diagonal() // FINE)[[not it for it in optional]].sum()))
+        delete = [cost // FINE for cost in piece_costs(pattern)]
+        matches = []
+        for found in occurrences(scores, delete, self.template.threshold * best):
+            used = [token for token in found.pairs if token is not None]
+            strict = instance(scores[:, used[0] : used[-1] + 1], optional, at_start=True)
+            exact = strict is not None and strict.score >= found.score
+            pick = Pick(0, self._slot, 0, 0)
+            fit = Fit(found.score, min(1, found.score / best), 1, exact, [0], (pick,), (0,))
+            start, end = spans[used[0]][0], spans[used[-1]][1]
+            plan = Plan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False)
+            matches.append(Match(self._reader, start, end, [text[start:end]], plan))
+        return matches
+
+
+def learn_text(block: str, texts: list[str], encoding: str, threshold: float) -> Template:
+    """The template of an enclosed piece of plain text."""
+
+    def template(rows: list[str]) -> Template:
+        drill = aligned_drill([_symbols(encoding, row)[0] for row in rows])
+        return Template((Column(slots=(Slot(encoding=encoding, drill=drill),)),), encoding, threshold)
+
+    if not 2 <= len(_symbols(encoding, block)[0]) <= MAX_COLUMNS // 4:
+        raise LearnError(
+            f"The encoding {encoding!r} finds no pattern in this block. Choose another of the two."
+        )
+    finder = TextFinder(template([block]))
+    return template([block, *(match.parts[0] for text in texts for match in finder.find(text))])
