@@ -13,6 +13,7 @@ from olera_scrapy.forms.postback import change_fields
 
 _MAX_LITERAL = 50_000
 _MAX_PARENTS = 500
+_MAX_SELECTS = 40
 _FLAT_LIST = re.compile(r"(?:\[|new Array\()([^\[\]{}()]*+)[\])]")
 _STRING = re.compile(r"""'([^']*+)'|"([^"]*+)\"""")
 
@@ -34,7 +35,7 @@ def find_dependences(bindings: Sequence[Binding], scripts: Callable[[], str]) ->
     """By the name of each dependent dimension. A select can depend only on the select before it."""
     selects = [binding for binding in bindings if binding.question.control.kind == "select"]
     found: dict[str, Dependence] = {}
-    for parent, child in pairwise(selects):
+    for parent, child in pairwise(selects[:_MAX_SELECTS]):
         if parent.dimension.choices or parent.dimension.name in found:
             dependence = _dependence(parent, child, scripts)
             if dependence:

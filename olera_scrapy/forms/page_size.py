@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -18,6 +19,7 @@ from olera_scrapy.page import Page, join_url
 
 _ALL = 10**6
 _SMALLEST = 5
+_MAX_OFFERS = 100
 _SIZE = re.compile(r"\D{0,20}(\d{1,5})\D{0,30}")
 
 _Offer = tuple[int, Submission | None]
@@ -27,7 +29,7 @@ _Offer = tuple[int, Submission | None]
 def find_larger_page(page: Page) -> Submission | None:
     """The request for this list with the most records a page, or None if it has that many already."""
     stepper = Stepper(page)
-    offers = [*_links(stepper), *_selects(stepper)]
+    offers = [*islice(_links(stepper), _MAX_OFFERS), *islice(_selects(stepper), _MAX_OFFERS)]
     offers += [
         (size, None) for name, value in stepper.here[1] if is_size_name(name) and (size := _size(value))
     ]

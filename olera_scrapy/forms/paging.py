@@ -19,6 +19,7 @@ from olera_scrapy.page import Page
 ENOUGH = 2.5
 _MAX_CANDIDATES = 40
 _MAX_NUMBERS = 400
+_MAX_LINKS = 1000
 _ARROWS = frozenset(">›→⟩〉❯▶►▸▹▷⇒➔➜➝⟶＞")
 _DOUBLE_ARROWS = frozenset("»≫⟫》")
 _BACK_ARROWS = frozenset("<‹«←❮◀◄")
@@ -159,7 +160,9 @@ def _is_one_of_many(link: HtmlElement) -> bool:
     if link.tag != "a" or next(link.iterancestors("h1", "h2", "h3", "h4"), None) is not None:
         return link.tag == "a"
     own = build(link)
-    others = (short_text(other) for other in link.getroottree().iter("a") if build(other) == own)
+    others = (
+        short_text(other) for other in islice(link.getroottree().iter("a"), _MAX_LINKS) if build(other) == own
+    )
     titles = (text for text in others if not _text_weight(text[:40]) and not _NUMBERED.fullmatch(text))
     return len(list(islice(titles, 2))) == 2
 

@@ -56,7 +56,11 @@ class _Reader:
         controls = read_controls(owned.controls)
         form = Form(index, _key(owned, target, controls), False, (), controls, target)
         # A list has a basket form for each record. What rules out the first rules out its like.
-        captions = (button_text(element) for element, item in zip(owned.controls, controls, strict=True) if item.is_button)
+        captions = (
+            button_text(element)
+            for element, item in zip(owned.controls, controls, strict=True)
+            if item.is_button
+        )
         shape = (form.key, *((control.name, control.kind) for control in controls), *captions)
         if (like := self._refused.get(shape)) and not self._hints:
             return replace(form, reasons=like.reasons, _questions=like._questions)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -44,16 +44,25 @@ def find_total(page: Page, domain: Domain | None = None) -> Total | None:
     text = "\0".join(short_texts(page)).lower()
     number_first, word_first = _patterns((domain or load_domain()).nouns)
     best, end = None, len(text)
-    for found in islice(number_first.finditer(text), _MAX_CANDIDATES):
+    for found in _candidates(number_first, text, end):
         sureness = {"range": RANGE, "things": THINGS}.get(found.lastgroup or "", HITS)
         if (best is None or sureness > best.sureness) and (total := _checked(page, found, sureness)):
             if sureness == RANGE:
                 return total
             best, end = total, found.start() if sureness == HITS else end
-    earlier = (
-        _checked(page, found, HITS) for found in islice(word_first.finditer(text, 0, end), _MAX_CANDIDATES)
-    )
+    earlier = (_checked(page, found, HITS) for found in _candidates(word_first, text, end))
     return next(filter(None, earlier), best)
+
+
+def _candidates(pattern: re.Pattern[str], text: str, end: int) -> Iterator[re.Match[str]]:
+    """A match that runs over into the next piece of text must not hide one that begins there."""
+    position = 0
+    for _ in range(_MAX_CANDIDATES):
+        found = pattern.search(text, position, end)
+        if found is None:
+            return
+        yield found
+        position = text.find("\0", found.start(), found.end()) + 1 or found.end()
 
 
 @cache

@@ -14,10 +14,59 @@ TAGS = """form input input input select option option optgroup textarea button l
 ATTRIBUTES = """type name value id for form action method enctype href class selected checked disabled multiple min max
     step size accept-charset charset formaction onchange onclick rel minlength aria-labelledby data-url""".split()
 WORDS = [
-    *("search", "q", "title", "Author", "Year from", "to", "radio", "checkbox", "range", "image", "password", "submit"),
-    *("hidden", "post", "multipart/form-data", "next", "pager", "size", "1", "2", "50", "²", "1e999", "-0", ""),
-    *("?page=2", "?size=50", "http://[", "//a:b", "utf-7", "rot13", "idna", "shift_jis", "__VIEWSTATE", "\ud800", "İ"),
-    *("__doPostBack('a','Page$2')", "this.form.submit()", "12 results", "No results", "<!--", "-->", '"', "<", "\0"),
+    *(
+        "search",
+        "q",
+        "title",
+        "Author",
+        "Year from",
+        "to",
+        "radio",
+        "checkbox",
+        "range",
+        "image",
+        "password",
+        "submit",
+    ),
+    *(
+        "hidden",
+        "post",
+        "multipart/form-data",
+        "next",
+        "pager",
+        "size",
+        "1",
+        "2",
+        "50",
+        "²",
+        "1e999",
+        "-0",
+        "",
+    ),
+    *(
+        "?page=2",
+        "?size=50",
+        "http://[",
+        "//a:b",
+        "utf-7",
+        "rot13",
+        "idna",
+        "shift_jis",
+        "__VIEWSTATE",
+        "\ud800",
+        "İ",
+    ),
+    *(
+        "__doPostBack('a','Page$2')",
+        "this.form.submit()",
+        "12 results",
+        "No results",
+        "<!--",
+        "-->",
+        '"',
+        "<",
+        "\0",
+    ),
 ]
 word = st.sampled_from(WORDS) | st.text(max_size=4)
 start_tag = st.builds(
@@ -25,7 +74,9 @@ start_tag = st.builds(
     st.sampled_from(TAGS),
     st.lists(st.tuples(st.sampled_from(ATTRIBUTES), word), max_size=4),
 )
-soup = st.lists(start_tag | start_tag | st.sampled_from(TAGS).map("</{}>".format) | word, max_size=40).map("".join)
+soup = st.lists(start_tag | start_tag | st.sampled_from(TAGS).map("</{}>".format) | word, max_size=40).map(
+    "".join
+)
 
 
 @settings(max_examples=300)

@@ -42,10 +42,15 @@ def test_links_are_ranked_by_their_promise_of_a_search_form():
         Lost Time, Volume One</a><a href=k>Katalog</a><a href=find#top>Find a book</a><a href=x>Erweiterte Suche</a>
         <a href=bye>Log out</a><a href=bye><img></a><a href=search.pdf>Search tips</a><a href="mailto:a@b.test">Search</a>
         <a href="http://[bad">Search</a><a href=/ >Home</a><iframe src=inner></iframe>"""
-    found = [url.removeprefix("http://shop.test/en/") for url, _ in form_links(Page(html, "http://shop.test/"))]
+    found = [
+        url.removeprefix("http://shop.test/en/") for url, _ in form_links(Page(html, "http://shop.test/"))
+    ]
     assert found == ["x", "find", "k", "inner", "b/in-search-of-lost-time-volume-one", "about"]
 
 
 def test_frames_and_refreshes_are_links():
     html = "<meta http-equiv=refresh content='0; URL=/start'><frameset><frame src=/main></frameset>"
-    assert dict(form_links(Page(html, "http://shop.test/"))).keys() == {"http://shop.test/start", "http://shop.test/main"}
+    assert dict(form_links(Page(html, "http://shop.test/"))).keys() == {
+        "http://shop.test/start",
+        "http://shop.test/main",
+    }

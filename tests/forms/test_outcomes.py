@@ -3,8 +3,17 @@ import pytest
 from olera_scrapy import Page, page_outcome
 from olera_scrapy.forms import is_blocked, shown_total
 
-TITLES = ["1001 Books to Read", "Error", "No Results Guaranteed", "Access Denied", "The 7 Hits of 1969", "I, Robot"]
-RECORDS = "".join(f"<li><h3>{title}</h3><p>by Ann Author, Small Press, 2001</p><p>No reviews found.</p>" for title in TITLES)
+TITLES = [
+    "1001 Books to Read",
+    "Error",
+    "No Results Guaranteed",
+    "Access Denied",
+    "The 7 Hits of 1969",
+    "I, Robot",
+]
+RECORDS = "".join(
+    f"<li><h3>{title}</h3><p>by Ann Author, Small Press, 2001</p><p>No reviews found.</p>" for title in TITLES
+)
 LIST = f"<ul>{RECORDS}</ul>"
 FRAME = (
     "<title>Corner shop</title><nav><a href=/>Home</a> <a href=/new>New books</a></nav>"

@@ -22,7 +22,16 @@ def step(html, at="/s?q=a&page=2", find=find_next_page):
 @pytest.mark.parametrize(
     "text",
     [
-        *("Next »", "next 20 >", "Nächste Seite", "Suivant", "Siguiente", "Successiva", "Próxima", "Volgende"),
+        *(
+            "Next »",
+            "next 20 >",
+            "Nächste Seite",
+            "Suivant",
+            "Siguiente",
+            "Successiva",
+            "Próxima",
+            "Volgende",
+        ),
         *("Вперёд →", "下一页", "次の20件", "Load more books", "Older posts", "<img alt='Next page'>"),
         "<i class='icon-next'></i>",
     ],
@@ -68,7 +77,7 @@ def test_every_kind_of_pager_leads_to_page_three(html):
         '<a href="?q=a">Next</a>',
         '<a href="#">Next</a>',
         '<li class="disabled"><a href="?q=a&page=3">Next</a></li>',
-        '<form><button name=page value=3 disabled>Next</button></form>',
+        "<form><button name=page value=3 disabled>Next</button></form>",
         '<button onclick="show(3)">Next</button>',
         '<a href="/logout?page=3">Next</a>',
         '<a href="http://elsewhere.test/">Next</a>',
@@ -84,7 +93,10 @@ def test_the_last_page_has_no_next(html):
 
 def test_numbers_are_followed_from_a_posted_first_page_to_the_last():
     def pager(current):
-        cells = (f"<span>{n}</span>" if n == current else f'<a href="/list?start={n * 20 - 20}">{n}</a>' for n in (1, 2, 3))
+        cells = (
+            f"<span>{n}</span>" if n == current else f'<a href="/list?start={n * 20 - 20}">{n}</a>'
+            for n in (1, 2, 3)
+        )
         return DECOYS + " ".join(cells)
 
     walk = [step(pager(1), "/find"), step(pager(2), "/list?start=20"), step(pager(3), "/list?start=40")]
@@ -112,9 +124,17 @@ def test_a_blog_archive_is_not_walked():
         ('<a href="?q=a&page=50">50</a>', "/s?q=a", None),
         ('<a href="?all=&q=a">Show all</a> <a href="?">All</a>', "/s?q=a", "/s?all=&q=a"),
         ('<a href="?all=">Show all</a>', "/s?q=a", None),
-        ("<form><input type=hidden name=q value=a><select name=per_page><option>20<option>60</select>", "/s", "/s?q=a&per_page=60"),
+        (
+            "<form><input type=hidden name=q value=a><select name=per_page><option>20<option>60</select>",
+            "/s",
+            "/s?q=a&per_page=60",
+        ),
         ("<form><select name=per_page><option>20<option selected>60</select>", "/s", None),
-        ('<select id=limiter><option value="?limit=9">9<option value="?limit=30">30</select>', "/s", "/s?limit=30"),
+        (
+            '<select id=limiter><option value="?limit=9">9<option value="?limit=30">30</select>',
+            "/s",
+            "/s?limit=30",
+        ),
     ],
 )
 def test_the_largest_page_is_asked_for_once(html, at, larger):

@@ -9,12 +9,16 @@ STATE = (
     "<input type=hidden name=__VIEWSTATE value='/wEPDw=='>"
 )
 LOGIN = "User name <input name=c$top$user><input type=password name=c$top$pw><input type=submit name=c$top$in value=Login>"
-SUBJECTS = "Subject <select name=s {}><option value=''>Any<option value=art {}>Art<option value=law>Law</select>"
+SUBJECTS = (
+    "Subject <select name=s {}><option value=''>Any<option value=art {}>Art<option value=law>Law</select>"
+)
 POSTS_BACK = r"""onchange="javascript:setTimeout('__doPostBack(\'s\',\'\')', 0)" """
 
 
 def page(inside):
-    return Page(f"<form method=post action=./Default.aspx>{STATE}{inside}</form>", "http://shop.test/Default.aspx")
+    return Page(
+        f"<form method=post action=./Default.aspx>{STATE}{inside}</form>", "http://shop.test/Default.aspx"
+    )
 
 
 def read(inside):
@@ -55,7 +59,9 @@ def test_a_link_that_posts_back_is_a_button():
 def test_a_grid_is_paged_by_postback_with_its_query_kept(current, text):
     link = f"""<a href="javascript:__doPostBack('grid','Page${current + 1}')">{text}</a>"""
     pager = f"<table><tr><td><span>{current}</span></td><td>{link}</td></tr></table>"
-    request = find_next_page(page(f"<input name=t value=rose><input type=submit name=go value=Search>{pager}"))
+    request = find_next_page(
+        page(f"<input name=t value=rose><input type=submit name=go value=Search>{pager}")
+    )
     assert request.method == "POST"
     assert dict(request.fields) == {
         "__EVENTTARGET": "grid",

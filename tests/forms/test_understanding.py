@@ -77,14 +77,18 @@ def test_an_example_in_the_placeholder_does_not_hide_the_label():
 def test_a_form_that_straddles_its_table_is_read_in_any_language(words):
     *labels, button = words.split("|")
     rows = "".join(f"<tr><td>{label}<td><input name=f{number}>" for number, label in enumerate(labels))
-    form = read(f"<table><form method=post action=/search>{rows}<tr><td><input type=submit value='{button}'></form></table>")
+    form = read(
+        f"<table><form method=post action=/search>{rows}<tr><td><input type=submit value='{button}'></form></table>"
+    )
     assert form.is_search
     assert form.concepts == {"f0": "author", "f1": "title", "f2": "publisher", "f3": "isbn"}
 
 
 def test_learned_labels_and_other_domains_are_used(tmp_path):
     page = Page("<form>Penned by <input name=a> Dish <input name=b><button>Search</button></form>", URL)
-    assert find_forms(page, LabelMatcher(load_domain(), {"penned by": "author"}))[0].concepts == {"a": "author"}
+    assert find_forms(page, LabelMatcher(load_domain(), {"penned by": "author"}))[0].concepts == {
+        "a": "author"
+    }
     path = tmp_path / "recipes.toml"
     path.write_text('[fields.name]\nrole = "name"\n[concepts.name]\nfields = ["name"]\nlabels = ["dish"]\n')
     assert find_forms(page, LabelMatcher(load_domain(str(path))))[0].concepts == {"b": "name"}
@@ -101,7 +105,9 @@ def test_a_scope_select_gives_its_box_a_dimension_for_each_concept():
 
 
 def test_radio_buttons_can_be_a_scope():
-    form = search("<input name=q><input type=radio name=by value=t checked>Title<input type=radio name=by value=a>Author")
+    form = search(
+        "<input name=q><input type=radio name=by value=t checked>Title<input type=radio name=by value=a>Author"
+    )
     assert form.submission({"scope:author": "eco"}).fields == (("q", "eco"), ("by", "a"))
 
 
@@ -132,7 +138,9 @@ def test_sorting_page_size_and_exclusions_are_no_dimensions():
 
 
 def test_a_finite_field_may_be_known_by_its_choices():
-    form = search(f"<input name=q>{select('a', 'All languages', 'Dutch')}{select('b', '', 'Paperback', 'E-book')}")
+    form = search(
+        f"<input name=q>{select('a', 'All languages', 'Dutch')}{select('b', '', 'Paperback', 'E-book')}"
+    )
     assert form.concepts == {"q": "keyword", "a": "language", "b": "format"}
 
 

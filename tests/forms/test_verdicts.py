@@ -47,7 +47,10 @@ def test_search_forms_are_accepted(html):
         (f"<h2>Suggest a purchase</h2><form>{BOOK} How did you find it? <input name=x></form>", "Suggest"),
         (f"<form method=post>{BOOK} E-mail <input name=m><button>Find it for me</button></form>", "E-mail"),
         (f"<form method=post>{BOOK}<button>Request a search</button></form>", "Request a search"),
-        (f"<form method=post action=/search>{BOOK}<button>Suchauftrag speichern</button></form>", "Suchauftrag"),
+        (
+            f"<form method=post action=/search>{BOOK}<button>Suchauftrag speichern</button></form>",
+            "Suchauftrag",
+        ),
         (f"<form method=post>{BOOK}<button>提交荐购</button></form>", "荐购"),
         ("<form action=/search><select name=sort><option>Title<option>Author</select></form>", "nothing"),
     ],
