@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from olera_scrapy.domain import Record
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import words
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.planner import Planner, Query, Step
@@ -24,30 +24,36 @@ def step_of(entry: Entry) -> Step:
     return Step(Query(entry.form or "", entry.query), entry.number or 1)
 
 
+def _with_kept_seeds(context: Context) -> Domain:
+    """The domain without the seeds that the user has removed from the label-value table."""
+    concepts = {}
+    for name, concept in context.domain.concepts.items():
+        kept = {
+            *context.stores.label_values.given(name, SEED),
+            *context.stores.label_values.given(name, USER),
+        }
+        concepts[name] = replace(concept, seeds=tuple(seed for seed in concept.seeds if seed in kept))
+    return replace(context.domain, concepts=concepts)
+
+
 class Agenda:
     def __init__(self, context: Context, job: Job, ledger: Ledger) -> None:
         self._context, self._job, self._ledger = context, job, ledger
-        # The seeds come from the label-value table, where the user may have removed some.
-        concepts = {name: replace(concept, seeds=()) for name, concept in context.domain.concepts.items()}
-        self.planner = Planner(replace(context.domain, concepts=concepts))
+        self.planner = Planner(_with_kept_seeds(context))
         self.forms: set[str] = set()
         self._informed = False
         self.listed = False
         """Whether any page of this pass has held a record."""
 
     def suggest(self) -> None:
-        """Give the planner the user's values, the seeds, and the commonest words of other crawls."""
+        """Give the planner the user's values, and the commonest words of other crawls."""
         table = self._context.stores.label_values
         for concept in self._context.domain.concepts.values():
             if given := table.given(concept.name, USER):
                 self.planner.suggest(concept.name, given, first=True)
             harvested = table.harvested(concept.name, SAMPLED_VALUES)
             common = Counter(word for value in harvested for word in set(words(value)))
-            kept = set(table.given(concept.name, SEED))
-            seeds = [seed for seed in concept.seeds if seed in kept]
-            self.planner.suggest(
-                concept.name, [*seeds, *(word for word, _ in common.most_common(SUGGESTED_WORDS))]
-            )
+            self.planner.suggest(concept.name, [word for word, _ in common.most_common(SUGGESTED_WORDS)])
 
     def know(self, key: int, values: Record) -> None:
         if self._informed:
