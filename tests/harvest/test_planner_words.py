@@ -204,6 +204,18 @@ def test_the_users_values_come_first_and_are_all_asked() -> None:
     assert running.planner.stop_reason == "whole stock"
 
 
+def test_values_that_find_nothing_do_not_use_up_the_patience() -> None:
+    running = Crawl({"form": Site(BOOKS)})
+    running.planner.suggest("title", [f"No such book {number}" for number in range(120)], first=True)
+    assert running.run(300).share > 0.8
+
+
+def test_a_value_that_no_form_takes_is_reported() -> None:
+    running = Crawl({"form": Site(BOOKS, [Dimension("q", "author")])})
+    running.planner.suggest("isbn", ["9780000000002"], first=True)
+    assert running.run(5).planner.unplaced_values == [("isbn", "9780000000002")]
+
+
 def test_another_sites_values_open_a_site_that_no_seed_matches() -> None:
     books = [{"title": f"Qux{number % 5} Zork{number % 7}"} for number in range(35)]
     assert crawl(Site(books)).share == 0

@@ -22,7 +22,7 @@ def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
         return low or high
     middle = (low + high) / 2
     # Near the end, rare words mostly show again the records that they came from, which flatters both.
-    return min(middle, _by_growth(stock)) if middle > _NEAR_THE_END else middle
+    return min(middle, max(_by_growth(stock), _NEAR_THE_END))
 
 
 def _by_recent_pages(stock: Stock) -> float | None:

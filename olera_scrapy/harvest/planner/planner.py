@@ -100,12 +100,14 @@ class Planner:
             self._learn(form, run, answer)
 
     def _learn(self, form: FormState, run: Run, answer: Answer) -> None:
+        # Only the planner's own best bets say anything about saturation.
+        is_bet = not (answer.failed or self._leader() or self._wishes.includes(run.query))
         run.add(answer)
         form.learn(run, answer)
         self._check_listing(run, answer)
         self._routes[form.key].learn(answer)
         self._feedback.add(answer)
-        self._dry_pages = 0 if answer.new else self._dry_pages + (not answer.failed)
+        self._dry_pages = 0 if answer.new else self._dry_pages + is_bet
 
     def choose(self, allowed: Callable[[str], bool] | None = None) -> Step | None:
         """The next page to fetch, now marked as in flight. None if nothing is worth asking now."""
@@ -130,6 +132,11 @@ class Planner:
         if not self._wants_records and self._forms:
             self._wants_records = not (self._leader() or self._has_whole_stock())
         return self._wants_records
+
+    @property
+    def unplaced_values(self) -> list[tuple[str, str]]:
+        """The concept and value of each `first` suggestion that `choose` found no form to take."""
+        return list(self._wishes.unplaced)
 
     @property
     def stop_reason(self) -> StopReason | None:

@@ -143,7 +143,7 @@ class Routes:
                 self.listed_all = not (self._has_gap or self._uncut)
                 self._letter = None if self._first_pages else self._letter
         run = runs.get(self._letter) if self._letter else None
-        if run and (run.ended or run.last_new < self._form.page_size / 2):
+        if run and (run.ended or (run.pages and run.last_new < self._form.page_size / 2)):
             self._letter = None
 
     def doubt(self) -> None:

@@ -18,17 +18,23 @@ class Wishes:
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
         self._forms: list[FormState] = []
-        self._unplaced: list[tuple[str, str]] = []
+        self.unplaced: list[tuple[str, str]] = []
+        self._values: set[str] = set()
         self._waiting: deque[tuple[str, str]] = deque()
         self._paging: deque[tuple[FormState, Query]] = deque()
 
     def add_form(self, form: FormState) -> None:
         self._forms.append(form)
-        self._waiting.extend(self._unplaced)
-        self._unplaced.clear()
+        self._waiting.extend(self.unplaced)
+        self.unplaced.clear()
 
     def add(self, concept: str, values: Iterable[str]) -> None:
-        self._waiting.extend((concept, value) for value in dict.fromkeys(map(squeeze, values)) if value)
+        wanted = [value for value in dict.fromkeys(map(squeeze, values)) if value]
+        self._waiting.extend((concept, value) for value in wanted)
+        self._values.update(wanted)
+
+    def includes(self, query: Query) -> bool:
+        return any(value in self._values for _, value in query.values)
 
     def first_page(self, is_open: Callable[[FormState], bool]) -> Step | None:
         passed = []
@@ -37,7 +43,7 @@ class Wishes:
             wish = self._waiting.popleft()
             placed = self._place(*wish)
             if placed is None:
-                self._unplaced.append(wish)
+                self.unplaced.append(wish)
             elif placed[1] in placed[0].runs:
                 self._paging.append(placed)
             else:
