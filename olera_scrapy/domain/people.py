@@ -83,9 +83,10 @@ def _split(credit: str) -> Iterator[str]:
     credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, _DEGREE.sub("", credit)))
     if lead_in and credit.startswith(lead_in[0]):
         credit = credit[lead_in.end() :]
-    for part in _STRONG.split(credit):
+    parts = list(filter(str.strip, _STRONG.split(credit)))
+    for part in parts:
         for piece in _split_at_and(squeeze(part)):
-            for person in _split_at_commas(piece, natural=bool(lead_in)):
+            for person in _split_at_commas(piece, natural=bool(lead_in) and len(parts) == 1):
                 if not _is_nobody(person := _trimmed(person)):
                     yield person
 

@@ -19,6 +19,7 @@ __all__ = ["clean", "field_of_kind", "is_out_of_stock", "is_usable", "normalise"
 
 # Zero-width joiners stay: Persian and Indic spelling needs them.
 _UNPRINTABLE = re.compile(
+    r"\x1b\[[0-9;]{0,20}m|"  # A terminal's colour code
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ufffe\uffff\ud800-\udfff]"
 )
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")

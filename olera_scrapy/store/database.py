@@ -22,7 +22,7 @@ from olera_scrapy.store import migrations
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
-__all__ = ["Database", "without_password"]
+__all__ = ["Database", "NoDatabaseError", "without_password"]
 
 LONGEST_WAIT = 600.0
 """Seconds that a writer waits for another, such as a large import."""
@@ -44,6 +44,10 @@ _REMEDIES = {
         "what was stored before is safe."
     ),
 }
+
+
+class NoDatabaseError(StoreError):
+    """The database has not been made yet."""
 
 
 def without_password(location: str) -> str:
@@ -144,7 +148,7 @@ class Database:
         if revision == len(migrations.REVISIONS):
             return
         if not revision and not create:
-            raise StoreError(
+            raise NoDatabaseError(
                 f"The database {self.name} is empty. Fill it with `olera crawl` or `olera import`."
             )
         if not self.is_postgres:
@@ -205,7 +209,9 @@ def _sqlite_engine(location: str, create: bool) -> Engine:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise StoreError(f"{location} is a folder. Name a file in it, such as {Path(location, 'olera.db')}.")
     if not create and not os.path.exists(path):  # noqa: PTH110
-        raise StoreError(f"There is no database {location}. Name one with --db, or crawl or import first.")
+        raise NoDatabaseError(
+            f"There is no database {location}. Name one with --db, or crawl or import first."
+        )
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise StoreError(f"The folder of the database {location} does not exist. Make it first.")
     engine = create_engine(

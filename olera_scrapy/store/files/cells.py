@@ -9,12 +9,12 @@ from decimal import Decimal
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.errors import InputError
 
-__all__ = ["cell_text"]
+__all__ = ["ERRORS", "cell_text"]
 
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE][+-]?[0-9]{1,2}")
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")
 _FORCED_TEXT = re.compile(r"""="([^"]*)"|'([=+@-].*|[0-9X-]+)""", re.DOTALL)
-_ERRORS = frozenset(["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
+ERRORS = frozenset(["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
 _DAY_ZERO = date(1899, 12, 30)
 
 
@@ -26,8 +26,6 @@ def cell_text(cell: object, kind: str, where: str) -> str:
             text = forced[1] or forced[2] or ""
     else:
         text = _shown(cell, kind)
-    if text in _ERRORS and kind not in ("price", "count", "date", "isbn"):
-        return ""
     if kind == "isbn":
         return _isbn(text, where)
     if kind in ("price", "count", "date") and _EXPONENT.fullmatch(text):

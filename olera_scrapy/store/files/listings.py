@@ -15,7 +15,7 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import clean, field_of_kind, is_usable, normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.store.export import BOOK_COLUMNS, LISTING_COLUMNS, NESTED
-from olera_scrapy.store.files.cells import cell_text
+from olera_scrapy.store.files.cells import ERRORS, cell_text
 from olera_scrapy.store.files.headings import SITE, column_names, heading_text
 from olera_scrapy.store.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 from olera_scrapy.store.model import Listing
@@ -133,17 +133,23 @@ class _Reader:
 
     def _record(self, headings: tuple[str, ...], cells: Cells, where: str) -> Record:
         raw: Record = {}
+        headed = None
         for heading, name, cell in zip(headings, self._names(headings), cells, strict=False):
             if not name or is_blank(cell):
+                continue
+            if isinstance(cell, str) and cell.strip() in ERRORS:
+                self._warn(f"{where}: the {name} is the spreadsheet error {cell.strip()}, and was not used.")
                 continue
             kind = field.kind if (field := self._domain.fields.get(name)) else ""
             texts = [cell_text(each, kind, where) for each in (cell if isinstance(cell, list) else [cell])]
             if kind == "date":
                 texts = [self._date(text, where) for text in texts]
-            if kind == "price" and (code := parse_currency(heading.partition(" ")[2].strip("()[]"))):
-                raw.setdefault(field_of_kind(self._domain, "currency") or "currency", code)
-            if texts := as_list(raw.get(name)) * (kind != "currency") + list(filter(None, texts)):
+            if texts := as_list(raw.get(name)) + list(filter(None, texts)):
                 raw[name] = texts if len(texts) > 1 or isinstance(cell, list) else texts[0]
+            if kind == "price" and name in raw and not parse_currency(str(raw[name])):
+                headed = parse_currency(heading)  # As in "Price (EUR)"
+        if headed and (currency := field_of_kind(self._domain, "currency")):
+            raw.setdefault(currency, headed)
         return _with_other_fields(raw) if "" in self._names(headings) else raw
 
     def _date(self, text: str, where: str) -> str:

@@ -10,7 +10,7 @@ from olera_scrapy.domain.labels import KEYWORD, LabelMatcher
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import clean
 from olera_scrapy.errors import InputError
-from olera_scrapy.store.files.cells import cell_text
+from olera_scrapy.store.files.cells import ERRORS, cell_text
 from olera_scrapy.store.files.headings import heading_text, plain_heading
 from olera_scrapy.store.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 
@@ -47,7 +47,10 @@ def read_values(
         )
         for each in cell if isinstance(cell, list) else [cell]:
             kind = kinds[0] if kinds else "isbn" if "e+1" in str(each).lower() else ""
-            if text := clean(cell_text(each, kind, reader.table.where(number))):
+            text = clean(cell_text(each, kind, reader.table.where(number)))
+            if text in ERRORS:
+                warn(f"{reader.table.where(number)}: the spreadsheet error {text} was left out.")
+            elif text:
                 values.setdefault(concept, {})[text] = None
     if not values:
         raise InputError(f"{path} has no values. Put them under headings from: {', '.join(domain.concepts)}.")
