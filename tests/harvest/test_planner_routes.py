@@ -141,15 +141,15 @@ def test_pages_that_go_round_in_a_circle_end_the_query() -> None:
     assert done.share > 0.85
 
 
-def test_a_listing_survives_a_page_that_fails_once() -> None:
-    failing = {Step(BLANK, 1), Step(BLANK, 7)}
-
-    class Flaky(Site):
+@pytest.mark.parametrize("number", [1, 7])
+def test_a_listing_that_ends_in_an_error_is_followed_by_words(number: int) -> None:
+    class Failing(Site):
         def answer(self, step: Step) -> tuple[list[int], int | None, bool] | None:
-            return failing.remove(step) if step in failing else super().answer(step)
+            return None if step == Step(BLANK, number) else super().answer(step)
 
-    done = crawl(Flaky(BOOKS, blank=True, cap=None))
-    assert (len(done.steps), done.planner.stop_reason) == (33, "whole stock")
+    done = crawl(Failing(BOOKS, blank=True, cap=None))
+    assert done.steps.count(Step(BLANK, number)) == 1
+    assert done.share > 0.95
 
 
 def test_a_page_missing_from_the_ledger_is_asked_again_and_the_pages_after_it_are_not() -> None:

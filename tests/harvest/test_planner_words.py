@@ -161,10 +161,10 @@ def test_a_form_that_only_gives_errors_is_dropped() -> None:
             return None
 
     done = Crawl({"broken": Broken(BOOKS), "sound": Site(BOOKS)}).run()
-    assert Counter(step.query.form for step in done.steps)["broken"] <= 12
+    assert Counter(step.query.form for step in done.steps)["broken"] <= 16
     assert done.share > 0.9
     alone = crawl(Broken(BOOKS))
-    assert (len(alone.steps), alone.planner.stop_reason) == (8, "no more queries")
+    assert (len(alone.steps), alone.planner.stop_reason) == (12, "no more queries")
 
 
 def test_a_box_that_the_site_ignores_is_given_up() -> None:

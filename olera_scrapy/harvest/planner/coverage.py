@@ -1,5 +1,6 @@
 """Estimating how much of a site's stock has been seen."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,10 +20,15 @@ def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
         return None
     low, high = _by_recent_pages(stock), _by_totals(boxes) or _by_recapture(stock)
     if low is None or high is None:
-        return low or high
+        return min(low or high or 0, _sure_at_most(stock)) or None
     middle = (low + high) / 2
     # Near the end, rare words mostly show again the records that they came from, which flatters both.
-    return min(middle, max(_by_growth(stock), _NEAR_THE_END))
+    return min(middle, max(_by_growth(stock), _NEAR_THE_END), _sure_at_most(stock))
+
+
+def _sure_at_most(stock: Stock) -> float:
+    """A margin for records that share no word with the rest, which is widest in a small stock."""
+    return 1 - 0.5 / math.sqrt(len(stock.sightings) + 1)
 
 
 def _by_recent_pages(stock: Stock) -> float | None:

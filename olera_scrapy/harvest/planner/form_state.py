@@ -13,8 +13,8 @@ from olera_scrapy.harvest.planner.steps import Answer, Query, Run, Step, is_roun
 from olera_scrapy.harvest.planner.terms import field_terms
 
 _USUAL_PAGE_SIZE = 20
-# The blank query and the wildcards may all be errors on a sound form.
-_ERRORS_AT_FIRST = 8
+# The blank query, the wildcards and short words may all be errors on a sound form.
+_ERRORS_AT_FIRST = 12
 _ERRORS_IN_A_ROW = 30
 
 

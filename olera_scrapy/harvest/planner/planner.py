@@ -81,7 +81,10 @@ class Planner:
     def observe(
         self, step: Step, records: Sequence[int], *, total: int | None, more: bool, outcome: str
     ) -> None:
-        """Reports a fetched page, whoever chose it. `outcome` is "results", "no-results" or "error"."""
+        """Reports a fetched page, whoever chose it. `outcome` is "results", "no-results" or "error".
+
+        An error ends its query: release a page that is worth trying again.
+        """
         form = self._forms.get(step.query.form)
         if form is None:
             self._early.append((step, tuple(records), total, more, outcome))

@@ -6,10 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# A later page that failed is worth trying again, because all the pages after it hang on it.
-_LATER_PAGE_TRIES = 3
-_BLANK_QUERY_TRIES = 2
-
 
 @dataclass(frozen=True)
 class Query:
@@ -68,7 +64,6 @@ class Run:
         """Pages that were reported before the page ahead of them, by number."""
         self._total: int | None = None
         self._total_is_false = False
-        self._failures = 0
         self._fingerprints: set[int] = set()
 
     @property
@@ -91,11 +86,11 @@ class Run:
     def add(self, answer: Answer) -> None:
         """Takes the page that comes next."""
         if answer.failed:
-            self._fail()
+            self.ended = self.broken = True
             return
         number, records, total, more = answer.step.number, answer.records, answer.total, answer.more
         fingerprint = hash(frozenset(records))
-        self.pages, self.last_new, self._failures = number, answer.new, 0
+        self.pages, self.last_new = number, answer.new
         if records and fingerprint in self._fingerprints:
             self.ended = self.broken = True
             return
@@ -110,9 +105,3 @@ class Run:
             crept = self._total is not None and self._total <= self.shown - len(records) + 1 < total
             self._total_is_false |= overrun or crept
             self._total = total
-
-    def _fail(self) -> None:
-        self._failures += 1
-        tries = _LATER_PAGE_TRIES if self.pages else 1 if self.query.values else _BLANK_QUERY_TRIES
-        if self._failures >= tries:
-            self.ended = self.broken = True
