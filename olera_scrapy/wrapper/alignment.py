@@ -35,20 +35,24 @@ class Alignment:
 
 
 def _table(scores: Scores, delete: Sequence[int], insert: Sequence[int]) -> Scores:
+    """V(i, j), plus the cost of skipping i columns and j tokens. Spaces are then free."""
     rows, width = scores.shape
     if rows * width > MAX_CELLS:
         raise LimitError(f"A block of {width:,} tokens is too large to align. Enclose a smaller one.")
-    steps = np.arange(width + 1, dtype=np.int64)
-    ramps = {cost: steps * cost for cost in set(insert)}
-    table = np.empty((rows + 1, width + 1), dtype=np.int64)
-    table[0] = -ramps[insert[0]]
+    steps = np.arange(1, width + 1, dtype=np.int64)
+    gains = scores + np.add(delete, insert[1:], dtype=np.int64)[:, None]
+    table = np.zeros((rows + 1, width + 1), dtype=np.int64)
+    heads, tails = table[:, :-1], table[:, 1:]
     for i in range(rows):
-        above, row, ramp = table[i], table[i + 1], ramps[insert[i + 1]]
-        np.subtract(above, delete[i], out=row)
-        np.maximum(row[1:], above[:-1] + scores[i], out=row[1:])
-        row += ramp
-        np.maximum.accumulate(row, out=row)
-        row -= ramp
+        diagonal, above = heads[i], tails[i]
+        if change := insert[i + 1] - insert[i]:
+            above = above + steps * change
+            diagonal = diagonal + (steps - 1) * change
+        best = diagonal + gains[i]
+        np.maximum(best, above, out=best)
+        if change < 0:
+            np.maximum(best, 0, out=best)
+        np.maximum.accumulate(best, out=tails[i + 1])
     return table
 
 
@@ -60,13 +64,13 @@ def align(scores: Scores, delete: Sequence[int], insert: Sequence[int]) -> Align
     """
     cell = _table(scores, delete, insert).item
     i, j = scores.shape
-    score = cell(i, j)
+    score = cell(i, j) - sum(delete) - j * insert[i]
     pairs: Pairs = [None] * i
     while i and j:
         here = cell(i, j)
-        if here == cell(i, j - 1) - insert[i]:
+        if here == cell(i, j - 1):
             j -= 1
-        elif here == cell(i - 1, j) - delete[i - 1]:
+        elif here == cell(i - 1, j) + j * (insert[i] - insert[i - 1]):
             i -= 1
         else:
             i, j = i - 1, j - 1
@@ -79,9 +83,14 @@ def instance(scores: Scores, optional: Sequence[bool], *, at_start: bool = False
 
     A token is in a column if its score is positive. Of several instances, the highest scoring is taken.
     """
+    # Most strings have none, which one bit for each cell of a row shows quickly.
+    reached = 1 if at_start else (2 << scores.shape[1]) - 1
+    for admits, gap in zip(np.packbits(scores > 0, axis=1, bitorder="little"), optional, strict=True):
+        reached = (reached & int.from_bytes(admits.tobytes(), "little")) << 1 | (reached if gap else 0)
+        if not reached:
+            return None
     insert = [MAX if at_start else 0, *[MAX] * (len(optional) - 1), 0]
-    found = align(np.where(scores > 0, scores, -MAX), [0 if gap else MAX for gap in optional], insert)
-    return found if found.score >= 0 else None
+    return align(np.where(scores > 0, scores, -MAX), [0 if gap else MAX for gap in optional], insert)
 
 
 def occurrences(scores: Scores, delete: Sequence[int], least: float) -> list[Alignment]:
@@ -92,7 +101,7 @@ def occurrences(scores: Scores, delete: Sequence[int], least: float) -> list[Ali
     """
     rows, width = scores.shape
     insert = [0, *[SPACE] * (rows - 1), 0]
-    last = _table(scores, delete, [*insert[:-1], SPACE])[-1]
+    last = _table(scores, delete, [*insert[:-1], SPACE])[-1] - sum(delete) - SPACE * np.arange(width + 1)
     reach = rows + int(scores.max(initial=0)) * rows // SPACE
     taken = bytearray(width)
     found = []

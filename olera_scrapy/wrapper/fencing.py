@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
+from statistics import mean
 from typing import Any
 
 from olera_scrapy.wrapper.document import Document
@@ -14,12 +15,63 @@ from olera_scrapy.wrapper.markup import BLOCK, tags
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.search import ListFinder, needle_of, used_end
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.symbols import Symbol, is_firm
+from olera_scrapy.wrapper.symbols import Symbol, is_firm, is_name
 
 LOWEST_THRESHOLD = 0.3
 _HOLDERS = BLOCK - tags("html body p br hr form")
 
 Pages = list[tuple[Document, list[Match]]]
+
+
+def without_frame(rows: list[list[Match]], documents: Sequence[Document], example: int) -> list[list[Match]]:
+    """The matches of each page, less the look-alikes above and below its list."""
+    pages = {tuple(value for match in page[:50] for value in match.values()): page for page in rows if page}
+    counts = Counter(value for page in pages.values() for value in {v for it in page for v in it.values()})
+    everywhere = {value for value, count in counts.items() if count >= max(2, 0.75 * len(pages))}
+    similarities = sorted(match.plan.fit.similarity for page in rows for match in page)
+    usual = similarities[len(similarities) // 2] if similarities else 0
+
+    def is_frame(match: Match) -> bool:
+        # Two searches may well find the same record, but that one is built like the others.
+        values = match.values()
+        constant = sum(value in everywhere for value in values)
+        unlike = usual - match.plan.fit.similarity
+        return (
+            match.start != example
+            and 2 * constant >= len(values)
+            and unlike > (0.08 if constant < len(values) else 0.03)
+        )
+
+    kept = []
+    for page, document in zip(rows, documents, strict=True):
+        runs = _runs(page, document.html)
+        main = [
+            run
+            for run in runs
+            if 4 * len(run) > len(page)
+            or any(match.start == example for match in run)
+            or (mean(it.plan.fit.similarity for it in run) > usual - 0.15 and not _all_in(run, everywhere))
+        ] or runs
+        inside = [match for match in page if main[0][0].start <= match.start <= main[-1][-1].start]
+        own = [index for index, match in enumerate(inside) if not is_frame(match)]
+        kept.append(inside[own[0] : own[-1] + 1] if own else [])
+    return kept
+
+
+def _all_in(run: list[Match], values: set[tuple[str, str]]) -> bool:
+    return all(value in values for match in run for value in match.values())
+
+
+def _runs(page: list[Match], html: str) -> list[list[Match]]:
+    """The matches, parted where many more tags than usual lie between two."""
+    gaps = [html.count("<", used_end(one), other.start) for one, other in pairwise(page)]
+    usual = sorted(gaps)[len(gaps) * 3 // 4] if gaps else 0
+    runs = [page[:1]] if page else []
+    for gap, match in zip(gaps, page[1:], strict=True):
+        if gap > 1.5 * usual + 2:
+            runs.append([])
+        runs[-1].append(match)
+    return runs
 
 
 def fenced(
@@ -55,7 +107,7 @@ def fenced(
         if (now := errors(candidate)) <= (missed, wrong):
             template, (missed, wrong) = candidate, now
             break
-    for holder in [holder for holder in holders if any(map(_is_name, holder.marks))][:2]:
+    for holder in [holder for holder in holders if any(map(is_name, holder.marks))][:2]:
         if (now := errors(candidate := replace(template, within=holder))) <= (missed, wrong):
             template, (missed, wrong) = candidate, now
             break
@@ -68,10 +120,6 @@ def fenced(
         if wrong and (now := errors(candidate := replace(template, **change))) < (missed, wrong):
             template, (missed, wrong) = candidate, now
     return replace(template, heading=_heading(ListFinder(reader, template), pages))
-
-
-def _is_name(mark: str) -> bool:
-    return is_firm(mark) or (mark.startswith("#") and not any(map(str.isdigit, mark)))
 
 
 def _openers(template: Template, pages: Pages) -> list[str]:
@@ -96,7 +144,7 @@ def _holders(pages: Pages) -> list[Symbol]:
             token, marks, _, _ = document.symbol(index)
             if token in _HOLDERS:
                 for mark in sorted(
-                    marks, key=lambda it: (not _is_name(it), document.html.count(needle_of(it)), it)
+                    marks, key=lambda it: (not is_name(it), document.html.count(needle_of(it)), it)
                 ):
                     yield Symbol(token, frozenset([mark]))
                 yield Symbol(token)

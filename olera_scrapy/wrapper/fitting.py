@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
-from olera_scrapy.wrapper.markup import BLOCK, EMPHASIS, is_closer
+from olera_scrapy.wrapper.markup import BLOCK, EMPHASIS, is_closer, tags
 from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Slot, rolled_end
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
+_TITLES = tags("a h1 h2 h3 h4 h5 h6")
 _INSERT = 1
 """Less than a space in the signature costs: sites add to a record far more often than they take away."""
 
@@ -94,13 +95,25 @@ class _Fitter:
         scores = self.scores[:, tokens]
         found = instance(scores, self.scorer.optional, at_start=self.at_start)
         whole = found is not None and sum(j is not None for j in found.pairs) == len(tokens)
-        exact = whole
-        if found is None or not whole:
+        exact = found is not None
+        if found is None or not (whole or (not self.closed and found.score >= sum(self.scorer.best))):
             insert = [MAX if self.at_start else 0, *[_INSERT] * (len(self.columns) - 1), 0]
             nearest = align(scores, self.scorer.delete, insert)
             exact = found is not None and found.score >= nearest.score and not self.closed
             found = found if found is not None and exact else nearest
-        return [j if j is None else tokens[j] for j in found.pairs], exact
+        return self._balanced([j if j is None else tokens[j] for j in found.pairs]), exact
+
+    def _balanced(self, pairs: Pairs) -> Pairs:
+        """Give an element its own closing tag, where that of a like element inside it was taken."""
+        for column, opener in enumerate(self.scorer.nesting.openers):
+            start, found = pairs[opener] if 0 <= opener < column else None, pairs[column]
+            if start is not None and found is not None and found < (end := self.tree.ends[start]):
+                inside = [i for i in range(column + 1, len(pairs)) if (pairs[i] or end + 1) <= end]
+                if self.tree.openers[end] == start and not any(self.columns[i].slots for i in inside):
+                    for index in inside:
+                        pairs[index] = None
+                    pairs[column] = end
+        return pairs
 
     def _read(self, pairs: Pairs) -> list[Pick]:
         self.folded = set()
@@ -120,7 +133,7 @@ class _Fitter:
         part = align(scores, self.scorer.delete[first : last + 1], insert).pairs
         pairs: Pairs = [None] * len(self.columns)
         pairs[first : last + 1] = [j if j is None else start + j for j in part]
-        return pairs
+        return self._balanced(pairs)
 
     def _after_label(self, index: int, pairs: Pairs) -> Pairs | None:
         """The alignment to read a slot by. A slot with a label goes where its label went."""
@@ -239,12 +252,23 @@ class _Fitter:
             return None
         own = {j for j in pairs if j is not None}
         start, end = self._spread(first, -1, own), self._spread(last, 1, own)
+        # In a link or a heading, whatever stands between two of its texts is part of the value.
+        parent = self.tree.parents[start]
+        if parent >= 0 and self.symbols[parent].token in _TITLES:
+            for token in range(end + 1, self.tree.ends[parent] + 1):
+                if token in own or self.symbols[token].token in BLOCK:
+                    break
+                if self.symbols[token].token == TEXT and self.tree.parents[token] == parent:
+                    end = token
         self.folded.update(range(start, first), range(last + 1, end + 1))
         return start, end
 
     def _in_place(self, index: int, token: int, pairs: Pairs) -> bool:
         """Whether a text stands in the element in which the signature has it."""
         if self.symbols[token].kind == "label" and self.scores.item(index, token) < SPACE:
+            return False
+        own = self.columns[index]
+        if own.optional and own.kind == "number" and self.symbols[token].kind == "words":
             return False
         for parent in self.scorer.nesting.ancestors(index):
             column, found = self.columns[parent], pairs[parent]

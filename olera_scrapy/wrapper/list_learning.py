@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from statistics import mean
+from statistics import mean, median
+
+from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.fencing import fenced
+from olera_scrapy.wrapper.fencing import fenced, without_frame
 from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
 from olera_scrapy.wrapper.markup import BLOCK, VOID, tags
 from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.search import ListFinder
+from olera_scrapy.wrapper.search import ListFinder, needle_of, used_end
 from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
-from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
-from olera_scrapy.wrapper.symbols import TEXT, differ, firm, pieces
+from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Signature, Template
+from olera_scrapy.wrapper.symbols import TEXT, differ, firm, is_name, pieces
 
 LARGEST_BLOCK = 900
 _FRAMING = BLOCK - tags("html body p form center tbody br hr")
+_UNSHOWN = tags("input meta link")
 _ITEMS = tags("li tr article")
 _ITEM_WORDS = frozenset(
     {"result", "results", "hit", "hits", "item", "card", "listing", "entry", "list", "row"}
@@ -127,12 +131,29 @@ def _kin(document: Document, example: Document, first: int) -> set[int]:
 
 
 def _elsewhere(ours: frozenset[str], theirs: frozenset[str]) -> bool:
-    ids = [{it for it in side if it[0] == "#" and not any(map(str.isdigit, it))} for side in (ours, theirs)]
+    ids = [{it for it in side if it[0] == "#" and is_name(it)} for side in (ours, theirs)]
     return differ(ours, theirs) or (all(ids) and ids[0] != ids[1])
 
 
-def try_block(seed: Seed, block: Block, documents: Sequence[Document], threshold: float | None) -> Trial:
-    """Approximate matching of the enclosed block against the training pages."""
+def _resembling(document: Document, starts: set[int], signature: Signature) -> set[int]:
+    """Those of the blocks that have enough of the signature's tags and names to be worth aligning."""
+    tokens = [column.token for column in signature]
+    names = {needle_of(mark) for column in signature if column.token for mark in firm(column.marks)}
+    kept = set()
+    for start in starts:
+        first = document.token_at(start)
+        last = min(len(document.tokens) - 1, max(document.tree.ends[first], first + 2 * len(tokens)))
+        if LCSseq.similarity(tokens, document.tokens[first : last + 1]) >= 0.4 * len(tokens):
+            html = document.raw(first, last)
+            if len(names) < 6 or sum(name in html for name in names) >= 0.5 * len(names):
+                kept.add(start)
+    return kept
+
+
+def try_block(
+    seed: Seed, block: Block, documents: Sequence[Document], threshold: float | None, fewest: int = 1
+) -> Trial:
+    """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
     signature = seed_signature(seed, block.first, block.last)
     span = block.span and min(block.span + (block.span > 1), 100)
     template = Template(signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, span=span)
@@ -148,9 +169,8 @@ def try_block(seed: Seed, block: Block, documents: Sequence[Document], threshold
 
     trial = Trial(seed, block, template, [])
     for document in documents:
-        trial.rows.append(
-            finder.candidates(document.html, accepts, _kin(document, seed.document, block.first))
-        )
+        starts = _resembling(document, _kin(document, seed.document, block.first), signature)
+        trial.rows.append(finder.candidates(document.html, accepts, starts) if len(starts) >= fewest else [])
     return trial
 
 
@@ -158,24 +178,62 @@ def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: 
     """The block that explains most of the page. Of equal ones the widest, whose tags say the most."""
     best: Trial | None = None
     for seed in seeds:
+        # The hidden fields of a form are all built alike, and are no list.
+        if seed.targets and all(seed.document.tokens[it.first] in _UNSHOWN for it in seed.targets):
+            continue
         blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK * _repeats(seed)]
-        trials: list[Trial] = []
-        for pages in ([seed.document], documents) if len(documents) > 1 else ([seed.document],):
-            trials = []
-            for block in blocks:
-                trials.append(try_block(seed, block, pages, threshold))
-                if trials[-1].worth < 0.7 * max(trial.worth for trial in trials) and not block.span:
-                    break
-            if any(trial.is_list for trial in trials):
-                break
+        trials = _trials(seed, blocks, [seed.document], threshold)
+        if len(documents) > 1 and not any(trial.is_list for trial in trials):
+            small = [block for block in blocks if _is_compact(seed.document, block)]
+            trials = _trials(seed, small, documents, threshold) or trials
         if lists := [trial for trial in trials if trial.is_list]:
-            most = max(trial.worth for trial in lists)
-            chosen = [trial for trial in lists if trial.worth >= 0.97 * most][0 if seed.enclosed else -1]
+            chosen = lists[0]
+            for wider in lists[1:] if not seed.enclosed else ():
+                if wider.worth >= 0.97 * chosen.worth or _is_part(chosen, wider):
+                    chosen = wider
             if best is None or not best.is_list or chosen.worth > 1.3 * best.worth:
                 best = chosen
         elif trials and best is None:
             best = _lone(trials)
     return best
+
+
+def _trials(
+    seed: Seed, blocks: Sequence[Block], documents: Sequence[Document], threshold: float | None
+) -> list[Trial]:
+    trials: list[Trial] = []
+    for block in blocks:
+        trials.append(try_block(seed, block, documents, threshold, fewest=2))
+        if len(trials) > 1 and trials[-2].is_list and not (trials[-1].is_list or block.span):
+            break
+    return trials
+
+
+def _is_part(inner: Trial, outer: Trial) -> bool:
+    """Whether the further matches of `inner` are other parts of each record, as the cells of a row are.
+
+    If not, `outer` is a row of a grid or a section, and holds several records.
+    """
+    groups = []
+    for inside, around in zip(inner.rows, outer.rows, strict=True):
+        starts = [match.start for match in inside]
+        for record in around:
+            found = inside[bisect_left(starts, record.start) : bisect_left(starts, used_end(record))]
+            groups.append(sorted(match.plan.fit.similarity for match in found))
+    crowded = [group for group in groups if len(group) > 1]
+    if not crowded or sum(map(len, groups)) < 0.8 * len(inner.matches):
+        return False
+    if median(group[-1] - group[-2] for group in crowded) > 0.1:
+        return True
+    signature = inner.template.signature
+    named = any(firm(it.marks) or any("href" in mark for mark in it.marks) for it in signature if it.token)
+    plain = (inner.block.span > 1 or len(signature) <= 7) and not named
+    sizes = Counter(map(len, groups))
+    return plain and len(groups) > 2 and max(sizes) <= 20 and max(sizes.values()) >= 0.5 * len(groups)
+
+
+def _is_compact(document: Document, block: Block) -> bool:
+    return block.last - block.first <= 150 and "<h1>" not in document.tokens[block.first : block.last + 1]
 
 
 def _repeats(seed: Seed) -> int:
@@ -196,7 +254,7 @@ def _lone(trials: list[Trial]) -> Trial:
 def looks_listed(trial: Trial) -> bool:
     """Whether the page's only record is marked up as an item of a list, not as the page's subject."""
     document, block = trial.seed.document, trial.block
-    if "<h1>" in document.tokens[block.first : block.last + 1] or block.last - block.first > 150:
+    if not _is_compact(document, block):
         return False
     if document.tokens[block.first] in _ITEMS and not (
         block.span and any(it.label for it in trial.template.signature)
@@ -218,26 +276,11 @@ def learn_list(trial: Trial, documents: Sequence[Document], threshold: float | N
     if names := highlighted_fields(trial.matches):
         seed = replace(seed, highlighted=names)
     trial = try_block(seed, block, documents, threshold)
-    signature = seed_signature(informed(seed, sample(trial.matches)), block.first, block.last)
-    if signature != trial.template.signature:
-        trial = try_block(informed(seed, sample(trial.matches)), block, documents, threshold)
-    rows = _without_frame(trial.rows, seed.document.starts[block.first])
+    seed = informed(seed, sample(trial.matches))
+    signature = seed_signature(seed, block.first, block.last)
+    if [column.marks for column in signature] != [column.marks for column in trial.template.signature]:
+        trial = try_block(seed, block, documents, threshold)
+    rows = without_frame(trial.rows, documents, seed.document.starts[block.first])
     found = [row_of(match) for match in sample([match for page in rows for match in page])]
     template = replace(trial.template, signature=generalise(signature, found, listed=True))
     return fenced(template, documents, rows, tune_threshold=threshold is None)
-
-
-def _without_frame(rows: list[list[Match]], example: int) -> list[list[Match]]:
-    """Less the look-alikes at the edges of the list that every page has, such as its links to other pages."""
-    values = [[tuple(match.values()) for match in page] for page in rows]
-    pages = {tuple(page) for page in values if page}
-    counts = Counter(record for page in pages for record in set(page))
-    frame = {record for record, count in counts.items() if count >= max(2, 0.75 * len(pages))}
-    kept = []
-    for page, records in zip(rows, values, strict=True):
-        own = [i for i, record in enumerate(records) if record not in frame or page[i].start == example]
-        typical = min((page[i].plan.fit.similarity for i in own), default=0)
-        # Two searches may well find the same record, but that one is built like the others.
-        own += [i for i, match in enumerate(page) if match.plan.fit.similarity >= max(typical, 0.97)]
-        kept.append(page[min(own) : max(own) + 1] if own else [])
-    return kept

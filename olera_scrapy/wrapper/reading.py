@@ -19,6 +19,7 @@ from olera_scrapy.wrapper.symbols import (
     NO_MARKS,
     TEXT,
     Symbol,
+    constant_of,
     firm,
     kind_of,
     label_key,
@@ -27,7 +28,6 @@ from olera_scrapy.wrapper.symbols import (
 )
 
 Values = list[tuple[str, str]]
-LONGEST_CONSTANT = 40
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
 _REMEMBERED_TOKENS = 400_000
 _CONTAINERS = BLOCK - {"<p>", "<br>", "<hr>", "<form>", "<center>"}
@@ -122,7 +122,10 @@ class Reader:
         self._is_tag = scheme_named(template.encoding).delimiter.fullmatch
         self._slots = {slot: SlotReader(slot) for column in signature for slot in column.slots}
         self._marks = frozenset(mark for column in signature if column.token for mark in column.marks)
-        self._constants = {label_key(column.text): column.text for column in signature if column.text}
+        # A label such as "Country/Region" loses a part where the record does.
+        self._constants = {label_key(it.text.partition("/")[0]): it.text for it in signature if it.label}
+        self._constants.pop("", None)
+        self._constants |= {label_key(column.text): column.text for column in signature if column.text}
         cues = {mark for column in signature if not column.token for mark in column.marks}
         self._cues = {cue.lower(): cue for cue in cues if cue}
         self._cue = re.compile("|".join(map(word_pattern, sorted(self._cues))), re.I) if self._cues else None
@@ -138,7 +141,7 @@ class Reader:
         if not text:
             return None
         kind = kind_of(text)
-        constant = self._constants.get(label_key(text), "") if len(text) <= LONGEST_CONSTANT else ""
+        constant = self._constants.get(label_key(constant_of(text)), "")
         return Symbol(TEXT, self.cues(text), constant, kind)
 
     def slot_reader(self, slot: Slot) -> SlotReader:
@@ -168,8 +171,8 @@ class Reader:
             symbols = symbols[: self._record_length(symbols)]
         found = fit(self.scorer, symbols, at_start=listed, closed=listed and not self.template.span)
         steps = tuple((self._slots[p.slot], places[p.first], places[p.last] + 1) for p in found.picks)
-        cut_short = any(pick.last >= len(symbols) - 6 for pick in found.picks)
-        cut_short = cut_short or (not listed and len(symbols) - 1 in found.kept)
+        last = max((pick.last + 5 for pick in found.picks), default=0)
+        cut_short = max(last, 0 if listed else found.kept[-1] if found.kept else 0) >= len(symbols) - 1
         return Plan(found, tuple(places), steps, cut_short)
 
     def _record_length(self, symbols: Sequence[Symbol]) -> int:

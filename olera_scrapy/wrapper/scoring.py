@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,19 +12,19 @@ from olera_scrapy.wrapper.alignment import MATCH, SPACE, Scores
 from olera_scrapy.wrapper.markup import is_closer
 from olera_scrapy.wrapper.nesting import Nesting, nest
 from olera_scrapy.wrapper.signature import Column, Signature
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_firm, label_key, pieces
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_firm, label_key, name_words
 
 _NOTHING = Symbol("<>")
 
 
+@lru_cache(maxsize=16384)
 def _affinity(ours: frozenset[str], theirs: frozenset[str]) -> int:
     if not ours:
         return -2 if firm(theirs) else 0
     if ours <= theirs:
         return 5
     if differ(ours, theirs):
-        words = [{piece for mark in firm(side) for piece in pieces(mark)} for side in (ours, theirs)]
-        return -4 if words[0] & words[1] else -7
+        return -4 if name_words(ours) & name_words(theirs) else -7
     weights = {mark: 3 if is_firm(mark) else 1 for mark in ours}
     return 8 * sum(weights[mark] for mark in ours & theirs) // sum(weights.values()) - 3
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from olera_scrapy.wrapper.markup import TAG, TAG_REST, VOID, opener_of, tags, token_of
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.symbols import Symbol, firm, marks_of, pieces
+from olera_scrapy.wrapper.symbols import Symbol, firm, marks_of, name_words
 
 CERTAIN = 0.95
 MOST_ANCHOR_HITS = 40
@@ -48,7 +48,7 @@ def blocks(reader: Reader, html: str) -> Iterator[Match]:
                 found = _tags_ahead(ahead).match(html, position)
                 end = found.end() - 1 if found else len(html)
                 match = reader.match(html, start, end)
-                if not (found and match.plan.cut_short and ahead < 5000):
+                if not (found and match.plan.cut_short and ahead < 5000 and match.plan.fit.similarity > 0.6):
                     break
                 ahead *= 3
             yield match
@@ -142,7 +142,7 @@ class ListFinder:
         self._fewest = int(required * self.template.threshold * 0.8)
         self._most = 2 * sum(bool(column.token) for column in signature) + 10
         self._needed = {i for i, column in enumerate(signature) if column.slots and not column.optional}
-        self._own_words = {piece for mark in signature[0].marks for piece in pieces(mark)}
+        self._own_words = name_words(signature[0].marks)
 
     def find(self, html: str) -> list[Match]:
         template = self.template
@@ -240,7 +240,7 @@ class ListFinder:
 
 @lru_cache(maxsize=2048)
 def _advert_words(tag: str) -> frozenset[str]:
-    return _ADVERTS.intersection(piece for mark in firm(marks_of(tag)) for piece in pieces(mark))
+    return _ADVERTS.intersection(name_words(marks_of(tag)))
 
 
 def most_similar(matches: Sequence[Match], by_score: bool = True) -> list[Match]:

@@ -13,9 +13,8 @@ from olera_scrapy.wrapper.drill_learning import Cut, cues, learn_drill
 from olera_scrapy.wrapper.fitting import is_emphasis
 from olera_scrapy.wrapper.locating import Target, names_field, span_in, squash
 from olera_scrapy.wrapper.markup import attribute, tags
-from olera_scrapy.wrapper.reading import LONGEST_CONSTANT
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, kind_of
+from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, firm, kind_of
 
 Samples = Mapping[tuple[int, str], Sequence[str]]
 """For a column and attribute, its texts in the records found so far."""
@@ -39,6 +38,8 @@ class Seed:
     highlighted: frozenset[str] = frozenset()
     """The fields whose value is, in the example, one highlight from end to end."""
     repeats: bool = True
+    needed: tuple[int, int] | None = None
+    """The tokens that every record must have, if not all of the block."""
 
     @property
     def first(self) -> int:
@@ -60,8 +61,7 @@ class _Run:
 
 
 def column_of(symbol: Symbol) -> Column:
-    text = symbol.text if len(symbol.text) <= LONGEST_CONSTANT else ""
-    return Column(symbol.token, symbol.marks, text, symbol.kind)
+    return Column(symbol.token, symbol.marks, constant_of(symbol.text), symbol.kind)
 
 
 def seed_signature(seed: Seed, first: int, last: int) -> Signature:
@@ -84,7 +84,8 @@ def seed_signature(seed: Seed, first: int, last: int) -> Signature:
             for unit in _possible_units(document, run, first):
                 if unit in columns:
                     columns[unit] = replace(columns[unit], repeat=True)
-    return tuple(columns.values())
+    start, end = seed.needed or (first, last)
+    return tuple(it if start <= index <= end else replace(it, optional=True) for index, it in columns.items())
 
 
 def _runs(seed: Seed, first: int, last: int) -> list[_Run]:
@@ -230,8 +231,8 @@ def label_of(seed: Seed, token: int, name: str) -> int | None:
     if label is None or any(it.first <= label <= it.last and not it.attribute for it in seed.targets):
         return None
     text = document.texts[label]
-    colon = next((it for it in document.texts[label + 1 : token + 1] if it), "").startswith((":", "："))
-    if document.symbol(label).kind == "label" or colon or names_field(text, name):
+    colon = next((it for it in document.texts[label + 1 : token + 1] if it), "").startswith(COLONS)
+    if text.endswith(COLONS) or colon or names_field(text, name):
         return label
     around = [index for index in islice(tree.ancestors(label), 4) if not tree.holds(index, token)]
     marked = any(

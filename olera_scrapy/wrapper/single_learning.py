@@ -9,21 +9,24 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from olera_scrapy.errors import LearnError
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.generalising import generalise, informed, row_of
 from olera_scrapy.wrapper.locating import Occurrences, Target, following, loosely, squash
-from olera_scrapy.wrapper.markup import is_closer
+from olera_scrapy.wrapper.markup import is_closer, tags
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.search import MOST_ANCHOR_HITS, best_block, blocks, needle_of
 from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Signature, Template
-from olera_scrapy.wrapper.symbols import TEXT, is_firm
+from olera_scrapy.wrapper.symbols import TEXT, is_firm, is_name
 
 _CONTEXTS = (5, 12, 30, 80)
+"""How many tokens before a value its block takes in, until it is like no other."""
 _CANDIDATES = 4
 _RARE = 8
+_HEADINGS = tags("h2 h3 h4 h5 h6 th dt b strong legend caption")
 
 Reading = tuple[str, ...]
 
@@ -111,9 +114,10 @@ def _agrees(spare: _Candidate, first: _Candidate) -> bool:
 def _learn_place(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Template | None:
     """Widen the block around a value until it is like no other on the page."""
     fallback = None
+    core = _core(seed)
     for repeats in (True, False):
-        for context in _CONTEXTS:
-            tried = replace(seed, repeats=repeats)
+        for context, needed in [*([(_CONTEXTS[0], core)] if core else []), *((it, None) for it in _CONTEXTS)]:
+            tried = replace(seed, repeats=repeats, needed=needed)
             first, last = _window(tried, context)
             if last - first > MAX_COLUMNS // 2:
                 return fallback
@@ -133,6 +137,20 @@ def _learn_place(seed: Seed, documents: Sequence[Document], threshold: float | N
         if fallback:
             break
     return fallback
+
+
+def _core(seed: Seed) -> tuple[int, int] | None:
+    """The tokens that name the value, if any do. Its neighbours may then come and go."""
+    document, tree = seed.document, seed.document.tree
+    label = label_of(seed, seed.first, seed.targets[0].name)
+    if label is not None:
+        return label, seed.last
+    root = tree.common(seed.first, seed.last)
+    for index in islice((root, *tree.ancestors(root)), 3 if root >= 0 else 0):
+        symbol = document.symbol(index)
+        if symbol.token in ("<h1>", "<title>") or any(map(is_name, symbol.marks)):
+            return (index, seed.last) if seed.first - index <= _CONTEXTS[0] else None
+    return None
 
 
 def _is_example(match: Match, seed: Seed) -> bool:
@@ -197,7 +215,7 @@ def _anchors(
 ) -> tuple[tuple[str, int], ...]:
     """Up to three strings of the block that are on every page, and seldom."""
     document = seed.document
-    ranked: list[tuple[float, str, int]] = []
+    ranked: list[tuple[float, str, int, float]] = []
     middle = seed.first if seed.targets else first
     for index in range(max(first, middle - 100), min(last, middle + 100) + 1):
         options = []
@@ -206,11 +224,19 @@ def _anchors(
             missing = counts.count(0) / len(counts)
             if document.html.count(needle) <= most and (missing < 1 - 1 / len(counts) or doubt < 2):
                 rank = 6 * missing + math.log2(max(counts) + 1) + doubt + abs(index - middle) / 8
-                options.append(
-                    (rank, needle, document.html.count("<", document.starts[first], document.ends[index]))
-                )
+                before = document.html.count("<", document.starts[first], document.ends[index])
+                options.append((rank, needle, before, doubt))
         ranked += sorted(options)[:1]
-    return tuple({needle: before for _, needle, before in sorted(ranked)[:3]}.items())
+    ranked.sort()
+    # A text that all the training pages happen to share may still be data, so one anchor must be more.
+    sure = [it for it in ranked if it[3] < 2][:1]
+    if not sure and most == _RARE:
+        return ()
+    return tuple(
+        {
+            needle: before for _, needle, before, _ in sorted({*ranked[:2], *sure, *ranked[: 3 - len(sure)]})
+        }.items()
+    )
 
 
 def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, float]]:
@@ -219,10 +245,14 @@ def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, fl
     raw, symbol = document.raw(index), document.symbol(index)
     if symbol.token == TEXT:
         is_value = any(target.first <= index <= target.last for target in seed.targets)
-        wording = re.match(r"[^\d:：]{2,30}[:：]" if is_value else r"[^\n\r]{3,30}", raw.strip())
+        wording = re.match(
+            r"[^\d:：]{2,30}[:：]" if is_value else r"[^\n\r/\d]{3,30}(?![^\n\r]*\d)|\D{3,30}\d*:|ISBN",
+            raw.strip(),
+        )
         is_label = bool(seed.targets) and index == label_of(seed, seed.first, seed.targets[0].name)
+        is_heading = document.tokens[index - 1] in _HEADINGS
         if wording and (comparable or is_value or is_label or symbol.kind == "label"):
-            doubt: float = -1 if is_label or is_value else 1 if symbol.kind == "label" else 2
+            doubt: float = -1 if is_label or is_value else 1 if symbol.kind == "label" or is_heading else 2
             yield wording[0], doubt
             if raw.startswith(wording[0]):
                 yield f">{wording[0]}", doubt + 0.25

@@ -11,7 +11,10 @@ from olera_scrapy.wrapper.markup import attributes, token_of
 TEXT = ""
 KINDS = ("words", "number", "price", "sign", "label", "aside")
 NO_MARKS: frozenset[str] = frozenset()
+COLONS = (":", "：")
+LONGEST_CONSTANT = 40
 
+_LAST_LABEL = re.compile(r"(?<!\w)[^\W\d](?:[^\d:：|;,~]|(?<=[^\W\d][ -])1[03]|(?<=[^\W\d])1[03])*+[:：]$")
 _NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")
 _STYLING = frozenset(
     {"name", "rel", "type", "role", "size", "color", "bgcolor", "width", "align", "valign", "colspan", "face"}
@@ -92,21 +95,42 @@ def is_firm(mark: str) -> bool:
     return mark.islower() or sum(len(piece) <= 2 for piece in pieces(mark)) < 2
 
 
+def is_name(mark: str) -> bool:
+    """Whether the mark is firm, or an id without a running number."""
+    return is_firm(mark) or (mark.startswith("#") and not any(map(str.isdigit, mark)))
+
+
 @lru_cache(maxsize=4096)
 def firm(marks: frozenset[str]) -> frozenset[str]:
     return frozenset(filter(is_firm, marks))
 
 
+@lru_cache(maxsize=4096)
+def name_words(marks: frozenset[str]) -> frozenset[str]:
+    return frozenset(piece for mark in firm(marks) for piece in pieces(mark.rpartition("=")[2]))
+
+
+@lru_cache(maxsize=4096)
+def _names(marks: frozenset[str]) -> tuple[str, ...]:
+    return tuple(mark.lstrip(".").lower() for mark in firm(marks))
+
+
 def differ(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     """Whether two elements are named as different things. `price` and `sale-price` are not."""
-    ours, theirs = firm(ours), firm(theirs)
-    names = [[mark.lstrip(".").lower() for mark in side] for side in (ours, theirs)]
-    return bool(ours and theirs) and not any(a in b or b in a for a in names[0] for b in names[1])
+    one, other = _names(ours), _names(theirs)
+    return bool(one and other) and not any(a in b or b in a for a in one for b in other)
+
+
+def constant_of(text: str) -> str:
+    """What of a text could be template: a label at its end, or all of it if it is short."""
+    if text.endswith(COLONS) and (label := _LAST_LABEL.search(text[-LONGEST_CONSTANT:])):
+        return label[0]
+    return text if len(text) <= LONGEST_CONSTANT else ""
 
 
 def label_key(text: str) -> str:
     """The same for "Author:", "AUTHORS" and "Author(s) :"."""
-    return text.lower().replace("(s)", "").strip(" :：.").removesuffix("s")
+    return text.lower().replace("(s)", "").strip(" :：.").removesuffix("s") or text
 
 
 def word_pattern(word: str) -> str:
