@@ -40,7 +40,7 @@ def told_about(
             named = hint.submit is not None and (form.is_search if search is None else search)
             told = Told(
                 search,
-                {**told.concepts, **hint.concepts},
+                {**told.concepts, **hint.concepts, **dict.fromkeys(hint.values, "none")},
                 {**told.values, **hint.values},
                 _button(hint.submit or "", form, buttons) if named else told.button,
                 told.browser if hint.browser is None else hint.browser,

@@ -102,8 +102,6 @@ class _Reader:
         scripted = []
         for binding in bindings:
             dimension, dependence = binding.dimension, dependences.get(binding.dimension.name)
-            if binding.question.name in told.values:
-                continue
             if dependence and dependence.needs_script:
                 scripted.append(binding)
             elif dependence and dependence.parent.dimension.name in usable:
