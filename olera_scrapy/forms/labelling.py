@@ -15,6 +15,7 @@ from olera_scrapy.page import Page
 
 _REACH = 60
 _MAX_LABEL = 120
+_SHORT_LABEL = 60
 
 
 class Labeller:
@@ -35,7 +36,9 @@ class Labeller:
         texts = [squeeze(text) for text in stated]
         # What stands nearby is asked too when the rest is only an example, such as "e.g. Austen".
         if not any(texts[:-2]):
-            texts.append(_nearby(control))
+            before, after = _nearby(control), _text_after(control)
+            # A sentence above the box is an instruction, if a short label follows.
+            texts += [after, before] if len(before) > _SHORT_LABEL else [before, after]
         return [text for text in dict.fromkeys(texts) if text]
 
     def choice_text(self, control: HtmlElement) -> str:
@@ -107,15 +110,40 @@ def _above(cell: HtmlElement) -> HtmlElement | None:
 
 def _text_before(control: HtmlElement, within: HtmlElement | None) -> str:
     """The last line of text between the control before and this one."""
-    text = ""
+    text, line_above = "", False
     for node in islice(backwards(control), _REACH):
         if isinstance(node, str):
             text = node[-4 * _MAX_LABEL :] + text
-        elif node is within or _is_visible(node) or (node.tag in BLOCKS and _has_letters(text)):
+        elif _is_visible(node):
+            # Text on the line of another control is that one's, if this one has its own after it.
+            return "" if line_above and _text_after(control) else squeeze(text)[-_MAX_LABEL:]
+        elif node is within or (node.tag in BLOCKS and _has_letters(text)):
             break
+        elif node.tag in BLOCKS:
+            line_above = True
         elif node.tag == "img":
             text = f"{node.get('alt', '')} {text}"
     return squeeze(text)[-_MAX_LABEL:]
+
+
+def _text_after(control: HtmlElement) -> str:
+    """The rest of the line, for a control that has a line to itself and stands at its start."""
+    previous, parent = control.getprevious(), control.getparent()
+    edge = parent if previous is None else previous
+    if (
+        edge is None
+        or edge.tag not in BLOCKS
+        or ((edge.text if previous is None else edge.tail) or "").strip()
+    ):
+        return ""
+    text = control.tail or ""
+    for sibling in islice(control.itersiblings(), 5):
+        if sibling.tag in BLOCKS:
+            break
+        if _holds_control(sibling):
+            return ""
+        text += f"{short_text(sibling)}{sibling.tail or ''}"
+    return squeeze(text)[:_MAX_LABEL] if _has_letters(text) else ""
 
 
 def backwards(node: HtmlElement) -> Iterator[HtmlElement | str]:

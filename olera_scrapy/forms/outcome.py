@@ -22,6 +22,7 @@ Outcome = Literal["results", "no-results", "error"]
 
 _FRAME = frozenset({"nav", "footer", "button", "label"})
 _MAX_LINES = 3000
+_MESSAGE = 160
 _SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]?")
 _WIDGET = re.compile(r"captcha|cf-turnstile|cf[-_]chl|_incapsula_", re.IGNORECASE)
 
@@ -110,7 +111,9 @@ def _lines(page: Page) -> Iterator[_Line]:
 
 
 def _says_nothing_found(line: _Line, nouns: Collection[str] = ()) -> bool:
-    for sentence in _SENTENCE.findall(line.text[:300]):
+    # Of a paragraph, which is mostly small print, only the opening can be the message.
+    sentences = _SENTENCE.findall(line.text[:400])[: 1 if len(line.text) > _MESSAGE else None]
+    for sentence in (sentence for sentence in sentences if len(sentence) <= _MESSAGE):
         words = spaced(sentence)
         negation = pattern("none").search(words)
         negated = words[negation.end() :].split() if negation else []
@@ -134,7 +137,8 @@ def _reports_failure(page: Page, lines: list[_Line], has_list: bool) -> bool:
     if any(says("error", part) for part in re.split(r"[|:–—]| - ", title[:200])) and not has_list:
         return True
     for line in lines:
-        if len(line.text) > 300 and line.block.tag not in ("pre", "body"):
+        long = len(line.text) > (_MESSAGE if len(lines) > 30 else 3 * _MESSAGE)
+        if (long and line.block.tag not in ("pre", "body")) or mentions("other_place", around(line.block, 4)):
             continue
         prominent = line.block.tag in ("h1", "h2", "h3") or mentions("alert", around(line.block, 2))
         if (prominent or not has_list) and not _is_in_record(line):

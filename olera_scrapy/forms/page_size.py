@@ -9,6 +9,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from olera_scrapy.forms.controls import read_controls
+from olera_scrapy.forms.links import is_harmful_link
 from olera_scrapy.forms.paging import is_size_name
 from olera_scrapy.forms.postback import change_fields
 from olera_scrapy.forms.steps import Stepper, place_of
@@ -92,8 +93,9 @@ def _selects(stepper: Stepper) -> Iterator[_Offer]:
         size, value = max(sizes), sizes[max(sizes)].value
         step = None
         if "?" in value:
-            url = join_url(stepper.page.base_url, value)
-            step = stepper.follow(url) if url and _sets_size(url, size, stepper) else None
+            url = join_url(stepper.page.base_url, value) or ""
+            if url.startswith(("http://", "https://")) and not is_harmful_link(url):
+                step = stepper.follow(url) if _sets_size(url, size, stepper) else None
         elif name and (form := stepper.owner_of(element)):
             fields = change_fields(control.get("onchange"))
             if fields is not None or form.element.get("method", "get").lower() == "get":

@@ -9,6 +9,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from olera_scrapy.domain.labels import label_words
 from olera_scrapy.forms.labelling import backwards
 from olera_scrapy.forms.steps import Place, Stepper, place_of
 from olera_scrapy.forms.submission import Submission
@@ -87,7 +88,9 @@ def _caption(element: HtmlElement) -> str:
 def _text_weight(text: str) -> float:
     """Below zero for a text that rules a link out, whatever its attributes claim."""
     marks = set(text)
-    if says("next", text):
+    words = label_words(text)
+    counted = len(words) == 2 and any(map(str.isdigit, text)) and says("next", words[0])
+    if counted or says("next", text):
         return 3.5 if marks & (_ARROWS | _DOUBLE_ARROWS) else 3
     if mentions("load_more", text):
         return 3

@@ -13,7 +13,7 @@ from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, Match, label_words
 from olera_scrapy.forms.controls import Control, Option
 from olera_scrapy.forms.labelling import Labeller
 from olera_scrapy.forms.text import is_hidden
-from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.forms.words import mentions, pattern, says, spaced
 
 SCOPE = "scope"
 _NUMBER = re.compile(r"\d{1,5}")
@@ -66,7 +66,7 @@ class Question:
 def read_questions(
     elements: Sequence[HtmlElement], controls: Sequence[Control], labeller: Labeller
 ) -> list[Question]:
-    questions = []
+    questions: list[Question] = []
     groups: dict[str, list[int]] = {}
     for position, (element, control) in enumerate(zip(elements, controls, strict=True)):
         if control.kind in ("radio", "checkbox"):
@@ -133,9 +133,14 @@ def _box(question: Question, matcher: LabelMatcher) -> Question:
     concept = _concept(question, matcher)
     if control.value.isdecimal() and concept in (None, KEYWORD) and mentions("page_size", question.name):
         return replace(question, purpose="none")
-    if any(mentions("excludes", text) for text in (question.label[:30], question.code_name)):
+    if _excludes(question):
         return replace(question, purpose="spare")
     return replace(question, concept=concept)
+
+
+def _excludes(question: Question) -> bool:
+    """Only as the opening word: "ISBN without hyphens" excludes nothing."""
+    return any(pattern("excludes").match(spaced(text)) for text in (question.label, question.code_name))
 
 
 def _is_personal(text: str) -> bool:
@@ -146,7 +151,8 @@ def _concept(question: Question, matcher: LabelMatcher) -> str | None:
     general = None
     for text in question.texts:
         match = matcher.concept(text)
-        if mentions("other", text) and len(label_words(text)) <= 4 and not (match and match.score == 1):
+        # "Author or editor" scores as a known label does; "Publisher's country" does not.
+        if mentions("other", text) and len(label_words(text)) <= 4 and not (match and match.score > 0.85):
             return general
         if match and match.name != KEYWORD:
             return match.name
@@ -181,7 +187,7 @@ def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Questio
         and _is_scope(question.options[:_SAMPLED_OPTIONS], matcher)
     ):
         return replace(question, purpose=SCOPE, concept=SCOPE)
-    if any(mentions("excludes", text) for text in words):
+    if _excludes(question):
         return replace(question, purpose="none")
     concept = _concept(question, matcher)
     if concept in (None, KEYWORD):

@@ -49,23 +49,27 @@ class _Reader:
         return "\n".join(script.text or "" for script in self._page.tree.iter("script"))
 
     def read(self, index: int, owned: Owned) -> Form:
-        target = read_target(owned.element, self._page, self._charset)
-        if len(owned.controls) > MAX_CONTROLS:
-            reason = f"it has {len(owned.controls):,} controls, and at most {MAX_CONTROLS:,} are read"
-            return Form(index, _key(owned, target, ()), False, (reason,), (), target)
-        controls = read_controls(owned.controls)
-        form = Form(index, _key(owned, target, controls), False, (), controls, target)
-        # A list has a basket form for each record. What rules out the first rules out its like.
-        captions = (
-            button_text(element)
-            for element, item in zip(owned.controls, controls, strict=True)
-            if item.is_button
+        count = len(owned.controls)
+        controls = read_controls(owned.controls) if count <= MAX_CONTROLS else ()
+        # A list has a basket form for each record. The button that rules out the first rules out its like.
+        pairs = zip(owned.controls, controls, strict=False)
+        shape = (
+            *owned.element.items(),
+            *((c.name, c.kind, c.is_button and button_text(e)) for e, c in pairs),
         )
-        shape = (form.key, *((control.name, control.kind) for control in controls), *captions)
-        if (like := self._refused.get(shape)) and not self._hints:
-            return replace(form, reasons=like.reasons, _questions=like._questions)
+        if like := self._refused.get(shape):
+            return Form(
+                index, like.key, False, like.reasons, controls, like._target, _questions=like._questions
+            )
+        target = read_target(owned.element, self._page, self._charset)
+        form = Form(index, _key(owned, target, controls), False, (), controls, target)
+        if count > MAX_CONTROLS:
+            return replace(
+                form, reasons=(f"it has {count:,} controls, and at most {MAX_CONTROLS:,} are read",)
+            )
         form = self._understand(form, owned, target)
-        if not form.is_search and not form.is_login and form.reasons[0].startswith("its button"):
+        hinted = any(hint.index is not None for hint in self._hints)
+        if form._button and form._button.commits and not (form.is_search or form.is_login or hinted):
             self._refused[shape] = form
         return form
 

@@ -120,7 +120,10 @@ def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int
         return False
     # "1001 Books to Read" and "Found 3 Miles Away" are titles; a count has its line nearly to itself.
     if sureness == THINGS:
-        alone = len(line) <= len(said) + 12 and not is_repeated(block)
+        parent = block.getparent()
+        beside = short_text(parent) if parent is not None else ""
+        in_basket = len(beside) < 100 and mentions("other_matter", without_echo(beside.replace(":", " ")))
+        alone = len(line) <= len(said) + 12 and not in_basket and not is_repeated(block)
         return alone or mentions("pager", around(element, 2))
     if found.lastgroup == "total" and found[0].rstrip("0123456789,. \0").endswith("("):
         return len(line) <= len(said) + 12 and not is_repeated(block)

@@ -38,9 +38,12 @@ def test_titles_and_queries_with_such_words_are_harmless(url, text):
 
 
 def test_links_are_ranked_by_their_promise_of_a_search_form():
-    html = """<base href="/en/"><a href=about>About us</a><a href="b/in-search-of-lost-time-volume-one">In Search of
-        Lost Time, Volume One</a><a href=k>Katalog</a><a href=find#top>Find a book</a><a href=x>Erweiterte Suche</a>
-        <a href=bye>Log out</a><a href=bye><img></a><a href=search.pdf>Search tips</a><a href="mailto:a@b.test">Search</a>
+    html = """<base href="/en/"><a href=about>About us</a>
+        <a href="b/in-search-of-lost-time-volume-one">In Search of
+        Lost Time, Volume One</a><a href=k>Katalog</a><a href=find#top>Find a book</a>
+        <a href=x>Erweiterte Suche</a>
+        <a href=bye>Log out</a><a href=bye><img></a><a href=search.pdf>Search tips</a>
+        <a href="mailto:a@b.test">Search</a>
         <a href="http://[bad">Search</a><a href=/ >Home</a><iframe src=inner></iframe>"""
     found = [
         url.removeprefix("http://shop.test/en/") for url, _ in form_links(Page(html, "http://shop.test/"))

@@ -62,6 +62,8 @@ def test_the_total_is_read(text):
     "body",
     [
         "<p>Page 1 of 62</p>",
+        "<div><p>Your cart</p><p>0 items</p></div>",
+        f"<p>{'Prices may change at any time. ' * 6} We take no blame for the results.</p>",
         "<p>20 results per page</p>",
         "<p>Total: $12.50</p>",
         "<table><tr><td>2005<td>Results May Vary</table>",

@@ -32,7 +32,15 @@ def step(html, at="/s?q=a&page=2", find=find_next_page):
             "Próxima",
             "Volgende",
         ),
-        *("Вперёд →", "下一页", "次の20件", "Load more books", "Older posts", "<img alt='Next page'>"),
+        *(
+            "Вперёд →",
+            "下一页",
+            "次の20件",
+            "Load more books",
+            "Older posts",
+            "Next 21 - 40 titles",
+            "<img alt='Next page'>",
+        ),
         "<i class='icon-next'></i>",
     ],
 )

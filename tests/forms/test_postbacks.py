@@ -8,7 +8,8 @@ STATE = (
     "<input type=hidden name=__EVENTTARGET><input type=hidden name=__EVENTARGUMENT>"
     "<input type=hidden name=__VIEWSTATE value='/wEPDw=='>"
 )
-LOGIN = "User name <input name=c$top$user><input type=password name=c$top$pw><input type=submit name=c$top$in value=Login>"
+LOGIN = "User name <input name=c$top$user>"
+LOGIN += "<input type=password name=c$top$pw><input type=submit name=c$top$in value=Login>"
 SUBJECTS = (
     "Subject <select name=s {}><option value=''>Any<option value=art {}>Art<option value=law>Law</select>"
 )

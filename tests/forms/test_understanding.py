@@ -36,6 +36,7 @@ def sent(form, **values):
         "<input name=x aria-label='Written by'>",
         "<input name=x placeholder='Written by'>",
         "<input name=x title='Written by'>",
+        "<input name=y> Title<br><input name=x> Written by<br>",
         "<table><tr><td>Title<td><input name=y><tr><td><b>Written by</b><td>:<td><input name=x></table>",
         "<table><tr><td>Title<td>Written by<tr><td><input name=y><td><input name=x></table>",
         "<table><thead><tr><th>Title<th>Written by<tbody><tr><td><input name=y><td><input name=x></table>",
@@ -53,6 +54,14 @@ def test_the_name_counts_only_where_no_label_is_understood():
         "Author <input name=title> Wydawca <input name=ctl00$Main$txtPublisher> Translator <input name=author2>"
     )
     assert form.concepts == {"title": "author", "ctl00$Main$txtPublisher": "publisher"}
+
+
+def test_words_that_only_qualify_a_label_do_not_change_its_concept():
+    form = search(
+        "ISBN without hyphens <input name=a> Author or editor <input name=b> Wort im Titel <input name=c>"
+        "Without the words <input name=title> Publisher's country <input name=d>"
+    )
+    assert form.concepts == {"a": "isbn", "b": "author", "c": "title"}
 
 
 def test_an_example_in_the_placeholder_does_not_hide_the_label():

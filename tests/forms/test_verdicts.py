@@ -79,7 +79,8 @@ def test_a_form_with_too_many_controls_is_refused_and_the_others_are_read():
 
 def test_signing_in_keeps_the_token_and_hides_the_password_from_repr():
     form = read(
-        "<form method=post action=/session><input type=hidden name=csrf value=t><input name=u><input type=password name=p>"
+        "<form method=post action=/session><input type=hidden name=csrf value=t>"
+        "<input name=u><input type=password name=p>"
         "<input type=submit name=new value=Register><input type=submit name=in value='Log in'></form>"
     )
     request = form.sign_in("ann", "s3cret &")

@@ -9,7 +9,9 @@ from olera_scrapy.cli.options import DEFAULT_RULES, DomainName, Rules
 
 def command(
     source: Annotated[str, typer.Argument(metavar="URL|FILE", help="A page with forms.")],
-    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="Where FILE was saved from.")] = None,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Where FILE was saved from.")
+    ] = None,
     rules: Rules = DEFAULT_RULES,
     domain: DomainName = None,
 ) -> None:
