@@ -85,7 +85,7 @@ def is_blocked(page: Page) -> bool:
     headings = [title, *(line.text for line in lines if line.block.tag in ("h1", "h2"))]
     if mentions("challenge", title) or any(mentions("denied", text) for text in headings):
         return (page.status >= 400 or size < 200) and find_total(page) is None
-    marked = page.tree.xpath("//body//*/@class | //body//*/@id | //img/@src | //iframe/@src | //input/@name")
+    marked = page.tree.xpath("//div/@class | //div/@id | //img/@src | //iframe/@src | //input/@name")
     return size < 300 and len(boxes) <= 1 and any(map(_WIDGET.search, marked)) and find_total(page) is None
 
 
@@ -138,7 +138,9 @@ def _reports_failure(page: Page, lines: list[_Line], has_list: bool) -> bool:
         return True
     for line in lines:
         long = len(line.text) > (_MESSAGE if len(lines) > 30 else 3 * _MESSAGE)
-        if (long and line.block.tag not in ("pre", "body")) or mentions("other_place", around(line.block, 4)):
+        if (long and line.block.tag not in ("pre", "body", "html")) or mentions(
+            "other_place", around(line.block, 4)
+        ):
             continue
         prominent = line.block.tag in ("h1", "h2", "h3") or mentions("alert", around(line.block, 2))
         if (prominent or not has_list) and not _is_in_record(line):

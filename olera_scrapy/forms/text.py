@@ -12,13 +12,14 @@ from lxml.html import HtmlElement
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.page import Page
 
-UNREAD = frozenset({"script", "style", "select", "textarea", "template", "datalist", "head", "noscript"})
+# Not <head>: where a page leaves out <body>, lxml keeps a leading <header> or <main> in the head.
+UNREAD = frozenset({"script", "style", "select", "textarea", "template", "datalist", "title", "noscript"})
 BLOCKS = frozenset(
     {
         *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details"),
         *("dialog", "div", "dl", "dt", "fieldset", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5"),
         *("h6", "header", "hr", "legend", "li", "main", "nav", "ol", "p", "pre", "section", "summary"),
-        *("table", "td", "th", "tr", "ul"),
+        *("table", "td", "th", "tr", "ul", "html"),
     }
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)

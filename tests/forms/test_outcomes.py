@@ -139,3 +139,8 @@ def test_outcomes(body, status, outcome):
 def test_block_pages(html, status, blocked):
     assert is_blocked(Page(html, status=status)) is blocked
     assert not blocked or page_outcome(Page(html, status=status)) == "error"
+
+
+def test_a_page_without_a_body_tag_is_read():
+    html = f"<!doctype html><title>No results</title><header><h1>Shop</h1></header><main><p>63 Treffer</p>{LIST}</main>"
+    assert (page_outcome(Page(html)), shown_total(Page(html))) == ("results", 63)
