@@ -80,7 +80,7 @@ _SEARCH_INDEX = {
     "postgresql": [
         "ALTER TABLE books ADD COLUMN vector tsvector "
         "GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED",
-        "CREATE INDEX book_index ON books USING gin (vector)",
+        "CREATE INDEX book_index ON books USING gin (vector) WITH (gin_pending_list_limit = 256)",
     ],
 }
 

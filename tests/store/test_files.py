@@ -124,6 +124,21 @@ def test_a_bare_list_of_isbns_and_unquoted_tsv_are_read(saved):
     assert read(saved('title\tpages\n"A" is for Alibi\t5\n'))[0][0]["title"] == '"A" is for Alibi'
 
 
+@pytest.mark.parametrize(
+    ("encoding", "title"),
+    [
+        ("mac_roman", "Cien años, García Márquez"),
+        ("cp1252", "L’Étranger – “Œuvres”"),
+        ("cp1250", "Žluťoučký kůň, Karel Čapek"),
+        ("cp932", "ノルウェイの森"),
+        ("gbk", "红楼梦 曹雪芹"),
+        ("cp949", "채식주의자"),
+    ],
+)
+def test_an_older_encoding_is_told_from_a_few_words(saved, encoding, title):
+    assert read(saved(f'title\n"{title}"\n'.encode(encoding)))[0] == [{"title": title}]
+
+
 def test_a_guessed_encoding_is_reported_and_can_be_overruled(saved):
     path = saved("title,author\nВойна и мир,Лев Толстой\nМастер и Маргарита,Булгаков\n".encode("cp1251"))
     values, (warning,) = read(path)

@@ -44,4 +44,4 @@ def upgrade(op: Operations) -> None:
             "ALTER TABLE books ADD COLUMN vector tsvector "
             "GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED"
         )
-        op.execute("CREATE INDEX book_index ON books USING gin (vector)")
+        op.execute("CREATE INDEX book_index ON books USING gin (vector) WITH (gin_pending_list_limit = 256)")
