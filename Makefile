@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# The tests start hundreds of processes, each of which would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint
 

@@ -29,6 +29,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # NumPy's idle threads would spin on every core, and our arrays are too small for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         build_app()(prog_name="olera")
     except OleraError as error:

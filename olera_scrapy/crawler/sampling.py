@@ -44,7 +44,7 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
         def parse_results(self, response: Response) -> Iterator[Any]:
             page = Page(response.body, response.url, response.status)
             records = [normalise(record, domain, page.base_url) for record in rule.extract(page)]
-            if records or page_outcome(page) == "results":
+            if records or page_outcome(page, domain) == "results":
                 sample.results.append(page)
                 # Even a page that the rule cannot read tells the planner that the query works.
                 yield from records or [{domain.name_field: page.url}]

@@ -156,7 +156,7 @@ class Harvest:
 
     async def _probe_page(self, step: Step, held: list[tuple[Step, Visit]]) -> None:
         visit = await self._results.visit(step)
-        if page_outcome(visit.page) == "results":
+        if page_outcome(visit.page, self._context.domain) == "results":
             held.append((step, visit))
         else:
             await self._results.settle(step, visit, empty=True)
@@ -283,6 +283,11 @@ class Harvest:
     def _conclusion(self) -> tuple[Stop, bool]:
         """Why there is nothing left to do, and whether that ends the pass."""
         context, failures = self._context, self._ledger.failures()
+        if unplaced := self._agenda.planner.unplaced_values:
+            concepts = ", ".join(sorted({concept for concept, _ in unplaced}))
+            context.note(
+                f"{len(unplaced):,} of your values were not asked, as no form has a box for: {concepts}"
+            )
         finished = all(failure.failures >= HOPELESS for failure in failures)
         if not self._agenda.listed:
             why = failures[0].result.error if failures else None

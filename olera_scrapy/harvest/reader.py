@@ -83,7 +83,12 @@ class Reader:
 
     def _checked(self, extractor: Extractor, page: Page, records: list[Record], detail: bool) -> list[Record]:
         health = check(extractor, page, records, self._context.domain, self._known)
-        unread = not records and not detail and page_outcome(page) == "results" and shown_total(page)
+        unread = (
+            not records
+            and not detail
+            and page_outcome(page, self._context.domain) == "results"
+            and shown_total(page, self._context.domain)
+        )
         if unread and health.status == "empty":
             health = Health("drift", (f"the page speaks of {unread:,} results, but the rule finds none",))
         if health.status != "drift":

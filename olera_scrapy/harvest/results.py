@@ -68,7 +68,7 @@ class ResultProcessor:
     async def settle(self, step: Step, visit: Visit, *, empty: bool = False) -> None:
         """Store the page's records and close it in the ledger. An `empty` page is known to have none."""
         context, page, query = self._context, visit.page, dict(step.query.values)
-        outcome = "results" if self._count(page) else page_outcome(page)
+        outcome = "results" if self._count(page) else page_outcome(page, self._context.domain)
         if outcome == "error" and step.number > 1 and page.status != 404:
             raise FetchError(f"{page.url} is an error page (status {page.status}).")
         deliveries, keys = [], []
@@ -84,7 +84,7 @@ class ResultProcessor:
             deliveries = [
                 Delivery(context.site, page, records, query, awaits_details=bool(self._details.added_fields))
             ]
-        found = Result(outcome, keys, shown_total(page), visit.more, visit.following)
+        found = Result(outcome, keys, shown_total(page, self._context.domain), visit.more, visit.following)
         if outcome == "error":
             found = replace(found, error=f"{page.url} is an error page (status {page.status}).")
         result = await self._recorder.record(deliveries, entry_of(step), found)

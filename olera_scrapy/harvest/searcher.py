@@ -128,7 +128,11 @@ class Searcher:
     async def _enlarged(self, page: Reply, count: Count) -> Reply:
         """The same page at the site's largest page size, where the extra request pays."""
         shown = count(page) if self._larger_pages else None
-        if not shown or not find_next_page(page) or (shown_total(page) or 3 * shown) <= 2 * shown:
+        if (
+            not shown
+            or not find_next_page(page)
+            or (shown_total(page, self._context.domain) or 3 * shown) <= 2 * shown
+        ):
             return page
         if larger := find_larger_page(page):
             try:
@@ -148,9 +152,13 @@ class Searcher:
         if self._login.is_wall(page):
             return True
         if step.number > 1:
-            return not self._stateless and (shown == 0 or page_outcome(page) != "results")
+            return not self._stateless and (
+                shown == 0 or page_outcome(page, self._context.domain) != "results"
+            )
         sent_back = page.redirected and urlsplit(page.url).path == urlsplit(self.page).path
-        stale = page.status in (401, 403, 419, 440) or (self.form.has_token and page_outcome(page) == "error")
+        stale = page.status in (401, 403, 419, 440) or (
+            self.form.has_token and page_outcome(page, self._context.domain) == "error"
+        )
         return stale or (self.form.has_token and sent_back)
 
     async def _start_over(
@@ -163,7 +171,9 @@ class Searcher:
         page = await self._reach(step, request if named else None, count)
         # Twice saved by a fresh token alone: the site wants a new one for every search.
         self._rescues += (
-            step.number == 1 and signed_in == self._login.sessions and page_outcome(page) != "error"
+            step.number == 1
+            and signed_in == self._login.sessions
+            and page_outcome(page, self._context.domain) != "error"
         )
         self._context.count("sessions/renewed")
         return page

@@ -21,7 +21,7 @@ from tests.support.shop import Answer, Shop, links, make_books, redirect
 class FaultyShop(Shop):
     """`faults` maps a page number to what is answered for it, one by one, before the page itself."""
 
-    def __init__(self, faults, books=60, **options):
+    def __init__(self, faults, books=57, **options):
         super().__init__(books, **options)
         self.faults = {page: iter(answers) for page, answers in faults.items()}
 
@@ -109,7 +109,7 @@ def test_a_block_page_stops_the_site(work, serve):
 
 
 def test_sigkill_at_random_moments_repeats_only_the_pages_in_flight(tmp_path, db_url, serve):
-    work, shop, draw, kills = Workplace(tmp_path, db_url), serve(Shop(600, delay=0.01)), random.Random(7), 4
+    work, shop, draw, kills = Workplace(tmp_path, db_url), serve(Shop(597, delay=0.01)), random.Random(7), 4
     work.teach(shop)
     for _ in range(kills):
         crawler, goal = work.start(shop.url), len(shop.searches) + draw.randrange(1, 10)
@@ -138,7 +138,7 @@ def test_sigkill_among_word_queries_and_detail_pages_loses_nothing(work, serve):
 
 
 def test_ctrl_c_stops_cleanly_and_the_next_run_resumes(work, serve):
-    shop = serve(Shop(300, delay=0.05))
+    shop = serve(Shop(297, delay=0.05))
     work.teach(shop)
     crawler = work.start(shop.url)
     wait_for(lambda: len(shop.searches) >= 3)
@@ -177,7 +177,7 @@ def test_a_full_disk_stops_with_a_message_and_the_next_run_resumes(work, serve):
 def test_a_lost_database_stops_with_a_message_and_the_next_run_resumes(
     tmp_path, postgres, postgres_url, serve
 ):
-    work, shop = Workplace(tmp_path, postgres_url), serve(Shop(300, delay=0.05))
+    work, shop = Workplace(tmp_path, postgres_url), serve(Shop(297, delay=0.05))
     work.teach(shop)
     crawler = work.start(shop.url)
     wait_for(lambda: len(shop.searches) >= 3)
@@ -282,7 +282,7 @@ def test_nothing_leaves_the_site(work, serve, route):
 
 
 def test_a_slow_site_does_not_hold_up_the_others(work, serve):
-    slow, quick = serve(Shop(30, delay=1.5)), serve(Shop(100))
+    slow, quick = serve(Shop(30, delay=1.5)), serve(Shop(97))
     work.teach(slow, "slow"), work.teach(quick, "quick")
     work.crawl("slow", "quick")
     assert quick.searches[-1].time < slow.searches[-1].time

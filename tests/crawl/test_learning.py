@@ -13,7 +13,7 @@ def records(books):
 
 
 def test_a_url_is_enough_and_the_probes_records_are_kept(work, serve):
-    shop = serve(Shop(60))
+    shop = serve(Shop(57))
     assert "Learned a rule" in work.crawl(shop.url)
     assert records(work.books()) == records(shop.books)
     assert len(shop.searches) == 6
@@ -31,16 +31,16 @@ def test_the_rule_goes_to_the_database_where_the_folder_cannot_be_written(work, 
 
 
 def test_detail_pages_come_after_the_lists_and_once_a_book(work, serve):
-    shop = serve(Shop(40, layout=links))
+    shop = serve(Shop(37, layout=links))
     work.crawl(shop.url, "--max-requests", 20, "-O", "first.jsonl")
     assert len(shop.searches) == 4
-    assert len(work.feed("first.jsonl")) == len(work.books()) == 40
+    assert len(work.feed("first.jsonl")) == len(work.books()) == 37
     work.crawl(shop.url)
     assert records(work.books()) == records(shop.books)
     work.crawl(shop.url, "-O", "again.jsonl")
     details = [call.path for call in shop.calls if call.path.startswith("/book/")]
-    assert len(set(details)) == 40
-    assert len(details) <= 43  # The three that the rule was learned from may be fetched again after a stop.
+    assert len(set(details)) == 37
+    assert len(details) <= 40  # The three that the rule was learned from may be fetched again after a stop.
     assert sorted(item["isbn"] for item in work.feed("again.jsonl")) == sorted(shop.isbns)
 
 

@@ -46,11 +46,11 @@ def test_without_the_feedback_pipeline_only_seeds_are_asked(work, serve):
 
 def test_two_shops_give_one_book_with_two_sources(work, serve):
     books = make_books(30)
-    one, other = serve(Shop(books[:20])), serve(Shop(books[10:], layout=rows))
+    one, other = serve(Shop(books[:19])), serve(Shop(books[11:], layout=rows))
     work.teach(one, "one"), work.teach(other, "other")
     work.crawl("one", "other")
     assert len(work.books()) == 30
-    assert len(work.listings()) == 40
+    assert len(work.listings()) == 38
     reports = [json.loads(line) for line in olera("report", "--db", work.db, "--json").stdout.splitlines()]
     assert [(r["forms_filled"], r["pages"], r["valid_pages"], r["coverage"]) for r in reports] == [
         (1, 2, 2, 1)
@@ -59,7 +59,7 @@ def test_two_shops_give_one_book_with_two_sources(work, serve):
 
 
 def test_budget_counts_every_request_and_the_next_run_resumes(work, serve):
-    shop = serve(Shop(200))
+    shop = serve(Shop(197))
     work.teach(shop)
     assert "budget is spent" in work.crawl(shop.url, "--max-requests", 12)
     assert len(shop.calls) == 12

@@ -33,7 +33,7 @@ def project(work):
 
 
 def test_a_rule_file_is_a_spider_and_a_broken_one_is_named(project, serve):
-    shop = serve(Shop(30))
+    shop = serve(Shop(27))
     project.teach(shop, "corner")
     (project.rules / "broken.toml").write_text("format = 1\ncolour = 'red'\n")
     listed = scrapy(project, "list")
@@ -44,7 +44,7 @@ def test_a_rule_file_is_a_spider_and_a_broken_one_is_named(project, serve):
         project, "crawl", "corner", "-s", f"OLERA_DB={project.db}", "-O", "books.jsonl", *UNTHROTTLED
     ).stderr
     assert {item["isbn"] for item in project.feed("books.jsonl")} == project.isbns() == shop.isbns
-    for stat in ("'olera/books/new': 30", "'olera/pages': 3", "'olera/pages/valid_share': 1.0", "'complete'"):
+    for stat in ("'olera/books/new': 27", "'olera/pages': 3", "'olera/pages/valid_share': 1.0", "'complete'"):
         assert stat in log
     assert "Telnet" not in log
 

@@ -119,7 +119,7 @@ class SizedShop(Shop):
 
 
 def test_the_largest_page_size_is_taken(work, serve):
-    shop = serve(SizedShop(300))
+    shop = serve(SizedShop(293))
     work.teach(shop)
     work.crawl(shop.url)
     assert work.isbns() == shop.isbns
