@@ -1,1 +1,1 @@
-"""The local web app: search page and rule studio."""
+"""The web app of `olera serve`: the search page, the site pages and the rule studio."""

@@ -1,0 +1,103 @@
+"""A book as the search page shows it. Which field goes where follows from its kind and role."""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.text import as_list, words
+from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.store.repository import Book, StoredListing
+
+__all__ = ["Entry", "entry_for", "label_of"]
+
+_TINTS = 8
+_ACRONYMS = ("isbn", "url")
+
+
+@dataclass(frozen=True)
+class Offer:
+    site: str
+    price: str
+    note: str
+    url: str
+    available: bool
+    seen_at: float
+
+
+@dataclass(frozen=True)
+class Sourced:
+    label: str
+    value: str
+    sites: list[str]
+    dissent: list[tuple[str, str]]
+    """The sites that say something else, each with what it says."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    initial: str
+    tint: int
+    creators: list[str]
+    facts: list[str]
+    blurb: str
+    offers: list[Offer]
+    sources: list[Sourced]
+
+
+def label_of(name: str) -> str:
+    return name.upper() if name in _ACRONYMS else name.replace("_", " ").capitalize()
+
+
+def entry_for(book: Book, domain: Domain) -> Entry:
+    values = book.values
+    name = _text(values, domain.name_field)
+    facts = [
+        f"{label_of(field.name)} {text}" if field.kind in ("isbn", "code", "count") else text
+        for field in sorted(domain.fields.values(), key=lambda field: field.role == "identifier")
+        if field.role in (None, "identifier")
+        and field.kind in ("text", "date", "isbn", "code", "count")
+        and (text := _text(values, field.name))
+    ]
+    offered = {field.name for field in domain.fields.values() if field.role == "offer"}
+    return Entry(
+        name=name or f"(no {domain.name_field})",
+        initial=_initial(name),
+        tint=crc32(name.encode("utf-8", "replace")) % _TINTS,
+        creators=as_list(values.get(domain.field_for("creator") or "")),
+        facts=facts,
+        blurb=_text(values, field_of_kind(domain, "prose")),
+        offers=[_offer(listing, domain) for listing in book.listings],
+        sources=[_sourced(book, field) for field in values if field not in offered],
+    )
+
+
+def _initial(name: str) -> str:
+    """A short first word is most likely an article."""
+    found = words(name) or ["?"]
+    return next((word for word in found[:2] if len(word) > 3), found[0])[0].upper()
+
+
+def _text(values: Record, field: str) -> str:
+    return "; ".join(as_list(values.get(field)))
+
+
+def _offer(listing: StoredListing, domain: Domain) -> Offer:
+    def of_kind(kind: str) -> str:
+        return _text(listing.values, field_of_kind(domain, kind))
+
+    return Offer(
+        site=listing.site,
+        price=f"{of_kind('price')} {of_kind('currency')}".strip() if of_kind("price") else "",
+        note="no longer listed" if listing.gone else of_kind("availability"),
+        url=of_kind("url") or listing.page,
+        available=not (listing.gone or listing.out_of_stock),
+        seen_at=listing.seen_at,
+    )
+
+
+def _sourced(book: Book, field: str) -> Sourced:
+    value, sites = _text(book.values, field), book.sources.get(field, [])
+    said = {each.site: _text(each.values, field) for each in book.listings if field in each.values}
+    dissent = [(site, text) for site, text in said.items() if site not in sites and text != value]
+    return Sourced(label_of(field), value, sites, dissent)

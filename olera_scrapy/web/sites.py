@@ -1,0 +1,50 @@
+"""The list of sites, and a page for each."""
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from olera_scrapy.store.reports import best_queries, failed_pages, growth, site_reports
+from olera_scrapy.store.sites import SiteMemory
+from olera_scrapy.web.plot import plot_of
+from olera_scrapy.web.templating import render
+from olera_scrapy.web.workspace import Workspace
+
+__all__ = ["ROUTES"]
+
+
+def site_list(request: Request) -> Response:
+    workspace: Workspace = request.app.state.workspace
+    repository = workspace.repository()
+    reports = {each.site: each for each in site_reports(repository.database)} if repository else {}
+    listings = dict.fromkeys(reports, 0) | (repository.sites() if repository else {})
+    return render(request, "sites.html", reports=reports, listings=listings)
+
+
+def site_page(request: Request) -> Response:
+    workspace: Workspace = request.app.state.workspace
+    site, repository = request.path_params["site"], workspace.repository()
+    if repository is None or not site.isprintable():
+        raise HTTPException(404)
+    database, counts = repository.database, repository.counts(site)
+    report = next(iter(site_reports(database, site)), None)
+    if report is None and not counts.listings:
+        raise HTTPException(404, "No site of this name has been crawled or imported.")
+    points = growth(database, site)
+    return render(
+        request,
+        "site.html",
+        site=site,
+        domain=repository.domain,
+        counts=counts,
+        report=report,
+        reached=points[-1],
+        plot=plot_of(points),
+        forms=SiteMemory(database, site).forms(),
+        queries=best_queries(database, site),
+        failures=failed_pages(database, site),
+    )
+
+
+ROUTES = [Route("/sites", site_list), Route("/sites/{site:path}", site_page)]

@@ -1,0 +1,25 @@
+// Making elements. Strings become text nodes, so nothing from a page is ever parsed as HTML here.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.flat().filter(Boolean));
+  return made;
+}
+
+export const counted = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+
+/** Replace an element's children, and keep the focus on the control that stands in the same place. */
+export function refill(parent, children) {
+  const controls = () => [...parent.querySelectorAll("button, input")];
+  const focused = controls().indexOf(document.activeElement);
+  parent.replaceChildren(...children);
+  if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
+}
+
+/** Show a message in an alert box, or hide the box if there is none. */
+export function tell(box, message = "") {
+  box.textContent = message;
+  box.hidden = !message;
+}

@@ -1,0 +1,41 @@
+// The draft as the server last described it. Actions go one at a time, in the order in which they were asked.
+
+import { request } from "./api.js";
+import { byId } from "./dom.js";
+import { requestFor } from "./opening.js";
+
+const STALE = 412;
+
+export class Session {
+  id = byId("studio").dataset.draft;
+  state = null;
+  #queue = Promise.resolve();
+  #waiting = 0;
+
+  /** `changed(state, before)` is called after each action. */
+  constructor(changed) {
+    this.changed = changed;
+  }
+
+  send(order) {
+    this.#waiting += 1;
+    byId("studio").ariaBusy = "true";
+    const done = this.#queue.then(() => this.#carryOut(order)).finally(() => {
+      if (--this.#waiting === 0) byId("studio").ariaBusy = "false";
+    });
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+
+  async #carryOut(order) {
+    const before = this.state;
+    try {
+      this.state = await request(...requestFor(this.id, { part: before?.part, version: before?.version, ...order }));
+    } catch (error) {
+      if (error.status === STALE) await this.#carryOut({ action: "view" });
+      throw error;
+    }
+    this.changed(this.state, before);
+    return this.state;
+  }
+}

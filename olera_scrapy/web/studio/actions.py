@@ -1,0 +1,148 @@
+"""What the studio's controls do to a draft. The work itself is the wrapper's."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from olera_scrapy.errors import InputError, LimitError
+from olera_scrapy.harvest.auto import discover
+from olera_scrapy.page import Page
+from olera_scrapy.web.studio.drafts import Draft
+from olera_scrapy.web.studio.parts import MOST_PAGES, Opened, Part, opened
+from olera_scrapy.web.studio.shelf import recent_pages
+from olera_scrapy.web.workspace import Workspace
+from olera_scrapy.wrapper import Workbench
+
+__all__ = ["ACTIONS", "Order"]
+
+T = TypeVar("T")
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Order:
+    """One request to change a draft."""
+
+    workspace: Workspace
+    draft: Draft
+    given: Mapping[str, object]
+    upload: bytes = b""
+
+    def get(self, key: str, kind: type[T], default: T | None = None) -> T:
+        value = self.given.get(key, default)
+        if not isinstance(value, kind):
+            raise InputError(f"The request needs {key!r}, as {kind.__name__}. Reload the page.")
+        return value
+
+    def several(self, key: str, kind: type[T]) -> list[T]:
+        return [replace(self, given={key: each}).get(key, kind) for each in self.get(key, list, [])]
+
+    @property
+    def part_name(self) -> str:
+        return "detail" if self.given.get("part") == "detail" else "results"
+
+    @property
+    def is_detail(self) -> bool:
+        return self.part_name == "detail"
+
+    @property
+    def part(self) -> Part:
+        return self.draft.parts[self.part_name]
+
+    @property
+    def page(self) -> Opened:
+        return self.part.page(self.get("page", str))
+
+    @property
+    def slot(self) -> str:
+        return self.get("slot", str)
+
+
+def _adding(order: Order, pages: Sequence[Opened]) -> Part:
+    return order.part.adding(pages, trial=order.given.get("use") == "trial")
+
+
+def _open(order: Order, page: Page, label: str) -> Opened:
+    return opened(page, label, order.draft.domain, detail=order.is_detail)
+
+
+def fetch(order: Order) -> Part:
+    urls = list(dict.fromkeys(filter(None, order.several("urls", str))))
+    if not 0 < len(urls) <= MOST_PAGES:
+        raise LimitError(f"Give from 1 to {MOST_PAGES} addresses, with blanks between them.")
+    return _adding(order, [_open(order, order.draft.fetcher.get(url), url) for url in urls])
+
+
+def file(order: Order) -> Part:
+    page = Page(order.upload, order.draft.base.start or "")
+    return _adding(order, [_open(order, page, order.get("name", str))])
+
+
+def samples(order: Order) -> Part:
+    site, shown = order.get("site", str), {each.page.html for each in order.part.pages}
+    pages = [it for it in recent_pages(order.workspace, site, order.draft) if it.page.html not in shown]
+    if not pages:
+        raise InputError(f"{site!r} has no recent result page that is not open already. Open one by address.")
+    return _adding(order, pages)
+
+
+def enclose(order: Order) -> Part:
+    page, start, end = order.page, order.get("start", int), order.get("end", int)
+    if not 0 <= start < end <= len(page.page.html):
+        raise InputError("That block is not on the page. Enclose another.")
+    part = order.part.showing(page)
+    number, single = part.training.index(page), order.is_detail or None
+    return part.worked(lambda bench: _without(bench, order).enclose(start, end, number, single=single))
+
+
+def _without(bench: Workbench, order: Order) -> Workbench:
+    for number in sorted(set(order.several("templates", int)), reverse=True):
+        bench = bench.remove_template(number)
+    return bench
+
+
+def find(order: Order) -> Part:
+    pages = [each.page for each in order.part.training]
+    return replace(order.part, extractor=discover(pages, order.draft.domain, single=order.is_detail or None))
+
+
+def name(order: Order) -> Part:
+    bench = order.part.bench
+    for slot, text in order.get("names", dict).items():
+        if not (isinstance(text, str) and text.isprintable() and len(text) <= LONGEST_NAME):
+            raise InputError(f"A column's name is plain text of up to {LONGEST_NAME} characters. Shorten it.")
+        bench = bench.name(slot, text)
+    return replace(order.part, extractor=bench.extractor)
+
+
+def drill_down(order: Order) -> Part:
+    return order.part.worked(
+        lambda bench: bench.drill_down(order.slot, order.get("encoding", str, "") or None)
+    )
+
+
+def threshold(order: Order) -> Part:
+    bench = order.part.bench
+    for number in order.several("templates", int):
+        bench = bench.set_threshold(number, order.get("percent", int) / 100)
+    return replace(order.part, extractor=bench.extractor)
+
+
+ACTIONS: Mapping[str, Callable[[Order], Part]] = {
+    "fetch": fetch,
+    "file": file,
+    "samples": samples,
+    "learn-page": lambda order: order.part.learning(order.page),
+    "close-page": lambda order: order.part.without(order.page),
+    "enclose": enclose,
+    "find": find,
+    "remove": lambda order: order.part.worked(lambda bench: _without(bench, order)),
+    "name": name,
+    "drill-down": drill_down,
+    "undo-drill": lambda order: order.part.worked(lambda bench: bench.undo_drill(order.slot)),
+    "roll-up": lambda order: order.part.worked(
+        lambda bench: bench.roll_up(order.slot, order.get("last", str))
+    ),
+    "undo-roll-up": lambda order: order.part.worked(lambda bench: bench.undo_roll_up(order.slot)),
+    "threshold": threshold,
+}

@@ -1,0 +1,128 @@
+"""Names for a spreadsheet's columns, from the records found with no rule, from labels and from shapes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from olera_scrapy.domain import Domain
+from olera_scrapy.domain.labels import LabelMatcher, label_words
+from olera_scrapy.domain.text import as_list, folded_words
+from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.harvest.auto.shapes import shape_of
+from olera_scrapy.web.studio.parts import Opened
+from olera_scrapy.wrapper import Cell, Heading, Sheet
+
+__all__ = ["Suggestion", "suggestions", "words_key"]
+
+_CELLS_JUDGED = 40
+_ENOUGH = 0.6
+_LISTS = ("people", "texts")
+_LINKS = ("url", "image")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    name: str = ""
+    holds: tuple[str, ...] = ()
+    """The fields that a drill-down would set free."""
+
+
+def words_key(text: str) -> str:
+    """Padded, so that `in` finds whole words only."""
+    return f" {' '.join(folded_words(text[:2000]))} "
+
+
+def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[str, Suggestion]:
+    """By slot id, for the columns that have no name. A field goes to the column that fits it best."""
+    columns = {heading.id: _some_cells(sheet, heading) for heading in sheet.headings}
+    guessed = [_guessed_values(page) for page in pages]
+    matcher, holds = LabelMatcher(domain), {}
+    claims: list[tuple[float, Heading, str]] = []
+    for number, heading in enumerate(sheet.headings):
+        if heading.name or not (cells := columns[heading.id]):
+            continue
+        equal, inside = _agreement(cells, guessed)
+        claims += [
+            (2 + share - 0.05 * bool(heading.attribute), heading, name) for name, share in equal.items()
+        ]
+        if heading.attribute or equal or _is_label(cells[0].text):
+            continue
+        holds[heading.id] = tuple(name for name in inside if domain.fields[name].kind not in _LINKS)
+        if len(holds[heading.id]) < 2:
+            before = [it for it in sheet.headings[:number] if not it.attribute and columns[it.id]]
+            label = next((it for it in reversed(before) if words_key(columns[it.id][0].text).strip()), None)
+            text = columns[label.id][0].text if label and (label.constant or len(sheet.rows) == 1) else ""
+            claims += [(score, heading, name) for score, name in _by_looks(cells, text, matcher, domain)]
+    given = _assigned(claims, sheet, columns, domain)
+    taken = {*given.values(), *(heading.name for heading in sheet.headings)}
+    return {
+        slot: Suggestion(given.get(slot, ""), tuple(it for it in holds.get(slot, ()) if it not in taken))
+        for slot in columns
+    }
+
+
+def _some_cells(sheet: Sheet, heading: Heading) -> list[Cell]:
+    cells = [cell for row in sheet.rows for cell in row.cells.get(heading.id, ())]
+    return cells[:: len(cells) // _CELLS_JUDGED + 1]
+
+
+def _guessed_values(page: Opened) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for record in page.guessed:
+        for name, value in record.items():
+            found.setdefault(name, set()).update(map(words_key, [*as_list(value), " ".join(as_list(value))]))
+    return found
+
+
+def _agreement(
+    cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]]
+) -> tuple[dict[str, float], list[str]]:
+    """The fields whose values the cells are, each with its share; and those whose values they hold."""
+    equal, inside = Counter[str](), Counter[str]()
+    judged = [cell for cell in cells if guessed[cell.page]]
+    for cell in judged:
+        key = words_key(cell.text)
+        for name, values in guessed[cell.page].items() if key.strip() else ():
+            equal[name] += key in values
+            inside[name] += any(value in key for value in values if value.strip())
+    return (
+        {name: count / len(judged) for name, count in equal.items() if count >= _ENOUGH * len(judged)},
+        [name for name, count in inside.items() if count >= _ENOUGH * len(judged)],
+    )
+
+
+def _is_label(text: str) -> bool:
+    return text.endswith((":", "：")) or not words_key(text).strip()
+
+
+def _by_looks(
+    cells: Sequence[Cell], label: str, matcher: LabelMatcher, domain: Domain
+) -> Iterator[tuple[float, str]]:
+    varies = len(cells) == 1 or len({cell.text for cell in cells}) > 1
+    if label and (match := matcher.field(label)) and match.score >= 0.9 and (varies or _is_label(label)):
+        yield 1 + match.score / 2, match.name
+    elif _is_label(label) and 0 < len(words := label_words(label)) <= 3:
+        yield 0.1, "_".join(words)[:40]
+    shape, count = Counter(shape_of(cell.text) for cell in cells).most_common(1)[0]
+    if count >= _ENOUGH * len(cells) and (name := field_of_kind(domain, shape)):
+        yield count / len(cells), name
+
+
+def _assigned(
+    claims: list[tuple[float, Heading, str]], sheet: Sheet, columns: dict[str, list[Cell]], domain: Domain
+) -> dict[str, str]:
+    given: dict[str, str] = {}
+    seen: dict[str, set[str]] = {}
+    for heading in sheet.headings:
+        seen.setdefault(heading.name, set()).update(cell.text for cell in columns[heading.id])
+    for score, heading, name in sorted(claims, key=lambda claim: -claim[0]):
+        texts = {cell.text for cell in columns[heading.id]}
+        kind = domain.fields[name].kind if name in domain.fields else ""
+        # A second author has a column of its own, and slots with one name give a list.
+        further = (
+            score > 2 and kind in _LISTS and not heading.attribute and not texts <= seen.get(name, set())
+        )
+        if heading.id not in given and (name not in seen or further):
+            given[heading.id] = name
+            seen.setdefault(name, set()).update(texts)
+    return given
