@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import codecs
+import re
 from functools import cached_property
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
 MAX_DEPTH = 2048
+_UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 
 
 class Page:
@@ -41,13 +45,32 @@ class Page:
         if any("depth" in entry.message for entry in parser.error_log):
             # lxml would drop the rest of the page without a word.
             raise LimitError(f"{self.url or 'The page'} nests tags more than {MAX_DEPTH:,} deep.")
-        return root if root is not None else parser.makeelement("html")
+        if root is None:
+            return parser.makeelement("html")
+        _end_head(root)
+        return root
 
     @cached_property
     def base_url(self) -> str:
         """What relative links are resolved against."""
         base = self.tree.find(".//base[@href]")
         return self.url if base is None else join_url(self.url, base.get("href", "")) or self.url
+
+
+def _end_head(root: HtmlElement) -> None:
+    """Without a <body> tag, lxml leaves <nav>, <main> and the like in the head. A browser starts the body."""
+    head = root.find("head")
+    if head is None:
+        return
+    strays = list(dropwhile(lambda node: node.tag in _HEAD_TAGS or not isinstance(node.tag, str), head))
+    if not strays:
+        return
+    if (body := root.find("body")) is None:
+        head.addnext(body := root.makeelement("body"))
+    # lxml can parse a control character, but refuses to set a text that has one.
+    leading = _UNSETTABLE.sub("", (strays[-1].tail or "") + (body.text or ""))
+    strays[-1].tail, body.text = leading, None
+    body[:0] = strays
 
 
 def join_url(base: str, link: str) -> str | None:

@@ -5,6 +5,8 @@ SPIDER_MODULES = ["spiders"]
 LOG_LEVEL = "INFO"
 
 ADDONS = {"olera_scrapy.Addon": 500}
+# The add-on sets this too, but `scrapy list`, which Scrapyd relies on, does not load add-ons.
+SPIDER_LOADER_CLASS = "olera_scrapy.crawler.spiderloader.RuleSpiderLoader"
 
 ITEM_PIPELINES = {
     "pipelines.books.BookDeduplication": 700,

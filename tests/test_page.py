@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from olera_scrapy import Page
+from olera_scrapy.errors import InputError, LimitError
+from olera_scrapy.harvest.fetch import load_pages
+from olera_scrapy.harvest.site import same_site
+from tests.support.shop import Shop, redirect
+
+TEXTS = {
+    "utf-8": "Thérèse Raquin, par Émile Zola",
+    "cp1252": "Thérèse Raquin, par Émile Zola",
+    "cp1251": "Преступление и наказание. Фёдор Достоевский написал этот роман в Петербурге.",
+    "shift_jis": "吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。",
+    "utf-16": "Война и мир",
+}
+
+
+@pytest.mark.parametrize("charset", TEXTS)
+@pytest.mark.parametrize("declared", ["", '<meta charset="utf-8">'])
+def test_a_missing_or_wrong_charset_is_detected(charset, declared):
+    assert TEXTS[charset] in Page(f"{declared}<p>{TEXTS[charset]}</p>".encode(charset)).html
+
+
+def test_utf8_that_is_declared_as_latin1_is_read_as_utf8():
+    assert Page("<p>Brontë</p>".encode(), charset="iso-8859-1").html == "<p>Brontë</p>"
+
+
+def test_content_is_in_the_body_even_without_the_tag():
+    tree = Page("<title>T</title><nav>one</nav><main>two</main>three<p>four").tree
+    assert (tree.head.text_content(), tree.body.text_content()) == ("T", "onetwothreefour")
+
+
+def test_nesting_that_lxml_would_cut_off_is_refused():
+    with pytest.raises(LimitError, match="2,048"):
+        _ = Page("<font>" * 3000 + "lost").tree
+
+
+@given(
+    st.lists(st.sampled_from([b"<title>", b"</title>", b"<nav>", b"</nav>", b"<!--"]) | st.binary(max_size=6))
+)
+def test_any_bytes_make_a_page(parts):
+    assert Page(b"".join(parts)).tree.tag == "html"
+
+
+def test_one_site_is_one_host_and_port():
+    assert same_site("http://www.books.example/a", "https://books.example:443/b")
+    for other in (
+        "http://books.example:81/",
+        "http://books.example.net/",
+        "file://books.example/",
+        "http://[",
+    ):
+        assert not same_site("http://books.example/", other)
+
+
+def test_single_pages_are_fetched_politely():
+    with Shop().open() as shop, Shop().open() as other:
+        shop.robots = "User-agent: *\nDisallow: /search"
+        shop.search = other.search = lambda call: redirect(shop.url)
+        assert "Welcome" in load_pages([shop.url])[0].html
+        for url, why in {shop.url: "forbids", other.url: "off its site"}.items():
+            with pytest.raises(InputError, match=why):
+                load_pages([f"{url}search"])
+        assert not shop.searches
+
+
+@pytest.mark.parametrize("code", ["import olera_scrapy", "import olera_scrapy.cli as c; c.build_app()"])
+def test_the_package_and_its_help_load_neither_scrapy_nor_sqlalchemy(code):
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
+    )
+    assert not {"scrapy", "sqlalchemy", "numpy", "rich"} & set(loaded.split())
