@@ -21,6 +21,7 @@ _INITIALS = "ajmsrcdelbhtpgkwfnviou"
 # Newer years turn up in the records that the other guesses find.
 _YEARS = range(2025, 1949, -1)
 _TRUSTED_GUESSES = 20
+_QUICKLY_RANKED = 10_000
 _MOST_SUGGESTED = 2000
 
 
@@ -60,8 +61,8 @@ class Suggestions:
 
     def add(self, concept: str, values: Iterable[str]) -> None:
         self._values[concept].extend(values)
-        # Ranking takes time in proportion to all the words, so a trickle of values waits for company.
-        if 10 * len(self._values[concept]) > len(self._counts[concept]):
+        # Ranking many words takes time, so then a trickle of values waits for company.
+        if 10 * len(self._values[concept]) > len(self._counts[concept]) - _QUICKLY_RANKED:
             self._commonest.pop(concept, None)
             self.version += 1
 
