@@ -5,6 +5,7 @@ would lose. They pass every downloader middleware, and their pages every spider 
 """
 
 import asyncio
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from scrapy import FormRequest, Request
@@ -31,12 +32,14 @@ class ScrapyChannel:
         has_addon = runtime.crawler.get_downloader_middleware(PacingMiddleware)
         self._send = self._engine.download_async if has_addon else PacedDownloader(runtime.crawler).download
 
-    async def fetch(self, target: str | Submission, referer: str | None = None) -> Reply:
+    async def fetch(
+        self, target: str | Submission, referer: str | None = None, headers: Mapping[str, str] | None = None
+    ) -> Reply:
         url = target if isinstance(target, str) else target.url
         retries, attempt = self._runtime.options.retries, 0
         while True:
             try:
-                page = _reply(await self._download(self._request(target, referer), url))
+                page = _reply(await self._download(self._request(target, referer, headers or {}), url))
             except Refused as refusal:
                 self._outcome.counts[f"refused/{refusal.kind}"] += 1
                 raise
@@ -56,10 +59,10 @@ class ScrapyChannel:
             attempt += 1
             self._outcome.counts["retries"] += 1
 
-    def _request(self, target: str | Submission, referer: str | None) -> Request:
+    def _request(self, target: str | Submission, referer: str | None, given: Mapping[str, str]) -> Request:
         url = target if isinstance(target, str) else target.url
         meta = {SITE: self._outcome.site, "dont_retry": True, "allow_offsite": True}
-        headers = {"Referer": referer} if referer else {}
+        headers = {**given, "Referer": referer} if referer else {**given}
         try:
             if urlsplit(url).port:
                 meta["download_slot"] = self._outcome.site  # Scrapy would pool all the ports of a host.

@@ -15,12 +15,14 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.utils.asyncio import is_asyncio_available
 from twisted.python.failure import Failure
 
+from olera_scrapy.crawler.browser.site import Browsers
 from olera_scrapy.crawler.channel import ScrapyChannel
 from olera_scrapy.crawler.runtime import Runtime, SiteState
 from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.errors import InputError, LimitError, OleraError
 from olera_scrapy.forms import find_forms, form_links
-from olera_scrapy.harvest.context import Context, logger
+from olera_scrapy.harvest.browsing import BrowsingContext
+from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.outcome import Outcome, Reason, summary, valid_share
 from olera_scrapy.harvest.rulebook import SiteRule
@@ -44,6 +46,7 @@ class FormFillerMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._runtime = crawler, Runtime.of(crawler)
         self._tasks: set[asyncio.Task[None]] = set()
+        self._browsers = Browsers(crawler)
         self._published: Counter[str] = Counter()
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._closed, signals.spider_closed)
@@ -70,8 +73,9 @@ class FormFillerMiddleware:
         outcome = Outcome(site, plural=runtime.domain.plural)
         job = Job(runtime.stores.database, site, url, runtime.options.lease_seconds)
         runtime.sites[site] = SiteState(job, outcome)
-        context = Context(
-            site, url, runtime.options, runtime.stores, ScrapyChannel(runtime, outcome), outcome
+        channel = ScrapyChannel(runtime, outcome)
+        context = BrowsingContext(
+            site, url, runtime.options, runtime.stores, channel, outcome, self._browsers.of
         )
         workers = max(1, self._crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
         harvest = Harvest(
@@ -166,6 +170,7 @@ class FormFillerMiddleware:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._browsers.close()
         self._publish()
 
     def _publish(self) -> None:

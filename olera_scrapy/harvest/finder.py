@@ -8,6 +8,7 @@ from urllib.parse import urldefrag, urlsplit
 from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.errors import LimitError
 from olera_scrapy.forms import Form, find_forms, is_blocked
+from olera_scrapy.harvest.browsing import NoBrowser, browser_of, has_scripts
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.login import ADVICE, Login
@@ -25,12 +26,15 @@ FURTHER_PAGES = 3
 # Calendars and filters make endless variants of one path.
 VARIANTS_OF_A_PATH = 4
 CERTAIN = 100.0
+PAGES_RUN = 8
 
 
 @dataclass(frozen=True)
 class FoundForm:
     form: Form
     page: str
+    live: bool = False
+    """It works only in a browser."""
 
 
 class FormReader:
@@ -52,6 +56,8 @@ class Finder:
         self._paths: list[str] = []
         self._others: set[str] = set()
         self._saw_login = False
+        self._promise: dict[str, float] = {}
+        self._no_browser = ""
         self.pages: list[Page] = []
         """The pages that were read."""
         self.found: dict[str, FoundForm] = {}
@@ -78,6 +84,53 @@ class Finder:
                     break
                 further -= 1
             await self._visit(url, depth)
+
+    async def run_scripts(self) -> None:
+        """Look again in a browser: at forms that need one and, while there is no form, at pages with scripts."""
+        hints = self._read.hints
+        named = {
+            join_url(self._context.start, hint.page or "") for hint in hints if hint.browser and hint.page
+        }
+        needed = {found.page for found in self.found.values() if found.live} | named
+        self.found = {key: found for key, found in self.found.items() if not found.live}
+        forbidden = any(hint.browser is False and hint.action is hint.index is None for hint in hints)
+        run: set[str] = set()
+        try:
+            for page in [page for page in self.pages if page.url in needed][:PAGES_RUN]:
+                await self._run(page, run)
+            for _ in range(self._context.options.form_pages):
+                if self.found or forbidden or len(run) >= PAGES_RUN:
+                    break
+                waiting = [page for page in self.pages if page.url not in run and has_scripts(page)]
+                best = max(waiting, key=self._promise_of, default=None)
+                # The links that a script has drawn may promise more than the pages at hand.
+                if run and self._queue and (best is None or -self._queue[0][0] > self._promise_of(best)):
+                    _, _, depth, url = heapq.heappop(self._queue)
+                    await self._visit(url, depth)
+                elif best:
+                    await self._run(best, run)
+        except NoBrowser as why:
+            self._no_browser = str(why)
+            if self.found:
+                self._context.note(f"A form that needs a browser is not used. {why}")
+
+    def _promise_of(self, page: Page) -> float:
+        return self._promise.get(page.url, PROMISING)
+
+    async def _run(self, page: Page, run: set[str]) -> None:
+        run.add(page.url)
+        try:
+            sight = await browser_of(self._context).look(page, self._read)
+        except (FetchError, LimitError) as error:
+            self._context.count("form_pages/failed")
+            self._context.note(f"While looking for forms: {error}")
+            return
+        for form in sight.forms:
+            if same_site(self._context.start, form.action):
+                self.found.setdefault(form.key, FoundForm(form, page.url, live=True))
+        for frame in sight.frames:
+            for url, score in self._links(frame):
+                self._push(url, score, 1)
 
     async def _start_page(self) -> Reply:
         start = self._context.start
@@ -134,8 +187,9 @@ class Finder:
 
     def collect(self, page: Page, forms: Iterable[Form]) -> None:
         for form in forms:
-            if form.is_search and same_site(self._context.start, form.action):
-                self.found.setdefault(form.key, FoundForm(form, page.url))
+            scripted = form.needs_browser and form.action.lower().startswith("javascript:")
+            if form.is_search and (scripted or same_site(self._context.start, form.action)):
+                self.found.setdefault(form.key, FoundForm(form, page.url, form.needs_browser))
             elif form.key not in self._others:
                 self._others.add(form.key)
                 self._context.count("refused/offsite" if form.is_search else "forms/left_alone")
@@ -144,6 +198,7 @@ class Finder:
         url = urldefrag(url).url
         if url not in self._queued and same_site(self._context.start, url):
             self._queued.add(url)
+            self._promise[url] = score
             heapq.heappush(self._queue, (-score, len(self._queued), depth, url))
 
     def nothing_found(self) -> Stop:
@@ -155,6 +210,8 @@ class Finder:
             )
         if counts["refused/offsite"]:
             message += " A link or form that leaves the site was not followed."
+        if self._no_browser:
+            message += f" A script may add one, which takes a browser. {self._no_browser}"
         if self._saw_login and not self._login.wanted:
             message += f" If the catalogue is behind the login: {ADVICE}"
         advice = "Start at the page with the form; `olera forms URL` shows why a form was left alone."

@@ -22,6 +22,7 @@ from olera_scrapy.harvest.reader import Reader
 from olera_scrapy.harvest.recorder import PipelineError, Recorder
 from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.rulebook import SiteRule
+from olera_scrapy.harvest.script_searcher import ScriptSearcher
 from olera_scrapy.harvest.searcher import Searcher, Session, Visit
 from olera_scrapy.harvest.seeding import analyse_page, concept_values
 from olera_scrapy.page import Page
@@ -105,6 +106,7 @@ class Harvest:
             await finder.examine(seen)
         else:
             await finder.explore(dict.fromkeys(form.page for form in self._memory.forms()))
+        await finder.run_scripts()
         if self._login.wanted and not self._login.sessions:
             self._context.note("No login form was found, so the site is searched as a guest.")
         for found in finder.found.values():
@@ -121,7 +123,9 @@ class Harvest:
     def _add_form(self, found: FoundForm) -> None:
         form, planner = found.form, self._agenda.planner
         if form.key not in self._agenda.forms:
-            searcher = Searcher(self._context, found, self._read_forms, self._login, self._session, planner)
+            searcher = ScriptSearcher(
+                self._context, found, self._read_forms, self._login, self._session, planner
+            )
             self._results.searchers[form.key] = searcher
             self._agenda.forms.add(form.key)
             planner.add_form(form.key, form.dimensions)

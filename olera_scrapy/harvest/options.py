@@ -17,6 +17,8 @@ class Options:
     retries: int = 5
     max_wait: float = 600
     lease_seconds: float = 60
+    browser: bool = True
+    chromium: str = ""
     details: bool = True
     documents: bool = False
     drop_out_of_stock: bool = False

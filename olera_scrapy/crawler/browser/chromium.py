@@ -1,0 +1,102 @@
+"""One Chromium for a whole crawl, run by scrapy-playwright's download handler."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from playwright.async_api import Error, Page
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+
+from olera_scrapy.crawler.browser.program import HOW_TO_GET
+from olera_scrapy.harvest.browsing import NoBrowser
+
+# Every request is answered by the relay. What slips past it, such as Chromium's own calls home, finds no
+# host at all: the rule holds for numeric addresses too.
+NO_NETWORK = (
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+CLOSING = 10
+
+
+class Chromium:
+    """The handler is not among DOWNLOAD_HANDLERS, where every crawl would load it and start Node."""
+
+    def __init__(self, crawler: Crawler, program: str) -> None:
+        self._program, self._agent = program, crawler.settings["USER_AGENT"]
+        self._handler = handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
+        given = handler.config.launch_options
+        options = {
+            # Chromium has no sandbox for root.
+            "chromium_sandbox": os.name == "posix" and os.geteuid() != 0,
+            **given,
+            "executable_path": program,
+            "args": [*given.get("args", ()), *NO_NETWORK],
+            # Scrapy decides what Ctrl-C means.
+            "handle_sigint": False,
+        }
+        handler.config = replace(handler.config, launch_options=options, cdp_url=None, connect_url=None)
+        handler.browser_provider = handler.browser_provider_cls(handler.config)
+        self._started: asyncio.Task[None] | None = None
+
+    async def open(self, url: str, profile: str, prepare: Callable[[Page], Awaitable[None]]) -> None:
+        """Begin to load `url` in a new tab, which `prepare` gets first. Tabs of a `profile` share cookies."""
+        self._started = self._started or asyncio.create_task(self._handler.browser_provider.start())
+        prepared: list[Page] = []
+
+        async def created(page: Page, _: Request) -> None:
+            await prepare(page)
+            prepared.append(page)
+
+        meta: dict[str, Any] = {
+            "playwright": True,
+            "playwright_include_page": True,
+            "playwright_context": profile,
+            "playwright_context_kwargs": {
+                "user_agent": self._agent,
+                "service_workers": "block",
+                "accept_downloads": False,
+                "reduced_motion": "reduce",
+            },
+            "playwright_page_init_callback": created,
+            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
+        }
+        try:
+            await asyncio.shield(self._started)
+            await self._handler.download_request(Request(url, meta=meta))
+        except (Error, OSError, NotImplementedError) as error:
+            if not prepared:
+                raise NoBrowser(self._explain(error)) from None
+            # A page that at once sends the browser elsewhere cannot be read yet, which is no fault.
+            if "navigat" not in str(error):
+                raise
+
+    def _explain(self, error: Exception) -> str:
+        if "sandbox" in str(error).lower().replace("--no-sandbox", ""):
+            return (
+                f"{self._program} cannot start its sandbox here. To run without one, "
+                """set PLAYWRIGHT_LAUNCH_OPTIONS to {"chromium_sandbox": false}."""
+            )
+        return f"{self._program} does not start as Chromium ({first_line(error)}). {HOW_TO_GET}"
+
+    async def close(self) -> None:
+        if self._started is None:
+            return
+        with suppress(Exception):
+            await self._started
+            try:
+                await asyncio.wait_for(self._handler.close(), CLOSING)
+            finally:
+                # Node takes Chromium with it, whatever state that is in.
+                await asyncio.wait_for(self._handler.browser_provider.close(), CLOSING)
+
+
+def first_line(error: Exception) -> str:
+    """Playwright adds its whole log."""
+    return (str(error) or type(error).__name__).splitlines()[0][:200].rstrip(". ")

@@ -1,0 +1,222 @@
+"""The browser's only way to the site: each of its requests is fetched by Scrapy, or refused.
+
+So the budget, the pace, robots.txt, retries, size limits and the site's bounds hold for a script's requests
+as for any other, also after a redirect, which Playwright would let pass unseen.
+"""
+
+import asyncio
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.cookiejar import CookieJar
+from urllib.parse import unquote_plus, urldefrag, urlsplit
+
+from playwright.async_api import BrowserContext, Error, Page, Request, Route, WebSocketRoute
+from scrapy.http import Response
+
+from olera_scrapy.crawler.browser.cookies import Cookies
+from olera_scrapy.crawler.channel import ScrapyChannel
+from olera_scrapy.forms import Submission, is_harmful_link
+from olera_scrapy.harvest.channel import FetchError, Refused, Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.site import same_site
+
+ASSETS = ("script", "stylesheet")
+DATA = ("document", "xhr", "fetch")
+REQUESTS_OF_AN_ACTION = 300
+REMEMBERED_BYTES = 64 * 2**20
+NAMED_HOSTS = 5
+# Scrapy sets these itself, and has already undone the encoding.
+_NOT_SENT = ("cookie", "host", "user-agent", "accept-encoding", "content-length", "connection", "sec-", "if-")
+_NOT_SHOWN = ("set-cookie", "content-encoding", "content-length", "transfer-encoding", "link", "alt-svc")
+_TIMESTAMP = re.compile(r"(?<==)(?:1\d{12}|0\.\d{8,20})(?=&|$)")
+
+Key = tuple[str, str, bytes]
+
+
+@dataclass
+class Action:
+    """The traffic that follows from one load, search or turn of the page."""
+
+    replayed: bool = False
+    """It leads through pages that were seen before, so their answers may be used again."""
+    words: tuple[str, ...] = ()
+    """What was typed. A request that names it does not depend on the session."""
+    asked: Counter[Key] = field(default_factory=Counter)
+    answers: dict[Key, "asyncio.Future[Reply]"] = field(default_factory=dict)
+    under_way: int = 0
+    events: int = 0
+    answered: int = 0
+    """Documents and data that came without an error."""
+    status: int = 200
+    failure: FetchError | None = None
+    stop: Exception | None = None
+
+
+class Relay:
+    """For one site."""
+
+    def __init__(self, context: Context, channel: ScrapyChannel, jar: CookieJar | None) -> None:
+        self._context, self._channel = context, channel
+        self._cookies = Cookies(jar, context.start) if jar is not None else None
+        self._guarded: BrowserContext | None = None
+        self._ready: dict[str, Reply] = {}
+        self._remembered: dict[Key, Reply] = {}
+        self._size = 0
+        self._polls: set[Key] = set()
+        self._repeats: set[Key] = set()
+        self._hosts: set[str] = set()
+        self._tasks: set[asyncio.Future[Reply]] = set()
+
+    def hold(self, url: str, page: Reply) -> None:
+        """`page` is the answer to the next request for `url`."""
+        self._ready[urldefrag(url).url] = page
+
+    async def guard(self, profile: BrowserContext) -> None:
+        """Refuse whatever does not come from one of our tabs, and hand over the session."""
+        if profile is not self._guarded:
+            self._guarded = profile
+            await profile.route("**", lambda route: route.abort())
+            await profile.route_web_socket(re.compile(""), self._refuse_socket)
+        await self._share_cookies()
+
+    async def refuse_popup(self, popup: Page) -> None:
+        self._context.count("browser/refused")
+        with suppress(Error):
+            await popup.close()
+
+    async def _refuse_socket(self, socket: WebSocketRoute) -> None:
+        self._context.count("browser/refused")
+        self._context.note("A page opens a WebSocket. The browser allows none.")
+        with suppress(Error):
+            await socket.close()
+
+    async def answer(self, route: Route, action: Action) -> None:
+        request = route.request
+        action.under_way += 1
+        action.events += 1
+        try:
+            page = await self._reply(request, action)
+            with suppress(Error):
+                await (_fulfil(route, page, self) if page else _refuse(route))
+        finally:
+            action.under_way -= 1
+            action.events += 1
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _reply(self, request: Request, action: Action) -> Reply | None:
+        is_data = request.resource_type in DATA
+        if action.stop or not self._allows(request):
+            return None
+        try:
+            page = await self._page(request, action)
+        except FetchError as error:
+            if is_data or not isinstance(error, Refused):
+                action.failure = error
+            else:
+                self._context.note(f"A page must do without a script or style: {error}")
+            return None
+        except Error:
+            return None  # The browser is closing.
+        except Exception as stop:
+            action.stop = stop  # Raised where the action is awaited. Here it would end in Playwright's log.
+            return None
+        if is_data and page.status >= 400:
+            action.status = page.status
+        action.answered += is_data and page.status < 400
+        return page
+
+    def _allows(self, request: Request) -> bool:
+        context, kind = self._context, request.resource_type
+        if kind not in (*ASSETS, *DATA):
+            context.count("browser/skipped")
+            return False
+        parts = urlsplit(request.url)
+        if not same_site(context.start, request.url):
+            context.count("refused/offsite")
+            if len(self._hosts) < NAMED_HOSTS and kind != "stylesheet":
+                self._hosts.add(host := parts.netloc.rpartition("@")[2] or parts.scheme)
+                context.note(f"The browser may not load from {host}, which is off the site.")
+            return False
+        # The parameters of an API are not commands, whatever they are called.
+        harmful = kind in DATA and is_harmful_link(request.url if kind == "document" else parts.path)
+        if harmful or request.method not in ("GET", "HEAD", "POST"):
+            context.count("browser/refused")
+            return False
+        return True
+
+    async def _page(self, request: Request, action: Action) -> Reply:
+        if request.is_navigation_request() and request.method == "GET" and request.url in self._ready:
+            return self._ready.pop(request.url)
+        key = (request.method, _TIMESTAMP.sub("", request.url), request.post_data_buffer or b"")
+        is_asset, known = request.resource_type in ASSETS, self._remembered.get(key)
+        if known and (is_asset or key in self._polls or (action.replayed and _names(key, action.words))):
+            return known
+        action.asked[key] += 1
+        if action.asked.total() > REQUESTS_OF_AN_ACTION:
+            self._context.count("refused/limit")
+            raise Refused("limit", f"A page makes more than {REQUESTS_OF_AN_ACTION} requests at one go.")
+        # A box that searches as one types asks once more when its button is pressed.
+        if not (action.asked[key] == 2 and _names(key, action.words)):
+            action.answers[key] = task = asyncio.ensure_future(self._fetch(request))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        page = await action.answers[key]
+        if known and known.html == page.html and action.asked[key] > 2 and not _names(key, action.words):
+            # Asked again and again with the same answer, and not for the first action: the page polls.
+            (self._polls if key in self._repeats else self._repeats).add(key)
+        if page.status < 400:
+            self._remember(key, page)
+        return page
+
+    async def _fetch(self, request: Request) -> Reply:
+        headers = {name: value for name, value in request.headers.items() if not name.startswith(_NOT_SENT)}
+        await self._share_cookies()
+        asked = Submission(request.method, request.url, body=request.post_data_buffer or b"")
+        page = await self._channel.fetch(asked, headers=headers)
+        self._context.count("browser/requests")
+        await self._share_cookies()
+        return page
+
+    async def _share_cookies(self) -> None:
+        if self._cookies and self._guarded:
+            await self._cookies.exchange(self._guarded)
+
+    def _remember(self, key: Key, page: Reply) -> None:
+        if old := self._remembered.pop(key, None):
+            self._size -= len(old.html)
+        self._remembered[key] = page
+        self._size += len(page.html)
+        while self._size > REMEMBERED_BYTES:
+            self._size -= len(self._remembered.pop(next(iter(self._remembered))).html)
+
+
+def _names(key: Key, words: tuple[str, ...]) -> bool:
+    sent = unquote_plus(f"{urlsplit(key[1]).query} {key[2].decode('utf-8', 'replace')}").lower()
+    return bool(words) and all(re.search(rf'[=":]{re.escape(word.lower())}\b', sent) for word in words)
+
+
+async def _refuse(route: Route) -> None:
+    # "No content" leaves the present page in its place, where a failure would show an error page.
+    await (route.fulfill(status=204) if route.request.is_navigation_request() else route.abort())
+
+
+async def _fulfil(route: Route, page: Reply, relay: Relay) -> None:
+    request, response = route.request, page.response
+    moved = page.redirected and (request.method != "GET" or urldefrag(page.url).url != request.url)
+    if moved and request.is_navigation_request():
+        # The browser must know where it has got to, for the sake of relative links.
+        relay.hold(page.url, page)
+        onward = json.dumps(page.url).replace("<", "\\u003c")
+        await route.fulfill(content_type="text/html", body=f"<script>location.replace({onward})</script>")
+    elif isinstance(response, Response):
+        headers = {str(name).lower(): value for name, value in response.headers.to_unicode_dict().items()}
+        shown = {name: value for name, value in headers.items() if name not in (*_NOT_SHOWN, "location")}
+        await route.fulfill(status=page.status, headers=shown, body=response.body)
+    else:
+        await route.fulfill(status=page.status, content_type="text/html; charset=utf-8", body=page.html)

@@ -1,0 +1,150 @@
+"""The browser as a harvest sees it. Nothing is started, or even imported, before a page is run."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+
+from olera_scrapy.crawler.browser.program import find_chromium
+from olera_scrapy.crawler.channel import ScrapyChannel
+from olera_scrapy.forms import Form
+from olera_scrapy.harvest.browsing import NoBrowser, Sight, Turn, as_reply, gain, has_scripts, is_shell
+from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.finder import FormReader
+from olera_scrapy.harvest.planner import Step
+from olera_scrapy.page import Page
+
+if TYPE_CHECKING:
+    from olera_scrapy.crawler.browser.chromium import Chromium
+    from olera_scrapy.crawler.browser.live_search import LiveSearch
+    from olera_scrapy.crawler.browser.tab import Equipment
+
+DETAIL_TRIALS = 2
+A_DETAIL = 20
+
+
+class Browsers:
+    """A crawl's browsers: one for each site, all in one Chromium."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self._sites: dict[str, SiteBrowser] = {}
+        self._chromium: Chromium | None = None
+
+    def of(self, context: Context) -> SiteBrowser:
+        if context.site not in self._sites:
+            assert isinstance(context.channel, ScrapyChannel)
+            self._sites[context.site] = SiteBrowser(self, context, context.channel)
+        return self._sites[context.site]
+
+    def chromium(self, program: str) -> Chromium:
+        from olera_scrapy.crawler.browser.chromium import Chromium
+
+        self._chromium = self._chromium or Chromium(self.crawler, program)
+        return self._chromium
+
+    async def close(self) -> None:
+        for site in self._sites.values():
+            site.close()
+        if self._chromium:
+            await self._chromium.close()
+
+
+class SiteBrowser:
+    def __init__(self, browsers: Browsers, context: Context, channel: ScrapyChannel) -> None:
+        self._browsers, self._context, self._channel = browsers, context, channel
+        self._equipment: Equipment | None = None
+        self._searches: dict[str, LiveSearch] = {}
+        self._lock = asyncio.Lock()
+        self._trials, self._details_need_it = DETAIL_TRIALS, False
+
+    def _equipped(self) -> Equipment:
+        if self._equipment is None:
+            program, crawler = find_chromium(self._context.options), self._browsers.crawler
+            from olera_scrapy.crawler.browser.relay import Relay
+            from olera_scrapy.crawler.browser.tab import Equipment
+
+            cookies = crawler.get_downloader_middleware(CookiesMiddleware)
+            self._equipment = Equipment(
+                self._context,
+                self._browsers.chromium(program),
+                Relay(self._context, self._channel, cookies.jars[None].jar if cookies else None),
+                crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or 60,
+                crawler.settings.getint("DOWNLOAD_MAXSIZE"),
+            )
+        return self._equipment
+
+    async def look(self, page: Page, read: FormReader) -> Sight:
+        equipment = self._equipped()
+        from olera_scrapy.crawler.browser.live_search import Desk, LiveSearch
+        from olera_scrapy.crawler.browser.tab import Tab
+
+        desk = Desk(page.url, read, Tab(equipment))
+        views = await desk.open(page if isinstance(page, Reply) else as_reply(page.html, page.url))
+        found = await desk.survey(views)
+        new = [(frame, form) for frame, form in found if form.key not in self._searches]
+        self._searches |= {form.key: LiveSearch(equipment, desk, frame, form) for frame, form in new}
+        if not new:
+            await desk.tab.close()
+        return Sight([view.page for view in views], [form for _, form in found])
+
+    async def visit(
+        self, form: Form, url: str, read: FormReader, step: Step, *, afresh: bool = False
+    ) -> Turn:
+        if form.key not in self._searches:
+            self._equipped()
+            sight = await self.look(await self._channel.fetch(url), read)
+            asked = {dimension.name for dimension in form.dimensions}
+            # Its scripts may have changed the form, and with that its key.
+            alike = (live for live in sight.forms if asked <= {item.name for item in live.dimensions})
+            if form.key not in self._searches:
+                if (twin := next(alike, None)) is None:
+                    raise FetchError(f"The search form of {url} does not show in the browser.")
+                self._searches[form.key] = self._searches[twin.key]
+        return await self._searches[form.key].visit(step, afresh=afresh)
+
+    def pages_by_script(self, page: Page) -> bool:
+        from olera_scrapy.crawler.browser.pager import pages_by_script
+
+        return pages_by_script(page)
+
+    async def completed(self, url: str, page: Reply) -> Reply:
+        if page.status != 200 or not (self._details_need_it or (self._trials and self._may_be_drawn(page))):
+            return page
+        try:
+            async with self._lock:
+                drawn = await self._render(page, url.partition("#")[2])
+        except NoBrowser as why:
+            self._trials = 0
+            self._context.note(f"The detail pages may need a browser. {why}")
+            return page
+        self._trials = max(0, self._trials - 1)
+        self._details_need_it = self._details_need_it or gain(page, drawn) >= A_DETAIL
+        return drawn if self._details_need_it else page
+
+    def _may_be_drawn(self, page: Page) -> bool:
+        if has_scripts(page) and (self._searches or is_shell(page)):
+            return True
+        self._trials -= 1
+        return False
+
+    async def _render(self, page: Reply, fragment: str) -> Reply:
+        equipment = self._equipped()
+        from olera_scrapy.crawler.browser.tab import Tab
+        from olera_scrapy.crawler.browser.view import most_changed
+
+        tab = Tab(equipment)
+        await tab.load(page, fragment)
+        view = most_changed([], await tab.views(), 0)
+        await tab.close()
+        if tab.action.failure and gain(page, view.page) < A_DETAIL:
+            raise tab.action.failure
+        return as_reply(view.page.html, view.url, 200 if tab.action.answered > 1 else tab.action.status)
+
+    def close(self) -> None:
+        if self._equipment:
+            self._equipment.relay.close()

@@ -1,0 +1,125 @@
+"""A searcher that goes over to the browser when plain requests will not do."""
+
+from dataclasses import replace
+
+from olera_scrapy.forms import is_blocked, page_outcome, shown_total
+from olera_scrapy.forms.hints import told_about
+from olera_scrapy.forms.words import mentions
+from olera_scrapy.harvest.browsing import NoBrowser, browser_of, gain, has_scripts, is_shell, texts_of
+from olera_scrapy.harvest.channel import Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.finder import FormReader, FoundForm
+from olera_scrapy.harvest.login import Login
+from olera_scrapy.harvest.outcome import Reason, Stop
+from olera_scrapy.harvest.planner import Planner, Query, Step
+from olera_scrapy.harvest.searcher import Count, Searcher, Session, Visit
+from olera_scrapy.page import Page
+
+TRIALS = 3
+# A page that says "nothing found" is believed, but not this often in a row: scripts hide such messages.
+FRUITLESS = 6
+SOME_RESULTS = 40
+
+
+class ScriptSearcher(Searcher):
+    def __init__(
+        self,
+        context: Context,
+        found: FoundForm,
+        read: FormReader,
+        login: Login,
+        session: Session,
+        planner: Planner,
+    ) -> None:
+        super().__init__(context, found, read, login, session, planner)
+        hints = [replace(hint, submit=None) for hint in read.hints]
+        told = told_about(found.form, Page("", found.page), hints, context.domain, ()).browser
+        self._live = found.live
+        self._trials = 0 if told is False else TRIALS
+        self._fruitless = 0
+        self._listed = False
+
+    @property
+    def serial(self) -> bool:
+        return self._live or super().serial
+
+    async def visit(self, step: Step, following: str | None, count: Count) -> Visit:
+        # Only the browser reaches a later page without a request for it in the ledger.
+        self._live = self._live or bool(self._trials and following == "")
+        if self._live:
+            try:
+                return await self._in_browser(step, count)
+            except NoBrowser as why:
+                raise Stop(Reason.ERROR, f"The form on {self.page} needs a browser. {why}") from None
+        visit = await super().visit(step, following, count)
+        if visit.more:
+            self._trials = 0
+        if self._trials and step.number == 1 and await self._is_suspect(step, visit.page, count):
+            return await self._try_browser(step, visit, count)
+        return visit
+
+    async def _is_suspect(self, step: Step, page: Reply, count: Count) -> bool:
+        if page.status >= 400 or not has_scripts(page) or is_blocked(page):
+            return False
+        shown, total = count(page), shown_total(page)
+        if shown or total:
+            self._listed = True
+            return bool(shown and total and total > shown) or browser_of(self._context).pages_by_script(page)
+        if self._listed:
+            return False
+        self._fruitless += 1
+        if self._fruitless % FRUITLESS == 0:
+            return True
+        if total == 0 or any(mentions("nothing_found", text) for text in texts_of(page)):
+            return False
+        if page_outcome(page) == "error" or self._fruitless > TRIALS:
+            return False
+        if step.query.values and (shown == 0 or is_shell(page)):
+            return True
+        return browser_of(self._context).pages_by_script(page) or await self._ignores(step.query, page, count)
+
+    async def _ignores(self, query: Query, page: Reply, count: Count) -> bool:
+        """Whether another query gets the very same page, so that no answer is in it."""
+        concepts = self._context.domain.concepts
+        others = (
+            Query(query.form, ((box.name, seed),))
+            for box in self.form.dimensions
+            if not box.choices and box.concept in concepts
+            for seed in concepts[box.concept or ""].seeds
+        )
+        other = next((other for other in others if other != query), None)
+        if other is None:
+            return is_shell(page)
+        answer = (await super().visit(Step(other, 1), None, count)).page
+        self._listed = max(gain(page, answer), gain(answer, page)) >= SOME_RESULTS
+        return not self._listed and not any(mentions("nothing_found", text) for text in texts_of(answer))
+
+    async def _try_browser(self, step: Step, plain: Visit, count: Count) -> Visit:
+        self._trials -= 1
+        try:
+            visit = await self._in_browser(step, count)
+        except NoBrowser as why:
+            self._trials = 0
+            self._context.note(f"The results of the form on {self.page} may need a browser. {why}")
+            return plain
+        richer = gain(plain.page, visit.page) >= SOME_RESULTS and not count(plain.page)
+        if page_outcome(visit.page) == "results" and (visit.more or richer):
+            self._live = True
+            return visit
+        self._trials = 0 if self._listed else self._trials
+        return plain
+
+    async def _in_browser(self, step: Step, count: Count) -> Visit:
+        browser, login = browser_of(self._context), self._login
+        async with self._session.lock:
+            self._session.last, signed_in = None, login.sessions
+            turn = await browser.visit(self.form, self.page, self._read, step)
+            expired = turn.page.status in (401, 403, 419, 440) or login.is_wall(turn.page)
+            if expired and not count(turn.page):
+                if login.wanted:
+                    await login.renew(turn.page, signed_in)
+                turn = await browser.visit(self.form, self.page, self._read, step, afresh=True)
+                self._context.count("sessions/renewed")
+        if turn.more:
+            self._planner.stay_on_query(self._key)
+        return Visit(turn.page, turn.more, "" if turn.more else None)
