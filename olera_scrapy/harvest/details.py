@@ -10,6 +10,7 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.harvest.browsing import browser_of
 from olera_scrapy.harvest.channel import Delivery, FetchError, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.login import Login
@@ -125,7 +126,7 @@ class Details:
         if (page.redirected or page.status >= 400) and self._login.is_wall(page):
             await self._login.renew(page, session)
             page = await self._context.channel.fetch(url)
-        return page
+        return await browser_of(self._context).completed(url, page)
 
     async def release(self) -> None:
         """Give the feeds, as they stand, the listings whose detail pages this run did not fetch."""
