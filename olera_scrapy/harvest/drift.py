@@ -91,7 +91,7 @@ def _shows_many(page: Page, extracted: int) -> bool:
 
 def _doubts(extractor: Extractor, records: Sequence[Record], watched: Sequence[str]) -> set[str]:
     """The fields that are far emptier than usual, or whose values have an unusual shape."""
-    doubts, reworded = set(), set()
+    doubts, reworded = set[str](), set[str]()
     for name in watched:
         if (profile := extractor.profiles.get(name)) is None:
             continue

@@ -89,6 +89,13 @@ def test_a_box_that_is_the_same_on_every_page_is_not_the_results():
     assert misread(discover(pages, DOMAIN).extract(pages[2]), BOOKS[12:18], "title author") == []
 
 
+def test_a_heading_and_an_offer_of_the_week_do_not_make_a_list_a_detail_page():
+    offer = f"<div><b>{BOOKS[30].name}</b> by {BOOKS[30].credit()}<br>ISBN: {BOOKS[30].isbn}<br>Now $3.99</div>"
+    welcome = "<p>" + "Orders placed before noon are sent on the same day. " * 5 + "</p>"
+    page = page_of(f"<h1>Search results</h1>{LISTS['grid'][0](BOOKS[:12])}{welcome}{offer}", "Search results | Books")
+    assert misread(discover([page], DOMAIN).extract(page), BOOKS[:12], "title author price") == []
+
+
 def test_highlighted_query_words_do_not_cut_the_title():
     layout = each(lambda b: f'<li><a href="/item/{b.number}">{b.name.replace("of", "<b>of</b>")}</a> by {b.credit("; ")}', "<ol>{}</ol>")
     page = page_of(layout([book for book in BOOKS if " of " in book.title]))

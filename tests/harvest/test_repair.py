@@ -87,5 +87,5 @@ def test_the_change_reads_as_a_diff(taught):
     repaired = repair(taught.results, [shown("two rows a record", BOOKS[:20])], DOMAIN, STORE)
     lines = diff(taught, replace(taught, results=repaired, origin="repaired")).splitlines()
     assert lines[:2] == ["--- old rule", "+++ new rule"]
-    assert any(line.startswith("+") and "Written by" in line for line in lines)
+    assert any(line.startswith("+") and "Written" in line for line in lines)
     assert diff(taught, taught) == ""

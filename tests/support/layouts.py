@@ -239,6 +239,15 @@ LISTS: dict[str, tuple[Layout, str]] = {
         ),
         "title author isbn publisher",
     ),
+    "role after the name, price by its class": (
+        each(
+            lambda b: f'<tr><td><a href="/item/{b.number}"><span class="booktitle">{b.name}</span></a><br>'
+            + b.credit(", ", "<a href=/people>{}</a> (Author)")
+            + f'<br>Buy new: <span class="listprice">$49.{b.number + 10}</span> <span>${b.price}</span>',
+            "<table>{}</table>",
+        ),
+        "title author price url",
+    ),
     "chinese": (
         each(
             lambda b: (

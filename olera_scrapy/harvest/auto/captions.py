@@ -14,6 +14,7 @@ _COLON = re.compile(r":(?!//|\d\d\b)|：")
 _CLAUSE = re.compile(r"[,;|~•·(]\s*|\s[/–—-]\s|\s\s+")
 _WORD = re.compile(r"\S+")
 _LONGEST = 4
+_WORDY_KINDS = ("text", "people", "texts", "prose")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,9 @@ def find_captions(layout: Layout, runs: Sequence[Run], line: range, words: Vocab
         elif not colons and len(shown) <= 30 and (name := words.exact(shown)):
             # "In stock" is a label in a table's heading, and a value anywhere else.
             is_value = words.domain.fields[name].kind == "availability" and run.node.tag not in ("th", "dt")
-            if not is_value and not _is_content(run.node):
+            # "(Author)" tells of what stands before it.
+            follows = text[line.start : start].strip() and (shown[0] in "([（" or not text[end : line.stop].strip())
+            if not is_value and not _is_content(run.node) and (not follows or _is_preposition(shown)):
                 found.append(Caption(start, end, shown, Match(name, 1.0 if shown[-1].isalnum() else 0.9)))
         else:
             before = [
@@ -81,15 +84,10 @@ def _before_colon(text: str, run: Run, start: int, colon: int, words: Vocabulary
     ):
         return Caption(starts[0], colon, whole, match)
     for place in starts[-_LONGEST:]:
-        if name := words.exact(label := text[place : colon - 1].strip()):
-            # "The Last Author: A Life" has no label, but "Gollancz ISBN: 0575..." has.
-            if place == starts[0] or words.domain.fields[name].kind not in (
-                "text",
-                "people",
-                "texts",
-                "prose",
-            ):
-                return Caption(place, colon, label, Match(name, 0.9))
+        name = words.exact(label := text[place : colon - 1].strip())
+        # "The Last Author: A Life" has no label, but "Gollancz ISBN: 0575..." has.
+        if name and (place == starts[0] or words.domain.fields[name].kind not in _WORDY_KINDS):
+            return Caption(place, colon, label, Match(name, 0.9))
     # An unknown label stands apart from its value or after a wide gap; otherwise it is part of a title.
     apart = (
         alone
@@ -100,6 +98,10 @@ def _before_colon(text: str, run: Run, start: int, colon: int, words: Vocabulary
     if apart and not listed and len(starts) <= _LONGEST and len(whole) <= 30 and not _is_title(run.node):
         return Caption(starts[0], colon, whole, None)
     return None
+
+
+def _is_preposition(label: str) -> bool:
+    return label.isascii() and label.isalpha() and len(label) <= 3
 
 
 def _has_digits(text: str) -> bool:

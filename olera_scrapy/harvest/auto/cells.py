@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from olera_scrapy.domain.labels import Match
 from olera_scrapy.harvest.auto.captions import Caption, column_headings, find_captions
 from olera_scrapy.harvest.auto.known import value_key
 from olera_scrapy.harvest.auto.layout import BLOCKS, Layout, Node, Run
@@ -24,6 +25,7 @@ DIVIDER = re.compile(r"\s[/–—·-]\s|[|~•]|\s\s|\sby\s")
 _BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
 _COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
 _SINCE = re.compile(r"[\d\n]")
+_ROLE = re.compile(r"[ \xa0]{0,2}[(\[（]([^()\[\]（）\n]{1,20})[)\]）]")
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
 
 
@@ -43,6 +45,8 @@ class Cell:
     """Tags divide it."""
     before: str = ""
     """The words just before it on its line, since the last number."""
+    role: str = ""
+    """What follows it in brackets, as in "Jane Austen (Author)"."""
 
     @property
     def is_attribute(self) -> bool:
@@ -115,7 +119,8 @@ class Sheet:
         if caption is None and self._headings:
             caption = next((self._headings[up] for up in inner.lineage(5) if up in self._headings), None)
         before = _SINCE.split(self._text[max(0, start - 20) : start])[-1]
-        yield Cell(value, start, end, node, cut, inner, caption, len(runs) > 1, before)
+        role = _ROLE.match(self._text, end)
+        yield Cell(value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else "")
 
     def _text_cells(self) -> Iterator[Cell]:
         waiting: Caption | None = None
@@ -168,11 +173,9 @@ class Sheet:
         if end - start > LONGEST_VALUE:
             return
         for count in _COUNT.finditer(self._text, start, end):
-            if (match := self._words.label(count[2])) and match.score == 1:
-                if self._words.domain.fields[match.name].kind == "count":
-                    yield from self._cell(
-                        *count.span(1), block, "count", Caption(*count.span(2), count[2], match)
-                    )
+            name = self._words.exact(count[2])
+            if name and self._words.domain.fields[name].kind == "count":
+                yield from self._cell(*count.span(1), block, "count", Caption(*count.span(2), count[2], Match(name, 1.0)))
         for run in runs:
             left, right = max(start, run.start), min(end, run.end)
             yield from self._cell(left, right, run.node, "run")

@@ -22,6 +22,8 @@ def clues(cell: Cell, words: Vocabulary) -> dict[str, float]:
     if cell.caption and cell.caption.match:
         score = cell.caption.match.score
         found[cell.caption.match.name] += LABEL * (score if score >= 0.9 else score**3)
+    if cell.role and (name := words.exact(cell.role)) and words.domain.fields[name].kind == "people":
+        found[name] += CLASS
     if name := _marked(cell, words):
         found[name] += MARKUP
     if cell.cut.startswith("@data-") and (name := words.exact(cell.cut[6:])):

@@ -21,6 +21,7 @@ from olera_scrapy.harvest.auto.known import Known, value_key
 from olera_scrapy.harvest.auto.layout import HEADINGS
 from olera_scrapy.harvest.auto.markup import Markup
 from olera_scrapy.harvest.auto.people import person_likeness
+from olera_scrapy.harvest.auto.prices import not_asked
 from olera_scrapy.harvest.auto.regions import Region
 from olera_scrapy.harvest.auto.shapes import find_values, has_letters, shape_of
 from olera_scrapy.harvest.auto.vocabulary import Vocabulary
@@ -28,11 +29,6 @@ from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 NEVER = -20.0
 _SAMPLE = 20
 _TEXT_SHAPES = ("name", "phrase", "words")
-_NOT_ASKED = frozenset(
-    """list rrp msrp srp retail was old regular original strike before save saving savings discount off shipping
-    postage delivery tax vat rent club member used marketplace uvp statt versand sparen barré ancien livraison
-    antes ahorra listino sconto 定 原 省""".split()
-)
 _STATES = (IN_STOCK, OUT_OF_STOCK, PRE_ORDER)
 _NUMERAL = re.compile(r"\d{1,4}[.)]\s")
 
@@ -113,6 +109,9 @@ class Evidence:
         own = min(7.0, self._clues.get(field.name, 0))
         if field.kind == "isbn":
             return own / 3
+        if field.kind == "price" and self._share("price") >= 0.6:
+            # Its currency sign has shown it for a price already, and a label may be that of the list price.
+            own = min(own, 2.0 + own / 8)
         rival = max((weight for name, weight in self._clues.items() if name != field.name), default=0)
         against = max(0.0, rival - own) * (0.3 if field.kind in ("date", "price") and rival < 4 else 0.8)
         return own - against - self._otherwise_labelled * (0.3 if field.kind == "price" else 2.5)
@@ -304,7 +303,7 @@ class Evidence:
         called = self._where(lambda cell: field.name in cell.node.attributes.get("href", "").lower())
         if long < 0.5 and called < 0.5 and not self._clues.get(field.name):
             # Ten digits pass the check by chance, so it takes several of them.
-            score = -3.0 + 7 * valid * self._trust * self.fill
+            score = -3.9 + 8 * valid * self._trust * self.fill
         else:
             score = 1.0 + 2 * valid * self._trust + 0.8 * long
         score -= 7 * self._constant + 3 * max(0, 0.7 - self._variety)
@@ -324,7 +323,7 @@ class Evidence:
             score = -2.5
         else:
             return NEVER
-        return score - 2.5 * self._where(_is_not_asked) - 0.7 * self._constant * self._trust
+        return score - _mean(not_asked(cell, self._regions[row]) for row, cell in self._rows) - 0.7 * self._constant * self._trust
 
     def _date(self, field: Field) -> float:
         if self._share("date") < 0.6:
@@ -394,17 +393,3 @@ def _ends_in_value(text: str) -> bool:
 
 def _is_code(value: str) -> bool:
     return 9 <= sum(map(str.isdigit, value)) <= 13 and len(value) <= 17
-
-
-def _is_not_asked(cell: Cell) -> bool:
-    """A price that the buyer does not pay: struck out, a list price, a saving, postage."""
-    around = list(cell.inner.lineage(3))
-    if any(
-        node.tag in ("s", "del", "strike") or "line-through" in node.attributes.get("style", "")
-        for node in around
-    ):
-        return True
-    classes = " ".join(node.attributes.get("class", "") for node in around if node.end - node.start < 40)
-    return not _NOT_ASKED.isdisjoint(
-        label_words(f"{cell.caption.text if cell.caption else ''} {cell.before} {classes}")
-    )

@@ -34,9 +34,9 @@ def link_column(
         row, (cell,) = next(iter(column.rows.items()))
         sheet = regions[row].sheet
         elsewhere = site_of(cell.value) not in (None, site_of(sheet.page.url))
-        if not (fallback or elsewhere or is_harmful_link(cell.value, sheet.layout.shown(cell.node))):
-            if not any(_encloses(column, other) for other in fields):
-                fallback = column, 0.75
+        harmful = is_harmful_link(cell.value, sheet.layout.shown(cell.node))
+        if not (fallback or elsewhere or harmful or any(_encloses(column, other) for other in fields)):
+            fallback = column, 0.75
     return fallback
 
 

@@ -124,9 +124,9 @@ def _other_fields(
     for column, all_scores in scored:
         if column is name or column.overlap(name) > 0.3 or _repeats(column, name):
             continue
-        distance = _distance(column, name)
+        gap = distance(column, name)
         scores = {
-            field: score + _nearness(distance, context.fields[field].role == "creator", detail)
+            field: score + _nearness(gap, context.fields[field].role == "creator", detail)
             for field, score in all_scores.items()
             if field != name_field
         }
@@ -147,7 +147,7 @@ def _repeats(column: Column, name: Column) -> bool:
     return same > len(column.rows) * 0.6
 
 
-def _distance(column: Column, name: Column) -> float:
+def distance(column: Column, name: Column) -> float:
     """The usual number of characters between the name and this column. What precedes it seems farther."""
     gaps = sorted(
         0
@@ -159,12 +159,10 @@ def _distance(column: Column, name: Column) -> float:
     return gaps[len(gaps) // 2] if gaps else 1000
 
 
-def _nearness(distance: float, creator: bool, detail: bool) -> float:
+def _nearness(gap: float, creator: bool, detail: bool) -> float:
     """A record's fields keep together, and its creator stands next to its name."""
-    bonus = (1.5 if detail else 1.0) * (creator and distance <= 30)
-    return bonus + (
-        0.4 - (0.7 if creator else 0.45) * log(1 + distance / 100) if detail else -distance / 1000
-    )
+    bonus = (1.5 if detail else 1.0) * (creator and gap <= 30)
+    return bonus + (0.4 - (0.7 if creator else 0.45) * log(1 + gap / 100) if detail else -gap / 1000)
 
 
 def _fitting(column: Column, kind: str) -> Column:

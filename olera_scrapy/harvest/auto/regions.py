@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from math import log
+from math import log, pow
 from statistics import median
 
 from olera_scrapy.harvest.auto.cells import Sheet
@@ -149,7 +149,7 @@ class _Cutter:
         )
         richness = log(1 + min(size, 250) / 12) + 0.5 * min(marks, 3)
         margin = sum(region.roots[0].in_margin for region in regions) / len(regions)
-        return log(1 + min(len(texts), 60)) * richness**1.5 * regularity(regions) * (1 - 0.7 * margin)
+        return log(1 + min(len(texts), 60)) * pow(richness, 1.5) * regularity(regions) * (1 - 0.7 * margin)
 
 
 def _roots(anchors: Sequence[Node]) -> tuple[Node, ...]:

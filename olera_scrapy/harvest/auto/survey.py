@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import log
+from math import log, sqrt
 
 from olera_scrapy.domain import Domain, Field, Record
 from olera_scrapy.domain.text import folded_words
@@ -12,10 +13,10 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto.belonging import belongs
 from olera_scrapy.harvest.auto.cells import Sheet
 from olera_scrapy.harvest.auto.evidence import Context
-from olera_scrapy.harvest.auto.known import Known
+from olera_scrapy.harvest.auto.known import Known, value_key
 from olera_scrapy.harvest.auto.layout import Layout
 from olera_scrapy.harvest.auto.markup import read_markup
-from olera_scrapy.harvest.auto.naming import Table, name_columns, with_links, worth
+from olera_scrapy.harvest.auto.naming import Table, distance, name_columns, with_links, worth
 from olera_scrapy.harvest.auto.regions import Region, regularity, segmentations, whole_page
 from olera_scrapy.harvest.auto.vocabulary import vocabulary_of
 from olera_scrapy.page import Page
@@ -25,6 +26,7 @@ _CUTS_TRIED = 8
 _ROWS_JUDGED = 13
 _RICH = 5.0
 """The worth of a name, a creator and a price."""
+_TITLE_PARTS = re.compile(r"[|:]| - ")
 _MOST_ROWS = 150
 
 
@@ -81,10 +83,8 @@ def survey(
 
 def _readings(sheets: Sequence[Sheet], context: Context) -> list[Table | None]:
     listing = _as_lists(sheets, context)
-    if listing is not None and worth(listing, context) >= _RICH:
-        covered = sum(len(listing.regions[row].text) for row in listing.rows)
-        if covered > 0.75 * sum(len(sheet.layout.text) for sheet in sheets):
-            return [listing]
+    if listing is not None and worth(listing, context) >= _RICH and _coverage(listing) > 0.85:
+        return [listing]
     details = _as_details(sheets, context)
     if listing is None or details is None:
         return [listing or details]
@@ -93,11 +93,12 @@ def _readings(sheets: Sequence[Sheet], context: Context) -> list[Table | None]:
 
 def _as_details(sheets: Sequence[Sheet], context: Context, *, listed: bool = False) -> Table | None:
     table = name_columns([whole_page(sheet) for sheet in sheets], context, detail=True)
-    if table is None:
-        return None
-    # Nearly any page has a heading and something else that passes for a field.
-    needed = 1 if listed else 2 if context.words.domain.field_for("creator") in table.fields else 3
-    return table if len(table.fields) >= needed else None
+    if table is None or listed:
+        return table
+    # Nearly any page has a heading, and something that might be a field.
+    others = {name: named.confidence for name, named in table.fields.items() if name != table.name_field}
+    creator = others.get(context.words.domain.field_for("creator") or "", 0)
+    return table if creator > 0.8 or (len(others) > 1 and max(others.values()) > 0.9) else None
 
 
 def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
@@ -151,7 +152,7 @@ def _merit(table: Table, regions: Sequence[Region], context: Context) -> float:
     named = len(records) / len(table.regions)
     distinct = len({region.sheet.layout.text[region.text.start : region.text.stop] for region in regions})
     count = named * distinct**2 / len(regions) / len(context.markup)
-    return worth(table, context) * log(1 + count) * (0.3 + regularity(records)) * named**0.5
+    return worth(table, context) * log(1 + count) * (0.3 + regularity(records)) * sqrt(named)
 
 
 def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
@@ -170,10 +171,31 @@ def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
         )
         return inside * 2 < len(cells)
 
-    outside = {name: named for name, named in details.fields.items() if is_outside(name)}
-    own = worth(replace(details, fields=outside), context) if details.name_field in outside else 0.0
-    if not own:
+    outside = replace(details, fields={name: named for name, named in details.fields.items() if is_outside(name)})
+    if details.name_field not in outside.fields:
         # Two or three blocks of a detail page can pass for a list, but they make a poor one.
         per_page = len(members) / len(details.regions)
         return per_page < 8 and worth(details, context) > 1.5 * worth(listing, context)
-    return (own >= 3.0 and own >= 0.6 * worth(listing, context)) or own > worth(listing, context)
+    listed = worth(listing, context)
+    for_list = 3 * _coverage(listing) * min(1.0, listed / _RICH) + 0.7 * (listed > worth(outside, context))
+    return _signs_of_subject(outside, context) > max(1.0, for_list)
+
+
+def _coverage(listing: Table) -> float:
+    """The share of its pages' text that a list takes up."""
+    regions = [listing.regions[row] for row in listing.rows]
+    whole = sum(len(sheet.layout.text) for sheet in {region.sheet for region in regions})
+    return sum(len(region.text) for region in regions) / whole
+
+
+def _signs_of_subject(details: Table, context: Context) -> float:
+    """A result page has a heading too, and an offer of the week. But those do not belong together."""
+    name, sheet = details.fields[details.name_field].column, details.regions[details.rows[0]].sheet
+    markup, cell = context.markup[sheet], name.firsts[0]
+    signs = float(value_key(cell.value) in map(value_key, _TITLE_PARTS.split(markup.title)) or cell.inner.block.tag == "h1" or markup.title.startswith(cell.value))
+    signs += 0.5 * any(map(context.words.is_record_type, markup.types)) + 0.5 * (len(name.rows) > 1)
+    for field, named in details.fields.items():
+        gap, role = distance(named.column, name), context.fields[field].role
+        if field != details.name_field and not named.column.firsts[0].node.in_margin:
+            signs += 1.0 if role == "creator" and gap < 100 else 0.7 if role == "identifier" else 0.3 * (gap < 400)
+    return signs

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import mode
 
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.errors import LearnError
+from olera_scrapy.harvest.auto.cells import Cell
 from olera_scrapy.harvest.auto.known import Known, values_key
 from olera_scrapy.harvest.auto.naming import Table, weight_of
 from olera_scrapy.harvest.auto.profiles import profiles_of
@@ -17,7 +19,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
 
 _ATTEMPTS = 5
-_GOOD_ENOUGH = 0.985
+_GOOD_ENOUGH = 0.97
 _LEAST_AGREEMENT = 0.5
 
 Fact = tuple[int, str, str]
@@ -84,6 +86,7 @@ class _Teacher:
         self._records = {row: table.record(row) for row in table.rows}
         self._pages: list[Page] = list(dict.fromkeys(table.regions[row].sheet.page for row in table.rows))
         self._page_of = {row: self._pages.index(table.regions[row].sheet.page) for row in table.rows}
+        self._usual_labels = {name: mode(map(_label, named.column.firsts)) for name, named in table.fields.items()}
         self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
 
     def _merit(self, row: int, known: Known) -> tuple[int, bool, bool, bool, bool]:
@@ -95,7 +98,9 @@ class _Teacher:
         # Only a name that the text cuts short shows that the attribute is meant.
         telling = cell.is_attribute and cell.value not in self._table.regions[row].sheet.layout.text
         repeated = any(isinstance(value, list) for value in record.values())
-        return len(record), telling, repeated, alone, bool(known.find(record))
+        # A record whose labels are unusual is a poor example, and may be one that the table has misread.
+        odd = sum(_label(named.column.rows[row][0]) != self._usual_labels[field] for field, named in self._table.fields.items() if row in named.column.rows)
+        return len(record) - odd, telling, repeated, alone, bool(known.find(record))
 
     def _weight(self, name: str) -> float:
         return weight_of(self._domain.fields[name]) if name in self._domain.fields else 1.0
@@ -126,19 +131,26 @@ class _Teacher:
         """Start from the best example, and add the record that the rule gets most wrong, while that helps."""
         best: Lesson | None = None
         untried = list(self._ranked)
-        for attempt in range(_ATTEMPTS):
-            if not untried or (best is not None and best.score >= _GOOD_ENOUGH):
+        examples: tuple[int, ...] = ()
+        for _ in range(_ATTEMPTS):
+            if not untried or (best is not None and self._is_good(best)):
                 break
-            if best is None or (best.score < 0.6 and attempt < 3):
-                examples: tuple[int, ...] = (untried[0],)
+            if best is None:
+                examples = (untried[0],)
             else:
                 worst = max(untried, key=best.missed.__getitem__)
-                examples = (*best.examples, worst) if best.missed[worst] else (worst,)
+                # If adding did not help, the first example may be the odd one.
+                helped = examples == best.examples and best.missed[worst] and best.score > 0.5
+                examples = (*best.examples, worst) if helped else (worst,)
             untried.remove(examples[-1])
             lesson = self._learn(examples, fields)
             if lesson is not None and (best is None or lesson.score > best.score):
                 best = lesson
         return best
+
+    def _is_good(self, lesson: Lesson) -> bool:
+        """The table has its errors too. A minor field is worth no further attempt: it is kept or dropped."""
+        return all(value >= _GOOD_ENOUGH for name, value in lesson.agreement.items() if self._weight(name) >= 1)
 
     def _learn(self, rows: tuple[int, ...], fields: Sequence[str]) -> Lesson | None:
         examples = [
@@ -186,6 +198,10 @@ class _Teacher:
             for row, record in self._records.items()
             if field not in record
         }
+
+
+def _label(cell: Cell) -> str | None:
+    return cell.caption.match.name if cell.caption and cell.caption.match else None
 
 
 def _f1(got: set[Fact], wanted: set[Fact], gaps: set[tuple[int, str]]) -> float:
