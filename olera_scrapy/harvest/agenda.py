@@ -98,7 +98,7 @@ class Agenda:
         if self.planner.wants_records and not self._informed:
             self._informed = True
             for listing in self._context.stores.repository.listings(self._context.site):
-                if listing.seen_at >= self._job.pass_started:
+                if not listing.gone:
                     self.planner.know(listing.key, listing.values)
         step = self.planner.choose(allowed)
         if step is None and self.planner.wants_records and not self._informed:
