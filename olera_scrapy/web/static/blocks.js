@@ -42,14 +42,17 @@ export class Blocks {
   /** The record that a node seems to be part of: the ancestor whose look-alikes hold most of the page. */
   around(node) {
     const ancestors = this.#ancestors(node);
-    let [best, most] = [ancestors.find((item) => !INLINE.has(item.node.localName)) ?? this.offsets.items.get(node), 0];
+    let best = ancestors.find((item) => !INLINE.has(item.node.localName)) ?? this.offsets.items.get(node);
+    let [most, count] = [0, 0];
     for (const item of ancestors) {
       const weight = this.weights.get(item.node) ?? 0;
       const weights = (this.alike.get(this.#kind(item.node)) ?? []).map((other) => this.weights.get(other));
       const peers = weights.filter((other) => other * 2 >= weight && other <= weight * 2);
       const held = peers.reduce((sum, other) => sum + other, 0) * (weight > 2 ? 1 : 0.7);
       // A row of cards holds what its cards hold, so the outer block must do clearly better.
-      if (weight > 1 && peers.length > 1 && held > most * 1.2) [best, most] = [item, held];
+      const better = weight > 1 && peers.length > 1 && held > most * 1.2;
+      const sameRecords = count > 2 && weights.length === count && weight > this.weights.get(best.node);
+      if (better || sameRecords) [best, most, count] = [item, Math.max(held, most), weights.length];
     }
     return best && spanOf(best);
   }

@@ -4,6 +4,8 @@ import { Blocks } from "./blocks.js";
 import { byId, element } from "./dom.js";
 import { Offsets } from "./offsets.js";
 
+// A little smaller than life, to show several records at once.
+const LARGEST_SCALE = 0.85;
 const SMALLEST_SCALE = 0.5;
 const TALLEST = 200_000;
 
@@ -56,8 +58,9 @@ export class PageView {
     const { body, documentElement } = this.offsets.document;
     const room = this.scroller.clientWidth;
     const size = (node, width, height) => Object.assign(node.style, { width: `${width}px`, height: `${height}px` });
-    size(this.#frame, room, this.scroller.clientHeight);
-    const width = Math.min(Math.max(room, body.scrollWidth, documentElement.scrollWidth), 4000);
+    const least = Math.floor(room / LARGEST_SCALE);
+    size(this.#frame, least, this.scroller.clientHeight);
+    const width = Math.min(Math.max(least, body.scrollWidth, documentElement.scrollWidth), 4000);
     size(this.#frame, width, this.scroller.clientHeight);
     const height = Math.min(Math.max(body.scrollHeight, documentElement.scrollHeight), TALLEST);
     size(this.#frame, width, height);

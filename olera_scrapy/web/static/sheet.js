@@ -3,12 +3,9 @@
 import { byId, counted, element } from "./dom.js";
 import { openMenu } from "./menu.js";
 
-const LINKS = ["href", "src"];
-
 /** Labels, punctuation and most attributes are rarely wanted. */
 export const isMinor = (column) =>
-  !(column.name || column.suggestion || column.holds.length) &&
-  (column.constant || (column.attribute !== "" && !LINKS.includes(column.attribute)));
+  !(column.name || column.suggestion || column.holds.length) && (column.constant || column.attribute !== "");
 
 export class Spreadsheet {
   #box = byId("sheet");
@@ -29,7 +26,9 @@ export class Spreadsheet {
 
   show(sheet, { page, encodings, all }) {
     Object.assign(this, { sheet, page, encodings, rows: sheet?.rows ?? [] });
-    this.columns = (sheet?.columns ?? []).filter((column) => all || !isMinor(column));
+    // Texts first: addresses are long, and would push what a reader knows out of sight.
+    const columns = (sheet?.columns ?? []).toSorted((one, other) => Boolean(one.attribute) - Boolean(other.attribute));
+    this.columns = columns.filter((column) => all || !isMinor(column));
     this.#showHeaders();
     const focused = this.body.contains(document.activeElement) && document.activeElement;
     const [row, cell] = focused ? [focused.parentElement.sectionRowIndex, focused.cellIndex] : [0, 1];

@@ -175,7 +175,7 @@ function drawSheetTools(sheet) {
   const [suggested, minor] = [Object.keys(suggestedNames()).length, sheet.columns.filter(isMinor).length];
   Object.assign(byId("use-names"), { hidden: !suggested, textContent: `Use ${counted(suggested, "suggested name")}` });
   byId("all-columns").parentElement.hidden = !minor;
-  byId("all-columns-label").textContent = `Labels and other columns (${minor})`;
+  byId("all-columns-label").textContent = `Labels and links (${minor})`;
   byId("threshold").value = sheet.percent;
   byId("percent").value = `${sheet.percent}%`;
 }

@@ -46,7 +46,10 @@ _BLANK_IMAGE = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='32' height='32'%3E"
     "%3Crect width='100%25' height='100%25' fill='%238883'/%3E%3C/svg%3E"
 )
-_DEFAULTS = "html{background:#fff;font:15px/1.4 sans-serif}a{color:#1a5a96}"
+_DEFAULTS = (
+    "html{background:#fff;font:15px/1.4 sans-serif}body{margin:16px}a{color:#1a5a96}"
+    "p,h1,h2,h3,h4,h5,h6,ul,ol,dl{margin-block:.25em}"
+)
 # The frame is as tall as the page, and the studio scrolls it.
 _OVERRIDES = (
     "html,body{height:auto!important;min-height:0!important;opacity:1!important;visibility:visible!important}"
@@ -107,7 +110,7 @@ def _tag(tag: str, span: tuple[int, int], page: Page, look: Look) -> str:
         kept["style"] = "display:none!important"
     if name == "a" and "href" in given:
         kept["href"] = "#"
-    if name == "img":
+    if name == "img" or (name == "input" and given.get("type", "").lower() == "image"):
         kept["src"] = _image(given.get("data-src") or given.get("src", ""), page, look)
     written = "".join(f' {key}="{escape(value)}"' for key, value in kept.items())
     return f'<{name} data-at="{span[0]},{span[1]}"{written}>'

@@ -17,6 +17,7 @@ __all__ = ["Suggestion", "suggestions", "words_key"]
 _CELLS_JUDGED = 40
 _ENOUGH = 0.6
 _LISTS = ("people", "texts")
+_PARSED = ("isbn", "price", "date")
 _LINKS = ("url", "image")
 
 
@@ -47,6 +48,11 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
         ]
         if heading.attribute or equal or _is_label(cells[0].text):
             continue
+        if _starts_names(cells, guessed, domain):
+            claims.append((1.8, heading, domain.name_field))
+        # The item loader picks such a value out of a longer text by itself.
+        if len(inside) == 1 and domain.fields[inside[0]].kind in _PARSED:
+            claims.append((1.6, heading, inside[0]))
         holds[heading.id] = tuple(name for name in inside if domain.fields[name].kind not in _LINKS)
         if len(holds[heading.id]) < 2:
             before = [it for it in sheet.headings[:number] if not it.attribute and columns[it.id]]
@@ -89,6 +95,13 @@ def _agreement(
         {name: count / len(judged) for name, count in equal.items() if count >= _ENOUGH * len(judged)},
         [name for name, count in inside.items() if count >= _ENOUGH * len(judged)],
     )
+
+
+def _starts_names(cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]], domain: Domain) -> bool:
+    """A name may go on in the next column, or be cut short."""
+    keys = [(words_key(cell.text), guessed[cell.page].get(domain.name_field, ())) for cell in cells]
+    starts = {key for key, names in keys if any(name.startswith(key) for name in names)}
+    return len(starts) >= _ENOUGH * len(cells)
 
 
 def _is_label(text: str) -> bool:
