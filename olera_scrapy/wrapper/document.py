@@ -26,7 +26,7 @@ class Document:
 
     @cached_property
     def _encoded(self) -> tuple[list[str], list[str], list[int], list[int]]:
-        parts = scheme_named(self.encoding).delimiter.split(self.html)
+        parts = scheme_named(self.encoding).split(self.html)
         offsets = list(accumulate(map(len, parts), initial=0))
         texts = ["" if index % 2 else " ".join(text_of(part).split()) for index, part in enumerate(parts)]
         kept = [index for index, text in enumerate(texts) if text or index % 2]

@@ -10,13 +10,13 @@ import numpy as np
 
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
-from olera_scrapy.wrapper.markup import text_of
+from olera_scrapy.wrapper.markup import text_of, token_of
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
 
 _DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(r"\D{0,5}\d[\W\d]*+\w{0,3}\W*$")
-_NUMBER_SYMBOL, _WORDS_SYMBOL = Symbol(TEXT, kind="number"), Symbol(TEXT, kind="words")
+_NUMBER = re.compile(r"\D{0,5}+\d[\W\d]*+\w{0,3}\W*$")
+_KINDS = (None, Symbol(TEXT, kind="number"), Symbol(TEXT, kind="words"))
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
 FINE = 100
 
@@ -27,12 +27,13 @@ Cuts = tuple[tuple[int, int, int], ...]
 def encode(scheme: Scheme, parts: Sequence[str]) -> tuple[Symbol | None, ...]:
     """A symbol for each of the texts and delimiters that the scheme split a string into."""
     symbols: list[Symbol | None] = [None] * len(parts)
-    for index, part in enumerate(parts):
-        if index % 2:
-            symbols[index] = _delimiter(scheme.token(part))
-        elif part and not part.isspace():
-            symbols[index] = _NUMBER_SYMBOL if _NUMBER.match(part) else _WORDS_SYMBOL
+    symbols[::2] = map(_KINDS.__getitem__, map(_kind, parts[::2]))
+    symbols[1::2] = [_delimiter(scheme.token(part)) for part in parts[1::2]]
     return tuple(symbols)
+
+
+def _kind(text: str) -> int:
+    return 0 if not text or text.isspace() else 1 if _NUMBER.match(text) else 2
 
 
 @lru_cache(maxsize=1024)
@@ -140,7 +141,7 @@ class SlotReader:
         self.scheme = scheme_of(slot) if slot.drill else None
         self.inner = [[SlotReader(inner) for inner in column.slots] for column in slot.drill]
         self._separator = re.compile("|".join(map(word_pattern, slot.split))) if slot.split else None
-        self._cuts: dict[tuple[Symbol | None, ...], Cuts] = {}
+        self._cuts: dict[tuple[object, ...], Cuts] = {}
 
     def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
         """Add the slot's values. `markup`: the content is still HTML."""
@@ -171,13 +172,15 @@ class SlotReader:
 
     def cuts(self, parts: Sequence[str]) -> Cuts:
         assert self.scheme is not None
-        shape = encode(self.scheme, parts)
-        cuts = self._cuts.get(shape)
+        delimiters = map(token_of, parts[1::2]) if self.scheme.markup else parts[1::2]
+        key = (*map(_kind, parts[::2]), *delimiters)
+        cuts = self._cuts.get(key)
         if cuts is None:
+            shape = encode(self.scheme, parts)
             places = [index for index, symbol in enumerate(shape) if symbol]
             symbols = [symbol for symbol in shape if symbol]
             found = extents(self.slot.drill, symbols, pair_pieces(self.slot.drill, symbols))
             cuts = tuple((index, places[first], places[last] + 1) for index, first, last in found)
             if len(self._cuts) < 2000 and len(shape) < 200:
-                self._cuts[shape] = cuts
+                self._cuts[key] = cuts
         return cuts

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.wrapper.markup import BLOCK, TAG, TAG_REST, token_of
-from olera_scrapy.wrapper.symbols import word_pattern
+from olera_scrapy.wrapper.markup import BLOCK, TAG, TAG_REST, split_tags, token_of
+from olera_scrapy.wrapper.symbols import is_spaced, word_pattern
 
 BLOCK_TAG = "block-tag"
 TEXT_TAG = "text-tag"
@@ -22,6 +22,9 @@ class Scheme:
     delimiter: re.Pattern[str]
     """Has one group, so that `split` gives texts and delimiters by turns."""
     markup: bool = False
+
+    def split(self, text: str) -> list[str]:
+        return split_tags(text) if self.delimiter is TAG else self.delimiter.split(text)
 
     def token(self, delimiter: str) -> str:
         if self.markup:
@@ -75,12 +78,15 @@ def scheme_named(name: str) -> Scheme:
 
 def own_scheme(delimiters: Iterable[str]) -> Scheme:
     """The scheme of an `auto` drill-down. A blank beside a delimiter must be there: " - " spares "e-book"."""
-    patterns = []
+    patterns, initials = [], set()
     for delimiter in sorted(set(delimiters), key=lambda text: (-len(text.strip()), text)):
-        if core := delimiter.strip():
-            before = r"(?<!\S)" if delimiter.startswith(" ") else ""
-            after = r"(?!\S)" if delimiter.endswith(" ") else ""
-            patterns.append(before + word_pattern(core) + after)
-        else:
-            patterns.append(" ")
-    return Scheme(AUTO, re.compile(f"({'|'.join(patterns) or '(?!)'})", re.I))
+        core = delimiter.strip() or " "
+        before = (
+            r"(?<!\S.)" if delimiter[0] == " " != core else r"(?<![^\W\d].)" if is_spaced(core[0]) else ""
+        )
+        after = r"(?!\S)" if delimiter[-1] == " " != core else r"(?![^\W\d])" if is_spaced(core[-1]) else ""
+        patterns.append(f"(?<={re.escape(core[0])}){before}{re.escape(core[1:])}{after}")
+        initials |= {core[0], core[0].lower()[0], core[0].upper()[0]}
+    # A pattern that starts with a set of characters is searched for several times as fast.
+    start = f"[{''.join(map(re.escape, sorted(initials)))}]" if initials else "(?!)"
+    return Scheme(AUTO, re.compile(f"({start}(?i:{'|'.join(patterns)}))", re.S))

@@ -13,7 +13,8 @@ from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.locating import names_field
 from olera_scrapy.wrapper.markup import BLOCK, tags
 from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.search import ListFinder, needle_of, used_end
+from olera_scrapy.wrapper.scanning import needle_of
+from olera_scrapy.wrapper.search import ListFinder, used_end
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import Symbol, is_firm, is_name
 

@@ -34,7 +34,7 @@ def row_of(match: Match) -> Signature:
             row.append(column_of(tag_symbol(part)))
         else:
             text = " ".join(text_of(part).split())
-            row.append(column_of(Symbol(TEXT, match.reader.cues(text), text, kind_of(text))))
+            row.append(column_of(Symbol(TEXT, match.reader.vocabulary.cues(text), text, kind_of(text))))
     return tuple(row)
 
 

@@ -16,7 +16,8 @@ from olera_scrapy.wrapper.fencing import fenced, without_frame
 from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
 from olera_scrapy.wrapper.markup import BLOCK, VOID, tags
 from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.search import ListFinder, needle_of, used_end
+from olera_scrapy.wrapper.scanning import needle_of
+from olera_scrapy.wrapper.search import ListFinder, used_end
 from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Signature, Template
 from olera_scrapy.wrapper.symbols import TEXT, differ, firm, is_name, pieces
@@ -170,7 +171,11 @@ def try_block(
     trial = Trial(seed, block, template, [])
     for document in documents:
         starts = _resembling(document, _kin(document, seed.document, block.first), signature)
-        trial.rows.append(finder.candidates(document.html, accepts, starts) if len(starts) >= fewest else [])
+        trial.rows.append(
+            finder.candidates(document.html, accepts, (0, len(document.html)), starts)
+            if len(starts) >= fewest
+            else []
+        )
     return trial
 
 

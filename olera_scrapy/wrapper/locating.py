@@ -223,17 +223,23 @@ def _around(document: Document, occurrences: Occurrences, pivot: Target) -> list
         others = [it for it in rough if it.name != name] or [pivot]
         first, last = min(it.first for it in others), max(it.last for it in others)
         near = nearby(values[0]) if len(rough) > 1 else [pivot]
-        head = min(near, key=lambda it: apart(it, first, last) + 2.5 * _overlaps(it, chosen))
+        longer = [it for it in others if it.length > values[0][0].length]
+        head = min(near, key=lambda it: apart(it, first, last) + _clash(it, [*chosen, *longer]))
         chosen += following(head, values[1:])
     return chosen
 
 
-def _overlaps(target: Target, chosen: Sequence[Target]) -> bool:
-    return any(
-        (it.first, it.attribute) == (target.first, target.attribute)
-        and it.start < target.start + target.length
-        and target.start < it.start + it.length
-        for it in chosen
+def _clash(target: Target, others: Sequence[Target]) -> float:
+    """The cost of taking text that another field has. Two fields may be equal; one in the other is rarer."""
+    return max(
+        (
+            2.5 if it.length == target.length else 5 * (target.length < it.length)
+            for it in others
+            if (it.first, it.attribute) == (target.first, target.attribute)
+            and it.start < target.start + target.length
+            and target.start < it.start + it.length
+        ),
+        default=0,
     )
 
 

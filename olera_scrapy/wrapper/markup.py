@@ -12,6 +12,7 @@ _NAME = r"[a-zA-Z][^\s<>/]*+"
 _QUOTED = r"""(?:"[^"]*+"|'[^']*+')(?=[\s/>])"""
 TAG_REST = rf"(?:[^<>=]*+(?:=\s*+(?:{_QUOTED})?+[^<>=]*+){{0,200}}+>|[^<>]*+>)"
 TAG = re.compile(rf"(<[a-zA-Z/!?]{TAG_REST})")
+_PLAIN_TAG = re.compile(r"(<[a-zA-Z/!?][^>]*+>)")
 _VISIBLE = re.compile(rf"{TAG.pattern}|&#?\w{{1,32}};?|\S")
 _TAG_NAME = re.compile(rf"</?{_NAME}")
 _ATTRIBUTE = re.compile(r"""[\s"'/]([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
@@ -48,7 +49,21 @@ def token_of(tag: str) -> str:
     return f"{found[0].lower()}>" if found else "<!>"
 
 
+def split_tags(html: str) -> list[str]:
+    """Texts and tags by turns."""
+    count = html.count("<")
+    # With no stray bracket, quotes need no minding, and a far quicker pattern does.
+    if count == html.count(">") and html.rfind(">") > html.rfind("<"):
+        parts = _PLAIN_TAG.split(html)
+        if len(parts) == 2 * count + 1:
+            return parts
+    return TAG.split(html)
+
+
 def decode(text: str) -> str:
+    common = text.replace("&nbsp;", "\xa0").replace("&#160;", "\xa0")
+    if common.count("&") == common.count("&amp;"):
+        return common.replace("&amp;", "&")
     # Python refuses to read a number of several thousand digits.
     return unescape(_HUGE_ENTITY.sub("\ufffd", text) if "&#" in text else text)
 
@@ -61,6 +76,9 @@ def attributes(tag: str) -> dict[str, str]:
 
 
 def attribute(tag: str, wanted: str) -> str:
+    head, found, rest = tag.partition(f' {wanted}="')
+    if found and '"' not in head and "'" not in head and wanted not in head.lower():
+        return _decode_attribute(rest[: rest.find('"')])
     for name, double, single, bare in _ATTRIBUTE.findall(tag):
         if name.lower() == wanted:
             return _decode_attribute(double or single or bare)
@@ -69,7 +87,9 @@ def attribute(tag: str, wanted: str) -> str:
 
 def _decode_attribute(value: str) -> str:
     """In an address, "&copy=1" is a parameter and no copyright sign."""
-    return _ATTRIBUTE_ENTITY.sub(lambda found: decode(found[0]), value) if "&" in value else value
+    if "&" not in value or value.count("&") == value.count("&amp;"):
+        return value.replace("&amp;", "&")
+    return _ATTRIBUTE_ENTITY.sub(lambda found: decode(found[0]), value)
 
 
 @lru_cache(maxsize=512)
@@ -80,7 +100,7 @@ def _is_block(token: str) -> bool:
 def text_of(html: str) -> str:
     """What a reader sees of a piece of HTML, with its white space as it stands."""
     if "<" in html:
-        parts = TAG.split(html)
+        parts = split_tags(html)
         parts[1::2] = ["\n" if _is_block(token_of(tag)) else "" for tag in parts[1::2]]
         return "".join(map(decode, parts))
     return decode(html) if "&" in html else html

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from threading import Lock
 
+from olera_scrapy.wrapper.coding import BLANK, Codes, Vocabulary
 from olera_scrapy.wrapper.drilling import SlotReader
 from olera_scrapy.wrapper.encoding import scheme_named
 from olera_scrapy.wrapper.fitting import Fit, fit
@@ -16,21 +16,14 @@ from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.signature import Slot, Template
 from olera_scrapy.wrapper.symbols import (
-    NO_MARKS,
-    TEXT,
     Symbol,
-    constant_of,
-    firm,
-    kind_of,
-    label_key,
-    tag_symbol,
-    word_pattern,
 )
 
 Values = list[tuple[str, str]]
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
 _REMEMBERED_TOKENS = 400_000
-_CONTAINERS = BLOCK - {"<p>", "<br>", "<hr>", "<form>", "<center>"}
+_REMEMBERED_PARTS = 20_000
+CONTAINERS = BLOCK - {"<p>", "<br>", "<hr>", "<form>", "<center>"}
 
 
 @dataclass(frozen=True)
@@ -62,14 +55,17 @@ class Match:
         values: Values = []
         parts = self.parts
         for reader, start, end in self.plan.steps:
-            if reader.slot.attribute:
-                reader.read(attribute(parts[start], reader.slot.attribute), False, values)
-                continue
-            content = parts[start] if end - start == 1 else "".join(parts[start:end])
-            count = len(values)
-            reader.read(content, True, values)
-            if len(values) == count + 1 and (".." in values[-1][1] or "…" in values[-1][1]):
-                values[-1] = (values[-1][0], _unshortened(values[-1][1], parts, start))
+            slot = reader.slot
+            content = parts[start] if end - start == 1 or slot.attribute else "".join(parts[start:end])
+            if slot.attribute:
+                reader.read(attribute(content, slot.attribute), False, values)
+            elif slot.drill or slot.split:
+                reader.read(content, True, values)
+            elif slot.name:
+                text = " ".join((text_of(content) if "&" in content or "<" in content else content).split())
+                if text:
+                    shortened = ".." in text or "…" in text
+                    values.append((slot.name, _unshortened(text, parts, start) if shortened else text))
         return values
 
 
@@ -87,30 +83,13 @@ def _unshortened(text: str, parts: Sequence[str], place: int) -> str:
     return text
 
 
-class _Codes(dict[str, int]):
-    """A small number for the symbol of each part; 0 for a blank. Only the template's own parts are kept."""
+class _Memory:
+    """The shapes that a reader has met. It is replaced as a whole when it has grown too large."""
 
-    def __init__(self, reader: Reader) -> None:
-        self.reader = reader
-        self.symbols: list[Symbol] = [Symbol(" ")]
-        self.numbers: dict[Symbol, int] = {}
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.codes = Codes(vocabulary)
         self.plans: dict[tuple[int, ...], Plan] = {}
-        self.size = 0
-        self._lock = Lock()
-
-    def __missing__(self, part: str) -> int:
-        symbol = self.reader.symbol(part)
-        code = 0 if symbol is None else self.numbers.get(symbol) or self._add(symbol)
-        is_data = symbol and (("/" in part and "=" in part) if symbol.token else not symbol.text)
-        if not is_data and len(part) < 300:
-            self[part] = code
-        return code
-
-    def _add(self, symbol: Symbol) -> int:
-        with self._lock:
-            self.symbols.append(symbol)
-            code = self.numbers[symbol] = len(self.symbols) - 1
-        return code
+        self.tokens = 0
 
 
 class Reader:
@@ -118,51 +97,31 @@ class Reader:
         self.template = template
         signature = template.signature
         self.scorer = Scorer(signature)
-        self.split = scheme_named(template.encoding).delimiter.split
-        self._is_tag = scheme_named(template.encoding).delimiter.fullmatch
+        self.vocabulary = Vocabulary(template)
+        self._split = scheme_named(template.encoding).split
         self._slots = {slot: SlotReader(slot) for column in signature for slot in column.slots}
-        self._marks = frozenset(mark for column in signature if column.token for mark in column.marks)
-        # A label such as "Country/Region" loses a part where the record does.
-        self._constants = {label_key(it.text.partition("/")[0]): it.text for it in signature if it.label}
-        self._constants.pop("", None)
-        self._constants |= {label_key(column.text): column.text for column in signature if column.text}
-        cues = {mark for column in signature if not column.token for mark in column.marks}
-        self._cues = {cue.lower(): cue for cue in cues if cue}
-        self._cue = re.compile("|".join(map(word_pattern, sorted(self._cues))), re.I) if self._cues else None
         openers = self.scorer.nesting.openers
-        self.strays = {column.token for column, at in zip(signature, openers, strict=True) if at < 0}
-        self._codes = _Codes(self)
-
-    def symbol(self, part: str) -> Symbol | None:
-        if part.startswith("<") and self._is_tag(part):
-            token, marks, _, _ = tag_symbol(part)
-            return Symbol(token, marks & self._marks | firm(marks) if marks else marks)
-        text = " ".join(text_of(part).split())
-        if not text:
-            return None
-        kind = kind_of(text)
-        constant = self._constants.get(label_key(constant_of(text)), "")
-        return Symbol(TEXT, self.cues(text), constant, kind)
+        self._strays = {column.token for column, at in zip(signature, openers, strict=True) if at < 0}
+        self._memory = _Memory(self.vocabulary)
 
     def slot_reader(self, slot: Slot) -> SlotReader:
         return self._slots.get(slot) or SlotReader(slot)
 
-    def cues(self, text: str) -> frozenset[str]:
-        if self._cue and (found := self._cue.findall(text, 0, 300)):
-            return frozenset(self._cues.get(cue.lower(), cue) for cue in found)
-        return NO_MARKS
+    def next_page(self) -> None:
+        """Forget the last page's data, so that memory stays bounded over a crawl."""
+        self._memory.codes.forget_data()
+        if self._memory.tokens > _REMEMBERED_TOKENS or self._memory.codes.size > _REMEMBERED_PARTS:
+            self._memory = _Memory(self.vocabulary)
 
     def match(self, html: str, start: int, end: int) -> Match:
-        codes = self._codes
-        if codes.size > _REMEMBERED_TOKENS or len(codes) + len(codes.symbols) > 20_000:
-            codes = self._codes = _Codes(self)
-        parts = self.split(html[start:end])
-        shape = tuple(map(codes.__getitem__, parts))
-        plan = codes.plans.get(shape)
+        memory = self._memory
+        parts = self._split(html[start:end])
+        shape = tuple(map(memory.codes.__getitem__, parts))
+        plan = memory.plans.get(shape)
         if plan is None:
-            places = [index for index, code in enumerate(shape) if code]
-            plan = codes.plans[shape] = self._plan([codes.symbols[shape[i]] for i in places], places)
-            codes.size += len(shape) + len(self.template.signature)
+            places = [index for index, code in enumerate(shape) if code != BLANK]
+            plan = memory.plans[shape] = self._plan([memory.codes.symbols[shape[i]] for i in places], places)
+            memory.tokens += len(shape) + len(self.template.signature)
         return Match(self, start, end, parts, plan)
 
     def _plan(self, symbols: list[Symbol], places: list[int]) -> Plan:
@@ -186,4 +145,4 @@ class Reader:
 
     def ends_list(self, token: str) -> bool:
         """Whether this closing tag, with no opening tag in the record, is the end of the list."""
-        return is_closer(token) and opener_of(token) in _CONTAINERS and token not in self.strays
+        return is_closer(token) and opener_of(token) in CONTAINERS and token not in self._strays

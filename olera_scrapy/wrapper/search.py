@@ -8,17 +8,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
-from olera_scrapy.wrapper.markup import TAG, TAG_REST, VOID, opener_of, tags, token_of
-from olera_scrapy.wrapper.reading import Match, Reader
+from olera_scrapy.wrapper.reading import CONTAINERS, Match, Reader
+from olera_scrapy.wrapper.scanning import Openings, element_end, find_openings, tags_like, tags_named
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import Symbol, firm, marks_of, name_words
 
 CERTAIN = 0.95
 MOST_ANCHOR_HITS = 40
 _ADVERTS = frozenset({"ad", "ads", "advert", "advertisement", "sponsor", "sponsored", "promoted"})
-# These need no closing tag, so their depth is that of the element that holds them.
-_HELD_BY = {"<li>": "ul|ol", "<tr>": "table", "<td>": "table", "<th>": "table", "<dt>": "dl", "<dd>": "dl"}
-_FLAT = VOID | tags("a b i em strong font p h1 h2 h3 h4 h5 h6 option")
+_ADVERT = re.compile(r"[aA]ds?\b|\b[aA]ds?[-_A-Z]|dvert|ponsor|romoted")
 
 
 def best_block(reader: Reader, html: str) -> Match | None:
@@ -34,6 +32,7 @@ def best_block(reader: Reader, html: str) -> Match | None:
 
 def blocks(reader: Reader, html: str) -> Iterator[Match]:
     """The template's fit around each place where one of its anchors stands."""
+    reader.next_page()
     length = sum(bool(column.token) for column in reader.template.signature)
     for anchor, before in reader.template.anchors:
         position = -1
@@ -59,77 +58,6 @@ def _tags_ahead(count: int) -> re.Pattern[str]:
     return re.compile(rf"(?:[^<]*+<){{{count}}}+")
 
 
-@lru_cache(maxsize=256)
-def _named(names: str) -> re.Pattern[str]:
-    return re.compile(rf"<(/?)((?i:{names}))(?=[\s/>])")
-
-
-@lru_cache(maxsize=256)
-def _holding(token: str, needle: str) -> re.Pattern[str]:
-    name = re.escape(token[1:-1])
-    return re.compile(rf"<(?i:{name})(?=[\s/>])(?=[^<>]*?{re.escape(needle)}){TAG_REST}")
-
-
-def needle_of(mark: str) -> str:
-    """A string that a tag with this mark holds."""
-    value = mark[1:] if mark[0] in ".#" else mark.partition("=")[2]
-    return max(re.split(r"[^\w./?=#-]", value, flags=re.ASCII), key=len)
-
-
-@lru_cache(maxsize=2048)
-def _has_marks(tag: str, marks: frozenset[str]) -> bool:
-    return marks <= marks_of(tag)
-
-
-def tags_like(html: str, token: str, marks: frozenset[str]) -> list[int]:
-    """Where the opening tags with all these marks are."""
-    needle = max(map(needle_of, sorted(marks)), key=len, default="")
-    if needle not in html:
-        return []
-    found = _holding(token, needle).finditer(html)
-    if all(mark.startswith("href") for mark in marks) and len(marks) < 2:
-        return [tag.start() for tag in found]
-    return [tag.start() for tag in found if _has_marks(tag[0], marks)]
-
-
-def element_end(html: str, start: int, token: str) -> int:
-    """Where the element that opens at `start` ends, counting tags of its own name only."""
-    depth = 0
-    for found in _named(re.escape(token[1:-1])).finditer(html, start):
-        depth += -1 if found[1] else 1
-        if depth <= 0:
-            return found.start()
-    return len(html)
-
-
-def _sibling_starts(html: str, token: str) -> tuple[list[int], list[int], list[int]]:
-    """For each tag of this name: its start, where its stretch ends, and its next sibling or -1."""
-    name = token[1:-1]
-    holder = _HELD_BY.get(token)
-    starts: list[int] = []
-    ends: list[int] = []
-    nexts: list[int] = []
-    latest = [-1]
-    for found in _named(f"{name}|{holder}" if holder else re.escape(name)).finditer(html):
-        own = not holder or found[2].lower() == name
-        if own and not found[1]:
-            if latest[-1] >= 0:
-                ends[latest[-1]], nexts[latest[-1]] = found.start(), len(starts)
-            latest[-1] = len(starts)
-            starts.append(found.start())
-            ends.append(len(html))
-            nexts.append(-1)
-        if holder and own:
-            continue
-        if not found[1]:
-            latest.append(-1)
-            continue
-        if (last := latest.pop()) >= 0:
-            ends[last] = found.start()
-        latest = latest or [-1]
-    return starts, ends, nexts
-
-
 class ListFinder:
     """Finds the records of a list. Each tag like the signature's first may start one."""
 
@@ -142,6 +70,11 @@ class ListFinder:
         self._fewest = int(required * self.template.threshold * 0.8)
         self._most = 2 * sum(bool(column.token) for column in signature) + 10
         self._needed = {i for i, column in enumerate(signature) if column.slots and not column.optional}
+        self._slots = sum(len(column.slots) for column in signature)
+        self._usual = sum(it.token == self._token and not it.optional for it in signature)
+        self._edges = tags_named(
+            "|".join(re.escape(token[1:-1]) for token in sorted({self._token, *CONTAINERS}))
+        )
         self._own_words = name_words(signature[0].marks)
 
     def find(self, html: str) -> list[Match]:
@@ -149,10 +82,12 @@ class ListFinder:
         start = html.find(template.after)
         if start < 0:
             return []
-        regions = _regions(html, template.within) if template.within else [(0, len(html))]
-        found = [m for m in self.candidates(html, self.accepts) if m.start >= start] if regions else []
         if template.within:
-            found = _in_regions(found, regions)
+            regions = _regions(html, template.within)
+            stretch = (max(start, regions[0][0]), regions[-1][1]) if regions else (0, 0)
+            found = _in_regions(self.candidates(html, self.accepts, stretch), regions)
+        else:
+            found = self.candidates(html, self.accepts, (start, len(html)))
         if template.before and found and (end := html.find(template.before, found[0].start)) >= 0:
             found = [match for match in found if match.start < end]
         return found
@@ -161,65 +96,81 @@ class ListFinder:
         fit = match.plan.fit
         if fit.similarity < self.template.threshold or self.is_advert(match):
             return False
-        if len(fit.picks) >= len(self._needed) and fit.exact:
+        if fit.exact and len(fit.picks) >= len(self._needed):
             return True
         filled = len(self._needed & {pick.column for pick in fit.picks})
         return 2 * filled >= len(self._needed) or (filled > 0 and bool(firm(self.template.opener)))
 
     def is_advert(self, match: Match) -> bool:
         tag = match.parts[1] if len(match.parts) > 1 else ""
-        return "class" in tag and bool(_advert_words(tag) - self._own_words)
+        return "class" in tag and bool(_ADVERT.search(tag) and _advert_words(tag) - self._own_words)
 
     def candidates(
-        self, html: str, accepts: Callable[[Match], bool], only: Collection[int] | None = None
+        self,
+        html: str,
+        accepts: Callable[[Match], bool],
+        stretch: tuple[int, int],
+        only: Collection[int] | None = None,
     ) -> list[Match]:
-        """The acceptable blocks in page order. Where they overlap, the most similar wins."""
-        if self.template.opener or self._token in _FLAT:
-            starts = tags_like(html, self._token, self.template.opener)
-            ends, nexts = [*starts[1:], len(html)], [*range(1, len(starts)), -1]
-        else:
-            starts, ends, nexts = _sibling_starts(html, self._token)
+        """The acceptable blocks that start in the stretch. Where they overlap, the most similar wins."""
+        self.reader.next_page()
+        openings = (
+            find_openings(html, self._token, self.template.opener, stretch[0]) if stretch[1] else Openings()
+        )
+        span, fewest, most = self.template.span, self._fewest, self._most
         found: list[Match] = []
-        large: list[tuple[int, int]] = []
-        settled = 0
-        for index, start in enumerate(starts):
+        large: list[tuple[int, int, int]] = []
+        families = set()
+        settled, overlaps = 0, False
+        for first, start in enumerate(openings.starts):
             if start < settled or (only is not None and start not in only):
                 continue
-            for _ in range(self.template.span or 1):
-                end, index = ends[index], nexts[index]
+            if start >= stretch[1] and not (found and found[-1].end == start):
+                break
+            for end in openings.stretches(first, span, self._usual) if span > 1 else (openings.ends[first],):
                 count = html.count("<", start, end)
-                if count > self._most:
-                    large.append((start, end))
+                if count > most:
+                    large.append((start, end, openings.families[first]))
                     break
-                if count >= self._fewest and accepts(match := self.reader.match(html, start, end)):
+                if count >= fewest and accepts(match := self.reader.match(html, start, end)):
+                    overlaps = overlaps or (bool(found) and found[-1].end > start)
                     found.append(match)
-                    if match.plan.fit.exact and match.plan.fit.similarity >= CERTAIN:
-                        settled = start + 1 if self.template.span else end
-                if index < 0:
-                    break
-        found += filter(accepts, self._large_blocks(html, large, found))
-        return self._completed(html, most_similar(found)) if self.template.span else most_similar(found)
+                    families.add(openings.families[first])
+                    fit = match.plan.fit
+                    if span > 1 and fit.exact and fit.similarity >= 0.9 and len(fit.picks) >= self._slots:
+                        settled = used_end(match)
+                        break
+                    if not span and fit.similarity >= 0.8:
+                        settled = end
+        # Beside the records that were found, a far longer stretch is one only if it is their sibling.
+        inside = (
+            range(found[0].start, found[-1].end) if found and not self.template.opener else range(len(html))
+        )
+        blocks = [(start, end) for start, end, family in large if family in families or start in inside]
+        longer = list(filter(accepts, self._large_blocks(html, blocks, found)))
+        if longer or overlaps:
+            found = most_similar([*found, *longer])
+        return self._completed(html, found) if span else found
 
     def _large_blocks(self, html: str, large: list[tuple[int, int]], found: list[Match]) -> Iterator[Match]:
         """A stretch far longer than the signature is a frame, the last record, or has many repeats."""
-        starts = [match.start for match in found if match.plan.fit.similarity >= 0.75]
+        starts = [match.start for match in found if match.plan.fit.similarity >= 0.75] if large else []
         budget = 3 * len(html)
         for start, end in sorted(large, key=lambda block: block[1] - block[0]):
-            if budget > 0 and bisect_right(starts, start) == bisect_left(starts, end):
+            if budget > 0 and bisect_left(starts, start) == bisect_left(starts, end):
                 end = self._record_end(html, start, end)
                 budget -= end - start
-                if html.count("<", start, end) * len(self.template.signature) < 5_000_000:
+                if self._fewest <= html.count("<", start, end) < 5_000_000 / len(self.template.signature):
                     yield self.reader.match(html, start, end)
 
     def _record_end(self, html: str, start: int, limit: int) -> int:
         depths: Counter[str] = Counter()
-        for tag in TAG.finditer(html, start, limit):
-            token = token_of(tag[0])
-            name = opener_of(token)
-            depths[name] += 1 if name == token else -1
+        for tag in self._edges.finditer(html, start, limit):
+            name = f"<{tag[2].lower()}>"
+            depths[name] += -1 if tag[1] else 1
             if name == self._token and not depths[name] and not self.template.span:
-                return tag.end()
-            if depths[name] < 0 and self.reader.ends_list(token):
+                return html.find(">", tag.end(), limit) + 1 or limit
+            if depths[name] < 0 and self.reader.ends_list(f"</{name[1:]}"):
                 return tag.start()
         return limit
 

@@ -17,7 +17,8 @@ from olera_scrapy.wrapper.generalising import generalise, informed, row_of
 from olera_scrapy.wrapper.locating import Occurrences, Target, following, loosely, squash
 from olera_scrapy.wrapper.markup import is_closer, tags
 from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.search import MOST_ANCHOR_HITS, best_block, blocks, needle_of
+from olera_scrapy.wrapper.scanning import needle_of
+from olera_scrapy.wrapper.search import MOST_ANCHOR_HITS, best_block, blocks
 from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Signature, Template
 from olera_scrapy.wrapper.symbols import TEXT, is_firm, is_name

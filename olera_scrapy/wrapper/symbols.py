@@ -15,7 +15,7 @@ COLONS = (":", "：")
 LONGEST_CONSTANT = 40
 
 _LAST_LABEL = re.compile(r"(?<!\w)[^\W\d](?:[^\d:：|;,~]|(?<=[^\W\d][ -])1[03]|(?<=[^\W\d])1[03])*+[:：]$")
-_NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")
+NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")
 _STYLING = frozenset(
     {"name", "rel", "type", "role", "size", "color", "bgcolor", "width", "align", "valign", "colspan", "face"}
 )
@@ -59,7 +59,7 @@ def marks_of(tag: str) -> frozenset[str]:
             marks += _link_marks(value)
         elif name == "id":
             marks.append(f"#{value}")
-        elif name in _STYLING or name in _NAMING:
+        elif name in _STYLING or name in NAMING:
             marks.append(f"{name}={value}")
     return frozenset(mark for mark in marks if len(mark) <= 100)
 
@@ -89,7 +89,7 @@ def pieces(name: str) -> list[str]:
 def is_firm(mark: str) -> bool:
     """Whether a person chose this name for what the element holds. Generated names change at any time."""
     if not mark.startswith("."):
-        return mark.partition("=")[0] in _NAMING
+        return mark.partition("=")[0] in NAMING
     if any(map(str.isdigit, mark)) or mark.startswith((".sc-", ".css-", "._")):
         return False
     return mark.islower() or sum(len(piece) <= 2 for piece in pieces(mark)) < 2
@@ -133,8 +133,13 @@ def label_key(text: str) -> str:
     return text.lower().replace("(s)", "").strip(" :：.").removesuffix("s") or text
 
 
+def is_spaced(character: str) -> bool:
+    """Whether it is a letter of a script that puts blanks between words."""
+    return character.isalpha() and character < "\u0e00"
+
+
 def word_pattern(word: str) -> str:
     """A pattern for a constant that does not match inside a longer word, in scripts that use spaces."""
-    before = r"(?<![^\W\d])" if word[0].isalpha() and word[0] < "\u0e00" else ""
-    after = r"(?![^\W\d])" if word[-1].isalpha() and word[-1] < "\u0e00" else ""
+    before = r"(?<![^\W\d])" if is_spaced(word[0]) else ""
+    after = r"(?![^\W\d])" if is_spaced(word[-1]) else ""
     return before + re.escape(word) + after

@@ -1,0 +1,164 @@
+"""Encoding the parts of a block as small numbers, so that blocks of one shape are seen to be alike.
+
+This runs for every tag and text of every record, and decides the speed of extraction.
+"""
+
+from __future__ import annotations
+
+import re
+from threading import Lock
+
+from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
+from olera_scrapy.wrapper.markup import text_of
+from olera_scrapy.wrapper.signature import Template
+from olera_scrapy.wrapper.symbols import (
+    COLONS,
+    NAMING,
+    NO_MARKS,
+    TEXT,
+    Symbol,
+    constant_of,
+    firm,
+    kind_of,
+    label_key,
+    tag_symbol,
+    word_pattern,
+)
+
+BLANK = 0
+_TAG_START = re.compile("<[a-zA-Z/!?]")
+_KEPT_DATA = "|".join(name.removeprefix("data-") for name in NAMING if name.startswith("data-"))
+_DATA = re.compile(
+    rf""" (?:href|src|srcset|alt|title|id|value|action|on[a-zA-Z]++|data-(?!{_KEPT_DATA})[\w-]++|HREF|SRC|ALT)"""
+    r"""=(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
+)
+
+
+class Vocabulary:
+    """The marks, constants and words of one template. Whatever else a page says is data."""
+
+    def __init__(self, template: Template) -> None:
+        signature = template.signature
+        scheme = scheme_named(template.encoding)
+        self.is_tag = _TAG_START.match if scheme.name == TEXT_TAG else scheme.delimiter.fullmatch
+        self._marks = frozenset(mark for column in signature if column.token for mark in column.marks)
+        self.stems: dict[str, dict[str, str]] = {}
+        """For a tag, its marks that stand in attributes with data, and the string that shows each."""
+        for column in signature:
+            for mark in sorted(column.marks) if column.token else ():
+                if mark.startswith(("#", "href*=")):
+                    self.stems.setdefault(column.token, {})[mark] = mark.removeprefix("#").removeprefix(
+                        "href*="
+                    )
+        # A label such as "Country/Region" loses a part where the record does.
+        self._constants = {label_key(it.text.partition("/")[0]): it.text for it in signature if it.label}
+        self._constants |= {label_key(column.text): column.text for column in signature if column.text}
+        self._constants.pop("", None)
+        self.beginnings = frozenset(key[:3] for key in self._constants if len(key) > 2)
+        cues = {mark for column in signature if not column.token for mark in column.marks}
+        self._cues = [
+            (cue, cue.lower(), re.compile(word_pattern(cue.lower()))) for cue in sorted(cues) if cue
+        ]
+        self.has_cues = bool(self._cues)
+
+    def tag(self, tag: str) -> Symbol:
+        token, marks, _, _ = tag_symbol(tag)
+        return Symbol(token, marks & self._marks | firm(marks))
+
+    def text(self, part: str) -> Symbol | None:
+        text = " ".join(text_of(part).split())
+        if not text:
+            return None
+        return Symbol(
+            TEXT, self.cues(text), self._constants.get(label_key(constant_of(text)), ""), kind_of(text)
+        )
+
+    def cues(self, text: str) -> frozenset[str]:
+        if not self._cues:
+            return NO_MARKS
+        text = text[:300].lower()
+        return frozenset(
+            [
+                cue
+                for cue, word, whole in self._cues
+                if (at := text.find(word)) >= 0 and whole.search(text, at)
+            ]
+        )
+
+
+class Codes(dict[str, int]):
+    """The number of each part's symbol. The template's own parts are kept, data only for one page."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.symbols: list[Symbol] = [Symbol(" ")]
+        self._vocabulary = vocabulary
+        self._numbers: dict[Symbol, int] = {}
+        self._bare_tags: dict[str, tuple[Symbol, tuple[str, ...], dict[tuple[bool, ...], int]]] = {}
+        self._data: list[str] = []
+        self._lock = Lock()
+        self._words = self._number(Symbol(TEXT, kind="words"))
+
+    @property
+    def size(self) -> int:
+        return len(self) + len(self.symbols) + len(self._bare_tags)
+
+    def forget_data(self) -> None:
+        data, self._data = self._data, []
+        for part in data:
+            self.pop(part, None)
+
+    def __missing__(self, part: str) -> int:
+        vocabulary = self._vocabulary
+        text = part.strip()
+        if part[:1] == "<" and part[-1] == ">" and vocabulary.is_tag(part):
+            bare = _DATA.sub("", part)
+            code = self[part] = self._tag(part, bare)
+            if len(bare) < len(part):
+                self._data.append(part)
+            return code
+        # Most data is plain words, which a glance at both ends shows.
+        if (
+            len(text) > 5
+            and text[0].isalpha()
+            and text[-1].isalpha()
+            and text[-2].isalpha()
+            and text[:3].lower() not in vocabulary.beginnings
+            and not (vocabulary.has_cues and ("&" in text or "<" in text or vocabulary.cues(text)))
+        ):
+            return self._words
+        symbol = vocabulary.text(text)
+        code = self[part] = BLANK if symbol is None else self._number(symbol)
+        if len(part) > 300 or (
+            symbol and not (symbol.text or symbol.kind == "sign" or text.endswith(COLONS))
+        ):
+            self._data.append(part)
+        return code
+
+    def _tag(self, tag: str, bare: str) -> int:
+        known = self._bare_tags.get(bare)
+        if known is None:
+            symbol = self._vocabulary.tag(bare)
+            known = self._bare_tags[bare] = (
+                symbol,
+                tuple(self._vocabulary.stems.get(symbol.token, {}).values()),
+                {},
+            )
+        symbol, stems, codes = known
+        shown = tuple(map(tag.__contains__, stems)) if stems else ()
+        code = codes.get(shown)
+        if code is None:
+            marks = (
+                it
+                for it, there in zip(self._vocabulary.stems.get(symbol.token, ()), shown, strict=True)
+                if there
+            )
+            code = codes[shown] = self._number(Symbol(symbol.token, symbol.marks.union(marks)))
+        return code
+
+    def _number(self, symbol: Symbol) -> int:
+        code = self._numbers.get(symbol)
+        if code is None:
+            with self._lock:
+                self.symbols.append(symbol)
+                code = self._numbers[symbol] = len(self.symbols) - 1
+        return code

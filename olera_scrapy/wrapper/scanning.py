@@ -1,0 +1,115 @@
+"""Finding tags in a page by their name and marks, without encoding anything else."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from olera_scrapy.wrapper.markup import TAG, VOID, tags
+from olera_scrapy.wrapper.symbols import marks_of
+
+# These need no closing tag, so their depth is that of the element that holds them.
+_HELD_BY = {"<li>": "ul|ol", "<tr>": "table", "<td>": "table", "<th>": "table", "<dt>": "dl", "<dd>": "dl"}
+_FLAT = VOID | tags("a b i em strong font p h1 h2 h3 h4 h5 h6 option")
+
+
+@lru_cache(maxsize=256)
+def tags_named(names: str) -> re.Pattern[str]:
+    return re.compile(rf"<(/?)((?i:{names}))(?=[\s/>])")
+
+
+@lru_cache(maxsize=256)
+def _opening(token: str) -> re.Pattern[str]:
+    return re.compile(rf"<(?i:{re.escape(token[1:-1])})(?=[\s/>])")
+
+
+def needle_of(mark: str) -> str:
+    """A string that a tag with this mark holds."""
+    value = mark[1:] if mark[0] in ".#" else mark.partition("=")[2]
+    return max(re.split(r"[^\w./?=#-]", value, flags=re.ASCII), key=len)
+
+
+@lru_cache(maxsize=2048)
+def _has_marks(tag: str, marks: frozenset[str]) -> bool:
+    return marks <= marks_of(tag)
+
+
+def tags_like(html: str, token: str, marks: frozenset[str], start: int = 0) -> list[int]:
+    """Where the opening tags with all these marks are."""
+    if not marks:
+        return [tag.start() for tag in _opening(token).finditer(html, start)]
+    needle = max(map(needle_of, sorted(marks)), key=len)
+    only_link = len(marks) == 1 and min(marks) == f"href*={needle}"
+    found = []
+    position = start - 1
+    while (position := html.find(needle, position + 1)) >= 0:
+        begin = html.rfind("<", start, position + 1)
+        if begin >= 0 and _opening(token).match(html, begin):
+            tag = TAG.match(html, begin)
+            if tag and tag.end() > position and (only_link or _has_marks(tag[0], marks)):
+                found.append(begin)
+        start = position = html.find("<", position + 1)
+        if position < 0:
+            break
+        position -= 1
+    return found
+
+
+def element_end(html: str, start: int, token: str) -> int:
+    """Where the element that opens at `start` ends, counting tags of its own name only."""
+    depth = 0
+    for found in tags_named(re.escape(token[1:-1])).finditer(html, start):
+        depth += -1 if found[1] else 1
+        if depth <= 0:
+            return found.start()
+    return len(html)
+
+
+@dataclass
+class Openings:
+    """The tags that could start a record."""
+
+    starts: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    """Where the next of them at the same depth starts, or the element around them ends."""
+    nexts: list[int] = field(default_factory=list)
+    """That next one, or -1."""
+    families: list[int] = field(default_factory=list)
+    """The same for those that are siblings."""
+
+    def stretches(self, first: int, most: int, usual: int) -> list[int]:
+        """Where a record of up to `most` siblings could end. The end after `usual` of them comes first."""
+        ends: list[int] = []
+        while first >= 0 and len(ends) < most:
+            ends.append(self.ends[first])
+            first = self.nexts[first]
+        return ends[usual - 1 : usual] + ends[: usual - 1] + ends[usual:]
+
+
+def find_openings(html: str, token: str, marks: frozenset[str], start: int) -> Openings:
+    if marks or token in _FLAT:
+        starts = tags_like(html, token, marks, start)
+        return Openings(starts, [*starts[1:], len(html)], [*range(1, len(starts)), -1], [0] * len(starts))
+    name, holder = token[1:-1], _HELD_BY.get(token)
+    found = Openings()
+    latest = [-1]
+    for tag in tags_named(f"{name}|{holder}" if holder else re.escape(name)).finditer(html, start):
+        closes, own = tag[1], not holder or tag[2].lower() == name
+        if own and not closes:
+            before, number = latest[-1], len(found.starts)
+            if before >= 0:
+                found.ends[before], found.nexts[before] = tag.start(), number
+            latest[-1] = number
+            found.starts.append(tag.start())
+            found.ends.append(len(html))
+            found.nexts.append(-1)
+            found.families.append(number if before < 0 else found.families[before])
+        if holder and own:
+            continue
+        if not closes:
+            latest.append(-1)
+        elif (last := latest.pop()) >= 0:
+            found.ends[last] = tag.start()
+        latest = latest or [-1]
+    return found
