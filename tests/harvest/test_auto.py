@@ -13,7 +13,7 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto import discover
 from olera_scrapy.harvest.auto.shapes import shape_of
 from olera_scrapy.page import Page
-from tests.support.layouts import BOOKS, DETAILS, LISTS, each, misread, page_of
+from tests.support.layouts import BOOKS, DETAILS, LISTS, Book, each, misread, page_of
 
 DOMAIN = load_domain()
 PEOPLE = ("Anna Reed", "Tom Baker", "Lucy Stone", "Paul Webb", "Emma Cole", "Mark Hale")
@@ -48,7 +48,10 @@ def test_the_result_is_an_ordinary_rule_file_with_a_confidence_for_each_field(tm
 
 def test_a_doubtful_column_is_left_unnamed():
     places = ("Northgate", "Upper Hall", "Basement", "Window", "Annex")
-    layout = each(lambda b: f"<tr><td>{b.name}<td>{b.isbn}<td>{places[b.number % 5]}<td>{b.number * 17}", "<table>{}</table>")
+    layout = each(
+        lambda b: f"<tr><td>{b.name}<td>{b.isbn}<td>{places[b.number % 5]}<td>{b.number * 17}",
+        "<table>{}</table>",
+    )
     assert set(discover([page_of(layout(BOOKS))], DOMAIN).fields) == {"title", "isbn"}
 
 
@@ -63,12 +66,17 @@ def test_stored_values_name_a_column_that_nothing_else_explains():
 def test_the_querys_words_show_which_text_is_the_title():
     things = ("Birds", "Winds", "Tales", "Charts", "Lights", "Songs")
     rooms = ("Green Room", "Long Gallery", "North Wing", "Old Stable", "Top Floor", "West Porch")
-    page = page_of(each(lambda b: f"<div><p>{rooms[b.number]}<p>Sea {things[b.number]}<p>{b.isbn}</div>")(BOOKS[:6]))
+    page = page_of(
+        each(lambda b: f"<div><p>{rooms[b.number]}<p>Sea {things[b.number]}<p>{b.isbn}</div>")(BOOKS[:6])
+    )
     assert discover([page], DOMAIN, queries=["sea"]).extract(page)[0]["title"] == "Sea Birds"
 
 
 def test_the_list_record_shows_the_fields_of_its_detail_page():
-    pages = [page_of(f"<div>{b.credit()}</div><div>Shelf {b.number}</div><div>{b.name}</div><div>{b.isbn}</div>") for b in BOOKS[2:5]]
+    pages = [
+        page_of(f"<div>{b.credit()}</div><div>Shelf {b.number}</div><div>{b.name}</div><div>{b.isbn}</div>")
+        for b in BOOKS[2:5]
+    ]
     listed = [{"title": book.title, "author": book.authors[0]} for book in BOOKS[2:5]]
     records = discover(pages, DOMAIN, listed=listed).extract(pages[1])
     assert misread(records, BOOKS[3:4], "title author isbn") == []
@@ -76,7 +84,9 @@ def test_the_list_record_shows_the_fields_of_its_detail_page():
 
 def test_coins_says_which_text_is_which():
     def item(book):
-        coins = urlencode({"rft.genre": "book", "rft.btitle": book.title, "rft.pub": book.publisher, "rft.isbn": book.isbn})
+        coins = urlencode(
+            {"rft.genre": "book", "rft.btitle": book.title, "rft.pub": book.publisher, "rft.isbn": book.isbn}
+        )
         return f'<div><p>{escape(book.publisher)}<p>{book.name}</p><span class="Z3988" title="{escape(coins)}"></span></div>'
 
     page = page_of(each(item)(BOOKS[:10]), "Catalogue")
@@ -90,22 +100,39 @@ def test_a_box_that_is_the_same_on_every_page_is_not_the_results():
 
 
 def test_a_heading_and_an_offer_of_the_week_do_not_make_a_list_a_detail_page():
-    offer = f"<div><b>{BOOKS[30].name}</b> by {BOOKS[30].credit()}<br>ISBN: {BOOKS[30].isbn}<br>Now $3.99</div>"
+    offer = (
+        f"<div><b>{BOOKS[30].name}</b> by {BOOKS[30].credit()}<br>ISBN: {BOOKS[30].isbn}<br>Now $3.99</div>"
+    )
     welcome = "<p>" + "Orders placed before noon are sent on the same day. " * 5 + "</p>"
-    page = page_of(f"<h1>Search results</h1>{LISTS['grid'][0](BOOKS[:12])}{welcome}{offer}", "Search results | Books")
+    page = page_of(
+        f"<h1>Search results</h1>{LISTS['grid'][0](BOOKS[:12])}{welcome}{offer}", "Search results | Books"
+    )
     assert misread(discover([page], DOMAIN).extract(page), BOOKS[:12], "title author price") == []
 
 
+def test_a_detail_page_may_be_of_a_book_whose_title_is_a_number():
+    layout, fields = DETAILS["labels, related books and reviews"]
+    extractor = discover([layout(Book(40, "1914", ("John French",)))], DOMAIN)
+    assert misread(extractor.extract(layout(BOOKS[0])), BOOKS[:1], fields) == []
+
+
 def test_highlighted_query_words_do_not_cut_the_title():
-    layout = each(lambda b: f'<li><a href="/item/{b.number}">{b.name.replace("of", "<b>of</b>")}</a> by {b.credit("; ")}', "<ol>{}</ol>")
+    layout = each(
+        lambda b: (
+            f'<li><a href="/item/{b.number}">{b.name.replace("of", "<b>of</b>")}</a> by {b.credit("; ")}'
+        ),
+        "<ol>{}</ol>",
+    )
     page = page_of(layout([book for book in BOOKS if " of " in book.title]))
     assert misread(discover([page], DOMAIN).extract(page_of(layout(BOOKS))), BOOKS, "title author url") == []
 
 
 def test_links_to_the_basket_or_the_author_are_not_the_records_own():
     layout = each(
-        lambda b: f'<li><a href="/basket/add/{b.number}">Add to basket</a><h3>{b.name}</h3>'
-        f'by <a href="/writer/{b.number}">{b.credit("; ")}</a><p>ISBN {b.isbn}',
+        lambda b: (
+            f'<li><a href="/basket/add/{b.number}">Add to basket</a><h3>{b.name}</h3>'
+            f'by <a href="/writer/{b.number}">{b.credit("; ")}</a><p>ISBN {b.isbn}'
+        ),
         "<ul>{}</ul>",
     )
     assert "url" not in discover([page_of(layout(BOOKS))], DOMAIN).fields
@@ -118,17 +145,30 @@ def _posts(things, extra):
     )
 
 
-DISHES = [f"{dish} with {side}" for dish in ("Roast lamb", "Leek soup", "Plum tart") for side in ("thyme", "cream")]
-STORIES = [f"Council {does} the new {what}" for does in ("backs", "delays", "debates") for what in ("bridge", "library")]
+DISHES = [
+    f"{dish} with {side}" for dish in ("Roast lamb", "Leek soup", "Plum tart") for side in ("thyme", "cream")
+]
+STORIES = [
+    f"Council {does} the new {what}"
+    for does in ("backs", "delays", "debates")
+    for what in ("bridge", "library")
+]
 
 
 @pytest.mark.parametrize(
     "page",
     [
-        page_of(_posts(DISHES, lambda at: f"<p>Serves {at + 2}, {at * 5 + 20} minutes</p>"), "Grandma's Kitchen"),
+        page_of(
+            _posts(DISHES, lambda at: f"<p>Serves {at + 2}, {at * 5 + 20} minutes</p>"), "Grandma's Kitchen"
+        ),
         page_of(_posts(STORIES, lambda at: f"<p>{at + 3} comments</p>"), "The Daily Courier"),
-        page_of(_posts(DISHES, lambda at: f"<p>${at + 8}.50</p>") + "<a href='/reserve'>Book a table</a>", "Bistro"),
-        page_of(f"<h1>{STORIES[1]}</h1><p>by {PEOPLE[0]}, May 3, 2021</p><p>Call 0306406152.</p>", STORIES[1]),
+        page_of(
+            _posts(DISHES, lambda at: f"<p>${at + 8}.50</p>") + "<a href='/reserve'>Book a table</a>",
+            "Bistro",
+        ),
+        page_of(
+            f"<h1>{STORIES[1]}</h1><p>by {PEOPLE[0]}, May 3, 2021</p><p>Call 0306406152.</p>", STORIES[1]
+        ),
         page_of("<h1>Welcome</h1><p>Search our stock of books above.</p>"),
         Page(""),
     ],
@@ -145,7 +185,9 @@ def test_no_pages_is_an_error():
 
 
 def test_another_domain_is_another_data_file():
-    films = [f"The {kind} {thing}" for kind in ("Silent", "Last", "Burning") for thing in ("Harbour", "Train")]
+    films = [
+        f"The {kind} {thing}" for kind in ("Silent", "Last", "Burning") for thing in ("Harbour", "Train")
+    ]
     page = page_of(
         "".join(
             f'<div><h3><a href="/t/{at}">{film}</a></h3><p>Directed by {PEOPLE[at]}</p><p>Starring: {PEOPLE[at - 1]}, '
@@ -189,9 +231,37 @@ def test_shapes_of_values(value, shape):
 PIECES = st.sampled_from(
     [
         *"<li> <tr> <td> <th> <table> </table> <div> </div> <h1> <h3> <b> </b> <br> <mark> </mark> <dt> <dd> <hr>".split(),
-        *("<a href='http://[x'>", "<a href=/b/1>", "</a>", "<img alt=Emma>", "<td colspan=²>", "<!--c-->", "<nav>"),
-        *("<script type=application/ld+json>[{", "</script>", "<span class=Z3988 title=%ff&&=>", "<pre>\n", "<title>"),
-        *("Author:", "by ", " / ", " (", ")", ":", "：", "ISBN ", "9780306406157", "$5", "2001", "²", "12 pages"),
+        *(
+            "<a href='http://[x'>",
+            "<a href=/b/1>",
+            "</a>",
+            "<img alt=Emma>",
+            "<td colspan=²>",
+            "<!--c-->",
+            "<nav>",
+        ),
+        *(
+            "<script type=application/ld+json>[{",
+            "</script>",
+            "<span class=Z3988 title=%ff&&=>",
+            "<pre>\n",
+            "<title>",
+        ),
+        *(
+            "Author:",
+            "by ",
+            " / ",
+            " (",
+            ")",
+            ":",
+            "：",
+            "ISBN ",
+            "9780306406157",
+            "$5",
+            "2001",
+            "²",
+            "12 pages",
+        ),
         *("Emma", "Jane Austen", "The Way of All Flesh", "\xa0\xa0", "书"),
     ]
 )

@@ -68,8 +68,10 @@ def test_shapes_show_a_swap_among_books_that_are_not_known():
 
 
 def test_a_field_that_moved_out_of_the_rules_reach_is_drift():
-    html = LISTS["cards"][0](BOOKS[14:]).replace("<p>ISBN: ", '<p><img alt="Barcode" src="/barcode/').replace(
-        "</p><strong>", '.png"></p><strong>'
+    html = (
+        LISTS["cards"][0](BOOKS[14:])
+        .replace("<p>ISBN: ", '<p><img alt="Barcode" src="/barcode/')
+        .replace("</p><strong>", '.png"></p><strong>')
     )
     found = health(rule_for("cards"), page_of(html))
     assert found.status == "drift"
@@ -109,8 +111,10 @@ def test_biographies_named_after_known_authors_are_healthy(layout, known):
 
 def test_old_books_with_no_isbn_and_no_price_are_healthy():
     layout = each(
-        lambda b: f'<li class="hit"><h3><a href="/item/{b.number}">{b.name}</a></h3><p>by <a href=/people>'
-        f"{b.authors[0]}</a></p><p>{b.publisher}, 1901</p><p>ISBN: none</p><strong>Ask us</strong>",
+        lambda b: (
+            f'<li class="hit"><h3><a href="/item/{b.number}">{b.name}</a></h3><p>by <a href=/people>'
+            f"{b.authors[0]}</a></p><p>{b.publisher}, 1901</p><p>ISBN: none</p><strong>Ask us</strong>"
+        ),
         "<ul>{}</ul>",
     )
     assert health(rule_for("cards"), page_of(layout(BOOKS[14:]))).status == "ok"
@@ -125,7 +129,11 @@ def test_a_detail_page_may_lack_a_field_but_not_change_its_layout():
     old, new = DETAILS["definition list"][0], DETAILS["labels, related books and reviews"][0]
     rule = discover([old(book) for book in BOOKS[:3]], DOMAIN)
     sparse = Page(old(BOOKS[5]).html.replace(f"<dt>ISBN<dd>{BOOKS[5].isbn}", ""), "http://shop.test/")
-    assert [health(rule, page).status for page in (old(BOOKS[5]), sparse, new(BOOKS[5]))] == ["ok", "ok", "drift"]
+    assert [health(rule, page).status for page in (old(BOOKS[5]), sparse, new(BOOKS[5]))] == [
+        "ok",
+        "ok",
+        "drift",
+    ]
 
 
 def test_a_taught_rule_keeps_its_fill_rates_and_shapes_in_its_file():

@@ -33,7 +33,9 @@ def test_one_page_of_known_books_repairs_the_rule_with_the_same_fields(taught, l
 
 
 def test_known_books_outweigh_labels_that_were_left_behind(taught):
-    layout = each(lambda b: f'<div><p class="title">{b.credit("; ")}<p class="author">{b.name}<p>{b.isbn}</div>')
+    layout = each(
+        lambda b: f'<div><p class="title">{b.credit("; ")}<p class="author">{b.name}<p>{b.isbn}</div>'
+    )
     repaired = repair(taught.results, [page_of(layout(BOOKS[:20]))], DOMAIN, STORE)
     assert misread(repaired.extract(page_of(layout(BOOKS))), BOOKS, "title author isbn") == []
 
@@ -56,7 +58,10 @@ def test_a_field_of_the_users_own_keeps_its_name():
 
 
 def test_a_field_that_the_new_layout_does_not_show_is_left_out(taught):
-    assert set(repair(taught.results, [shown("grid", BOOKS[:20])], DOMAIN, STORE).fields) == {"title", "author"}
+    assert set(repair(taught.results, [shown("grid", BOOKS[:20])], DOMAIN, STORE).fields) == {
+        "title",
+        "author",
+    }
 
 
 def test_a_detail_rule_is_repaired_from_one_page():

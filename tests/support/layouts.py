@@ -241,12 +241,18 @@ LISTS: dict[str, tuple[Layout, str]] = {
     ),
     "role after the name, price by its class": (
         each(
-            lambda b: f'<tr><td><a href="/item/{b.number}"><span class="booktitle">{b.name}</span></a><br>'
-            + b.credit(", ", "<a href=/people>{}</a> (Author)")
-            + f'<br>Buy new: <span class="listprice">$49.{b.number + 10}</span> <span>${b.price}</span>',
+            lambda b: (
+                f'<tr><td><a href="/item/{b.number}"><span class="booktitle">{b.name}</span></a><br>'
+                + b.credit(", ", "<a href=/people>{}</a> (Author)")
+                + f'<br>Buy new: <span class="listprice">$49.{b.number + 10}</span> <span>${b.price}</span>'
+            ),
             "<table>{}</table>",
         ),
         "title author price url",
+    ),
+    "covers alone": (
+        each(lambda b: f'<a href="/item/{b.number}"><img src="/{b.number}.jpg" alt="{b.name}"></a><p>${b.price}</p>'),
+        "title price url",
     ),
     "chinese": (
         each(

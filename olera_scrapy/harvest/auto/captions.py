@@ -40,7 +40,9 @@ def find_captions(layout: Layout, runs: Sequence[Run], line: range, words: Vocab
             # "In stock" is a label in a table's heading, and a value anywhere else.
             is_value = words.domain.fields[name].kind == "availability" and run.node.tag not in ("th", "dt")
             # "(Author)" tells of what stands before it.
-            follows = text[line.start : start].strip() and (shown[0] in "([（" or not text[end : line.stop].strip())
+            follows = text[line.start : start].strip() and (
+                shown[0] in "([（" or not text[end : line.stop].strip()
+            )
             if not is_value and not _is_content(run.node) and (not follows or _is_preposition(shown)):
                 found.append(Caption(start, end, shown, Match(name, 1.0 if shown[-1].isalnum() else 0.9)))
         else:

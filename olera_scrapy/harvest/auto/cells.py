@@ -120,7 +120,9 @@ class Sheet:
             caption = next((self._headings[up] for up in inner.lineage(5) if up in self._headings), None)
         before = _SINCE.split(self._text[max(0, start - 20) : start])[-1]
         role = _ROLE.match(self._text, end)
-        yield Cell(value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else "")
+        yield Cell(
+            value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else ""
+        )
 
     def _text_cells(self) -> Iterator[Cell]:
         waiting: Caption | None = None
@@ -175,7 +177,9 @@ class Sheet:
         for count in _COUNT.finditer(self._text, start, end):
             name = self._words.exact(count[2])
             if name and self._words.domain.fields[name].kind == "count":
-                yield from self._cell(*count.span(1), block, "count", Caption(*count.span(2), count[2], Match(name, 1.0)))
+                yield from self._cell(
+                    *count.span(1), block, "count", Caption(*count.span(2), count[2], Match(name, 1.0))
+                )
         for run in runs:
             left, right = max(start, run.start), min(end, run.end)
             yield from self._cell(left, right, run.node, "run")

@@ -8,7 +8,8 @@ from math import exp, log
 
 from olera_scrapy.domain import Field, Record
 from olera_scrapy.harvest.auto.columns import Column, line_up
-from olera_scrapy.harvest.auto.evidence import Context, Evidence
+from olera_scrapy.harvest.auto.evidence import weigh
+from olera_scrapy.harvest.auto.sample import Context, Sample
 from olera_scrapy.harvest.auto.links import image_column, link_column
 from olera_scrapy.harvest.auto.regions import Region
 from olera_scrapy.harvest.auto.shapes import shape_of
@@ -54,7 +55,7 @@ def name_columns(regions: Sequence[Region], context: Context, *, detail: bool) -
     """None if nothing in these regions looks like the name of a record."""
     least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
     columns = line_up(regions, least)
-    scored = [(column, Evidence(column, regions, context, detail=detail).scores()) for column in columns]
+    scored = [(column, weigh(Sample(column, regions, context, detail=detail))) for column in columns]
     scored = [(column, scores) for column, scores in scored if scores and max(scores.values()) > -1.5]
     name_field = context.words.domain.name_field
     names = sorted(

@@ -13,14 +13,17 @@ _RECOMMENDED = frozenset("list rrp msrp srp retail regular original uvp listino 
 _REACH = 150
 
 
-def not_asked(cell: Cell, region: Region) -> float:
+def not_asked(region: Region, cell: Cell) -> float:
     """The weight of evidence that this is a former price, a list price, a saving or postage."""
     around = list(cell.inner.lineage(3))
     struck = any(
-        node.tag in ("s", "del", "strike") or "line-through" in node.attributes.get("style", "") for node in around
+        node.tag in ("s", "del", "strike") or "line-through" in node.attributes.get("style", "")
+        for node in around
     )
     classes = " ".join(node.attributes.get("class", "") for node in around if node.end - node.start < 40)
-    words = label_words(f"{cell.caption.text if cell.caption else ''} {cell.before} {classes.replace('price', ' ')}")
+    words = label_words(
+        f"{cell.caption.text if cell.caption else ''} {cell.before} {classes.replace('price', ' ')}"
+    )
     if struck or not _OTHER_AMOUNTS.isdisjoint(words):
         return 3.4
     if _RECOMMENDED.isdisjoint(words):

@@ -12,7 +12,7 @@ from olera_scrapy.domain.text import folded_words
 from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto.belonging import belongs
 from olera_scrapy.harvest.auto.cells import Sheet
-from olera_scrapy.harvest.auto.evidence import Context
+from olera_scrapy.harvest.auto.sample import Context
 from olera_scrapy.harvest.auto.known import Known, value_key
 from olera_scrapy.harvest.auto.layout import Layout
 from olera_scrapy.harvest.auto.markup import read_markup
@@ -56,7 +56,6 @@ def survey(
             for at, sheet in enumerate(sheets)
         },
         {sheet: frozenset(folded_words(" ".join(queries[at : at + 1]))) for at, sheet in enumerate(sheets)},
-        {},
     )
     if single is None:
         readings = _readings(sheets, context)
@@ -171,7 +170,9 @@ def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
         )
         return inside * 2 < len(cells)
 
-    outside = replace(details, fields={name: named for name, named in details.fields.items() if is_outside(name)})
+    outside = replace(
+        details, fields={name: named for name, named in details.fields.items() if is_outside(name)}
+    )
     if details.name_field not in outside.fields:
         # Two or three blocks of a detail page can pass for a list, but they make a poor one.
         per_page = len(members) / len(details.regions)
@@ -192,10 +193,16 @@ def _signs_of_subject(details: Table, context: Context) -> float:
     """A result page has a heading too, and an offer of the week. But those do not belong together."""
     name, sheet = details.fields[details.name_field].column, details.regions[details.rows[0]].sheet
     markup, cell = context.markup[sheet], name.firsts[0]
-    signs = float(value_key(cell.value) in map(value_key, _TITLE_PARTS.split(markup.title)) or cell.inner.block.tag == "h1" or markup.title.startswith(cell.value))
+    signs = float(
+        value_key(cell.value) in map(value_key, _TITLE_PARTS.split(markup.title))
+        or cell.inner.block.tag == "h1"
+        or markup.title.startswith(cell.value)
+    )
     signs += 0.5 * any(map(context.words.is_record_type, markup.types)) + 0.5 * (len(name.rows) > 1)
     for field, named in details.fields.items():
         gap, role = distance(named.column, name), context.fields[field].role
         if field != details.name_field and not named.column.firsts[0].node.in_margin:
-            signs += 1.0 if role == "creator" and gap < 100 else 0.7 if role == "identifier" else 0.3 * (gap < 400)
+            signs += (
+                1.0 if role == "creator" and gap < 100 else 0.7 if role == "identifier" else 0.3 * (gap < 400)
+            )
     return signs

@@ -53,12 +53,15 @@ def teach(
     wanted = [name for name in table.fields if fields is None or name in fields]
     teacher = _Teacher(table, domain, known, partial(learn_extractor, single=single, threshold=threshold))
     lesson = teacher.best(wanted)
-    for smaller in (teacher.reliable(wanted, lesson), teacher.essential(wanted)):
-        if lesson is None or lesson.score < 0.9 or min(lesson.agreement.values()) < _LEAST_AGREEMENT:
-            other = teacher.best(smaller) if smaller and smaller != wanted else None
-            if other is not None and (lesson is None or teacher.is_better(other, lesson)):
-                lesson = other
-    if lesson is None or lesson.agreement.get(table.name_field, 1) < _LEAST_AGREEMENT:
+    if lesson is None or lesson.score < 0.9:
+        # Each further field is one more thing that can lead the wrapper astray.
+        essential = teacher.essential(wanted)
+        other = teacher.best(essential) if 0 < len(essential) < len(wanted) else None
+        if other is not None and (lesson is None or teacher.is_better(other, lesson)):
+            lesson = other
+    while lesson is not None and 0 < len(reliable := teacher.reliable(lesson)) < len(lesson.agreement):
+        lesson = teacher.best(reliable)
+    if lesson is None or min(lesson.agreement.values()) < _LEAST_AGREEMENT:
         sample = table.record(table.rows[0])[table.name_field]
         raise LearnError(
             f"Found {domain.plural} such as {sample[:60]!r}, but no rule that reads them all. "
@@ -86,7 +89,9 @@ class _Teacher:
         self._records = {row: table.record(row) for row in table.rows}
         self._pages: list[Page] = list(dict.fromkeys(table.regions[row].sheet.page for row in table.rows))
         self._page_of = {row: self._pages.index(table.regions[row].sheet.page) for row in table.rows}
-        self._usual_labels = {name: mode(map(_label, named.column.firsts)) for name, named in table.fields.items()}
+        self._usual_labels = {
+            name: mode(map(_label, named.column.firsts)) for name, named in table.fields.items()
+        }
         self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
 
     def _merit(self, row: int, known: Known) -> tuple[int, bool, bool, bool, bool]:
@@ -99,19 +104,19 @@ class _Teacher:
         telling = cell.is_attribute and cell.value not in self._table.regions[row].sheet.layout.text
         repeated = any(isinstance(value, list) for value in record.values())
         # A record whose labels are unusual is a poor example, and may be one that the table has misread.
-        odd = sum(_label(named.column.rows[row][0]) != self._usual_labels[field] for field, named in self._table.fields.items() if row in named.column.rows)
+        odd = sum(
+            _label(named.column.rows[row][0]) != self._usual_labels[field]
+            for field, named in self._table.fields.items()
+            if row in named.column.rows
+        )
         return len(record) - odd, telling, repeated, alone, bool(known.find(record))
 
     def _weight(self, name: str) -> float:
         return weight_of(self._domain.fields[name]) if name in self._domain.fields else 1.0
 
-    def reliable(self, fields: Sequence[str], lesson: Lesson | None) -> list[str]:
-        if lesson is None:
-            return [name for name in fields if self._weight(name) >= 1]
+    def reliable(self, lesson: Lesson) -> list[str]:
         return [
-            name
-            for name in fields
-            if name == self._table.name_field or lesson.agreement[name] >= _LEAST_AGREEMENT
+            name for name, value in lesson.agreement.items() if name == self._table.name_field or value >= _LEAST_AGREEMENT
         ]
 
     def essential(self, fields: Sequence[str]) -> list[str]:
@@ -132,15 +137,15 @@ class _Teacher:
         best: Lesson | None = None
         untried = list(self._ranked)
         examples: tuple[int, ...] = ()
-        for _ in range(_ATTEMPTS):
-            if not untried or (best is not None and self._is_good(best)):
+        for attempts in range(_ATTEMPTS):
+            if not untried or (best is not None and self._is_good(best, attempts)):
                 break
             if best is None:
                 examples = (untried[0],)
             else:
                 worst = max(untried, key=best.missed.__getitem__)
                 # If adding did not help, the first example may be the odd one.
-                helped = examples == best.examples and best.missed[worst] and best.score > 0.5
+                helped = examples == best.examples and len(examples) < 3 and best.missed[worst] and best.score > 0.5
                 examples = (*best.examples, worst) if helped else (worst,)
             untried.remove(examples[-1])
             lesson = self._learn(examples, fields)
@@ -148,9 +153,10 @@ class _Teacher:
                 best = lesson
         return best
 
-    def _is_good(self, lesson: Lesson) -> bool:
-        """The table has its errors too. A minor field is worth no further attempt: it is kept or dropped."""
-        return all(value >= _GOOD_ENOUGH for name, value in lesson.agreement.items() if self._weight(name) >= 1)
+    def _is_good(self, lesson: Lesson, attempts: int) -> bool:
+        """The table has its errors too. The less a field matters, the fewer attempts it is worth."""
+        least = 1 if attempts < 3 else 2
+        return all(value >= _GOOD_ENOUGH for name, value in lesson.agreement.items() if self._weight(name) >= least)
 
     def _learn(self, rows: tuple[int, ...], fields: Sequence[str]) -> Lesson | None:
         examples = [

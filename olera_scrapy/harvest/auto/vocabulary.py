@@ -62,7 +62,9 @@ class Vocabulary:
             # The last word says what a thing is, so an "author-title" is a title. But not "author-name".
             phrases = [*_phrases(words, 2)]
             sure = [self._code[key] for phrase in phrases if (key := "".join(phrase)) in self._code]
-            sure = sure or [key for key in self._endings for word in words if word.endswith(key) and word != f"sub{key}"]
+            sure = sure or [
+                key for key in self._endings for word in words if word.endswith(key) and word != f"sub{key}"
+            ]
             weak = [self._weak_code[word] for word in words if word in self._weak_code]
             if sure and "sub" not in words:
                 found[sure[-1]] = 1.0
