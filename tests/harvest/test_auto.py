@@ -87,7 +87,7 @@ def test_coins_says_which_text_is_which():
         coins = urlencode(
             {"rft.genre": "book", "rft.btitle": book.title, "rft.pub": book.publisher, "rft.isbn": book.isbn}
         )
-        return f'<div><p>{escape(book.publisher)}<p>{book.name}</p><span class="Z3988" title="{escape(coins)}"></span></div>'
+        return f'<div><p>{escape(book.publisher)}<p>{book.name}<span class="Z3988" title="{escape(coins)}"></div>'
 
     page = page_of(each(item)(BOOKS[:10]), "Catalogue")
     assert misread(discover([page], DOMAIN).extract(page), BOOKS[:10], "title publisher isbn") == []
@@ -140,7 +140,8 @@ def test_links_to_the_basket_or_the_author_are_not_the_records_own():
 
 def _posts(things, extra):
     return "".join(
-        f'<article><h2><a href="/post/{at}">{thing}</a></h2><p>by {PEOPLE[at]}, May {at + 1}, 2021</p>{extra(at)}</article>'
+        f'<article><h2><a href="/post/{at}">{thing}</a></h2>'
+        f"<p>by {PEOPLE[at]}, May {at + 1}, 2021</p>{extra(at)}</article>"
         for at, thing in enumerate(things)
     )
 
@@ -230,7 +231,8 @@ def test_shapes_of_values(value, shape):
 
 PIECES = st.sampled_from(
     [
-        *"<li> <tr> <td> <th> <table> </table> <div> </div> <h1> <h3> <b> </b> <br> <mark> </mark> <dt> <dd> <hr>".split(),
+        *"<li> <tr> <td> <th> <table> </table> <div> </div> <h1> <h3>".split(),
+        *"<b> </b> <br> <mark> </mark> <dt> <dd> <hr>".split(),
         *(
             "<a href='http://[x'>",
             "<a href=/b/1>",

@@ -23,7 +23,8 @@ def test_a_document_with_no_heading_takes_the_pages_title_or_its_first_words():
 
 def test_result_links_leave_out_menus_paging_other_sites_and_repeats():
     hits = "".join(
-        f'<li><a href="/doc/{at}#top">Report on the harbour wall, part {at}</a> <small><a href="/similar/{at}">Similar</a></small>'
+        f'<li><a href="/doc/{at}#top">Report on the harbour wall, part {at}</a> '
+        f'<small><a href="/similar/{at}">Similar</a></small>'
         for at in (1, 2, 2, 3)
     )
     page = page_of(

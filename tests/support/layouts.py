@@ -137,8 +137,10 @@ LISTS: dict[str, tuple[Layout, str]] = {
         each(
             lambda b: (
                 f'<li class="hit">{"<em>New in</em>" * (b.number % 5 == 2)}<h3><a href="/item/{b.number}">'
-                f"{b.name}</a></h3><p>by {b.credit(', ', '<a href=/people>{}</a>')}</p><p>{escape(b.publisher)}, {b.year}"
-                f'</p><p>ISBN: {b.isbn}</p><strong>${b.price}</strong><a href="/basket?add={b.number}">Add to basket</a>'
+                f"{b.name}</a></h3><p>by {b.credit(', ', '<a href=/people>{}</a>')}</p>"
+                f"<p>{escape(b.publisher)}, {b.year}"
+                f"</p><p>ISBN: {b.isbn}</p><strong>${b.price}</strong>"
+                f'<a href="/basket?add={b.number}">Add to basket</a>'
             ),
             "<ul>{}</ul>",
         ),
@@ -251,7 +253,11 @@ LISTS: dict[str, tuple[Layout, str]] = {
         "title author price url",
     ),
     "covers alone": (
-        each(lambda b: f'<a href="/item/{b.number}"><img src="/{b.number}.jpg" alt="{b.name}"></a><p>${b.price}</p>'),
+        each(
+            lambda b: (
+                f'<a href="/item/{b.number}"><img src="/{b.number}.jpg" alt="{b.name}"></a><p>${b.price}</p>'
+            )
+        ),
         "title price url",
     ),
     "chinese": (
@@ -316,14 +322,16 @@ DETAILS: dict[str, tuple[Callable[[Book], Page], str]] = {
     ),
     "json-ld and no labels": (
         lambda b: page_of(
-            f"<div><div>{escape(b.publisher)}</div><div>{b.credit(', ', '<span>{}</span>')}</div><div>{b.name}</div></div>",
+            f"<div><div>{escape(b.publisher)}</div><div>{b.credit(', ', '<span>{}</span>')}</div>"
+            f"<div>{b.name}</div></div>",
             head=_json_ld(b),
         ),
         "title author publisher",
     ),
     "meta tags": (
         lambda b: page_of(
-            f'<h1>{b.name}<span class="kind"> (Paperback)</span></h1><div>{b.credit(" and ")}</div><div>${b.price}</div>',
+            f'<h1>{b.name}<span class="kind"> (Paperback)</span></h1>'
+            f"<div>{b.credit(' and ')}</div><div>${b.price}</div>",
             f"{b.name} by {b.credit()}",
             f'<meta property="og:type" content="book"><meta property="book:isbn" content="{b.isbn}">',
         ),

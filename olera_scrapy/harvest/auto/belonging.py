@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from olera_scrapy.domain.text import as_list
-from olera_scrapy.harvest.auto.sample import Context
 from olera_scrapy.harvest.auto.naming import Table
+from olera_scrapy.harvest.auto.sample import Context
 from olera_scrapy.harvest.auto.shapes import shape_of
 
 _OTHER_TYPES = frozenset(

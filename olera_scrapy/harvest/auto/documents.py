@@ -78,5 +78,6 @@ def _is_content(node: Node) -> bool:
         return False
     # A header directly in the body is the site's; one in an article is the article's.
     return not any(
-        above.tag == "header" and above.parent and above.parent.tag in ("body", "head") for above in node.lineage(6)
+        above.tag == "header" and above.parent and above.parent.tag in ("body", "head")
+        for above in node.lineage(6)
     )

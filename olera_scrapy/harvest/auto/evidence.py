@@ -23,8 +23,12 @@ def weigh(sample: Sample) -> dict[str, float]:
         if sample.column.is_repeated and field.kind not in ("people", "texts"):
             continue
         looks = look(sample, field)
-        if looks > NEVER and (looks > _UNLIKELY or any(name in it for it in (sample.clues, sample.stored, sample.stated))):
-            scores[name] = looks + _said(sample, field) + _remembered(sample, field) + _standing(sample, field)
+        if looks > NEVER and (
+            looks > _UNLIKELY or any(name in it for it in (sample.clues, sample.stored, sample.stated))
+        ):
+            scores[name] = (
+                looks + _said(sample, field) + _remembered(sample, field) + _standing(sample, field)
+            )
     return scores
 
 
@@ -54,7 +58,11 @@ def _remembered(sample: Sample, field: Field) -> float:
         for shares, most in ((sample.stored, 6 * sample.trust), (sample.stated, 3.5))
     )
     # Any small number has been some record's count, and any year its date.
-    return 0.4 * weight if sample.shaped("number", "date") > 0.5 and field.kind not in ("isbn", "code") else weight
+    return (
+        0.4 * weight
+        if sample.shaped("number", "date") > 0.5 and field.kind not in ("isbn", "code")
+        else weight
+    )
 
 
 def _standing(sample: Sample, field: Field) -> float:
@@ -89,4 +97,6 @@ def _is_divided(text: str) -> bool:
 
 def _is_compound(cell: Cell) -> bool:
     """Its tags do more than stress a word or two."""
-    return cell.mixed and any(part.tag not in _STRESS or part.end - part.start > 15 for part in cell.inner.children)
+    return cell.mixed and any(
+        part.tag not in _STRESS or part.end - part.start > 15 for part in cell.inner.children
+    )

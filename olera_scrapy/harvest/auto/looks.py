@@ -55,9 +55,14 @@ def _name(sample: Sample, field: Field) -> float:
 def _stands_as_name(sample: Sample) -> float:
     def has_byline(region: Region, cell: Cell) -> bool:
         following = region.sheet.captions_in(cell.end, cell.end + 40)[:1]
-        return any(it.match and sample.context.words.domain.fields[it.match.name].role == "creator" for it in following)
+        return any(
+            it.match and sample.context.words.domain.fields[it.match.name].role == "creator"
+            for it in following
+        )
 
-    score = mean(_prominence(cell) for _, cell in sample.rows) + sample.asked + 1.2 * sample.average(has_byline)
+    score = (
+        mean(_prominence(cell) for _, cell in sample.rows) + sample.asked + 1.2 * sample.average(has_byline)
+    )
     if sample.detail:
         markup = sample.context.markup
         score += sample.average(lambda region, cell: _in_page_title(markup[region.sheet].title, cell))
@@ -115,7 +120,9 @@ def _isbn(sample: Sample, field: Field) -> float:
     valid, clues = sample.shaped("isbn"), sample.clues.get(field.name, 0)
     if valid < 0.5:
         # Some shops give all their stock a number of the same look, and call it an ISBN.
-        alike = sample.share(lambda cell: 9 <= sum(map(str.isdigit, cell.value)) <= 13 and len(cell.value) <= 17)
+        alike = sample.share(
+            lambda cell: 9 <= sum(map(str.isdigit, cell.value)) <= 13 and len(cell.value) <= 17
+        )
         return -1.0 if clues > 0.85 * LABEL and alike > _MOSTLY else NEVER
     long = sample.share(lambda cell: len(cell.value) >= 13)
     called = sample.share(lambda cell: field.name in cell.node.attributes.get("href", "").lower())
@@ -155,7 +162,11 @@ def _date(sample: Sample, field: Field) -> float:
 
 
 def _count(sample: Sample, field: Field) -> float:
-    return -2.5 if sample.share(lambda cell: cell.value.isdecimal() and len(cell.value) < 6) >= _MOSTLY else NEVER
+    return (
+        -2.5
+        if sample.share(lambda cell: cell.value.isdecimal() and len(cell.value) < 6) >= _MOSTLY
+        else NEVER
+    )
 
 
 def _currency(sample: Sample, field: Field) -> float:
@@ -166,7 +177,9 @@ def _availability(sample: Sample, field: Field) -> float:
     if sample.length > 70 or (score := _text(sample, field)) <= NEVER:
         return NEVER
     states = (IN_STOCK, OUT_OF_STOCK, PRE_ORDER)
-    understood = sample.share(lambda cell: has_letters(cell.value) and parse_availability(cell.value) in states)
+    understood = sample.share(
+        lambda cell: has_letters(cell.value) and parse_availability(cell.value) in states
+    )
     return score + 3 * understood * (not sample.detail) - 2 * (1 - understood)
 
 

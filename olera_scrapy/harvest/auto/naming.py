@@ -9,9 +9,9 @@ from math import exp, log
 from olera_scrapy.domain import Field, Record
 from olera_scrapy.harvest.auto.columns import Column, line_up
 from olera_scrapy.harvest.auto.evidence import weigh
-from olera_scrapy.harvest.auto.sample import Context, Sample
 from olera_scrapy.harvest.auto.links import image_column, link_column
 from olera_scrapy.harvest.auto.regions import Region
+from olera_scrapy.harvest.auto.sample import Context, Sample
 from olera_scrapy.harvest.auto.shapes import shape_of
 from olera_scrapy.harvest.auto.whole import whole_name
 

@@ -87,7 +87,9 @@ class Sample:
     @cached_property
     def otherwise_labelled(self) -> float:
         """The share of the records in which one and the same label stands before it that no field has."""
-        labels = Counter(cell.caption.text for _, cell in self.rows if cell.caption and not cell.caption.match)
+        labels = Counter(
+            cell.caption.text for _, cell in self.rows if cell.caption and not cell.caption.match
+        )
         return max(labels.values(), default=0) / len(self.rows)
 
     @cached_property
@@ -115,7 +117,9 @@ class Sample:
         """The share of the values that hold a word of the query."""
         queries = self.context.queries
         return self.average(
-            lambda region, cell: bool(queries[region.sheet] and queries[region.sheet] & set(folded_words(cell.value)))
+            lambda region, cell: bool(
+                queries[region.sheet] and queries[region.sheet] & set(folded_words(cell.value))
+            )
         )
 
     @cached_property

@@ -12,12 +12,12 @@ from olera_scrapy.domain.text import folded_words
 from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto.belonging import belongs
 from olera_scrapy.harvest.auto.cells import Sheet
-from olera_scrapy.harvest.auto.sample import Context
 from olera_scrapy.harvest.auto.known import Known, value_key
 from olera_scrapy.harvest.auto.layout import Layout
 from olera_scrapy.harvest.auto.markup import read_markup
 from olera_scrapy.harvest.auto.naming import Table, distance, name_columns, with_links, worth
 from olera_scrapy.harvest.auto.regions import Region, regularity, segmentations, whole_page
+from olera_scrapy.harvest.auto.sample import Context
 from olera_scrapy.harvest.auto.vocabulary import vocabulary_of
 from olera_scrapy.page import Page
 
@@ -193,16 +193,17 @@ def _signs_of_subject(details: Table, context: Context) -> float:
     """A result page has a heading too, and an offer of the week. But those do not belong together."""
     name, sheet = details.fields[details.name_field].column, details.regions[details.rows[0]].sheet
     markup, cell = context.markup[sheet], name.firsts[0]
-    signs = float(
-        value_key(cell.value) in map(value_key, _TITLE_PARTS.split(markup.title))
-        or cell.inner.block.tag == "h1"
-        or markup.title.startswith(cell.value)
-    )
-    signs += 0.5 * any(map(context.words.is_record_type, markup.types)) + 0.5 * (len(name.rows) > 1)
+    in_title = value_key(cell.value) in map(value_key, _TITLE_PARTS.split(markup.title))
+    is_heading = in_title or markup.title.startswith(cell.value) or cell.inner.block.tag == "h1"
+    signs = 0.5 * any(map(context.words.is_record_type, markup.types)) + 0.5 * (len(name.rows) > 1)
     for field, named in details.fields.items():
         gap, role = distance(named.column, name), context.fields[field].role
-        if field != details.name_field and not named.column.firsts[0].node.in_margin:
-            signs += (
-                1.0 if role == "creator" and gap < 100 else 0.7 if role == "identifier" else 0.3 * (gap < 400)
-            )
-    return signs
+        if field == details.name_field or named.column.firsts[0].node.in_margin:
+            continue
+        if role == "creator" and gap < 100:
+            signs += 1.0
+        elif role == "identifier":
+            signs += 0.7
+        elif gap < 400:
+            signs += 0.3
+    return signs + 1.0 if is_heading else 0.6 * signs

@@ -116,7 +116,9 @@ class _Teacher:
 
     def reliable(self, lesson: Lesson) -> list[str]:
         return [
-            name for name, value in lesson.agreement.items() if name == self._table.name_field or value >= _LEAST_AGREEMENT
+            name
+            for name, value in lesson.agreement.items()
+            if name == self._table.name_field or value >= _LEAST_AGREEMENT
         ]
 
     def essential(self, fields: Sequence[str]) -> list[str]:
@@ -145,7 +147,12 @@ class _Teacher:
             else:
                 worst = max(untried, key=best.missed.__getitem__)
                 # If adding did not help, the first example may be the odd one.
-                helped = examples == best.examples and len(examples) < 3 and best.missed[worst] and best.score > 0.5
+                helped = (
+                    examples == best.examples
+                    and len(examples) < 3
+                    and best.missed[worst]
+                    and best.score > 0.5
+                )
                 examples = (*best.examples, worst) if helped else (worst,)
             untried.remove(examples[-1])
             lesson = self._learn(examples, fields)
@@ -156,7 +163,9 @@ class _Teacher:
     def _is_good(self, lesson: Lesson, attempts: int) -> bool:
         """The table has its errors too. The less a field matters, the fewer attempts it is worth."""
         least = 1 if attempts < 3 else 2
-        return all(value >= _GOOD_ENOUGH for name, value in lesson.agreement.items() if self._weight(name) >= least)
+        return all(
+            value >= _GOOD_ENOUGH for name, value in lesson.agreement.items() if self._weight(name) >= least
+        )
 
     def _learn(self, rows: tuple[int, ...], fields: Sequence[str]) -> Lesson | None:
         examples = [
