@@ -65,9 +65,11 @@ class Agenda:
             step, result.listings, total=result.total, more=result.more, outcome=result.outcome
         )
 
-    def catch_up(self) -> None:
-        """Learn what earlier runs and other jobs have done in this pass."""
+    def catch_up(self) -> bool:
+        """Learn what earlier runs and other jobs have done in this pass. Returns whether that was anything."""
+        changed = False
         for change in self._ledger.changes():
+            changed = True
             if change.entry.form not in self.forms:
                 continue
             step = step_of(change.entry)
@@ -78,6 +80,7 @@ class Agenda:
                 self.planner.claim(step)
             else:
                 self.planner.release(step)
+        return changed
 
     def _recall(self, keys: Sequence[int]) -> None:
         if self._informed and keys:

@@ -36,7 +36,7 @@ class ResultProcessor:
         self._reader, self._details, self._documents = reader, details, documents
         # A signed-in page may show the user's name, which must stay out of the database.
         self._samples_wanted = 0 if context.options.login_user else SAMPLES_KEPT
-        self._filled: set[str] = set()
+        self.filled: set[str] = set()
         self._proved: set[tuple[str, str]] = set()
         self.searchers: dict[str, Searcher] = {}
 
@@ -52,8 +52,8 @@ class ResultProcessor:
         before = entry_of(Step(step.query, step.number - 1))
         following = self._ledger.following(before) if step.number > 1 else None
         visit = await searcher.visit(step, following, self._count)
-        if step.query.form not in self._filled:
-            self._filled.add(step.query.form)
+        if step.query.form not in self.filled:
+            self.filled.add(step.query.form)
             context.count("forms/filled")
         context.count("queries", step.number == 1)
         context.count("pages")
@@ -61,6 +61,12 @@ class ResultProcessor:
             message = f"{visit.page.url} turns the crawler away. Slow down (DOWNLOAD_DELAY), or ask the site's owner."
             raise Stop(Reason.BLOCKED, message)
         return visit
+
+    async def give_up_form(self, step: Step, refusal: Refused) -> None:
+        """The form's first request was out of bounds, so any other would be."""
+        await self._recorder.record([], entry_of(step), Result("error", error=str(refusal)))
+        self._agenda.planner.drop_form(step.query.form)
+        self._context.note(f"A form is not used: {refusal}")
 
     def _count(self, page: Reply) -> int | None:
         return self._reader.count(page) if self._reader and page.status < 400 else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select, update
+from sqlalchemy import Connection, Row, bindparam, select, update
 
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.jobs import Job, is_alive
@@ -144,14 +144,11 @@ class Ledger:
             row = connection.execute(select(pages).where(self._one), {"page": entry.key}).first()
         return _change(row).result if row and row.state in (DONE, FAILED) else None
 
-    def free_orphans(self) -> int:
-        """Free the pages of jobs that have died or ended. Returns how many pages other live jobs hold."""
-        held = select(pages.c.job, func.count().label("held")).filter_by(site=self._site, state=LEASED)
-        by_job = held.where(pages.c.job != self._job.id).group_by(pages.c.job).subquery()
+    def free_orphans(self) -> tuple[int, int]:
+        """Free the pages of jobs that have died or ended. Returns how many live jobs hold some, and dead ones did."""
+        held = select(pages.c.job).filter_by(site=self._site, state=LEASED).where(pages.c.job != self._job.id)
         with self._database.write() as connection:
-            holders = connection.execute(
-                select(jobs, by_job.c.held).join(by_job, by_job.c.job == jobs.c.id)
-            ).all()
+            holders = connection.execute(select(jobs).where(jobs.c.id.in_(held))).all()
             dead = [job.id for job in holders if not is_alive(job)]
             orphans = (
                 select(pages.c.key).filter_by(site=self._site, state=LEASED).where(pages.c.job.in_(dead))
@@ -159,7 +156,7 @@ class Ledger:
             for key in connection.scalars(orphans).all() if dead else ():
                 freed = {"page": key, "state": WAITING, "sequence": self._next_sequence(connection)}
                 connection.execute(self._change.where(pages.c.state == LEASED), freed)
-        return sum(job.held for job in holders if job.id not in dead)
+        return len(holders) - len(dead), len(dead)
 
     def changes(self) -> Iterator[Change]:
         """What other jobs, past or present, did to result pages since the last call, oldest first."""

@@ -28,6 +28,8 @@ def test_the_rule_goes_to_the_database_where_the_folder_cannot_be_written(work, 
     assert "kept in the database" in work.crawl(shop.url)
     assert "Learned" not in work.crawl(shop.url)
     assert work.isbns() == shop.isbns
+    olera("repair", shop.url, "--accept", "--db", work.db, "--rules", work.folder / "mine")
+    assert [load_rule(path).start for path in (work.folder / "mine").iterdir()] == [shop.url]
 
 
 def test_detail_pages_come_after_the_lists_and_once_a_book(work, serve):

@@ -16,7 +16,8 @@ def command(
     site: options.Site,
     pages: options.SamplePages = None,
     accept: Annotated[
-        bool, typer.Option("--accept", help="Make the waiting repair the site's rule.")
+        bool,
+        typer.Option("--accept", help="Make the waiting repair, or a rule in the database, the rule file."),
     ] = False,
     db: options.Db = options.DEFAULT_DB,
     rules: options.Rules = options.DEFAULT_RULES,
@@ -27,11 +28,16 @@ def command(
     The repair is kept beside the rule, as SITE.repair.toml, and crawls use it until you accept or delete it.
     """
     from olera_scrapy.cli.inspection import examine
+    from olera_scrapy.harvest.rulebook import name_for
+    from olera_scrapy.harvest.site import site_of
 
     with examine(site, rules, db) as patient:
         try:
             if not accept:
                 _repair(patient, site, patient.pages(pages or (), options.parse_settings(set_)))
+            elif not patient.site.name:
+                path = patient.rulebook.save(name_for(site_of(site) or ""), patient.site.rule)
+                print(f"The rule from the database is now {path}")
             elif patient.site.repair:
                 print(f"Accepted: {patient.rulebook.accept(patient.site)}")
             else:
