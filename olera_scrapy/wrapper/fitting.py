@@ -202,7 +202,9 @@ class _Fitter:
                 return
             inside = self.symbols[token : self.tree.ends[token] + 1]
             kinds = {symbol.kind for symbol in inside if symbol.token == TEXT}
-            if kinds - {"sign", "aside"} and self._is_like(unit, token):
+            # With nothing else to go by, only a separator shows that two such elements are one list.
+            joined = not skipped and inside[0].token in EMPHASIS and not firm(inside[0].marks)
+            if kinds - {"sign", "aside"} and self._is_like(unit, token) and not (joined and len(inside) < 4):
                 skipped = 0
                 yield token
             elif kinds - {"sign", "aside"} or (inside[0].token in BLOCK and not self._is_free(token)):
@@ -265,7 +267,7 @@ class _Fitter:
 
     def _in_place(self, index: int, token: int, pairs: Pairs) -> bool:
         """Whether a text stands in the element in which the signature has it."""
-        if self.symbols[token].kind == "label" and self.scores.item(index, token) < SPACE:
+        if self.symbols[token].kind == "label" and self.symbols[token].text:
             return False
         own = self.columns[index]
         if own.optional and own.kind == "number" and self.symbols[token].kind == "words":

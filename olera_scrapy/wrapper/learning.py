@@ -16,13 +16,14 @@ from olera_scrapy.wrapper.improving import PROVEN, improved
 from olera_scrapy.wrapper.list_learning import (
     Trial,
     best_trial,
+    in_phase,
     learn_list,
     looks_listed,
 )
-from olera_scrapy.wrapper.locating import Locator, Occurrences, placements
+from olera_scrapy.wrapper.locating import Locator, Occurrences, placements, shifted
 from olera_scrapy.wrapper.reading import Reader
 from olera_scrapy.wrapper.search import ListFinder
-from olera_scrapy.wrapper.seeding import Seed
+from olera_scrapy.wrapper.seeding import Seed, label_of
 from olera_scrapy.wrapper.signature import Template, check_threshold
 from olera_scrapy.wrapper.single_learning import comparable, learn_single
 
@@ -141,7 +142,7 @@ class _Learner:
         seeds = [
             Seed(document, targets, enclosed, self._recurs) for targets in placements(document, occurrences)
         ]
-        trial = self._as_list(seeds)
+        trial = self._as_list(seeds, occurrences)
         if trial is None:
             truths = {it.page: known for it, known in self.lessons if it.page != example.page}
             seed = replace(seeds[0], enclosed=None, is_constant=self._on_other_pages)
@@ -204,13 +205,28 @@ class _Learner:
                 )
         return occurrences
 
-    def _as_list(self, seeds: Sequence[Seed]) -> Trial | None:
-        if self.single:
+    def _as_list(self, seeds: Sequence[Seed], occurrences: Occurrences) -> Trial | None:
+        """The example as a record of a list, unless it is the subject of its page."""
+        trial = None if self.single else best_trial(seeds, self.documents, self.threshold)
+        if trial is None:
             return None
-        trial = best_trial(seeds, self.documents, self.threshold)
-        if trial and (trial.is_list or self.single is False or looks_listed(trial)):
+        if trial.block.span or not trial.is_list:
+            others = [replace(trial.seed, targets=it) for it in shifted(occurrences, trial.seed.targets)]
+            near = [it for it in others if it.last - it.first < 4 * (trial.seed.last - trial.seed.first) + 40]
+            trial = in_phase(trial, near, self.documents, self.threshold)
+        if self.single is False or (trial.is_list and not self._has_own_labels(trial.seed)):
             return trial
-        return None
+        return trial if not trial.is_list and len(self.documents) == 1 and looks_listed(trial) else None
+
+    def _has_own_labels(self, seed: Seed) -> bool:
+        """Whether the values have labels that nothing else on the page has, as in a table of facts."""
+        seed, document = replace(seed, is_constant=self._on_other_pages), seed.document
+        labels = [label_of(seed, target.first, target.name) for target in seed.targets]
+        own = [it for it in labels if it is not None and document.text_counts[document.texts[it]] == 1]
+        if len(labels) > 1 or not own:
+            return 2 * len(set(own)) > len(labels)
+        # The label of a lone value must be beside it: a heading above the list is none.
+        return document.tokens[document.tree.common(own[0], seed.last)] in ("<tr>", "<li>", "<dl>", "<p>")
 
     def _recurs(self, text: str) -> bool:
         return sum(document.text_counts[text] for document in self.documents) > 2

@@ -26,9 +26,7 @@ LARGEST_BLOCK = 900
 _FRAMING = BLOCK - tags("html body p form center tbody br hr")
 _UNSHOWN = tags("input meta link")
 _ITEMS = tags("li tr article")
-_ITEM_WORDS = frozenset(
-    {"result", "results", "hit", "hits", "item", "card", "listing", "entry", "list", "row"}
-)
+_ITEM_WORDS = frozenset({"result", "results", "hit", "hits", "item", "card", "listing", "entry"})
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,11 @@ class Trial:
         """Whether some page plainly has several such records."""
         for page in self.rows:
             good = [match.plan.fit.similarity for match in page if self.filled(match) > 0.6]
-            if sum(it >= 0.75 for it in good) >= 2 or (len(good) >= 4 and mean(good) >= 0.55):
+            whole = sum(
+                it.plan.fit.cover >= 0.9 and it.plan.fit.similarity >= 0.6 and self.filled(it) == 1
+                for it in page
+            )
+            if whole >= 2 or sum(it >= 0.75 for it in good) >= 2 or (len(good) >= 4 and mean(good) >= 0.55):
                 return True
         return False
 
@@ -89,10 +91,17 @@ def block_between(document: Document, first: int, last: int) -> Block | None:
 def _blocks(seed: Seed) -> Iterator[Block]:
     """The siblings that hold the values, then each element around them."""
     document, tree = seed.document, seed.document.tree
-    root = tree.common(seed.first, seed.last)
-    label = label_of(seed, seed.first, "")
-    labelled = label is not None and tree.holds(tree.parents[root] if root == seed.first else root, label)
-    if run := block_between(document, label if label is not None and labelled else seed.first, seed.last):
+    head = min(seed.targets, key=lambda target: target.first, default=None)
+    label = label_of(seed, head.first, head.name) if head and not seed.enclosed else None
+    # A label that other records have too is part of the record; a column's heading is not.
+    recurs = label is not None and document.text_counts[document.texts[label]] > 1
+    first = (
+        label
+        if label is not None and (recurs or tree.parents[label] >= tree.common(seed.first, seed.last))
+        else seed.first
+    )
+    root = tree.common(first, seed.last)
+    if run := block_between(document, first, seed.last):
         yield run
     if root >= 0:
         for index in islice((root, *tree.ancestors(root)), 8):
@@ -180,27 +189,50 @@ def try_block(
 
 
 def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: float | None) -> Trial | None:
-    """The block that explains most of the page. Of equal ones the widest, whose tags say the most."""
+    """The placement and block that explain most of the page."""
     best: Trial | None = None
     for seed in seeds:
-        # The hidden fields of a form are all built alike, and are no list.
-        if seed.targets and all(seed.document.tokens[it.first] in _UNSHOWN for it in seed.targets):
+        trial = _best_block(seed, documents, threshold)
+        if trial is None or (best and not trial.is_list):
             continue
-        blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK * _repeats(seed)]
-        trials = _trials(seed, blocks, [seed.document], threshold)
-        if len(documents) > 1 and not any(trial.is_list for trial in trials):
-            small = [block for block in blocks if _is_compact(seed.document, block)]
-            trials = _trials(seed, small, documents, threshold) or trials
-        if lists := [trial for trial in trials if trial.is_list]:
-            chosen = lists[0]
-            for wider in lists[1:] if not seed.enclosed else ():
-                if wider.worth >= 0.97 * chosen.worth or _is_part(chosen, wider):
-                    chosen = wider
-            if best is None or not best.is_list or chosen.worth > 1.3 * best.worth:
-                best = chosen
-        elif trials and best is None:
-            best = _lone(trials)
+        # Values that are a little out of the way do not make a list of a page about one thing.
+        doubt = sum(it.cost for it in seed.targets) - sum(it.cost for it in seeds[0].targets)
+        plain = len(trial.template.fields) > 2 and trial.worth >= 5
+        if best is None or ((doubt < 1 or plain) and (not best.is_list or trial.worth > 1.3 * best.worth)):
+            best = trial
     return best
+
+
+def in_phase(
+    trial: Trial, seeds: Sequence[Seed], documents: Sequence[Document], threshold: float | None
+) -> Trial:
+    """Of placements that cut a list at different points, the one that leaves no half record at its ends."""
+    for seed in seeds:
+        other = _best_block(seed, documents, threshold)
+        if other and other.is_list and (not trial.is_list or other.worth > trial.worth + 0.25):
+            trial = other
+    return trial
+
+
+def _best_block(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Trial | None:
+    """Of blocks that find the same records the widest, whose tags say the most."""
+    document = seed.document
+    # The hidden fields of a form are all built alike, and are no list.
+    if seed.targets and all(document.tokens[it.first] in _UNSHOWN for it in seed.targets):
+        return None
+    blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK * _repeats(seed)]
+    trials = _trials(seed, blocks, [document], threshold)
+    if len(documents) > 1 and not any(trial.is_list for trial in trials):
+        small = [block for block in blocks if _is_compact(document, block) or _repeats(seed) > 2]
+        trials = _trials(seed, small, documents, threshold) or trials
+    lists = [trial for trial in trials if trial.is_list]
+    if not lists:
+        return _lone(trials) if trials else None
+    chosen = lists[0]
+    for wider in lists[1:] if not seed.enclosed else ():
+        if wider.worth >= 0.97 * chosen.worth or _is_part(chosen, wider):
+            chosen = wider
+    return chosen
 
 
 def _trials(

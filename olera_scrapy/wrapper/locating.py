@@ -16,7 +16,7 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.page import join_url
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.markup import BLOCK, attributes, opener_of, tags
-from olera_scrapy.wrapper.symbols import firm, pieces
+from olera_scrapy.wrapper.symbols import COLONS, firm, pieces
 
 MOST_OCCURRENCES = 3000
 _OUT_OF_THE_WAY = tags("title head option select nav footer noscript textarea button")
@@ -164,9 +164,15 @@ class Locator:
         marks = (mark for index in around[:2] for mark in firm(document.symbol(index).marks))
         if wanted.intersection(word for mark in marks for word in pieces(mark)):
             cost -= 0.75
-        if not target.attribute and (label := document.wording_before(target.first)) is not None:
-            text = document.texts[label]
-            cost -= 1.5 if names_field(text, target.name) else 0.5 if text.endswith((":", "：")) else 0
+        if not target.attribute:
+            own = document.texts[target.first]
+            text = own[: offset_in(own, target.start)].rstrip()
+            if not text and (label := document.wording_before(target.first)) is not None:
+                text = document.texts[label]
+            named = any(names_field(it, target.name) for it in (text, *text.split()[-1:]))
+            cost -= 1.5 if named else 0.5 if text.endswith(COLONS) else 0
+        elif document.tokens[target.first] == "<input>":
+            cost += 1
         return cost
 
     def _missing(self, name: str, value: str) -> LearnError:
@@ -189,14 +195,41 @@ def names_field(text: str, name: str) -> bool:
 
 def placements(document: Document, occurrences: Occurrences, most: int = 3) -> list[list[Target]]:
     """Ways to take one occurrence of each value so that they lie close together, the likeliest first."""
-    firsts = [values[0] for values in occurrences.values()]
-    rarest = min(firsts, key=lambda found: (len(found), -found[0].length))
     ranked: dict[tuple[Target, ...], float] = {}
-    for pivot in sorted(rarest, key=lambda target: target.cost)[:8]:
+    for pivot in _pivots(occurrences)[:8]:
         chosen = tuple(_around(document, occurrences, pivot))
         first, last = min(it.first for it in chosen), max(it.last for it in chosen)
         ranked[chosen] = sum(it.cost for it in chosen) + math.log2(last - first + 8)
     return [list(chosen) for chosen in sorted(ranked, key=ranked.__getitem__)[:most]]
+
+
+def _pivots(occurrences: Occurrences) -> list[Target]:
+    firsts = [values[0] for values in occurrences.values()]
+    rarest = min(firsts, key=lambda found: (len(found), -found[0].length))
+    return sorted(rarest, key=lambda target: target.cost)
+
+
+def shifted(occurrences: Occurrences, placement: Sequence[Target]) -> list[list[Target]]:
+    """Placements that take a recurring value from the other side.
+
+    Where no element wraps a record, a publisher just before a title may be that of the record above.
+    """
+    name = _pivots(occurrences)[0].name
+    pivot = next(target for target in placement if target.name == name)
+    variants = []
+    for side in (1, -1):
+        variant: list[Target] = []
+        for name, values in occurrences.items():
+            own = [target for target in placement if target.name == name]
+            options = [
+                it for it in values[0] if side * (it.first - pivot.first) > 0 and it.cost < own[0].cost + 1
+            ]
+            if options and side * (own[0].first - pivot.first) < 0:
+                own = following(min(options, key=lambda it: abs(it.first - pivot.first)), values[1:])
+            variant += own
+        if variant != list(placement):
+            variants.append(variant)
+    return variants
 
 
 def _around(document: Document, occurrences: Occurrences, pivot: Target) -> list[Target]:
@@ -212,15 +245,16 @@ def _around(document: Document, occurrences: Occurrences, pivot: Target) -> list
     def nearby(found: list[Target]) -> list[Target]:
         return sorted(found, key=lambda it: abs(it.first - pivot.first) * (1 + max(0, it.cost)))[:40]
 
-    rough = [
-        pivot
-        if name == pivot.name
-        else min(nearby(values[0]), key=lambda it: apart(it, pivot.first, pivot.last))
-        for name, values in occurrences.items()
-    ]
+    rough = {pivot.name: pivot}
+    for name in sorted(occurrences.keys() - {pivot.name}, key=lambda it: (-occurrences[it][0][0].length, it)):
+        taken = list(rough.values())
+        rough[name] = min(
+            nearby(occurrences[name][0]),
+            key=lambda it: apart(it, pivot.first, pivot.last) + _clash(it, taken),
+        )
     chosen: list[Target] = []
     for name, values in occurrences.items():
-        others = [it for it in rough if it.name != name] or [pivot]
+        others = [it for it in rough.values() if it.name != name] or [pivot]
         first, last = min(it.first for it in others), max(it.last for it in others)
         near = nearby(values[0]) if len(rough) > 1 else [pivot]
         longer = [it for it in others if it.length > values[0][0].length]

@@ -50,6 +50,12 @@ def _text_score(column: Column, symbol: Symbol) -> int:
 
 def _score(column: Column, our_element: Symbol, symbol: Symbol, their_element: Symbol) -> int:
     """The element is the one around an opening tag or a text, or the one that a closing tag ends."""
+    score = _likeness(column, our_element, symbol, their_element)
+    # Of two columns that fit a token equally, the one that is read and the one that is always there win.
+    return max(1, score + (3 if column.slots else -1 if column.optional else 0)) if score > 0 else score
+
+
+def _likeness(column: Column, our_element: Symbol, symbol: Symbol, their_element: Symbol) -> int:
     same_place = 2 if our_element.token == their_element.token else 0
     if column.token != TEXT and not is_closer(column.token):
         return MATCH + _affinity(column.marks, symbol.marks) + same_place

@@ -260,8 +260,11 @@ def _possible_units(document: Document, run: _Run, first: int) -> Iterator[int]:
         if unit <= first or any(document.symbol(i).kind not in ("", "sign", "aside") for i in others):
             return
         symbol = document.symbol(unit)
-        linked = is_emphasis(symbol) and "<a>" in document.tokens[unit : run.first]
-        if linked or symbol.token in _LISTED or (symbol.token in _LISTED_IF_NAMED and firm(symbol.marks)):
+        if (
+            is_emphasis(symbol)
+            or symbol.token in _LISTED
+            or (symbol.token in _LISTED_IF_NAMED and firm(symbol.marks))
+        ):
             siblings = [it for it in document.children(tree.parents[unit]) if it != unit]
             if symbol.token == "<dd>":
                 siblings = [it for it in siblings if it == tree.ends[unit] + 1 or tree.ends[it] + 1 == unit]

@@ -102,7 +102,8 @@ def _merit(candidate: _Candidate, all_: Sequence[_Candidate], wanted: Mapping[in
     agreed = sum(bool(it) and any(other[i] == it for other in others) for i, it in enumerate(readings))
     fixed = len(set(readings) - {()}) == 1 and any(len(set(other) - {()}) > 1 for other in others)
     right = sum(readings[page] == values for page, values in wanted.items()) / max(1, len(wanted))
-    return 6 * filled + 2 * agreed / len(readings) - 5 * fixed + 20 * right - candidate.cost
+    fuller = any(set(it) > set(other[i]) > set() for other in others for i, it in enumerate(readings))
+    return 1.5 * fuller + 6 * filled + 2 * agreed / len(readings) - 5 * fixed + 20 * right - candidate.cost
 
 
 def _agrees(spare: _Candidate, first: _Candidate) -> bool:
