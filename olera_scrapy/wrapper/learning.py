@@ -145,7 +145,7 @@ class _Learner:
         trial = self._as_list(seeds, occurrences)
         if trial is None:
             truths = {it.page: known for it, known in self.lessons if it.page != example.page}
-            seed = replace(seeds[0], enclosed=None, is_constant=self._on_other_pages)
+            seed = replace(seeds[0], enclosed=None, single=True, is_constant=self._on_other_pages)
             lacking = {name: occurrences[name] for name in wrong}
             new = learn_single(seed, lacking, self.documents, truths, self.threshold)
             self.adopt(max([[*old, *new], [*new, *old]], key=self.explained) if old else new)
@@ -220,7 +220,10 @@ class _Learner:
 
     def _has_own_labels(self, seed: Seed) -> bool:
         """Whether the values have labels that nothing else on the page has, as in a table of facts."""
-        seed, document = replace(seed, is_constant=self._on_other_pages), seed.document
+        seed, document = (
+            replace(seed, is_constant=self._on_other_pages, single=len(self.documents) > 1),
+            seed.document,
+        )
         labels = [label_of(seed, target.first, target.name) for target in seed.targets]
         own = [it for it in labels if it is not None and document.text_counts[document.texts[it]] == 1]
         if len(labels) > 1 or not own:

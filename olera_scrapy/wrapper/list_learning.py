@@ -6,13 +6,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from statistics import mean, median
 
 from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.fencing import fenced, without_frame
+from olera_scrapy.wrapper.fencing import LOWEST_THRESHOLD, fenced, without_frame
 from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
 from olera_scrapy.wrapper.markup import BLOCK, VOID, tags
 from olera_scrapy.wrapper.reading import Match, Reader
@@ -51,15 +52,19 @@ class Trial:
     def matches(self) -> list[Match]:
         return [match for page in self.rows for match in page]
 
-    @property
+    @cached_property
     def worth(self) -> float:
-        return sum(map(self.filled, self.matches))
+        """About the number of records found, less for those that are partial or unlike the example."""
+        return sum(self.filled(it) * min(1, it.plan.fit.similarity / 0.8) ** 2 for it in self.matches)
 
     def filled(self, match: Match) -> float:
-        slots = sum(bool(column.slots) for column in self.template.signature)
-        return len({pick.column for pick in match.plan.fit.picks}) / slots if slots else 1
+        return len(dict(match.values())) / len(self.fields) if self.fields else 1
 
-    @property
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        return self.template.fields
+
+    @cached_property
     def is_list(self) -> bool:
         """Whether some page plainly has several such records."""
         for page in self.rows:
@@ -171,11 +176,16 @@ def try_block(
 
     def accepts(match: Match) -> bool:
         fit = match.plan.fit
-        # Alternating classes halve the similarity of records that are built alike.
-        similar = fit.similarity >= template.threshold or (
-            threshold is None and fit.cover >= 0.9 and fit.similarity > 0.3
+        filled = trial.filled(match) if fit.similarity >= min(LOWEST_THRESHOLD, template.threshold) else 0
+        # Alternating classes, or extras that only the example has, halve the similarity of true records.
+        evident = threshold is None and (
+            fit.cover >= 0.9 or (filled == 1 and len(trial.fields) > 1 and fit.similarity > 0.35)
         )
-        return similar and trial.filled(match) >= 0.3 and not finder.is_advert(match)
+        return (
+            (evident or fit.similarity >= template.threshold)
+            and filled >= 0.3
+            and not finder.is_advert(match)
+        )
 
     trial = Trial(seed, block, template, [])
     for document in documents:

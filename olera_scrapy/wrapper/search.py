@@ -149,7 +149,7 @@ class ListFinder:
         blocks = [(start, end) for start, end, family in large if family in families or start in inside]
         longer = list(filter(accepts, self._large_blocks(html, blocks, found)))
         if longer or overlaps:
-            found = most_similar([*found, *longer])
+            found = (_best_division if span else most_similar)([*found, *longer])
         return self._completed(html, found) if span else found
 
     def _large_blocks(self, html: str, large: list[tuple[int, int]], found: list[Match]) -> Iterator[Match]:
@@ -192,6 +192,25 @@ class ListFinder:
 @lru_cache(maxsize=2048)
 def _advert_words(tag: str) -> frozenset[str]:
     return _ADVERTS.intersection(name_words(marks_of(tag)))
+
+
+def _best_division(matches: Sequence[Match]) -> list[Match]:
+    """The blocks that explain most together. The best one alone may have taken a part of the next."""
+    ordered = sorted(((used_end(match), match) for match in matches), key=lambda it: (it[0], it[1].end))
+    ends = [end for end, _ in ordered]
+    totals = [0.0]
+    for _, match in ordered:
+        fit = match.plan.fit
+        totals.append(max(totals[-1], totals[bisect_right(ends, match.start)] + fit.score * fit.similarity))
+    kept = []
+    count = len(ordered)
+    while count:
+        if totals[count] == totals[count - 1]:
+            count -= 1
+        else:
+            kept.append(ordered[count - 1][1])
+            count = bisect_right(ends, kept[-1].start)
+    return kept[::-1]
 
 
 def most_similar(matches: Sequence[Match], by_score: bool = True) -> list[Match]:

@@ -38,6 +38,8 @@ class Seed:
     highlighted: frozenset[str] = frozenset()
     """The fields whose value is, in the example, one highlight from end to end."""
     repeats: bool = True
+    single: bool = False
+    """Whether the page is about this record alone."""
     needed: tuple[int, int] | None = None
     """The tokens that every record must have, if not all of the block."""
 
@@ -238,15 +240,19 @@ def label_of(seed: Seed, token: int, name: str) -> int | None:
     marked = any(
         document.tokens[index] in _LABEL_TAGS
         or any(map(_LABEL_CLASS.search, firm(document.symbol(index).marks)))
-        or _is_label_cell(document, index, token)
+        or _is_label_cell(seed, index, token)
         for index in around
     )
     return label if marked and not text[0].isdigit() and seed.is_constant(text) else None
 
 
-def _is_label_cell(document: Document, cell: int, token: int) -> bool:
+def _is_label_cell(seed: Seed, cell: int, token: int) -> bool:
+    document = seed.document
     row = document.tree.parents[cell]
     if document.tokens[cell] != "<td>" or not document.tree.holds(row, token):
+        return False
+    # Where a row is a record, the cell before a value is another value.
+    if not seed.single and all(document.tree.holds(row, target.first) for target in seed.targets):
         return False
     filled = [it for it in document.children(row) if any(document.texts[it : document.tree.ends[it] + 1])]
     return len(filled) in (2, 4) and cell in filled[::2]

@@ -255,6 +255,9 @@ def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, fl
         is_heading = document.tokens[index - 1] in _HEADINGS
         if wording and (comparable or is_value or is_label or symbol.kind == "label"):
             doubt: float = -1 if is_label or is_value else 1 if symbol.kind == "label" or is_heading else 2
+            # "Author:" becomes "Authors:" when there are two.
+            if is_label and len(stem := wording[0].rstrip(" :：").removesuffix("s")) > 3:
+                yield f">{stem}" if raw.startswith(stem) else stem, doubt - 2
             yield wording[0], doubt
             if raw.startswith(wording[0]):
                 yield f">{wording[0]}", doubt + 0.25
