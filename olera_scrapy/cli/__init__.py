@@ -1,5 +1,7 @@
 """The `olera` command."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -31,6 +33,9 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # NumPy's idle threads would spin on every core, and our arrays are too small for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Python's default of 700 has the collector walk all of Scrapy and SQLAlchemy again and again.
+    gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)
     try:
         build_app()(prog_name="olera")
     except OleraError as error:

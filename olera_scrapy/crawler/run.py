@@ -1,5 +1,6 @@
 """A crawl inside the `olera` command."""
 
+import gc
 import logging
 from collections.abc import Callable, Mapping, Sequence
 
@@ -35,7 +36,8 @@ def crawl(
     """Harvest the sites, calling `progress` twice a second. A process can do this once."""
     settings = _settings(overrides, use_project)
     read_options(settings)
-    if not {"LOG_LEVEL", "LOG_FILE"} & set(overrides):
+    quiet = not {"LOG_LEVEL", "LOG_FILE"} & set(overrides)
+    if quiet:
         settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
         log.setLevel(logging.WARNING)
         log.addFilter(_is_news)
@@ -43,11 +45,15 @@ def crawl(
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(spider)
     runtime = Runtime.of(crawler)
+    if quiet:
+        # Scrapy would build a log record for every item, only for the handler to discard it.
+        logging.getLogger("scrapy").setLevel(logging.WARNING)
 
     def outcomes() -> list[Outcome]:
         return [site.outcome for site in runtime.sites.values()]
 
     def opened() -> None:
+        gc.freeze()
         create_looping_call(lambda: progress(outcomes())).start(0.5, now=False)
 
     crawler.signals.connect(opened, signals.spider_opened)

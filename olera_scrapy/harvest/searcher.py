@@ -12,6 +12,7 @@ from olera_scrapy.forms import (
     Submission,
     find_larger_page,
     find_next_page,
+    is_blocked,
     page_outcome,
     shown_total,
 )
@@ -147,7 +148,7 @@ class Searcher:
     def _has_expired(self, step: Step, page: Reply, count: Count) -> bool:
         """Whether a page without records may be the fault of a stale token, session or login."""
         shown = count(page)
-        if shown or page.status == 404:
+        if shown or page.status == 404 or is_blocked(page):
             return False
         if self._login.is_wall(page):
             return True
