@@ -83,10 +83,8 @@ class LabelValues:
         """Each value with its source."""
         found = select(concept_values.c.value, concept_values.c.source).filter_by(concept=concept)
         with self._database.read() as connection:
-            for value, source in connection.execute(
-                found.order_by("value").execution_options(yield_per=1000)
-            ):
-                yield value, source
+            for row in connection.execute(found.order_by("value").execution_options(yield_per=1000)):
+                yield row.value, row.source
 
     def given(self, concept: str, source: str) -> list[str]:
         found = select(concept_values.c.value).filter_by(concept=concept, source=source).order_by("value")
@@ -101,6 +99,6 @@ class LabelValues:
             return list(connection.scalars(found.order_by(func.random()).limit(limit)))
 
     def counts(self) -> dict[str, int]:
-        found = select(concept_values.c.concept, func.count()).group_by("concept")
+        found = select(concept_values.c.concept, func.count().label("number")).group_by("concept")
         with self._database.read() as connection:
-            return {concept: count for concept, count in connection.execute(found)}
+            return {row.concept: row.number for row in connection.execute(found)}

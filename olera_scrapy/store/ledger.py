@@ -136,7 +136,8 @@ class Ledger:
 
     def following(self, entry: Entry) -> str | None:
         with self._database.read() as connection:
-            return connection.scalar(self._following, {"page": entry.key})
+            request: str | None = connection.scalar(self._following, {"page": entry.key})
+        return request
 
     def result(self, entry: Entry) -> Result | None:
         """What the page held, or None if it is still to be fetched. A failed page counts as an error page."""

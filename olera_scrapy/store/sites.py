@@ -63,7 +63,8 @@ class SiteMemory:
 
     def rule(self) -> str | None:
         with self._database.read() as connection:
-            return connection.scalar(select(sites.c.rule).filter_by(name=self._site))
+            text: str | None = connection.scalar(select(sites.c.rule).filter_by(name=self._site))
+        return text
 
     def keep_rule(self, text: str | None) -> None:
         with self._database.write() as connection:
