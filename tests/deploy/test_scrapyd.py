@@ -10,11 +10,9 @@ import psycopg
 import pytest
 
 from olera_scrapy import load_rule
-from olera_scrapy.store.database import Database
-from olera_scrapy.store.sites import SiteMemory
 from tests.support.crawling import Workplace
 from tests.support.deploying import BarePython, Scrapyd, copy_checkout, files_of
-from tests.support.processes import wait_for
+from tests.support.processes import olera, wait_for
 from tests.support.shop import Answer, Shop, redirect, rows
 
 USER, PASSWORD, DB_PASSWORD = "marguerite", "hunter2-quince", "medlar-77"
@@ -162,8 +160,8 @@ def test_a_rule_learned_inside_the_egg_is_kept_in_the_database_for_the_next_job(
     assert "kept in the database" in first
     assert "olera/pages/valid" in second
     assert "Learned a rule" not in second
-    with Database.open(work.db) as database:
-        assert shop.url in SiteMemory(database, work.report().site).rule()
+    olera("repair", shop.url, "--accept", "--db", work.db, cwd=work.folder)
+    assert [load_rule(path).start for path in work.rules.iterdir()] == [shop.url]
     assert not list(scrapyd.folder.rglob("*.toml"))
 
 
