@@ -116,6 +116,14 @@ def test_a_detail_page_may_be_of_a_book_whose_title_is_a_number():
     assert misread(extractor.extract(layout(BOOKS[0])), BOOKS[:1], fields) == []
 
 
+def test_a_list_of_many_hundreds_is_learned_from_its_start():
+    stock = [Book(at, f"{BOOKS[at % 32].title}, part {at}", BOOKS[at % 31].authors) for at in range(600)]
+    page = page_of(LISTS["headed table"][0](stock))
+    extractor = discover([page], DOMAIN)
+    assert misread(extractor.extract(page), stock, "title author") == []
+    assert extractor.profiles["title"].confidence > 0.9
+
+
 def test_highlighted_query_words_do_not_cut_the_title():
     layout = each(
         lambda b: (

@@ -260,6 +260,22 @@ LISTS: dict[str, tuple[Layout, str]] = {
         ),
         "title price url",
     ),
+    "no headings, title last": (
+        each(
+            lambda b: f"<tr><td>{b.isbn}<td>{escape(b.publisher)}<td>{b.credit('; ')}<td>{b.name}",
+            "<table>{}</table>",
+        ),
+        "title author isbn publisher",
+    ),
+    "author and title in one link": (
+        each(
+            lambda b: (
+                f'<li><a href="/item/{b.number}">{b.credit("; ")}: {b.name}</a> <small>{b.isbn}</small>'
+            ),
+            "<ul>{}</ul>",
+        ),
+        "title author isbn url",
+    ),
     "chinese": (
         each(
             lambda b: (

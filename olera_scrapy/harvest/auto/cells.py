@@ -24,6 +24,7 @@ _EDGES = frozenset(" \t\n\xa0\u2002\u2003\u2009\u3000\u200b\u200e\u200f,;:：|~/
 DIVIDER = re.compile(r"\s[/–—·-]\s|[|~•]|\s\s|\sby\s")
 _BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
 _COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
+_PAIRS = frozenset({"()", "[]", '""', "“”", "„“", "«»", "《》"})
 _SINCE = re.compile(r"[\d\n]")
 _ROLE = re.compile(r"[ \xa0]{0,2}[(\[（]([^()\[\]（）\n]{1,20})[)\]）]")
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
@@ -95,14 +96,15 @@ class Sheet:
         return runs[:-1] if runs and runs[-1].start >= end else runs
 
     def _trim(self, start: int, end: int) -> tuple[int, int]:
+        """Without the separators at its edges, and the brackets or quotes around it all."""
         text = self._text
-        while start < end and (
-            text[start] in _EDGES
-            or (text[start] == "(" and text[end - 1] == ")" and text.count("(", start, end) == 1)
-        ):
-            start, end = start + 1, end - (text[start] == "(")
+        while start < end and text[start] in _EDGES:
+            start += 1
         while start < end and (text[end - 1] in _EDGES or text[end - 1] == "("):
             end -= 1
+        pair = text[start] + text[end - 1] if end - start > 2 else ""
+        if pair in _PAIRS and text.find(pair[1], start + 1, end - 1) < 0:
+            return start + 1, end - 1
         return start, end
 
     def _cell(
@@ -209,6 +211,17 @@ class Sheet:
                 ):
                     closing = self._text[right - 1] in ")]" and self._text[left - 1] in "(["
                     yield from self._cell(left, min(end, right - closing), node, f"{cut} {place}")
+        if (colon := self._text.find(": ", start, end)) > 0:
+            yield from self._cell(start, colon, node, "clause before colon")
+            yield from self._cell(colon, end, node, "clause after colon")
+        if "by" in by_sign:
+            left = by_sign["by"][-1][1]
+            yield from self._cell(
+                left,
+                min((at for at, _ in dividers + brackets if at > left), default=end),
+                node,
+                "part after by",
+            )
         if dividers:
             yield from self._cell(dividers[0][1], end, node, "part rest")
         if first := min((at for at in values if start < at < end), default=0):

@@ -24,6 +24,8 @@ def clues(cell: Cell, words: Vocabulary) -> dict[str, float]:
         found[cell.caption.match.name] += LABEL * (score if score >= 0.9 else score**3)
     if cell.role and (name := words.exact(cell.role)) and words.domain.fields[name].kind == "people":
         found[name] += CLASS
+    if cell.before.endswith(" by ") and not cell.caption and (name := words.exact("by")):
+        found[name] += CLASS
     if name := _marked(cell, words):
         found[name] += MARKUP
     if cell.cut.startswith("@data-") and (name := words.exact(cell.cut[6:])):

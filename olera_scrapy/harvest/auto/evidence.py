@@ -73,16 +73,18 @@ def _standing(sample: Sample, field: Field) -> float:
     if sample.first.is_attribute:
         return score - (1.0 if field.kind in ("isbn", "price", "date", "currency") else 2.0)
     if field.kind in ("text", "people", "texts"):
-        score -= _miscut(sample)
+        score -= _miscut(sample, field)
     return score - 3 * (sample.first.cut == "lines" and field.kind != "prose")
 
 
-def _miscut(sample: Sample) -> float:
+def _miscut(sample: Sample, field: Field) -> float:
     """What all records have between two fields is template: a value neither spans it nor ends elsewhere."""
     spanning = sample.share(lambda cell: _is_divided(cell.value))
     penalty = 3 * sample.trust * max(0, 4 * spanning - 3) + 0.6 * sample.share(_is_compound)
     if sample.first.cut.startswith("clause"):
-        return penalty + 1.2
+        # Every title of a series may end in brackets, and they belong to it.
+        templated = field.role != "name" or "colon" in sample.first.cut
+        return penalty + 1.2 - templated * sample.trust * sample.fill**3
     if sample.first.cut.startswith("part"):
         return penalty + 1.2 - 1.7 * sample.trust * sample.fill**3
     return penalty

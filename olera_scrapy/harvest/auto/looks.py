@@ -48,7 +48,7 @@ def _name(sample: Sample, field: Field) -> float:
         return score - 2.0
     if sample.first.is_attribute:
         # A wall of covers may name its records in `alt` alone.
-        return score + 2.0 * (not sample.detail and sample.first.cut in ("@alt", "@title"))
+        return score + 2.5 * (not sample.detail and sample.first.cut in ("@alt", "@title"))
     return score if score < -5 else score + _stands_as_name(sample)
 
 
@@ -69,7 +69,7 @@ def _stands_as_name(sample: Sample) -> float:
         return score - 0.7 * sample.share(link_of)
     score += 1.2 * sample.share(link_of)
     score += 1.5 * sample.average(lambda region, cell: value_key(cell.value) in region.tooltips)
-    return score + 1.0 - sample.average(lambda region, cell: min(2, (cell.start - region.text.start) / 40))
+    return score + 1.5 - sample.average(lambda region, cell: min(1, (cell.start - region.text.start) / 50))
 
 
 def _prominence(cell: Cell) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, log
 
 from olera_scrapy.domain import Field, Record
@@ -16,7 +16,7 @@ from olera_scrapy.harvest.auto.shapes import shape_of
 from olera_scrapy.harvest.auto.whole import whole_name
 
 LEAST_CONFIDENCE = 0.6
-_NAMES_TRIED = 3
+_NAMES_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Table:
     fields: Mapping[str, Named]
     name_field: str
     detail: bool
+    unread: Sequence[Region] = ()
+    """The rest of a long list."""
 
     @property
     def rows(self) -> list[int]:
@@ -94,7 +96,7 @@ def with_links(table: Table, context: Context) -> Table:
             found = image_column(columns, name, context.words, field.name, detail=table.detail)
         if found and all(found[0] is not item.column for item in fields.values()):
             fields[field.name] = Named(*found)
-    return Table(table.regions, fields, table.name_field, table.detail)
+    return replace(table, fields=fields)
 
 
 def worth(table: Table, context: Context) -> float:

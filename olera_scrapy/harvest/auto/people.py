@@ -36,7 +36,7 @@ def _likeness(name: str) -> float:
         if 2 <= len(letters) <= 4:
             return 0.9 if letters[0] in _FAMILY_NAMES else 0.4
         return 0.8 if any(dot in name for dot in "·・．") and len(letters) < 20 else 0.1
-    if any(mark in name for mark in ":?!#$%@="):
+    if any(mark in name for mark in ":?!#$%@=()"):
         return 0.0
     tokens = _TOKEN.findall(name)
     initials = [token for token in tokens if len(token) == 1 and token.isupper()]

@@ -79,6 +79,13 @@ def _anchor_groups(sheet: Sheet, paths: dict[tuple[int, str], int]) -> dict[Hash
                 groups[path, len(node.children)].append(node)
             if node.end - node.start < 200 and (captions := sheet.captions_in(node.start, node.end)):
                 groups[path, "label", captions[0].text].append(node)
+        if node.tag == "br" and node.order + 1 < len(sheet.layout.nodes):
+            # Records with no element of their own end in a blank line, or start with a label.
+            following = sheet.layout.nodes[node.order + 1]
+            if following.tag == "br" and following.start == node.start:
+                groups[path, "blank"].append(following)
+            elif captions := sheet.captions_in(node.start, node.start + 2):
+                groups[path, "label", captions[0].text].append(node)
     for key, nodes in list(groups.items()):
         if isinstance(key, int) and len(nodes) >= 6 and len({node.parent for node in nodes}) == 1:
             for period in range(2, _LONGEST_PERIOD + 1):

@@ -18,6 +18,7 @@ from olera_scrapy.harvest.auto.markup import read_markup
 from olera_scrapy.harvest.auto.naming import Table, distance, name_columns, with_links, worth
 from olera_scrapy.harvest.auto.regions import Region, regularity, segmentations, whole_page
 from olera_scrapy.harvest.auto.sample import Context
+from olera_scrapy.harvest.auto.shapes import find_values
 from olera_scrapy.harvest.auto.vocabulary import vocabulary_of
 from olera_scrapy.page import Page
 
@@ -26,8 +27,8 @@ _CUTS_TRIED = 8
 _ROWS_JUDGED = 13
 _RICH = 5.0
 """The worth of a name, a creator and a price."""
-_TITLE_PARTS = re.compile(r"[|:]| - ")
 _MOST_ROWS = 150
+_TITLE_PARTS = re.compile(r"[|:]| - ")
 
 
 def survey(
@@ -104,7 +105,7 @@ def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
     best: Sequence[Region] = ()
     best_merit, enough = 0.0, 0.0
     for regions in segmentations(sheets, _CUTS_TRIED):
-        if len(regions) < enough:
+        if len(regions) < enough or 2 * sum(map(_holds_several, regions[:4])) > len(regions[:4]):
             continue
         # A cut that is off by one row shows at its ends.
         step = len(regions) / _ROWS_JUDGED
@@ -123,7 +124,8 @@ def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
             enough = (
                 0.5 * len(regions) * len(table.rows) / len(sample) if worth(table, context) >= _RICH else 0
             )
-    return name_columns(best[:_MOST_ROWS], context, detail=False) if best else None
+    table = name_columns(best[:_MOST_ROWS], context, detail=False) if best else None
+    return table and replace(table, unread=best[_MOST_ROWS:])
 
 
 def _is_list(table: Table, context: Context) -> bool:
@@ -154,9 +156,24 @@ def _merit(table: Table, regions: Sequence[Region], context: Context) -> float:
     return worth(table, context) * log(1 + count) * (0.3 + regularity(records)) * sqrt(named)
 
 
+def _holds_several(region: Region) -> bool:
+    """Its parts repeat with the same tags, labels and kinds of value, so each round is a record by itself."""
+    sheet = region.sheet
+    parts = [
+        (
+            [node.tag for node in sheet.layout.nodes[root.order : root.after]],
+            [caption.text for caption in sheet.captions_in(root.start, root.end)],
+            [kind for kind, _, _ in find_values(sheet.layout.text, root.start, root.end) if kind != "date"],
+        )
+        for root in region.roots[:12]
+    ]
+    repeats = any(parts[period:] == parts[:-period] for period in range(1, len(parts) // 2 + 1))
+    return repeats and any(labels or kinds for _, labels, kinds in parts)
+
+
 def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
     """The page's own record stands outside the list, which is then of related items or of reviews."""
-    members = [listing.regions[row] for row in listing.rows]
+    members = _members(listing)
 
     def is_outside(field: str) -> bool:
         cells = details.fields[field].column.rows
@@ -182,9 +199,13 @@ def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
     return _signs_of_subject(outside, context) > max(1.0, for_list)
 
 
+def _members(listing: Table) -> list[Region]:
+    return [*(listing.regions[row] for row in listing.rows), *listing.unread]
+
+
 def _coverage(listing: Table) -> float:
     """The share of its pages' text that a list takes up."""
-    regions = [listing.regions[row] for row in listing.rows]
+    regions = _members(listing)
     whole = sum(len(sheet.layout.text) for sheet in {region.sheet for region in regions})
     return sum(len(region.text) for region in regions) / whole
 
@@ -206,4 +227,5 @@ def _signs_of_subject(details: Table, context: Context) -> float:
             signs += 0.7
         elif gap < 400:
             signs += 0.3
-    return signs + 1.0 if is_heading else 0.6 * signs
+    near = sum(distance(named.column, name) < 400 for named in details.fields.values()) > 1
+    return (signs + 1.0 if is_heading else 0.6 * signs) * (1.0 if near else 0.5)

@@ -94,7 +94,7 @@ class _Teacher:
         }
         self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
 
-    def _merit(self, row: int, known: Known) -> tuple[int, bool, bool, bool, bool]:
+    def _merit(self, row: int, known: Known) -> tuple[int, bool, int, bool, bool]:
         """A good example has every field, a repeated value, and values that stand nowhere else."""
         record = self._records[row]
         name = record[self._table.name_field]
@@ -102,7 +102,7 @@ class _Teacher:
         alone = sum(other[self._table.name_field] == name for other in self._records.values()) == 1
         # Only a name that the text cuts short shows that the attribute is meant.
         telling = cell.is_attribute and cell.value not in self._table.regions[row].sheet.layout.text
-        repeated = any(isinstance(value, list) for value in record.values())
+        repeated = min(3, max(len(as_list(value)) for value in record.values()))
         # A record whose labels are unusual is a poor example, and may be one that the table has misread.
         odd = sum(
             _label(named.column.rows[row][0]) != self._usual_labels[field]
@@ -180,6 +180,8 @@ class _Teacher:
         except LearnError:
             return None
         records = [extractor.extract(page) for page in self._pages]
+        if self._table.unread:
+            del records[-1][Counter(self._page_of.values())[len(records) - 1] :]
         agreement, missed = {}, Counter[int]()
         named = self._table.name_field in fields and not self._table.detail
         for name in fields:
