@@ -18,6 +18,7 @@ _ACRONYMS = ("isbn", "url")
 class Offer:
     site: str
     price: str
+    currency: str
     note: str
     url: str
     available: bool
@@ -43,6 +44,12 @@ class Entry:
     blurb: str
     offers: list[Offer]
     sources: list[Sourced]
+
+    @property
+    def has_cheapest(self) -> bool:
+        """Whether the first offer beats others. Amounts in different currencies cannot be compared."""
+        currencies = [offer.currency for offer in self.offers if offer.available and offer.price]
+        return len(currencies) > 1 and len(set(currencies)) == 1
 
 
 def label_of(name: str) -> str:
@@ -88,7 +95,8 @@ def _offer(listing: StoredListing, domain: Domain) -> Offer:
 
     return Offer(
         site=listing.site,
-        price=f"{of_kind('price')} {of_kind('currency')}".strip() if of_kind("price") else "",
+        price=of_kind("price"),
+        currency=of_kind("currency"),
         note="no longer listed" if listing.gone else of_kind("availability"),
         url=of_kind("url") or listing.page,
         available=not (listing.gone or listing.out_of_stock),

@@ -30,6 +30,13 @@ def test_a_book_is_one_entry_with_each_shops_price_and_link(db_url, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("other_price", "marked"), [("$7.50", ["b.example"]), ("£7.50", [])])
+def test_the_cheapest_offer_is_marked_only_within_one_currency(app, other_price, marked):
+    app.store("a.example", DUNE | {"price": "$9.99"})
+    app.store("b.example", DUNE | {"price": other_price})
+    assert app.get("/").texts(".cheapest-first > :first-child .shop") == marked
+
+
 def test_each_box_searches_its_own_field(app):
     app.store("a.example", DUNE, EMMA)
     assert [box.get("name") for box in app.get("/").select("input[type=search]")] == [

@@ -10,7 +10,7 @@ import { Session } from "./session.js";
 import { isMinor, Spreadsheet } from "./sheet.js";
 
 /** What is on show. `tab` is a sheet's number, "new" (a template to come), "records" or "rule". */
-const shown = { page: null, sheet: 0, tab: 0, enclosed: null };
+const shown = { page: null, sheet: 0, tab: 0, enclosed: null, row: null };
 
 const session = new Session(changed);
 const view = new PageView();
@@ -50,7 +50,7 @@ function openPage(page) {
 function visit(row) {
   if (row.page === shown.page) return reveal(row.spans);
   openPage(session.state.pages.find(({ id }) => id === row.page));
-  view.glass.addEventListener("ready", () => reveal(row.spans), { once: true });
+  shown.row = row;
   draw();
 }
 
@@ -89,7 +89,10 @@ function draw() {
   if (picker.span && picker.span === shown.enclosed && hasNames(sheet)) picker.select(null);
   view.show(page ? `/studio/drafts/${session.id}/pages/${page.id}?look=${byId("look").value}` : null);
   showPages(state, page, {
-    open: (chosen) => (openPage(chosen), draw()),
+    open(chosen) {
+      openPage(chosen);
+      draw();
+    },
     close: ({ id }) => act({ action: "close-page", page: id }),
   });
   spreadsheet.show(sheet, { page: shown.page, encodings: state.encodings, all: byId("all-columns").checked });
@@ -128,6 +131,7 @@ function drawHeader(state) {
 function hint(page, sheet) {
   const detail = session.state.part === "detail";
   if (!page) return detail ? "If each record has a page of its own with more fields, add one of those pages." : "Add a page of search results.";
+  if (session.state.repairWaits && !session.state.hasChanges) return `With the proposed repair: ${counted(page.found.length, "record")} on this page.`;
   if (!sheet) return detail ? "Drag around a block that holds fields." : `Click ${shown.tab === "new" ? "a record of the other kind" : "a record"}, or drag around it.`;
   if (picker.span && hasNames(sheet)) return "Is this block a second kind of record, or a better example?";
   if (page.trial) return `${counted(page.found.length, "record")} here. The rule has not learned from this page.`;
@@ -136,6 +140,7 @@ function hint(page, sheet) {
 }
 
 function drawBar() {
+  if (!session.state) return;
   const [page, sheet] = [currentPage(), currentSheet()];
   const hadFocus = byId("deciding").contains(document.activeElement);
   byId("hint").textContent = hint(page, sheet);
@@ -190,22 +195,34 @@ function resize(step) {
   if (!hasNames(currentSheet())) choose();
 }
 
+function actAfresh(order) {
+  picker.select(null);
+  act(order);
+}
+
 const clicks = {
-  undo: () => (picker.select(null), act({ action: "undo" })),
-  redo: () => (picker.select(null), act({ action: "redo" })),
+  undo: () => actAfresh({ action: "undo" }),
+  redo: () => actAfresh({ action: "redo" }),
   find: () => act({ action: "find" }),
   "learn-page": () => act({ action: "learn-page", page: shown.page }),
   wider: () => resize(1),
   narrower: () => resize(-1),
   replace: () => enclose(currentSheet().templates),
   add: () => enclose([]),
-  remove: () => (picker.select(null), act({ action: "remove", templates: currentSheet().templates })),
+  remove: () => actAfresh({ action: "remove", templates: currentSheet().templates }),
   "use-names": () => act({ action: "name", names: suggestedNames() }),
 };
 for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
 for (const button of byId("parts").children) {
-  button.onclick = () => ((shown.tab = shown.sheet = 0), act({ action: "view", part: button.dataset.part }));
+  button.onclick = () => {
+    shown.tab = shown.sheet = 0;
+    act({ action: "view", part: button.dataset.part });
+  };
 }
+view.glass.addEventListener("ready", () => {
+  reveal((shown.row ?? currentPage().found[0])?.spans ?? []);
+  shown.row = null;
+});
 byId("look").onchange = byId("all-columns").onchange = draw;
 byId("threshold").oninput = ({ target }) => (byId("percent").value = `${target.value}%`);
 byId("threshold").onchange = ({ target }) => act({ action: "threshold", templates: currentSheet().templates, percent: target.valueAsNumber });

@@ -26,6 +26,7 @@ class Suggestion:
     name: str = ""
     holds: tuple[str, ...] = ()
     """The fields that a drill-down would set free."""
+    is_label: bool = False
 
 
 def words_key(text: str) -> str:
@@ -55,15 +56,17 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
             claims.append((1.6, heading, inside[0]))
         holds[heading.id] = tuple(name for name in inside if domain.fields[name].kind not in _LINKS)
         if len(holds[heading.id]) < 2:
-            before = [it for it in sheet.headings[:number] if not it.attribute and columns[it.id]]
-            label = next((it for it in reversed(before) if words_key(columns[it.id][0].text).strip()), None)
-            text = columns[label.id][0].text if label and (label.constant or len(sheet.rows) == 1) else ""
-            claims += [(score, heading, name) for score, name in _by_looks(cells, text, matcher, domain)]
+            label = _label_among(sheet.headings[:number], columns)
+            claims += [(score, heading, name) for score, name in _by_looks(cells, label, matcher, domain)]
     given = _assigned(claims, sheet, columns, domain)
     taken = {*given.values(), *(heading.name for heading in sheet.headings)}
     return {
-        slot: Suggestion(given.get(slot, ""), tuple(it for it in holds.get(slot, ()) if it not in taken))
-        for slot in columns
+        slot: Suggestion(
+            given.get(slot, ""),
+            tuple(name for name in holds.get(slot, ()) if name not in taken),
+            all(_is_label(cell.text) for cell in cells),
+        )
+        for slot, cells in columns.items()
     }
 
 
@@ -106,6 +109,15 @@ def _starts_names(cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]],
 
 def _is_label(text: str) -> bool:
     return text.endswith((":", "：")) or not words_key(text).strip()
+
+
+def _label_among(before: Sequence[Heading], columns: dict[str, list[Cell]]) -> str:
+    """The text of the last of these columns that has words, unless that is data."""
+    for heading in reversed(before):
+        cells = columns[heading.id]
+        if cells and not heading.attribute and words_key(text := cells[0].text).strip():
+            return text if heading.constant or len(cells) == 1 or _is_label(text) else ""
+    return ""
 
 
 def _by_looks(

@@ -8,13 +8,14 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.errors import LearnError
 from olera_scrapy.web.studio.parts import Opened
 from olera_scrapy.web.studio.suggestions import words_key
-from olera_scrapy.wrapper import Extractor, Row, block_by_text, spreadsheet
+from olera_scrapy.wrapper import Extractor, Row, spreadsheet
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.locating import Locator
+from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD
 
 __all__ = ["Miss", "misses", "rows_on"]
 
 _LOW_THRESHOLD = 0.4
-_MOST_LOCATED = 10
-"""Each costs a reading of the whole page."""
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,19 @@ def misses(extractor: Extractor, page: Opened, found: Sequence[Row], domain: Dom
     names = (" ".join(as_list(record.get(domain.name_field))) for record in page.guessed)
     # The page may cut a name short, so its first words must do.
     lost = [name for name in names if f" {' '.join(words_key(name).split()[:3])} " not in covered]
+    # A detail rule need not read the name.
     if found and all(template.single for template in extractor.templates) and len(page.guessed) == 1:
         lost = []
-    return [
-        *(Miss(_text(row)[:120], row.spans[0]) for row in close),
-        *(Miss(name, _locate(page, name) if at < _MOST_LOCATED else None) for at, name in enumerate(lost)),
-    ]
+    return [*(Miss(_text(row)[:120], row.spans[0]) for row in close), *_located(page, lost)]
 
 
 def _below_threshold(extractor: Extractor, page: Opened, found: Sequence[Row]) -> Iterator[Row]:
+    # This doubles the work, and with a usual threshold adds little to a reading with no rule.
+    usual = DEFAULT_THRESHOLD if page.guessed else _LOW_THRESHOLD
     lenient = tuple(
         replace(it, threshold=_LOW_THRESHOLD)
         for it in extractor.templates
-        if not it.single and it.threshold > _LOW_THRESHOLD
+        if not it.single and it.threshold > usual
     )
     taken = [span for row in found for span in row.spans]
     exact = set(taken)
@@ -65,8 +66,15 @@ def _text(row: Row) -> str:
     return " ".join(cell.text for slot in slots for cell in row.cells[slot])
 
 
-def _locate(page: Opened, name: str) -> tuple[int, int] | None:
-    try:
-        return block_by_text(page.page, name, name)
-    except LearnError:
-        return None
+def _located(page: Opened, names: Sequence[str]) -> Iterator[Miss]:
+    if not names:
+        return
+    document = Document(page.page)
+    locator = Locator(document)
+    for name in names:
+        try:
+            best = min(locator.find("name", name), key=lambda target: target.cost)
+        except LearnError:
+            yield Miss(name, None)
+        else:
+            yield Miss(name, document.text_span(best.first, best.start, best.length))

@@ -10,9 +10,9 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import is_usable, normalise
 from olera_scrapy.web.studio.drafts import Draft
 from olera_scrapy.web.studio.parts import Opened, Part
-from olera_scrapy.web.studio.suggestions import suggestions
+from olera_scrapy.web.studio.suggestions import Suggestion, suggestions
 from olera_scrapy.web.studio.trials import misses, rows_on
-from olera_scrapy.wrapper import Row, Sheet, encodings
+from olera_scrapy.wrapper import Heading, Row, Sheet, encodings
 
 __all__ = ["view"]
 
@@ -89,13 +89,15 @@ def _sheet(part: Part, sheet: Sheet, domain: Domain) -> dict[str, Any]:
         "templates": sheet.templates,
         "single": template.single,
         "percent": round(template.threshold * 100),
-        "columns": [
-            asdict(heading) | {"suggestion": suggested[heading.id].name, "holds": suggested[heading.id].holds}
-            for heading in sheet.headings
-        ],
+        "columns": [_column(heading, suggested[heading.id]) for heading in sheet.headings],
         "rowCount": len(sheet.rows),
         "rows": [_row(row, sheet, part) for rows in by_page for row in rows[:ROWS_SHOWN]],
     }
+
+
+def _column(heading: Heading, suggested: Suggestion) -> dict[str, Any]:
+    constant = heading.constant or suggested.is_label
+    return asdict(heading) | {"constant": constant, "suggestion": suggested.name, "holds": suggested.holds}
 
 
 def _row(row: Row, sheet: Sheet, part: Part) -> dict[str, Any]:

@@ -1,0 +1,270 @@
+"""The app as a person uses it."""
+
+import re
+from html import escape
+
+import pytest
+from playwright.sync_api import expect
+
+from olera_scrapy import Page, learn, load_rule
+from olera_scrapy.harvest.rulebook import Rulebook
+from olera_scrapy.store.database import Database
+from olera_scrapy.store.jobs import Job
+from olera_scrapy.store.sites import KnownForm, SiteMemory
+from tests.support.crawling import Workplace
+from tests.support.shop import Shop, cards, make_books, rows
+
+expect.set_options(timeout=30_000)
+BOOKS = make_books(12)
+
+
+def imprints(books):
+    """Publisher and ISBN share one text."""
+    return "".join(
+        f'<div class="hit"><h3>{escape(book["title"])}</h3><i>{book["author"][0]}</i>'
+        f"<p>{book['publisher']}; {book['isbn']}</p><b>${book['price']}</b></div>"
+        for book in books
+    )
+
+
+def settle(tab):
+    tab.wait_for_selector("#studio[aria-busy=false] #glass[data-ready]")
+
+
+def upload(tab, html):
+    tab.set_input_files(
+        "[name=files]", {"name": "page.html", "mimeType": "text/html", "buffer": html.encode()}
+    )
+
+
+def open_file(tab, app, html):
+    tab.goto(f"{app.url}/studio")
+    upload(tab, html)
+    settle(tab)
+
+
+def box_of(tab, text):
+    return tab.frame_locator("iframe").get_by_text(text).first.bounding_box()
+
+
+def spot(tab, text):
+    box = box_of(tab, text)
+    return box["x"] + 6, box["y"] + box["height"] / 2
+
+
+def sheet_row(tab, number):
+    return tab.locator("#sheet tbody tr").nth(number).locator("td")
+
+
+def name_column(tab, number, name):
+    tab.get_by_label(f"Name of column {number}").fill(name)
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_label(f"Keep column {number}")).to_be_checked()
+
+
+def choose_from_menu(tab, column, item):
+    tab.get_by_label(f"Drill down or roll up column {column}").click()
+    tab.get_by_role("menuitem", name=item).first.click()
+
+
+def test_from_a_page_to_a_rule_to_a_crawl_to_the_search_page(app, tab, tmp_path):
+    with Shop(25, layout=imprints).open() as shop:
+        book, last = shop.books[1], shop.books[-1]
+        tab.goto(f"{app.url}/studio")
+        tab.get_by_label("Addresses").fill(f"{shop.url}search?q=")
+        tab.get_by_role("button", name="Open", exact=True).click()
+        settle(tab)
+
+        tab.mouse.click(*spot(tab, book["title"]))
+        expect(tab.locator("#sheet tbody tr")).to_have_count(10)
+        expect(tab.locator(".layer-records .box")).to_have_count(10)
+
+        choose_from_menu(tab, 3, "By phrases")
+        cells = [book["title"], book["author"][0], book["publisher"], book["isbn"], f"${book['price']}"]
+        expect(sheet_row(tab, 1)).to_have_text(cells)
+        name_column(tab, 3, "publisher")
+        tab.get_by_label("Keep column 1").check()
+        expect(tab.get_by_label("Name of column 1")).to_have_value("title")
+        tab.get_by_role("button", name="Use 3 suggested names").click()
+
+        tab.get_by_role("button", name="Try on a page").click()
+        tab.get_by_label("Addresses").fill(f"{shop.url}search?q=&page=3")
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#records tbody tr")).to_have_count(5)
+        expect(tab.locator("#records")).to_contain_text(last["isbn"])
+
+        tab.get_by_role("button", name="Save rule").click()
+        tab.get_by_label("Name", exact=True).fill("mine")
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#saved pre")).to_contain_text("olera crawl mine --db")
+
+        place = Workplace(tmp_path)
+        place.crawl("mine")
+    assert place.isbns() == shop.isbns
+    tab.goto(app.url)
+    tab.get_by_label("Title").fill(last["title"])
+    tab.get_by_label("Author").fill(last["author"][0])
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".entry h2")).to_have_text([last["title"]])
+    expect(tab.locator(".facts")).to_contain_text(f"{last['publisher']} ISBN {last['isbn']}")
+    expect(tab.locator(".price")).to_have_text(f"{last['price']} USD")
+
+
+def test_a_rule_is_taught_by_keyboard_alone(app, tab):
+    open_file(tab, app, f"<h1>Results</h1>{imprints(BOOKS)}")
+
+    def tab_to(css):
+        for _ in range(60):
+            tab.keyboard.press("Tab")
+            if tab.locator(f"{css}:focus").count():
+                return
+        pytest.fail(f"Tab does not reach {css}")
+
+    def press(*keys):
+        for key in keys:
+            tab.keyboard.press(key)
+
+    tab_to("#glass")
+    press("ArrowDown", "ArrowDown", "ArrowDown")
+    expect(tab.locator("#spoken")).to_contain_text(BOOKS[1]["isbn"])
+    press("ArrowRight")
+    expect(tab.locator("#spoken")).to_have_text(BOOKS[1]["title"])
+    press("ArrowLeft", "Enter")
+    expect(tab.locator("#sheet tbody tr")).to_have_count(12)
+    tab_to(".name")
+    tab.keyboard.type("title")
+    tab_to("th:nth-child(4) .more")
+    press("Enter", "Enter")
+    expect(sheet_row(tab, 0)).to_have_count(5)
+    press("Control+z")
+    expect(sheet_row(tab, 0)).to_have_count(4)
+    press("Control+s")
+    tab.keyboard.type("keys")
+    press("Enter")
+    expect(tab.locator("#rule-state")).to_have_text("Saved")
+    extracted = load_rule(app.rules / "keys.toml").extract(Page(imprints(BOOKS)))
+    assert extracted == [{"title": book["title"]} for book in BOOKS]
+
+
+def test_a_drag_encloses_a_record_on_two_rows_and_hovering_links_cell_and_page(app, tab):
+    lines = (
+        f"<tr><td><b>😀 &amp; {book['title']}</b><td>${book['price']}<tr><td colspan=2>Code: {book['isbn']}"
+        for book in BOOKS
+    )
+    open_file(tab, app, f"<table>{''.join(lines)}</table>")
+    tab.mouse.move(*spot(tab, BOOKS[0]["title"]))
+    tab.mouse.down()
+    tab.mouse.move(*spot(tab, BOOKS[0]["isbn"]), steps=3)
+    tab.mouse.up()
+    expect(tab.locator("#sheet tbody tr")).to_have_count(12)
+
+    sheet_row(tab, 2).first.hover()
+    lit, title = tab.locator(".layer-pointed .box").bounding_box(), box_of(tab, BOOKS[2]["title"])
+    assert lit == pytest.approx(title, abs=5)
+    tab.mouse.move(*spot(tab, BOOKS[3]["isbn"]))
+    expect(tab.locator("#sheet td.lit")).to_have_text(f"Code: {BOOKS[3]['isbn']}")
+
+    choose_from_menu(tab, 1, "Through")
+    expect(sheet_row(tab, 0)).to_have_count(2)
+    expect(sheet_row(tab, 0).first).to_have_text(f"😀 & {BOOKS[0]['title']} ${BOOKS[0]['price']}")
+
+
+def test_named_columns_are_not_lost_to_a_click_on_another_kind_of_record(app, tab):
+    open_file(tab, app, imprints(BOOKS[:2]) + rows(BOOKS[2:]))
+    tab.mouse.click(*spot(tab, BOOKS[0]["title"]))
+    name_column(tab, 1, "title")
+    tab.mouse.click(*spot(tab, BOOKS[3]["title"]))
+    tab.get_by_role("button", name="Add as a template").click()
+    expect(sheet_row(tab, 2).first).to_have_text(re.compile(r"^978"))
+    tab.get_by_role("button", name="Template 1").click()
+    expect(tab.get_by_label("Name of column 1")).to_have_value("title")
+
+
+def test_a_proposed_repair_is_reviewed_and_accepted(app, tab):
+    old, new = (learn([Page(it(BOOKS))], {"title": BOOKS[0]["title"]}) for it in (cards, imprints))
+    old.save(app.rules / "shop.toml")
+    rulebook = Rulebook(app.rules)
+    rulebook.save_repair(rulebook.load("shop"), new)
+    tab.goto(f"{app.url}/studio")
+    tab.get_by_role("button", name="Review shop").click()
+    expect(tab.locator(".diff ins").filter(has_text='"h3"')).to_be_visible()
+    expect(tab.locator(".diff del").filter(has_text='"h2"')).to_be_visible()
+    tab.get_by_role("button", name="Accept the repair").click()
+    expect(tab.locator("#rule-state")).to_have_text("Saved")
+    assert (rulebook.load("shop").rule.results, rulebook.load("shop").repair) == (new.results, None)
+
+
+def test_a_hostile_page_runs_nothing_and_loads_nothing_until_asked(app, tab):
+    with Shop().open() as witness:
+        run = "top.document.title='ran'"
+        hostile = (
+            f'<meta http-equiv="refresh" content="0;url={witness.url}refresh"><base href="{witness.url}">'
+            f'<link rel="stylesheet" href="sheet.css"><link rel="prefetch" href="prefetch"><body onload="{run}">'
+            f"<style>@import '{witness.url}import.css';h3{{background:url({witness.url}back.png)}}</style>"
+            f'<script>{run}</script><script src="code.js"></script><svg onload="{run}"></svg>'
+            f'<iframe src="frame" srcdoc="<script>{run}</script>"></iframe><object data="object"></object>'
+            f'<img name="body" src="cover.png" onerror="{run}">'
+            f'<form name="createRange"><input autofocus onfocus="{run}">'
+            f'</form><a href="javascript:{run}" target="_top">Press me</a>'
+        )
+        title = f"<img src=x onerror={run}>"
+        open_file(tab, app, hostile + imprints([BOOKS[0] | {"title": title}, *BOOKS[1:]]))
+        tab.mouse.click(*spot(tab, "Press me"))
+        settle(tab)
+        tab.mouse.click(*spot(tab, BOOKS[1]["author"][0]))
+        expect(sheet_row(tab, 0).first).to_have_text(title)
+        # A snapshot must be as harmless in a tab of its own.
+        alone = tab.context.new_page()
+        alone.goto(app.url + tab.locator("iframe").get_attribute("src"))
+        alone.get_by_text("Press me").click()
+        assert (alone.title(), tab.title(), witness.calls) == ("", "Studio · Olera", [])
+
+        tab.get_by_label("How the page is shown").select_option("remote")
+        settle(tab)
+        assert {call.path for call in witness.calls} == {
+            "/sheet.css",
+            "/import.css",
+            "/back.png",
+            "/cover.png",
+        }
+        assert tab.title() == "Studio · Olera"
+
+
+def test_a_hostile_title_stays_text_and_only_web_links_are_live(app, tab):
+    text = "\"'></title><img src=x onerror=document.title='ran'><script>document.title='ran'</script>"
+    book = {"title": text, "author": [text], "publisher": text, "url": "javascript:document.title='ran'"}
+    app.store(text, book, raw=True)
+    with Database.open(app.db) as database:
+        Job(database, text, book["url"], 1).end({}, "error", text, pass_finished=False)
+        SiteMemory(database, text).keep_forms(
+            [KnownForm("key", book["url"], "get", text, [(text, text, None)])]
+        )
+
+    def check():
+        assert tab.locator("main img, main script, a[href^=javascript]").count() == 0
+        assert tab.title().endswith("Olera")
+
+    tab.goto(app.url)
+    expect(tab.locator(".entry h2")).to_have_text(text)
+    check()
+    tab.locator(".creators a").click()
+    expect(tab.get_by_label("Author")).to_have_value(text)
+    check()
+    tab.goto(f"{app.url}/sites")
+    tab.get_by_role("link", name=text).click()
+    expect(tab.locator("h1")).to_have_text(text)
+    check()
+
+
+def test_no_screen_scrolls_sideways_on_a_phone(app, tab):
+    site = "a-shop-with-a-rather-long-name.example"
+    app.store(site, {"title": "W" * 90, "price": "$5"})
+    tab.set_viewport_size({"width": 360, "height": 740})
+    open_file(tab, app, imprints(BOOKS))
+    tab.mouse.click(*spot(tab, BOOKS[0]["title"]))
+    expect(tab.locator("#sheet tbody tr")).to_have_count(12)
+    widths = [tab.evaluate("document.documentElement.scrollWidth")]
+    for path in ("/", "/sites", f"/sites/{site}", "/studio"):
+        tab.goto(app.url + path)
+        widths.append(tab.evaluate("document.documentElement.scrollWidth"))
+    assert widths == [360] * 5
