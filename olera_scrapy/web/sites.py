@@ -31,7 +31,7 @@ def site_page(request: Request) -> Response:
     report = next(iter(site_reports(database, site)), None)
     if report is None and not counts.listings:
         raise HTTPException(404, "No site of this name has been crawled or imported.")
-    points = growth(database, site)
+    points, forms = growth(database, site), SiteMemory(database, site).forms()
     return render(
         request,
         "site.html",
@@ -41,7 +41,8 @@ def site_page(request: Request) -> Response:
         report=report,
         reached=points[-1],
         plot=plot_of(points),
-        forms=SiteMemory(database, site).forms(),
+        forms=forms,
+        concepts={control: concept for form in forms for control, _, concept in form.controls if concept},
         queries=best_queries(database, site),
         failures=failed_pages(database, site),
     )

@@ -16,7 +16,7 @@ def join(database):
 
 
 def answer(job, word, keys, new):
-    ledger, entry = Ledger(job), Entry("form", (("title", word),), 1)
+    ledger, entry = Ledger(job), Entry("form", (("a", word),), 1)
     ledger.lease(entry)
     with job.database.write() as connection:
         ledger.finish(connection, entry, Result("results" if keys else "no-results", keys), new, 1)
@@ -36,7 +36,7 @@ def test_a_sites_page_tells_how_its_crawl_went(app):
     assert page.texts(".figures strong") == ["0", "80%", "7", "75%"]
     assert page.texts("#why")[0].startswith("The request budget is spent.")
     assert page.texts("#forms td") == ["Written by", "a", "author"]
-    assert page.texts("#queries td")[:6] == ["title the", "1", "3", "title sea", "1", "1"]
+    assert page.texts("#queries td")[:6] == ["author the", "1", "3", "author sea", "1", "1"]
     assert page.texts("#health .badge") == ["Repaired"]
     assert page.select("polyline")[0].get("points") == "0.0,100.0 25.0,75.0 50.0,0.0 75.0,0.0 100.0,0.0"
 

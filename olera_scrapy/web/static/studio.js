@@ -119,7 +119,7 @@ function drawMarks(page) {
 function drawHeader(state) {
   const accepting = state.repairWaits && !state.hasChanges;
   const [kind, text] = accepting ? ["warn", "Repair waiting"] : state.hasFile && !state.hasChanges ? ["good", "Saved"] : ["", "Not saved"];
-  byId("rule-name").textContent = state.name || "New rule";
+  byId("rule-name").textContent = state.hasFile ? state.name : "New rule";
   Object.assign(byId("rule-state"), { className: `badge ${kind}`, textContent: text });
   Object.assign(byId("save"), { disabled: !state.text, textContent: accepting ? "Accept the repair" : "Save rule" });
   byId("undo").disabled = !state.canUndo;
