@@ -48,7 +48,7 @@ _SCHEMES = {
         Scheme("paragraph", re.compile(r"([\n\r\t]+)")),
         # A point or comma between digits belongs to the number.
         Scheme("sentence", re.compile(r"([?!。？！]|(?<!\d)\.|\.(?!\d))")),
-        Scheme("phrase", re.compile(r'([:;\[\](){}"“”：；，、（）]|(?<!\d),|,(?!\d))')),
+        Scheme("phrase", re.compile(r'([:;\[\](){}"“”：；，、（）|·•~]|(?<!\d),|,(?!\d)|(?<=\s)[–—](?=\s))')),
         Scheme("word", re.compile(r"([@$/-]|\s+)")),
     )
 }

@@ -18,7 +18,7 @@ from olera_scrapy.wrapper.search import ListFinder, used_end
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import Symbol, is_firm, is_name
 
-LOWEST_THRESHOLD = 0.3
+LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.3, 0.75
 _HOLDERS = BLOCK - tags("html body p br hr form")
 
 Pages = list[tuple[Document, list[Match]]]
@@ -27,7 +27,9 @@ Pages = list[tuple[Document, list[Match]]]
 def without_frame(rows: list[list[Match]], documents: Sequence[Document], example: int) -> list[list[Match]]:
     """The matches of each page, less the look-alikes above and below its list."""
     pages = {tuple(value for match in page[:50] for value in match.values()): page for page in rows if page}
-    counts = Counter(value for page in pages.values() for value in {v for it in page for v in it.values()})
+    tallies = [Counter(value for match in page for value in match.values()) for page in pages.values()]
+    # Once on each page is frame. Many times on each is data, such as "In stock".
+    counts = Counter(value for tally in tallies for value, count in tally.items() if count <= 2)
     everywhere = {value for value, count in counts.items() if count >= max(2, 0.75 * len(pages))}
     similarities = sorted(match.plan.fit.similarity for page in rows for match in page)
     usual = similarities[len(similarities) // 2] if similarities else 0
@@ -35,13 +37,8 @@ def without_frame(rows: list[list[Match]], documents: Sequence[Document], exampl
     def is_frame(match: Match) -> bool:
         # Two searches may well find the same record, but that one is built like the others.
         values = match.values()
-        constant = sum(value in everywhere for value in values)
-        unlike = usual - match.plan.fit.similarity
-        return (
-            match.start != example
-            and 2 * constant >= len(values)
-            and unlike > (0.08 if constant < len(values) else 0.03)
-        )
+        constant = 2 * sum(value in everywhere for value in values) >= max(1, len(values))
+        return constant and match.start != example and match.plan.fit.similarity < usual - 0.02
 
     kept = []
     for page, document in zip(rows, documents, strict=True):
@@ -60,7 +57,8 @@ def without_frame(rows: list[list[Match]], documents: Sequence[Document], exampl
 
 
 def _all_in(run: list[Match], values: set[tuple[str, str]]) -> bool:
-    return all(value in values for match in run for value in match.values())
+    found = {value for match in run for value in match.values()}
+    return bool(found) and found <= values
 
 
 def _runs(page: list[Match], html: str) -> list[list[Match]]:
@@ -116,7 +114,7 @@ def fenced(
     changes += ({"opener": template.opener | {mark}} for mark in openers[:6])
     changes += _landmarks(pages) if wrong else ()
     if tune_threshold and min(similarities) > 0.6:
-        changes.append({"threshold": round(min(similarities) - 0.05, 2)})
+        changes.append({"threshold": min(HIGHEST_THRESHOLD, round(min(similarities) - 0.05, 2))})
     for change in changes:
         if wrong and (now := errors(candidate := replace(template, **change))) < (missed, wrong):
             template, (missed, wrong) = candidate, now

@@ -42,6 +42,8 @@ class Fit:
     picks: tuple[Pick, ...]
     kept: tuple[int, ...]
     """The tokens of the block, without further repeats and without the inside of values."""
+    cut_short: bool = False
+    """Whether the tokens end before a value or its repeats plainly do."""
 
 
 def is_emphasis(symbol: Symbol) -> bool:
@@ -63,6 +65,7 @@ class _Fitter:
         self.scores = scorer.scores(symbols, self.tree)
         self.taken: dict[int, int] = {}
         self.folded: set[int] = set()
+        self.reached = -1
 
     def fit(self) -> Fit:
         everything = range(len(self.symbols))
@@ -88,6 +91,7 @@ class _Fitter:
             pairs=pairs,
             picks=tuple(sorted(picks, key=lambda pick: pick.first)),
             kept=kept,
+            cut_short=max([self.reached, *(pick.last + 3 for pick in picks)]) >= len(self.symbols) - 1,
         )
 
     def _match(self, tokens: Sequence[int]) -> tuple[Pairs, bool]:
@@ -193,6 +197,9 @@ class _Fitter:
         parent, skipped = self.tree.parents[token], 0
         while skipped < 5:
             token = self.tree.ends[token] + 1 if step > 0 else token - 1
+            self.reached = max(
+                self.reached, self.tree.ends[token] if 0 <= token < len(self.symbols) else token
+            )
             if not parent < token < len(self.symbols) or not self.tree.holds(parent, token):
                 return
             if step < 0:

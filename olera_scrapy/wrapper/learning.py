@@ -17,6 +17,7 @@ from olera_scrapy.wrapper.list_learning import (
     Trial,
     best_trial,
     in_phase,
+    is_group,
     learn_list,
     looks_listed,
 )
@@ -214,7 +215,11 @@ class _Learner:
             others = [replace(trial.seed, targets=it) for it in shifted(occurrences, trial.seed.targets)]
             near = [it for it in others if it.last - it.first < 4 * (trial.seed.last - trial.seed.first) + 40]
             trial = in_phase(trial, near, self.documents, self.threshold)
-        if self.single is False or (trial.is_list and not self._has_own_labels(trial.seed)):
+        if (
+            self.single is False
+            or is_group(trial.seed)
+            or (trial.is_list and not self._has_own_labels(trial.seed))
+        ):
             return trial
         return trial if not trial.is_list and len(self.documents) == 1 and looks_listed(trial) else None
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 from statistics import mean, median
 
 from rapidfuzz.distance import LCSseq
@@ -169,6 +169,7 @@ def try_block(
     seed: Seed, block: Block, documents: Sequence[Document], threshold: float | None, fewest: int = 1
 ) -> Trial:
     """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
+    kin = [_kin(document, seed.document, block.first) for document in documents]
     signature = seed_signature(seed, block.first, block.last)
     span = block.span and min(block.span + (block.span > 1), 100)
     template = Template(signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, span=span)
@@ -188,8 +189,8 @@ def try_block(
         )
 
     trial = Trial(seed, block, template, [])
-    for document in documents:
-        starts = _resembling(document, _kin(document, seed.document, block.first), signature)
+    for document, places in zip(documents, kin, strict=True):
+        starts = _resembling(document, places, signature) if len(places) >= fewest else set()
         trial.rows.append(
             finder.candidates(document.html, accepts, (0, len(document.html)), starts)
             if len(starts) >= fewest
@@ -230,10 +231,13 @@ def _best_block(seed: Seed, documents: Sequence[Document], threshold: float | No
     # The hidden fields of a form are all built alike, and are no list.
     if seed.targets and all(document.tokens[it.first] in _UNSHOWN for it in seed.targets):
         return None
-    blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK * _repeats(seed)]
+    blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK + _repeated(seed)]
+    if document.tokens.count("<h1>") == 1:
+        heading = document.tokens.index("<h1>")
+        blocks = [it for it in blocks if not it.first <= heading <= it.last or it.last - it.first < 150]
     trials = _trials(seed, blocks, [document], threshold)
     if len(documents) > 1 and not any(trial.is_list for trial in trials):
-        small = [block for block in blocks if _is_compact(document, block) or _repeats(seed) > 2]
+        small = [block for block in blocks if _is_compact(document, block) or is_group(seed)]
         trials = _trials(seed, small, documents, threshold) or trials
     lists = [trial for trial in trials if trial.is_list]
     if not lists:
@@ -283,8 +287,17 @@ def _is_compact(document: Document, block: Block) -> bool:
     return block.last - block.first <= 150 and "<h1>" not in document.tokens[block.first : block.last + 1]
 
 
-def _repeats(seed: Seed) -> int:
-    return min(20, max(Counter(target.name for target in seed.targets).values(), default=1))
+def is_group(seed: Seed) -> bool:
+    """Whether the example holds a list of its own, whose items have several fields."""
+    counts = Counter(target.name for target in seed.targets)
+    order = [target.name for target in sorted(seed.targets, key=lambda it: (it.first, it.start))]
+    turns = Counter(name for name, _ in groupby(order))
+    return sum(counts[name] > 1 and turns[name] == counts[name] for name in counts) > 1
+
+
+def _repeated(seed: Seed) -> int:
+    """About how many tokens the example's repeated values take."""
+    return 8 * (len(seed.targets) - len({target.name for target in seed.targets}))
 
 
 def _lone(trials: list[Trial]) -> Trial:

@@ -130,8 +130,7 @@ class Reader:
             symbols = symbols[: self._record_length(symbols)]
         found = fit(self.scorer, symbols, at_start=listed, closed=listed and not self.template.span)
         steps = tuple((self._slots[p.slot], places[p.first], places[p.last] + 1) for p in found.picks)
-        last = max((pick.last + 5 for pick in found.picks), default=0)
-        cut_short = max(last, 0 if listed else found.kept[-1] if found.kept else 0) >= len(symbols) - 1
+        cut_short = found.cut_short or (not listed and len(symbols) - 1 in found.kept)
         return Plan(found, tuple(places), steps, cut_short)
 
     def _record_length(self, symbols: Sequence[Symbol]) -> int:
