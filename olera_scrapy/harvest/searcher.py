@@ -81,7 +81,7 @@ class Searcher:
                 self._adopt(page)
         after = find_next_page(page)
         if after and not self._stateless:
-            self._stateless = _carries(after, self._typed(step.query))
+            self._stateless = self._is_named(step.query, after)
             if not self._stateless and self._typed(step.query):
                 self._planner.stay_on_query(self._key)
         return Visit(page, after is not None, _dump(after) if after else None)
@@ -91,7 +91,7 @@ class Searcher:
         if step.number == 1 or request is None:
             return await self._walk(step, count)
         at_hand = last == Step(step.query, step.number - 1)
-        if not (at_hand or self._stateless or _carries(request, self._typed(step.query))):
+        if not (at_hand or self._stateless or self._is_named(step.query, request)):
             # Put the query back into the session. A request that names no page depends on the one before.
             if request.method != "GET" or not any(map(str.isdigit, _path_and_query(request.url))):
                 return await self._walk(step, count)
@@ -188,6 +188,13 @@ class Searcher:
 
     def _same_form(self, page: Reply) -> Form | None:
         return next((form for form in self._read(page) if form.key == self._key), None)
+
+    def _is_named(self, query: Query, request: Submission) -> bool:
+        """Whether the request says which query it pages, if only by an empty box."""
+        if query.values:
+            return _carries(request, self._typed(query))
+        boxes = {control.name for control in self.form.controls if control.is_box}
+        return request.method == "GET" and any(name in boxes for name, _ in request.fields)
 
     def _typed(self, query: Query) -> list[str]:
         free = {dimension.name for dimension in self.form.dimensions if not dimension.choices}
