@@ -144,8 +144,11 @@ class Harvest:
             )
         finished = all(failure.failures >= HOPELESS for failure in failures)
         if not self._agenda.listed:
-            why = failures[0].result.error if failures else None
-            return self._no_records(why or "no result page held any."), finished
+            if failures:
+                return Stop(
+                    Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}"
+                ), finished
+            return self._no_records("no result page held any."), True
         if failures:
             return Stop(Reason.INCOMPLETE), finished
         reason = self._agenda.planner.stop_reason

@@ -55,8 +55,6 @@ class ResultProcessor:
         if step.query.form not in self.filled:
             self.filled.add(step.query.form)
             context.count("forms/filled")
-        context.count("queries", step.number == 1)
-        context.count("pages")
         if not self._count(visit.page) and is_blocked(visit.page):
             message = f"{visit.page.url} turns the crawler away. Slow down (DOWNLOAD_DELAY), or ask the site's owner."
             raise Stop(Reason.BLOCKED, message)
@@ -95,6 +93,8 @@ class ResultProcessor:
             found = replace(found, error=f"{page.url} is an error page (status {page.status}).")
         result = await self._recorder.record(deliveries, entry_of(step), found)
         self._agenda.observe(step, result)
+        context.count("queries", step.number == 1)
+        context.count("pages")
         context.count({"results": "pages/valid", "error": "pages/error"}.get(result.outcome, "pages/empty"))
         if result.listings and deliveries:
             self._after_results(step, deliveries[0])
