@@ -178,10 +178,15 @@ STORIES = [
         page_of(
             f"<h1>{STORIES[1]}</h1><p>by {PEOPLE[0]}, May 3, 2021</p><p>Call 0306406152.</p>", STORIES[1]
         ),
+        page_of(
+            "".join(f"<p><a href=/{at}>{name} books</a>" for at, name in enumerate(PEOPLE))
+            + _posts(DISHES, lambda at: f"<p>${at + 8}.50</p>"),
+            "The Everything Store",
+        ),
         page_of("<h1>Welcome</h1><p>Search our stock of books above.</p>"),
         Page(""),
     ],
-    ids=["recipes", "news", "menu", "article", "front page", "blank"],
+    ids=["recipes", "news", "menu", "article", "department store", "front page", "blank"],
 )
 def test_pages_that_hold_no_books_get_a_plain_message(page):
     with pytest.raises(LearnError, match=r"^Found no books on this page.*--field"):
@@ -217,6 +222,13 @@ def test_another_domain_is_another_data_file():
     }
     with pytest.raises(LearnError, match="no books"):
         learn([page])
+
+
+def test_minutes_that_follow_hours_are_not_the_length():
+    item = "<li><h3>The Train to {0}</h3>Directed by {1}<br>1 hr. {2} min"
+    films = "".join(item.format(name.split()[1], name, 20 + at) for at, name in enumerate(PEOPLE))
+    extractor = discover([page_of(f"<ul>{films}</ul>", "Film archive")], load_domain("films"))
+    assert extractor.fields == ("title", "director")
 
 
 @pytest.mark.parametrize(

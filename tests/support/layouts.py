@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
 
+from olera_scrapy.demo import stock
 from olera_scrapy.domain import Record, load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.page import Page
@@ -46,16 +47,7 @@ _PUBLISHERS = ("Harbour Press", "Lantern Books", "Quill & Sons", "Northgate", "A
 
 
 @dataclass(frozen=True)
-class Book:
-    number: int
-    title: str
-    authors: tuple[str, ...]
-
-    @property
-    def isbn(self) -> str:
-        stem = f"97819{self.number * 7919 + 1000003:07}"
-        return stem + str(-sum(int(digit) * (3 if at % 2 else 1) for at, digit in enumerate(stem)) % 10)
-
+class Book(stock.Book):
     @property
     def publisher(self) -> str:
         return _PUBLISHERS[self.number % len(_PUBLISHERS)]

@@ -70,4 +70,5 @@ def _in_pages(table: Table, context: Context) -> float:
     if all(map(is_called, table.rows[:5])):
         weight += 1.5
     lines = {line for line in layout.text.split("\n")[:1500] if len(line) < 60 and words.names_domain(line)}
-    return weight + min(1.5, 0.3 * len(lines))
+    # A department store has them in its menu too, so these and a creator are not yet enough.
+    return weight + min(1.2, 0.3 * len(lines))

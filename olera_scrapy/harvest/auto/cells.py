@@ -27,6 +27,8 @@ _COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
 _PAIRS = frozenset({"()", "[]", '""', "“”", "„“", "«»", "《》"})
 _SINCE = re.compile(r"[\d\n]")
 _ROLE = re.compile(r"[ \xa0]{0,2}[(\[（]([^()\[\]（）\n]{1,20})[)\]）]")
+# The "59 min" of "1 hr. 59 min" is no length by itself.
+_LARGER_UNIT = re.compile(r"\d ?(?:h|hrs?|hours?|[Ss]td)\.? ?$")
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
 
 
@@ -178,7 +180,8 @@ class Sheet:
             return
         for count in _COUNT.finditer(self._text, start, end):
             name = self._words.exact(count[2])
-            if name and self._words.domain.fields[name].kind == "count":
+            is_remainder = _LARGER_UNIT.search(self._text, max(start, count.start() - 9), count.start())
+            if name and self._words.domain.fields[name].kind == "count" and not is_remainder:
                 yield from self._cell(
                     *count.span(1), block, "count", Caption(*count.span(2), count[2], Match(name, 1.0))
                 )

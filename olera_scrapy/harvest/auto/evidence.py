@@ -48,7 +48,9 @@ def _said(sample: Sample, field: Field) -> float:
     lead = _lead_of_others(sample.clues, field)
     # A date inside an element of class "publisher" is a date all the same.
     against = lead * (0.3 if field.kind in ("date", "price") and lead < 4 else 0.8)
-    return own - against - sample.otherwise_labelled * (0.3 if field.kind == "price" else 2.5)
+    # Shops have many words for their price, but a detail page also has amounts that are none.
+    doubt = 2.5 if field.kind != "price" else 1.5 if sample.detail else 0.3
+    return own - against - sample.otherwise_labelled * doubt
 
 
 def _remembered(sample: Sample, field: Field) -> float:

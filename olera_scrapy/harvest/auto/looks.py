@@ -105,7 +105,7 @@ def _text(sample: Sample, field: Field) -> float:
     hinted, words = sample.hinted.get(field.name, 0), sample.context.words
     wholly = mean(words.hinted(cell.value).get(field.name, 0) for cell in sample.cells) if hinted else 0
     score = -2.3 + sample.trust * (8 * min(hinted, 0.5) + wholly) - 1.5 * sample.shaped("phrase")
-    if sample.is_constant and wholly < 0.9 and field.kind == "text":
+    if sample.is_constant and wholly < 0.9 and field.kind in ("text", "texts"):
         score -= 2 * sample.trust * (1 + hinted)
     return score + 0.5 * (sample.first.cut == "part before") + 0.3 * sample.column.is_repeated
 
