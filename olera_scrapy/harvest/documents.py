@@ -1,6 +1,7 @@
 """Results that are plain documents with no record structure: each is kept as URL, title and text."""
 
 from olera_scrapy.errors import LimitError
+from olera_scrapy.harvest.browsing import browser_of
 from olera_scrapy.harvest.channel import Delivery, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.recorder import Recorder
@@ -33,7 +34,7 @@ class Documents:
 
         context = self._context
         try:
-            page = await context.channel.fetch(url)
+            page = await browser_of(context).completed(url, await context.channel.fetch(url))
             record = document(page) if page.status == 200 and "\x00" not in page.html[:2000] else None
         except Refused:
             return []
