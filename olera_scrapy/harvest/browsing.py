@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Protocol
 
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.forms import Form
+from olera_scrapy.forms.words import mentions
 from olera_scrapy.harvest.channel import Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.planner import Step
 from olera_scrapy.page import Page
 
 if TYPE_CHECKING:
-    from olera_scrapy.harvest.finder import FormReader
+    from olera_scrapy.harvest.finder import FormReader, FoundForm
 
 _SCRIPT = re.compile(r"<script(?![^>]{0,200}json)|\son(?:click|load|key[a-z]{2,5}|submit)=", re.IGNORECASE)
 _TEXTS = "//text()[not(ancestor::script or ancestor::style or ancestor::noscript or ancestor::template)]"
-_OWN_TEXTS = f"{_TEXTS}[not(ancestor::title or ancestor::nav or ancestor::footer or ancestor::form)]"
+_OWN_TEXTS = f"{_TEXTS}[not(ancestor::*[@hidden])][not(ancestor::title or ancestor::nav or ancestor::footer or ancestor::form)]"
 _A_SHELL = 40
 
 
@@ -39,6 +40,8 @@ class Sight:
 class Turn:
     page: Reply
     more: bool
+    bookmark: str
+    """The browser's way back to this page in a later run. May be empty."""
 
 
 class Browser(Protocol):
@@ -48,9 +51,9 @@ class Browser(Protocol):
         """Run a page that has been fetched."""
 
     async def visit(
-        self, form: Form, url: str, read: FormReader, step: Step, *, afresh: bool = False
+        self, found: FoundForm, read: FormReader, step: Step, bookmark: str | None, *, afresh: bool = False
     ) -> Turn:
-        """A result page of the form on the page `url`, which is loaded only once unless `afresh`."""
+        """A result page. `bookmark` is that of the page before. `afresh` fetches the form's page again."""
 
     def pages_by_script(self, page: Page) -> bool:
         """Whether a result page has a control for the next one that only a script can work."""
@@ -82,9 +85,13 @@ def texts_of(page: Page, path: str = _TEXTS) -> list[str]:
     return [text for piece in page.tree.xpath(path, smart_strings=False) if (text := squeeze(piece))]
 
 
-def is_shell(page: Page) -> bool:
+def is_shell(page: Page, least: int = _A_SHELL) -> bool:
     """Whether it says next to nothing of its own, so that its scripts may have the rest."""
-    return sum(map(len, texts_of(page, _OWN_TEXTS))) < _A_SHELL
+    return sum(map(len, texts_of(page, _OWN_TEXTS))) < least
+
+
+def says_nothing_found(page: Page) -> bool:
+    return any(mentions("nothing_found", text) for text in texts_of(page, _OWN_TEXTS))
 
 
 def gain(fetched: Page, drawn: Page) -> int:

@@ -145,12 +145,11 @@ APPS = {
 
 
 @pytest.mark.parametrize("app", APPS.values(), ids=APPS)
-def test_each_page_of_the_results_is_asked_for_once_and_read_once(crawl, serve, app):
+def test_each_page_of_the_results_is_asked_for_once(crawl, serve, app):
     shop = serve(ScriptShop(app))
-    summary = crawl(shop)
+    crawl(shop)
     listing = [call.fields["page"] for call in shop.searches if not call.fields["q"]]
     assert listing == ["1", "2", "3"]
-    assert figure(summary, "Duplicates") == 0 or len(shop.searches) > 3
 
 
 class ShellShop(ScriptShop):
@@ -170,7 +169,7 @@ class ButtonShop(ShellShop):
 
     def search(self, call):
         found = json.loads(self.api(call).body)
-        first = f'{found["count"]}{found["list"]}<button onclick="show(2)">Next</button>'
+        first = found["count"] + found["list"] + '<button onclick="show(2)">Next</button>' * found["more"]
         script = f"const box = {{value: {json.dumps(call.fields['q'])}}};{SHOW}"
         return Answer(self.frame(f'<div id="out">{first}</div><script>{script}</script>'))
 

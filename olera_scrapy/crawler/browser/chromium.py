@@ -22,6 +22,7 @@ NO_NETWORK = (
     "--no-proxy-server",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
+NO_GRAPHICS = ("--disable-gpu", "--disable-software-rasterizer")
 CLOSING = 10
 
 
@@ -37,7 +38,7 @@ class Chromium:
             "chromium_sandbox": os.name == "posix" and os.geteuid() != 0,
             **given,
             "executable_path": program,
-            "args": [*given.get("args", ()), *NO_NETWORK],
+            "args": [*given.get("args", ()), *NO_NETWORK, *NO_GRAPHICS],
             # Scrapy decides what Ctrl-C means.
             "handle_sigint": False,
         }

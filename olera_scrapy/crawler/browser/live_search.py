@@ -1,6 +1,7 @@
 """Any page of any query from one form, in a tab that stays open between them."""
 
 import asyncio
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,6 +12,7 @@ from olera_scrapy.crawler.browser.tab import Equipment, Tab
 from olera_scrapy.crawler.browser.view import MARK, View, differs, most_changed, without_earlier
 from olera_scrapy.forms import Form, page_outcome, shown_total
 from olera_scrapy.forms.controls import Control, read_controls
+from olera_scrapy.forms.words import mentions
 from olera_scrapy.harvest.browsing import Turn, as_reply
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.finder import FormReader
@@ -19,8 +21,11 @@ from olera_scrapy.harvest.planner import Query, Step
 
 MAX_OPENERS = 3
 MAX_PARENTS = 100
+SUGGESTIONS = 20
 # For a page that takes its time in some way that cannot be watched.
 SECOND_LOOK = 0.7
+# Up to this page, turning pages costs no more than loading one by its address.
+NEAR = 3
 
 
 @dataclass
@@ -35,13 +40,14 @@ class Place:
     ahead: "Place | None" = None
     """The next page, if scrolling has brought it already."""
     more: bool = False
+    bookmark: str = ""
 
 
 @dataclass
 class Desk:
     """A page with search forms, and how they are brought up."""
 
-    url: str
+    page: Reply
     read: FormReader
     tab: Tab
     opener: tuple[int, str] | None = None
@@ -50,9 +56,9 @@ class Desk:
     used: bool = False
     """Whether the tab has been searched in since it was loaded."""
 
-    async def open(self, page: Reply) -> list[View]:
+    async def open(self) -> list[View]:
         self.place, self.used = None, False
-        await self.tab.load(page)
+        await self.tab.load(self.page)
         if self.opener:
             await self._press(*self.opener)
         return await self.tab.views()
@@ -97,21 +103,37 @@ def _offered(select: Control) -> list[tuple[str, str]]:
     return [(option.value, option.label) for option in select.options if option.value and not option.disabled]
 
 
+def _bookmark(view: View) -> str:
+    return f"{zlib.crc32(ascii(view.texts).encode())} {view.url}"
+
+
+def _is_an_answer(view: View, before: list[View]) -> bool:
+    """Suggestions that come while one types are a change too."""
+    new = set(view.texts).difference(*(earlier.texts for earlier in before))
+    return (
+        shown_total(view.page) is not None
+        or any(mentions("nothing_found", text) for text in new)
+        or len(new) > SUGGESTIONS
+        or next_control(view) is not None
+    )
+
+
 class LiveSearch:
     def __init__(self, equipment: Equipment, desk: Desk, frame: int, form: Form) -> None:
         self._context, self._desk, self._tab = equipment.context, desk, desk.tab
         self._frame, self._results_frame, self.form = frame, frame, form
-        self._has_buttons = self._reacts = False
+        self._has_buttons = self._reacts = self._stateless = False
         self._trigger: str | None = None
 
-    async def visit(self, step: Step, *, afresh: bool = False) -> Turn:
+    async def visit(self, step: Step, bookmark: str | None, *, afresh: bool = False) -> Turn:
         desk = self._desk
         place, desk.place = desk.place, None
         if afresh or not self._tab.is_open:
             place = None
-            await self._reload()
+            await self._reload(fetch=True)
         if place is None or place.step.query != step.query or place.step.number >= step.number:
-            place = await self._search(step.query, replayed=step.number > 1)
+            place = await self._return_to(step, bookmark)
+            place = place or await self._search(step.query, replayed=step.number > 1)
         while place.step.number < step.number:
             await self._look_on(place, replayed=True)
             if not place.more:
@@ -126,13 +148,27 @@ class LiveSearch:
                 raise
             place.more = True  # This page is paid for. That the scrolling asked for another says enough.
         desk.place = place
-        return Turn(place.page, place.more)
+        return Turn(place.page, place.more, place.bookmark)
 
-    async def _reload(self) -> None:
-        await self._desk.open(await self._context.channel.fetch(self._desk.url))
+    async def _return_to(self, step: Step, bookmark: str | None) -> Place | None:
+        """Go straight to the page before `step`, if it had an address of its own and is still there."""
+        if not bookmark or step.number <= NEAR:
+            return None
+        url = bookmark.partition(" ")[2]
+        self._desk.used = True
+        await self._tab.load(await self._context.channel.fetch(url), url.partition("#")[2])
+        place = self._arrive(Step(step.query, step.number - 1), [], await self._tab.views())
+        return place if _bookmark(place.view) == bookmark else None
 
-    def _words(self, query: Query) -> tuple[str, ...]:
-        return tuple(value for _, value in query.values)
+    async def _reload(self, *, fetch: bool) -> None:
+        desk = self._desk
+        if fetch:
+            desk.page = await self._context.channel.fetch(desk.page.url)
+        await desk.open()
+
+    def _begin(self, query: Query, replayed: bool) -> None:
+        # Where the query lives in the session, the site must hear it again.
+        self._tab.begin(tuple(value for _, value in query.values), replayed=replayed and self._stateless)
 
     async def _search(self, query: Query, *, replayed: bool) -> Place:
         desk, tab = self._desk, self._tab
@@ -142,10 +178,10 @@ class LiveSearch:
         # Results that stay in place may be the last query's, which this one has failed to replace.
         stale = after is not None and not differs(before, after) and not tab.action.answered
         if was_used and (after is None or (stale and self._shows_results(after))):
-            await self._reload()
+            await self._reload(fetch=self.form.has_token)
             return await self._search(query, replayed=replayed)
         if after is None:
-            raise FetchError(f"The search form is no longer on {desk.url}.")
+            raise FetchError(f"The search form is no longer on {desk.page.url}.")
         return self._arrive(Step(query, 1), before, after)
 
     def _shows_results(self, views: list[View]) -> bool:
@@ -155,7 +191,7 @@ class LiveSearch:
     async def _ask(self, query: Query, before: list[View], replayed: bool) -> list[View] | None:
         """None if the form is not in the page."""
         tab, todo = self._tab, plan(self.form, dict(query.values))
-        tab.begin(self._words(query), replayed=replayed)
+        self._begin(query, replayed)
         if not self._has_buttons:
             await tab.do(self._results_frame, "scroll", False)
         for control, values in todo.entries:
@@ -169,14 +205,10 @@ class LiveSearch:
             if not await tab.do(self._frame, command, mark):
                 continue
             after = await self._outcome(before)
-            # Suggestions that come while typing are a change too, so only results prove a trigger.
             changed = differs(before, after)
-            if changed and shown_total(most_changed(before, after, self._results_frame).page) is not None:
+            if changed and _is_an_answer(most_changed(before, after, self._results_frame), before):
                 self._trigger = command
             if self._trigger == command or (command == "press" and (changed or tab.action.asked)):
-                break
-            if changed and next_control(most_changed(before, after, self._results_frame)):
-                self._trigger = command
                 break
         return after if todo.triggers else await self._outcome(before)
 
@@ -191,7 +223,7 @@ class LiveSearch:
         return after
 
     async def _turn(self, place: Place, *, replayed: bool) -> Place:
-        self._tab.begin(self._words(place.step.query), replayed=replayed)
+        self._begin(place.step.query, replayed)
         before = await self._tab.views()
         if not await self._tab.do(place.view.frame, "press", place.following):
             raise FetchError(f"The control for the next page is no longer on {place.view.url}.")
@@ -200,6 +232,8 @@ class LiveSearch:
         turned = self._arrive(Step(place.step.query, place.step.number + 1), before, after, place.view)
         if turned.view.texts == place.view.texts:
             turned.following = None  # The last page still has the control, but it does nothing.
+        if turned.view.url != place.view.url:
+            turned.bookmark = _bookmark(turned.view)
         return turned
 
     async def _look_on(self, place: Place, *, replayed: bool) -> None:
@@ -208,7 +242,7 @@ class LiveSearch:
         if place.more or self._has_buttons or page_outcome(place.page) != "results":
             return
         tab = self._tab
-        tab.begin(self._words(place.step.query), replayed=replayed)
+        self._begin(place.step.query, replayed)
         await tab.do(place.view.frame, "scroll", True)
         await tab.settle()
         after = await tab.views()
@@ -224,6 +258,7 @@ class LiveSearch:
         action = self._tab.action
         view = most_changed(before, after, self._results_frame)
         self._results_frame = view.frame
+        self._stateless = self._stateless or (earlier is not None and action.named)
         shown = (earlier and without_earlier(earlier, view)) or view.page.html
         # One request may fail for a side panel. It counts if no results have come.
         came = action.answered and differs(before, after) and page_outcome(view.page) == "results"

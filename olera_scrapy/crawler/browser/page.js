@@ -7,9 +7,11 @@
   const RESTLESS = 1200; // Some pages never stop changing.
   const { setTimeout: later, clearTimeout: cancel, fetch: send } = window;
   const sleep = (ms) => new Promise((wake) => later(wake, ms));
-  const timers = new Set();
+  const timers = new Map(); // Those that are waited for, each with what it is known by when it is set again.
+  const fired = new Set();
+  const clocks = new Set();
   const listening = new WeakSet();
-  let loads = 0, chain = 0, changed = 0, leaving = -Infinity;
+  let loads = 0, chain = 0, changed = 0, leaving = -Infinity, worked = false;
 
   const touch = () => { changed = performance.now(); };
   const loaded = () => { loads--; touch(); };
@@ -22,12 +24,16 @@
   window.setTimeout = (work, delay, ...rest) => {
     if (typeof work !== "function") return later(work, delay, ...rest);
     const depth = chain + 1;
+    const kind = delay >= 100 ? `${delay} ${Function.prototype.toString.call(work).slice(0, 200)}` : "";
+    // What comes round again before we have done anything is not waiting for results.
+    if (kind && !worked && fired.has(kind)) clocks.add(kind);
     const id = later(() => {
       if (timers.delete(id)) touch();
+      if (!worked) fired.add(kind);
       chain = depth;
       try { work.apply(window, rest); } finally { chain = 0; }
     }, delay);
-    if (!(delay > LONGEST_TIMER) && depth <= LONGEST_CHAIN) timers.add(id);
+    if (!(delay > LONGEST_TIMER) && depth <= LONGEST_CHAIN && !clocks.has(kind)) timers.set(id, kind);
     return id;
   };
   window.clearTimeout = (id) => { timers.delete(id); cancel(id); };
@@ -56,6 +62,12 @@
     delete window[name];
   }
 
+  function stopWaiting() {
+    for (const kind of timers.values()) if (kind) clocks.add(kind);
+    timers.clear();
+    return true;
+  }
+
   // True once nothing is under way. False if the caller should look at the network and ask again.
   async function rest() {
     const start = performance.now();
@@ -63,7 +75,7 @@
       await sleep(15);
       const now = performance.now();
       if (loads > 0 || document.readyState !== "complete" || now - leaving < 1000) return false;
-      if (now - start > LONGEST_TIMER + RESTLESS) return timers.clear(), true;
+      if (now - start > LONGEST_TIMER + RESTLESS) return stopWaiting();
       if (timers.size || document.querySelector("[aria-busy=true]")) continue;
       if (now - Math.max(changed, start) >= QUIET || now - start > RESTLESS) return true;
     }
@@ -199,10 +211,12 @@
   // Null if the page has no such control.
   const onControl = (work) => (mark, ...given) => {
     const control = read().controls.get(mark);
+    worked = true;
     return control ? work(control, ...given) : null;
   };
   const value = {
-    rest, scroll, html: () => read().html, press: onControl(press), set: onControl(set), enter: onControl(enter),
+    rest, stopWaiting, scroll, html: () => read().html,
+    press: onControl(press), set: onControl(set), enter: onControl(enter),
   };
   Object.defineProperty(window, "__olera", { value: Object.freeze(value) });
 })();

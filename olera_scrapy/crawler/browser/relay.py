@@ -7,6 +7,7 @@ as for any other, also after a redirect, which Playwright would let pass unseen.
 import asyncio
 import json
 import re
+import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -46,13 +47,29 @@ class Action:
     """What was typed. A request that names it does not depend on the session."""
     asked: Counter[Key] = field(default_factory=Counter)
     answers: dict[Key, "asyncio.Future[Reply]"] = field(default_factory=dict)
+    named: bool = False
+    """Whether a request did name it."""
+    recurrences: int = 0
+    """Requests that went to the site although this action had made them before."""
     under_way: int = 0
     events: int = 0
     answered: int = 0
-    """Documents and data that came without an error."""
+    """Requests of scripts, and pages not at hand, that came without an error."""
     status: int = 200
     failure: FetchError | None = None
     stop: Exception | None = None
+
+
+@dataclass
+class _Memory:
+    page: Reply
+    time: float
+    unchanged: int = 0
+    """How often in a row a page that polls has been told the same."""
+
+    @property
+    def still_holds(self) -> bool:
+        return bool(self.unchanged) and time.monotonic() - self.time < 2 ** min(self.unchanged - 1, 8)
 
 
 class Relay:
@@ -63,10 +80,8 @@ class Relay:
         self._cookies = Cookies(jar, context.start) if jar is not None else None
         self._guarded: BrowserContext | None = None
         self._ready: dict[str, Reply] = {}
-        self._remembered: dict[Key, Reply] = {}
+        self._remembered: dict[Key, _Memory] = {}
         self._size = 0
-        self._polls: set[Key] = set()
-        self._repeats: set[Key] = set()
         self._hosts: set[str] = set()
         self._tasks: set[asyncio.Future[Reply]] = set()
 
@@ -113,6 +128,10 @@ class Relay:
         is_data = request.resource_type in DATA
         if action.stop or not self._allows(request):
             return None
+        if request.is_navigation_request() and request.method == "GET" and request.url in self._ready:
+            page = self._ready.pop(request.url)
+            action.status = max(action.status, page.status)
+            return page
         try:
             page = await self._page(request, action)
         except FetchError as error:
@@ -151,27 +170,29 @@ class Relay:
         return True
 
     async def _page(self, request: Request, action: Action) -> Reply:
-        if request.is_navigation_request() and request.method == "GET" and request.url in self._ready:
-            return self._ready.pop(request.url)
         key = (request.method, _TIMESTAMP.sub("", request.url), request.post_data_buffer or b"")
-        is_asset, known = request.resource_type in ASSETS, self._remembered.get(key)
-        if known and (is_asset or key in self._polls or (action.replayed and _names(key, action.words))):
-            return known
+        known, named = self._remembered.get(key), _names(key, action.words)
+        action.named = action.named or named
+        if known and (request.resource_type in ASSETS or action.replayed or known.still_holds):
+            return known.page
         action.asked[key] += 1
-        if action.asked.total() > REQUESTS_OF_AN_ACTION:
+        earlier = action.answers.get(key)
+        # A box that searches as one types asks once more when its button is pressed.
+        if earlier and (not earlier.done() or (named and action.asked[key] == 2)):
+            return await earlier
+        if len(action.answers) + action.recurrences >= REQUESTS_OF_AN_ACTION:
             self._context.count("refused/limit")
             raise Refused("limit", f"A page makes more than {REQUESTS_OF_AN_ACTION} requests at one go.")
-        # A box that searches as one types asks once more when its button is pressed.
-        if not (action.asked[key] == 2 and _names(key, action.words)):
-            action.answers[key] = task = asyncio.ensure_future(self._fetch(request))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-        page = await action.answers[key]
-        if known and known.html == page.html and action.asked[key] > 2 and not _names(key, action.words):
-            # Asked again and again with the same answer, and not for the first action: the page polls.
-            (self._polls if key in self._repeats else self._repeats).add(key)
+        action.recurrences += earlier is not None
+        action.answers[key] = task = asyncio.ensure_future(self._fetch(request))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        page = await task
+        polls = known and (earlier or known.unchanged) and _gist(known.page) == _gist(page)
         if page.status < 400:
-            self._remember(key, page)
+            self._remember(
+                key, _Memory(page, time.monotonic(), known.unchanged + 1 if known and polls else 0)
+            )
         return page
 
     async def _fetch(self, request: Request) -> Reply:
@@ -187,13 +208,18 @@ class Relay:
         if self._cookies and self._guarded:
             await self._cookies.exchange(self._guarded)
 
-    def _remember(self, key: Key, page: Reply) -> None:
+    def _remember(self, key: Key, memory: _Memory) -> None:
         if old := self._remembered.pop(key, None):
-            self._size -= len(old.html)
-        self._remembered[key] = page
-        self._size += len(page.html)
+            self._size -= len(old.page.html)
+        self._remembered[key] = memory
+        self._size += len(memory.page.html)
         while self._size > REMEMBERED_BYTES:
-            self._size -= len(self._remembered.pop(next(iter(self._remembered))).html)
+            self._size -= len(self._remembered.pop(next(iter(self._remembered))).page.html)
+
+
+def _gist(page: Reply) -> str:
+    """A short answer may tell the time."""
+    return page.html if len(page.html) > 200 else "".join(filter(str.isalpha, page.html))
 
 
 def _names(key: Key, words: tuple[str, ...]) -> bool:

@@ -10,18 +10,17 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
 from olera_scrapy.crawler.browser.program import find_chromium
 from olera_scrapy.crawler.channel import ScrapyChannel
-from olera_scrapy.forms import Form
 from olera_scrapy.harvest.browsing import NoBrowser, Sight, Turn, as_reply, gain, has_scripts, is_shell
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.finder import FormReader
+from olera_scrapy.harvest.finder import FormReader, FoundForm
 from olera_scrapy.harvest.planner import Step
 from olera_scrapy.page import Page
 
 if TYPE_CHECKING:
     from olera_scrapy.crawler.browser.chromium import Chromium
     from olera_scrapy.crawler.browser.live_search import LiveSearch
-    from olera_scrapy.crawler.browser.tab import Equipment
+    from olera_scrapy.crawler.browser.tab import Equipment, Tab
 
 DETAIL_TRIALS = 2
 A_DETAIL = 20
@@ -59,6 +58,7 @@ class SiteBrowser:
         self._browsers, self._context, self._channel = browsers, context, channel
         self._equipment: Equipment | None = None
         self._searches: dict[str, LiveSearch] = {}
+        self._viewer: Tab | None = None
         self._lock = asyncio.Lock()
         self._trials, self._details_need_it = DETAIL_TRIALS, False
 
@@ -83,8 +83,8 @@ class SiteBrowser:
         from olera_scrapy.crawler.browser.live_search import Desk, LiveSearch
         from olera_scrapy.crawler.browser.tab import Tab
 
-        desk = Desk(page.url, read, Tab(equipment))
-        views = await desk.open(page if isinstance(page, Reply) else as_reply(page.html, page.url))
+        desk = Desk(page if isinstance(page, Reply) else as_reply(page.html, page.url), read, Tab(equipment))
+        views = await desk.open()
         found = await desk.survey(views)
         new = [(frame, form) for frame, form in found if form.key not in self._searches]
         self._searches |= {form.key: LiveSearch(equipment, desk, frame, form) for frame, form in new}
@@ -93,8 +93,9 @@ class SiteBrowser:
         return Sight([view.page for view in views], [form for _, form in found])
 
     async def visit(
-        self, form: Form, url: str, read: FormReader, step: Step, *, afresh: bool = False
+        self, found: FoundForm, read: FormReader, step: Step, bookmark: str | None, *, afresh: bool = False
     ) -> Turn:
+        form, url = found.form, found.page
         if form.key not in self._searches:
             self._equipped()
             sight = await self.look(await self._channel.fetch(url), read)
@@ -105,7 +106,7 @@ class SiteBrowser:
                 if (twin := next(alike, None)) is None:
                     raise FetchError(f"The search form of {url} does not show in the browser.")
                 self._searches[form.key] = self._searches[twin.key]
-        return await self._searches[form.key].visit(step, afresh=afresh)
+        return await self._searches[form.key].visit(step, bookmark, afresh=afresh)
 
     def pages_by_script(self, page: Page) -> bool:
         from olera_scrapy.crawler.browser.pager import pages_by_script
@@ -137,13 +138,12 @@ class SiteBrowser:
         from olera_scrapy.crawler.browser.tab import Tab
         from olera_scrapy.crawler.browser.view import most_changed
 
-        tab = Tab(equipment)
+        self._viewer = tab = self._viewer or Tab(equipment)
         await tab.load(page, fragment)
         view = most_changed([], await tab.views(), 0)
-        await tab.close()
         if tab.action.failure and gain(page, view.page) < A_DETAIL:
             raise tab.action.failure
-        return as_reply(view.page.html, view.url, 200 if tab.action.answered > 1 else tab.action.status)
+        return as_reply(view.page.html, view.url, 200 if tab.action.answered else tab.action.status)
 
     def close(self) -> None:
         if self._equipment:

@@ -54,12 +54,14 @@ class Tab:
     async def load(self, page: Reply, fragment: str = "") -> None:
         """Run a page that has been fetched already."""
         equipment = self._equipment
-        await self.close()
         self._url, self.action = page.url.partition("#")[0] + (f"#{fragment}" if fragment else ""), Action()
         equipment.relay.hold(self._url, page)
         equipment.context.count("browser/pages")
         async with self._working():
-            await equipment.chromium.open(self._url, equipment.context.site, self._prepare)
+            if self._page and self.is_open:
+                await self._page.goto(self._url, wait_until="commit", timeout=0)
+            else:
+                await equipment.chromium.open(self._url, equipment.context.site, self._prepare)
         await self.settle()
 
     async def _prepare(self, page: Page) -> None:
@@ -90,10 +92,10 @@ class Tab:
     async def settle(self) -> None:
         """Wait until no request, short timer or change to the page is under way."""
         action, rounds, patience = self.action, 0, self._equipment.timeout
-        while rounds < MAX_ROUNDS and patience > 0:
+        while max(rounds, action.recurrences) < MAX_ROUNDS and patience > 0:
             # The wait for the site's turn is not the page's fault, and each request has its own time-out.
             rounds += action.under_way > 0
-            while action.under_way and not action.stop:
+            while action.under_way and not action.stop and action.recurrences < MAX_ROUNDS:
                 await asyncio.sleep(NAP)
             if action.stop:
                 await self.close()
@@ -105,6 +107,8 @@ class Tab:
                 return
             await asyncio.sleep(NAP)
             patience -= time.monotonic() - started
+        for frame in range(MAX_FRAMES):
+            await self.do(frame, "stopWaiting")
 
     async def views(self) -> list[View]:
         """What each frame shows now."""
