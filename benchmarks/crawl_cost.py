@@ -1,6 +1,6 @@
 """CPU time and peak memory of whole crawls, beside a hand-written spider on the same shop.
 
-    python -m benchmarks.crawl_cost [BOOKS...]
+python -m benchmarks.crawl_cost [BOOKS...]
 """
 
 import argparse
@@ -41,7 +41,9 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1024**2 if sys.platform =
 
 def cost(command: list[str], folder: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
-    seconds, megabytes = subprocess.check_output([sys.executable, "-c", MEASURE, *command], cwd=folder).split()
+    seconds, megabytes = subprocess.check_output(
+        [sys.executable, "-c", MEASURE, *command], cwd=folder
+    ).split()
     return float(seconds), float(megabytes)
 
 
@@ -54,11 +56,23 @@ def main() -> None:
             work, shop.page_size = Workplace(Path(scratch)), 20
             work.teach(shop)
             (work.folder / "by_hand.py").write_text(BY_HAND.format(url=shop.url))
-            by_hand = [sys.executable, "-m", "scrapy", "runspider", "by_hand.py", "-O", "out.jsonl", "-L", "ERROR"]
+            by_hand = [
+                sys.executable,
+                "-m",
+                "scrapy",
+                "runspider",
+                "by_hand.py",
+                "-O",
+                "out.jsonl",
+                "-L",
+                "ERROR",
+            ]
             theirs, _ = cost(by_hand, work.folder)
             ours, peak = cost([*OLERA, *work.arguments(["shop"], {})], work.folder)
             stored = work.report().new_listings
-        print(f"{stored:,} of {books:,} books: {ours:.1f} s CPU, {ours / theirs:.2f} x by hand, peak {peak:.0f} MB")
+        print(
+            f"{stored:,} of {books:,} books: {ours:.1f} s CPU, {ours / theirs:.2f} x by hand, peak {peak:.0f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ def test_every_command_and_option_is_documented():
     commands = typer.main.get_command(build_app()).commands
     assert set(sections) == set(commands)
     for name, command in commands.items():
-        options = {option for parameter in command.params for option in parameter.opts if option.startswith("-")}
+        options = {
+            option for parameter in command.params for option in parameter.opts if option.startswith("-")
+        }
         assert [option for option in options if option not in sections[name]] == [], "run: make docs"
 
 

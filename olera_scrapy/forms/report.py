@@ -11,8 +11,10 @@ from olera_scrapy.forms.form import Form
 _MAX_LINE = 1200
 
 
-def describe_forms(forms: Sequence[Form], links: Sequence[tuple[str, float]], domain: Domain) -> str:
-    """`links` are offered if none of the forms searches."""
+def describe_forms(
+    forms: Sequence[Form], links: Sequence[tuple[str, float]], domain: Domain, *, scripts: bool = False
+) -> str:
+    """`links` are offered if none of the forms searches. `scripts` is whether the page has any."""
     alike: dict[object, list[Form]] = {}
     for form in forms:
         alike.setdefault(form.index if form.is_search else (form.key, form.reasons), []).append(form)
@@ -22,7 +24,8 @@ def describe_forms(forms: Sequence[Form], links: Sequence[tuple[str, float]], do
     found = sum(form.is_search for form in forms)
     lines.append(f"Forms: {len(forms)}. Search forms: {found}. Nothing was submitted.")
     if not found:
-        lines.append("A search box without a <form>, or one that a script adds, is found only by a crawl.")
+        if scripts:
+            lines.append("The page has scripts, which may add a search box. A crawl runs them in a browser.")
         lines += [f"This link may lead to a search form: {url}" for url, score in links[:3] if score >= 0.5]
     return "\n".join(map(_printable, lines))
 

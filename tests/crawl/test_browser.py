@@ -369,3 +369,8 @@ def test_a_plain_site_with_scripts_does_not_even_import_playwright(work, serve):
     assert work.isbns() == shop.isbns
     assert "olera_scrapy.crawler.browser.site" in imported
     assert "playwright" not in imported
+
+
+def test_olera_forms_says_that_a_page_may_need_the_browser(work, serve):
+    shop = serve(ScriptShop())
+    assert "runs them in a browser" in olera("forms", f"{shop.url}find", cwd=work.folder).stdout

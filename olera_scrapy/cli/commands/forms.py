@@ -21,6 +21,7 @@ def command(
     from olera_scrapy.errors import InputError
     from olera_scrapy.forms import find_forms, form_links
     from olera_scrapy.forms.report import describe_forms
+    from olera_scrapy.harvest.browsing import has_scripts
     from olera_scrapy.harvest.fetch import load_pages
     from olera_scrapy.harvest.rulebook import Rulebook, rule_for
 
@@ -36,4 +37,4 @@ def command(
     forms = find_forms(page, LabelMatcher(known), hints)
     if site and hints:
         typer.echo(f"With the hints of the rule {site.name!r}.\n")
-    typer.echo(describe_forms(forms, form_links(page, known), known))
+    typer.echo(describe_forms(forms, form_links(page, known), known, scripts=has_scripts(page)))

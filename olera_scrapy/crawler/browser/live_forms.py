@@ -175,7 +175,11 @@ def _loose_groups(
             yield holder, [*members, button]
     for box in fields:
         if box not in taken and box.tag == "input" and (parent := box.getparent()) is not None:
-            yield parent, [box]
+            company = (item for holder in islice(_holders(box), 3) for item in inside[holder])
+            if _says_search(box) or all(
+                item is box or item in taken or item.tag == "select" for item in company
+            ):
+                yield parent, [box]
 
 
 def _holders(control: HtmlElement) -> Iterator[HtmlElement]:
@@ -205,6 +209,11 @@ def _says_search(box: HtmlElement) -> bool:
 def _enclose(holder: HtmlElement, members: list[HtmlElement], name: str) -> None:
     """An empty form that owns them by name, as their holder may have real forms inside it."""
     attributes = {"id": name, "class": around(holder, 1), "role": holder.get("role", "")}
+    # Nobody knows how a script sends them, so several boxes do not get the trust that GET has.
+    if sum(item.tag == "input" for item in members[:-1]) > 1 and not mentions(
+        "listing", button_text(members[-1])
+    ):
+        attributes["method"] = "post"
     holder.append(holder.makeelement("form", attributes))
     for member in members:
         member.set("form", name)

@@ -10,6 +10,7 @@ from olera_scrapy.forms.text import around, is_repeated, is_shown
 from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.page import Page
 
+_A_LIST = 400
 _LETTERS = str.maketrans("0123456789", "abcdefghij")
 _PERSONAL = ".//textarea | .//input[@type='password' or @type='email' or @type='tel']"
 
@@ -63,9 +64,13 @@ def pressables(tree: HtmlElement) -> list[HtmlElement]:
 
 
 def _may_turn_the_page(element: HtmlElement, caption: str) -> bool:
-    """Not a book called "Next", nor the next step of a sign-up."""
+    """Not a record called "Next", nor the next step of a sign-up or a dialog."""
     if next(element.iterancestors("h1", "h2", "h3", "h4"), None) is not None or is_harmful_link("", caption):
         return False
+    for level, holder in enumerate(element.iterancestors()):
+        is_dialog = holder.tag == "dialog" or holder.get("role") in ("dialog", "alertdialog")
+        if (is_dialog or (level < 2 and holder.xpath(_PERSONAL))) and not _holds_a_list(holder):
+            return False
     form = next(element.iterancestors("form"), None)
     if form is None or form.find(".//input[@name='__VIEWSTATE']") is not None:
         return True
@@ -86,4 +91,4 @@ def _is_free(element: HtmlElement) -> bool:
 
 
 def _holds_a_list(element: HtmlElement) -> bool:
-    return len(element.text_content()) > 500
+    return len(element.text_content()) > _A_LIST
