@@ -180,6 +180,36 @@ def test_named_columns_are_not_lost_to_a_click_on_another_kind_of_record(app, ta
     expect(tab.get_by_label("Name of column 1")).to_have_value("title")
 
 
+def test_a_crawled_site_opens_from_its_page_and_gets_a_detail_rule(app, tab):
+    learn([Page(cards(BOOKS), "http://shop.example/")], {"title": BOOKS[0]["title"]}).save(
+        app.rules / "shop.toml"
+    )
+    with Database.open(app.db) as database:
+        Job(database, "shop.example", "http://shop.example/", 1)
+        SiteMemory(database, "shop.example").keep_sample(Page(cards(BOOKS), "http://shop.example/search"))
+    tab.goto(f"{app.url}/sites/shop.example")
+    tab.get_by_role("link", name="Open in the studio").click()
+    expect(tab.locator("#sheet td.kept")).to_have_text([book["title"] for book in BOOKS])
+
+    tab.get_by_role("button", name="Details").click()
+    expect(tab.locator("#training li")).to_have_count(0)
+    tab.get_by_role("button", name="Add a page").click()
+    upload(tab, Shop().frame(Shop().detail(BOOKS[0])))
+    expect(tab.locator("#opening")).to_be_hidden()
+    settle(tab)
+    tab.mouse.click(*spot(tab, BOOKS[0]["isbn"]))
+    tab.get_by_role("button", name="Wider").click()
+    expect(tab.locator("#sheet tbody")).to_contain_text(BOOKS[0]["author"][0])
+    settle(tab)
+    tab.locator("#use-names").click()
+    tab.get_by_role("button", name="Save rule").click()
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#saved")).to_be_visible()
+    rule = load_rule(app.rules / "shop.toml")
+    assert rule.results.fields == ("title",)
+    assert rule.detail.extract(Page(Shop().frame(Shop().detail(BOOKS[5]))))[0]["isbn"] == BOOKS[5]["isbn"]
+
+
 def test_a_proposed_repair_is_reviewed_and_accepted(app, tab):
     old, new = (learn([Page(it(BOOKS))], {"title": BOOKS[0]["title"]}) for it in (cards, imprints))
     old.save(app.rules / "shop.toml")

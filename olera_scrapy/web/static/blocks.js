@@ -61,19 +61,29 @@ export class Blocks {
   under(area) {
     const touched = this.leaves.filter((leaf) => {
       const box = this.offsets.rectangle(spanOf(leaf));
-      return box && box.left < area.right && box.right > area.left && box.top < area.bottom && box.bottom > area.top;
+      return (
+        box &&
+        box.left < area.right &&
+        box.right > area.left &&
+        box.top < area.bottom &&
+        box.bottom > area.top
+      );
     });
     return touched.length ? this.#whole(touched[0], touched.at(-1)) : null;
   }
 
   #whole(first, last) {
     const outermost = (leaf, fits) => this.#ancestors(leaf.node).findLast(fits) ?? leaf;
-    const common = this.#ancestors(first.node).find((item) => item.end >= last.end && item.node !== first.node);
+    const common = this.#ancestors(first.node).find(
+      (item) => item.end >= last.end && item.node !== first.node,
+    );
     const span = [
       outermost(first, (item) => item.end < last.end).start,
       outermost(last, (item) => item.start > first.start).end,
     ];
-    return common && this.#inside(spanOf(common)).length === this.#inside(span).length ? spanOf(common) : span;
+    return common && this.#inside(spanOf(common)).length === this.#inside(span).length
+      ? spanOf(common)
+      : span;
   }
 
   #inside([start, end]) {
@@ -82,7 +92,8 @@ export class Blocks {
 
   wider(span) {
     const held = this.#inside(span);
-    const holds = (item) => item.start <= span[0] && item.end >= span[1] && this.#inside(spanOf(item)).length > held.length;
+    const holds = (item) =>
+      item.start <= span[0] && item.end >= span[1] && this.#inside(spanOf(item)).length > held.length;
     const found = held.length && this.#ancestors(held[0].node).find(holds);
     return found ? spanOf(found) : span;
   }
@@ -92,14 +103,17 @@ export class Blocks {
     const held = this.#inside(span);
     const aimed = this.offsets.items.get(aim);
     const from = aimed && aimed.start >= span[0] && aimed.end <= span[1] ? aim : held[0]?.node;
-    const part = (item) => item.start >= span[0] && item.end <= span[1] && this.#inside(spanOf(item)).length < held.length;
+    const part = (item) =>
+      item.start >= span[0] && item.end <= span[1] && this.#inside(spanOf(item)).length < held.length;
     const found = from && this.#ancestors(from).findLast(part);
     return found ? spanOf(found) : span;
   }
 
   /** The first leaf after a block, or with a negative `step` the last one before it. */
   beside([start, end], step) {
-    return step > 0 ? this.leaves.find((leaf) => leaf.start >= end) : this.leaves.findLast((leaf) => leaf.end <= start);
+    return step > 0
+      ? this.leaves.find((leaf) => leaf.start >= end)
+      : this.leaves.findLast((leaf) => leaf.end <= start);
   }
 
   /** A block and whatever stands next to it. */
@@ -114,6 +128,10 @@ export class Blocks {
   }
 
   text(span) {
-    return this.#inside(span).slice(0, 12).map(({ node }) => node.data ?? node.alt).join(" ").slice(0, 160);
+    return this.#inside(span)
+      .slice(0, 12)
+      .map(({ node }) => node.data ?? node.alt)
+      .join(" ")
+      .slice(0, 160);
   }
 }

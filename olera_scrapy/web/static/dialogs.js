@@ -5,7 +5,8 @@ import { onOpen } from "./opening.js";
 
 const CLASH = 409;
 
-for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll("[data-close]"))
+  button.onclick = () => button.closest("dialog").close();
 
 export function setUpOpening(session) {
   const dialog = byId("opening");
@@ -17,7 +18,8 @@ export function setUpOpening(session) {
   for (const button of document.querySelectorAll("[data-use]")) {
     button.onclick = () => {
       use = button.dataset.use;
-      byId("opening-title").textContent = use === "trial" ? "Try the rule on other pages" : "Add training pages";
+      byId("opening-title").textContent =
+        use === "trial" ? "Try the rule on other pages" : "Add training pages";
       dialog.showModal();
       byId("urls").focus();
     };
@@ -31,8 +33,14 @@ export function setUpSaving(session) {
 
   const save = async (replacing) => {
     try {
-      const { saved, command } = await session.send({ action: "save", name: rule.value, start: start.value, overwrite: replacing });
-      done.querySelector("p").textContent = `Saved as ${saved}. ${start.value ? "To crawl with it:" : "Give it a start address before you crawl:"}`;
+      const { saved, command } = await session.send({
+        action: "save",
+        name: rule.value,
+        start: start.value,
+        overwrite: replacing,
+      });
+      done.querySelector("p").textContent =
+        `Saved as ${saved}. ${start.value ? "To crawl with it:" : "Give it a start address before you crawl:"}`;
       done.querySelector("pre").textContent = command;
       [form.hidden, done.hidden] = [true, false];
       dialog.querySelector("[data-close]").focus();
@@ -52,7 +60,12 @@ export function setUpSaving(session) {
     [rule.value, start.value] = [state.name, state.start];
     [form.hidden, done.hidden, overwrite.hidden] = [false, true, true];
     const nameless = state.part === "results" && !state.fields.includes(state.nameField);
-    tell(byId("save-warning"), nameless ? `No column is named ${state.nameField}. A crawl leaves out records that nothing names or identifies.` : "");
+    tell(
+      byId("save-warning"),
+      nameless
+        ? `No column is named ${state.nameField}. A crawl leaves out records that nothing names or identifies.`
+        : "",
+    );
     tell(problem);
     dialog.showModal();
     if (state.repairWaits && !state.hasChanges) save(false);

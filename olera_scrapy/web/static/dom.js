@@ -8,7 +8,9 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export const counted = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+export const badge = (kind, text) => element("span", { className: `badge ${kind}` }, text);
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** Replace an element's children, and keep the focus on the control that stands in the same place. */
 export function refill(parent, children) {

@@ -24,7 +24,10 @@ function replace(part, next) {
 
 async function tick() {
   if (!document.hidden) {
-    document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
+    document.getElementById("stale").hidden = await refresh().then(
+      () => true,
+      () => false,
+    );
   }
   setTimeout(tick, document.querySelector(".running") ? PAUSE_WHILE_CRAWLING : PAUSE);
 }

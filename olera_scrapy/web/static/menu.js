@@ -31,10 +31,13 @@ export function openMenu(button, column, { columns, encodings, sample, act }) {
     };
     return element("button", { role: "menuitem", onclick }, text);
   };
-  const group = (title, items) => (items.length ? [element("p", { className: "muted" }, title), ...items] : []);
-  const joins = (other) => !other.attribute && other.parent === column.parent && other.template === column.template;
+  const group = (title, items) =>
+    items.length ? [element("p", { className: "muted" }, title), ...items] : [];
+  const joins = (other) =>
+    !other.attribute && other.parent === column.parent && other.template === column.template;
   const following = joins(column) ? columns.slice(columns.indexOf(column) + 1).filter(joins) : [];
-  const rollUp = (last) => item(`Through “${last.name || sample(last)}”`, { action: "roll-up", last: last.id });
+  const rollUp = (last) =>
+    item(`Through “${last.name || sample(last)}”`, { action: "roll-up", last: last.id });
   const reverses = [
     column.parent && item("Undo the drill-down", { action: "undo-drill", slot: column.parent }),
     column.rolled && item("Undo the roll-up", { action: "undo-roll-up" }),
@@ -42,7 +45,9 @@ export function openMenu(button, column, { columns, encodings, sample, act }) {
   menu.replaceChildren(
     ...group("Drill down", [
       item("Where it cuts best", { action: "drill-down" }),
-      ...encodings.map((encoding) => item(`By ${MEANINGS[encoding] ?? encoding}`, { action: "drill-down", encoding })),
+      ...encodings.map((encoding) =>
+        item(`By ${MEANINGS[encoding] ?? encoding}`, { action: "drill-down", encoding }),
+      ),
     ]),
     ...group("Roll up", following.slice(0, MOST_ROLLED).map(rollUp)),
     ...group("Go back", reverses.filter(Boolean)),

@@ -5,7 +5,10 @@ export class Offsets {
     this.document = document;
     /** Elements and texts, as {node, start, end}. An element also has the `tagEnd` of its start tag. */
     this.items = new Map();
-    const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_COMMENT);
+    const walker = document.createTreeWalker(
+      document.body,
+      NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_COMMENT,
+    );
     while (walker.nextNode()) this.#read(walker.currentNode);
     this.sorted = [...this.items.values()].sort((one, other) => one.start - other.start);
     for (const item of this.sorted.toReversed()) {

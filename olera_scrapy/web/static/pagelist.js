@@ -1,20 +1,31 @@
 // The open pages, each with what the rule finds on it.
 
-import { byId, counted, element, refill } from "./dom.js";
+import { badge, byId, counted, element, refill } from "./dom.js";
 
 export function showPages({ pages, sheets }, current, on) {
   const entry = (page) => {
     const near = page.found.filter(({ exact }) => !exact).length;
-    const badge = (kind, text) => element("span", { className: `badge ${kind}` }, text);
     const badges = [
       sheets.length > 0 && badge(page.found.length ? "good" : "bad", counted(page.found.length, "record")),
       near > 0 && badge("warn", `${near} near`),
       page.misses.length > 0 && badge("bad", `${page.misses.length} missed?`),
     ];
     const label = element("span", { className: "label" }, page.label.replace(/^https?:\/\/[^/]+(?=\/.)/, ""));
-    return element("li", { ariaCurrent: page === current ? "true" : null },
-      element("button", { className: "open", title: page.label, onclick: () => on.open(page) }, label, badges),
-      element("button", { className: "close", ariaLabel: `Close ${page.label}`, onclick: () => on.close(page) }, "×"));
+    return element(
+      "li",
+      { ariaCurrent: page === current ? "true" : null },
+      element(
+        "button",
+        { className: "open", title: page.label, onclick: () => on.open(page) },
+        label,
+        badges,
+      ),
+      element(
+        "button",
+        { className: "close", ariaLabel: `Close ${page.label}`, onclick: () => on.close(page) },
+        "×",
+      ),
+    );
   };
   refill(byId("training"), pages.filter((page) => !page.trial).map(entry));
   refill(byId("trials"), pages.filter((page) => page.trial).map(entry));

@@ -35,7 +35,12 @@ export class PageView {
     delete this.glass.dataset.ready;
     this.#repaint();
     if (!path) return;
-    const frame = element("iframe", { sandbox: "allow-same-origin", src: path, tabIndex: -1, title: "The page" });
+    const frame = element("iframe", {
+      sandbox: "allow-same-origin",
+      src: path,
+      tabIndex: -1,
+      title: "The page",
+    });
     frame.addEventListener("load", () => frame === this.#frame && this.#loaded());
     this.#stage.prepend((this.#frame = frame));
     this.scroller.scrollTo(0, 0);
@@ -44,7 +49,9 @@ export class PageView {
   #loaded() {
     const page = this.#frame.contentDocument;
     // Banners that a script would have dismissed must not cover the records.
-    const fixed = [...page.querySelectorAll("body *")].filter((node) => getComputedStyle(node).position === "fixed");
+    const fixed = [...page.querySelectorAll("body *")].filter(
+      (node) => getComputedStyle(node).position === "fixed",
+    );
     for (const node of fixed) node.style.setProperty("position", "static", "important");
     this.offsets = new Offsets(page);
     this.#fit();
@@ -57,7 +64,8 @@ export class PageView {
     if (!this.offsets) return;
     const { body, documentElement } = this.offsets.document;
     const room = this.scroller.clientWidth;
-    const size = (node, width, height) => Object.assign(node.style, { width: `${width}px`, height: `${height}px` });
+    const size = (node, width, height) =>
+      Object.assign(node.style, { width: `${width}px`, height: `${height}px` });
     const least = Math.floor(room / LARGEST_SCALE);
     size(this.#frame, least, this.scroller.clientHeight);
     const width = Math.min(Math.max(least, body.scrollWidth, documentElement.scrollWidth), 4000);
@@ -72,12 +80,15 @@ export class PageView {
 
   /** Draw a layer anew. Each mark has a `span` or an `area`, and may have a `kind` and a `label`. */
   paint(name, marks) {
-    const layer = this.#layers.get(name)?.layer ?? this.glass.appendChild(element("div", { className: `layer-${name}` }));
+    const layer =
+      this.#layers.get(name)?.layer ?? this.glass.appendChild(element("div", { className: `layer-${name}` }));
     const drawn = marks.map((mark) => ({ ...mark, box: mark.area ?? this.offsets?.rectangle(mark.span) }));
     this.#layers.set(name, { layer, marks: drawn });
     const boxes = document.createDocumentFragment();
     for (const { box, kind = "", label } of drawn.filter((mark) => mark.box)) {
-      const made = boxes.appendChild(element("div", { className: `box ${kind}` }, label && element("span", {}, label)));
+      const made = boxes.appendChild(
+        element("div", { className: `box ${kind}` }, label && element("span", {}, label)),
+      );
       for (const side of ["left", "top", "width", "height"]) made.style[side] = `${box[side] * this.scale}px`;
     }
     layer.replaceChildren(boxes);
@@ -99,18 +110,25 @@ export class PageView {
 
   nodeAt(point) {
     const found = this.offsets?.document.elementFromPoint(point.x, point.y);
-    const texts = [...(found?.childNodes ?? [])].map((node) => this.offsets.items.get(node)).filter((item) => item?.node.data);
+    const texts = [...(found?.childNodes ?? [])]
+      .map((node) => this.offsets.items.get(node))
+      .filter((item) => item?.node.data);
     return texts.find(({ start, end }) => holds(this.offsets.rectangle([start, end]), point))?.node ?? found;
   }
 
   reveal(span) {
     const box = this.offsets?.rectangle(span);
     if (!box) return;
-    const [top, bottom, { scrollTop, clientHeight }] = [box.top * this.scale, box.bottom * this.scale, this.scroller];
+    const [top, bottom, { scrollTop, clientHeight }] = [
+      box.top * this.scale,
+      box.bottom * this.scale,
+      this.scroller,
+    ];
     if (top < scrollTop || bottom > scrollTop + clientHeight) {
       this.scroller.scrollTop = top - Math.max(24, (clientHeight - (bottom - top)) / 3);
     }
   }
 }
 
-export const holds = (box, { x, y }) => box && x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
+export const holds = (box, { x, y }) =>
+  box && x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;

@@ -13,7 +13,8 @@ export class Picker {
   /** `on.choose(span)` gets a block that is meant. `on.hover(point)` and `on.click(point)` may claim a point. */
   constructor(view, on) {
     Object.assign(this, { view, on });
-    const listen = (name, handle) => view.glass.addEventListener(name, (event) => view.blocks && handle(event));
+    const listen = (name, handle) =>
+      view.glass.addEventListener(name, (event) => view.blocks && handle(event));
     listen("pointerdown", (event) => this.#press(event));
     listen("pointermove", (event) => this.#move(view.point(event)));
     listen("pointerup", (event) => this.#release(view.point(event)));

@@ -1,46 +1,100 @@
 // What a crawl would take from the page on show, and the file that would make it do so.
 
-import { byId, counted, element } from "./dom.js";
+import { badge, byId, counted, element } from "./dom.js";
 
 const remark = (text) => element("p", { className: "remark" }, text);
 
 export function showRecords(page, fields, on) {
   const box = byId("records");
-  if (!page || !fields.length) return box.replaceChildren(remark("Name a column, and the records that a crawl would extract appear here."));
+  if (!page || !fields.length)
+    return box.replaceChildren(
+      remark("Name a column, and the records that a crawl would extract appear here."),
+    );
   const linked = (spans, className, ...cells) =>
-    element("tr", { className, onpointerenter: () => on.point(spans), onpointerleave: () => on.point([]), onclick: () => on.reveal(spans) }, ...cells);
+    element(
+      "tr",
+      {
+        className,
+        onpointerenter: () => on.point(spans),
+        onpointerleave: () => on.point([]),
+        onclick: () => on.reveal(spans),
+      },
+      ...cells,
+    );
   const missed = ({ text, span }) =>
-    linked(span ? [span] : [], "missed", element("th", { scope: "row" }, "!"),
-      element("td", { colSpan: fields.length }, element("span", { className: "badge bad" }, "Missed?"), " ", text));
+    linked(
+      span ? [span] : [],
+      "missed",
+      element("th", { scope: "row" }, "!"),
+      element("td", { colSpan: fields.length }, badge("bad", "Missed?"), " ", text),
+    );
   const row = (record, number) =>
-    linked(record.spans, record.exact ? "here" : "here near",
+    linked(
+      record.spans,
+      record.exact ? "here" : "here near",
       element("th", { scope: "row", title: record.exact ? "" : "Matched approximately" }, `${number + 1}`),
-      fields.map((field) => valueCell(record.values.find((value) => value.field === field), field)));
-  const head = element("tr", {}, element("th"), fields.map((field) => element("th", { scope: "col" }, field)));
+      fields.map((field) =>
+        valueCell(
+          record.values.find((value) => value.field === field),
+          field,
+        ),
+      ),
+    );
+  const head = element(
+    "tr",
+    {},
+    element("th"),
+    fields.map((field) => element("th", { scope: "col" }, field)),
+  );
   const unusable = page.records.filter((record) => !record.usable).length;
   box.replaceChildren(
-    element("table", {}, element("thead", {}, head), element("tbody", {}, page.misses.map(missed), page.records.map(row))),
+    element(
+      "table",
+      {},
+      element("thead", {}, head),
+      element("tbody", {}, page.misses.map(missed), page.records.map(row)),
+    ),
     ...[
       !page.recordCount && "The rule finds no record on this page.",
-      page.recordCount > page.records.length && `And ${counted(page.recordCount - page.records.length, "more record")}.`,
+      page.recordCount > page.records.length &&
+        `And ${counted(page.recordCount - page.records.length, "more record")}.`,
       unusable && `A crawl would leave out ${unusable} of these, because nothing names or identifies them.`,
-    ].filter(Boolean).map(remark),
+    ]
+      .filter(Boolean)
+      .map(remark),
   );
 }
 
 function valueCell(value, field) {
   if (!value) return element("td", { className: "missing" }, "missing");
-  const flaw = !value.valid && element("span", { className: "badge bad" }, `no ${field}`);
-  const title = value.valid ? value.texts.join("\n") : `A crawl leaves this out: it cannot be read as ${field}.`;
-  return element("td", { className: "kept", title }, flaw, value.texts.map((text) => element("bdi", {}, text)));
+  const flaw = !value.valid && badge("bad", `no ${field}`);
+  const title = value.valid
+    ? value.texts.join("\n")
+    : `A crawl leaves this out: it cannot be read as ${field}.`;
+  return element(
+    "td",
+    { className: "kept", title },
+    flaw,
+    value.texts.map((text) => element("bdi", {}, text)),
+  );
 }
 
 export function showRule({ text, diff, repairWaits }) {
   const kinds = { "+": "ins", "-": "del" };
-  const changes = diff.map((line) => element(kinds[line[0]] ?? "span", { className: line[0] === "@" ? "muted" : "" }, line));
-  const title = repairWaits ? "The layout changed, and this repair is proposed. Crawls use it already." : "Changes to the saved file";
+  const changes = diff.map((line) =>
+    element(kinds[line[0]] ?? "span", { className: line[0] === "@" ? "muted" : "" }, line),
+  );
+  const title = repairWaits
+    ? "The layout changed, and this repair is proposed. Crawls use it already."
+    : "Changes to the saved file";
   byId("rule").replaceChildren(
-    ...(diff.length ? [element("h2", {}, title), element("pre", { className: "diff" }, changes), element("h2", {}, "The whole file")] : []),
+    ...(diff.length
+      ? [
+          element("h2", {}, title),
+          element("pre", { className: "diff" }, changes),
+          element("h2", {}, "The whole file"),
+        ]
+      : []),
     text ? element("pre", {}, text) : remark("There is no rule yet."),
   );
 }

@@ -20,9 +20,11 @@ export class Session {
   send(order) {
     this.#waiting += 1;
     byId("studio").ariaBusy = "true";
-    const done = this.#queue.then(() => this.#carryOut(order)).finally(() => {
-      if (--this.#waiting === 0) byId("studio").ariaBusy = "false";
-    });
+    const done = this.#queue
+      .then(() => this.#carryOut(order))
+      .finally(() => {
+        if (--this.#waiting === 0) byId("studio").ariaBusy = "false";
+      });
     this.#queue = done.catch(() => {});
     return done;
   }
@@ -30,7 +32,9 @@ export class Session {
   async #carryOut(order) {
     const before = this.state;
     try {
-      this.state = await request(...requestFor(this.id, { part: before?.part, version: before?.version, ...order }));
+      this.state = await request(
+        ...requestFor(this.id, { part: before?.part, version: before?.version, ...order }),
+      );
     } catch (error) {
       if (error.status === STALE) await this.#carryOut({ action: "view" });
       throw error;

@@ -7,6 +7,13 @@ import { openMenu } from "./menu.js";
 export const isMinor = (column) =>
   !(column.name || column.suggestion || column.holds.length) && (column.constant || column.attribute !== "");
 
+export const hasNames = (sheet) => sheet?.columns.some(({ name }) => name);
+
+export function suggestedNames(sheet) {
+  const open = sheet.columns.filter((column) => column.suggestion && !column.name);
+  return Object.fromEntries(open.map(({ id, suggestion }) => [id, suggestion]));
+}
+
 export class Spreadsheet {
   #box = byId("sheet");
   #headers = new Map();
@@ -27,7 +34,9 @@ export class Spreadsheet {
   show(sheet, { page, encodings, all }) {
     Object.assign(this, { sheet, page, encodings, rows: sheet?.rows ?? [] });
     // Texts first: addresses are long, and would push what a reader knows out of sight.
-    const columns = (sheet?.columns ?? []).toSorted((one, other) => Boolean(one.attribute) - Boolean(other.attribute));
+    const columns = (sheet?.columns ?? []).toSorted(
+      (one, other) => Boolean(one.attribute) - Boolean(other.attribute),
+    );
     this.columns = columns.filter((column) => all || !isMinor(column));
     this.#showHeaders();
     const focused = this.body.contains(document.activeElement) && document.activeElement;
@@ -41,35 +50,54 @@ export class Spreadsheet {
   }
 
   #remark() {
-    if (!this.sheet) return "Enclose a record, and its spreadsheet appears here: a row for each record, a column for each slot.";
-    if (!this.rows.length) return "This template finds nothing on the training pages. Lower its threshold, or enclose a record anew.";
+    if (!this.sheet)
+      return "Enclose a record, and its spreadsheet appears here: a row for each record, a column for each slot.";
+    if (!this.rows.length)
+      return "This template finds nothing on the training pages. Lower its threshold, or enclose a record anew.";
     const unshown = this.sheet.rowCount - this.rows.length;
     return unshown ? `And ${counted(unshown, "more row")}.` : "";
   }
 
   /** Headers outlive a redraw, or an answer from the server would take the focus and what is being typed. */
   #showHeaders() {
-    const hadFocus = this.head.contains(document.activeElement) && document.activeElement.closest("th").cellIndex;
-    const corner = this.head.cells[0] ?? element("th", { scope: "col" }, element("span", { className: "unseen" }, "Record"));
+    const hadFocus =
+      this.head.contains(document.activeElement) && document.activeElement.closest("th").cellIndex;
+    const corner =
+      this.head.cells[0] ??
+      element("th", { scope: "col" }, element("span", { className: "unseen" }, "Record"));
     this.#headers = new Map(this.columns.map(({ id }) => [id, this.#headers.get(id) ?? this.#header(id)]));
     const wanted = [corner, ...this.#headers.values()];
     for (const cell of [...this.head.cells]) if (!wanted.includes(cell)) cell.remove();
-    wanted.forEach((cell, at) => this.head.cells[at] === cell || this.head.insertBefore(cell, this.head.cells[at] ?? null));
+    wanted.forEach(
+      (cell, at) => this.head.cells[at] === cell || this.head.insertBefore(cell, this.head.cells[at] ?? null),
+    );
     this.columns.forEach((column, at) => this.#fillHeader(wanted[at + 1], column, at + 1));
-    if (hadFocus && !this.head.contains(document.activeElement)) wanted[hadFocus]?.querySelector(".name").focus();
+    if (hadFocus && !this.head.contains(document.activeElement))
+      wanted[hadFocus]?.querySelector(".name").focus();
   }
 
   #header(id) {
     const column = () => this.columns.find((each) => each.id === id);
     const rename = (name) => this.on.act({ action: "name", names: { [id]: name } });
     const tick = element("input", { type: "checkbox" });
-    const name = element("input", { className: "name", maxLength: 60, autocomplete: "off", spellcheck: false });
-    const more = element("button", { className: "more", ariaHasPopup: "menu", title: "Drill down or roll up" }, "⋯");
+    const name = element("input", {
+      className: "name",
+      maxLength: 60,
+      autocomplete: "off",
+      spellcheck: false,
+    });
+    const more = element(
+      "button",
+      { className: "more", ariaHasPopup: "menu", title: "Drill down or roll up" },
+      "⋯",
+    );
     const advice = element("button", { className: "advice" });
     name.setAttribute("list", "field-names");
-    tick.onchange = () => rename(tick.checked ? column().suggestion || `column_${tick.closest("th").cellIndex}` : "");
+    tick.onchange = () =>
+      rename(tick.checked ? column().suggestion || `column_${tick.closest("th").cellIndex}` : "");
     name.onchange = () => column() && rename(name.value.trim());
-    more.onclick = () => openMenu(more, column(), { ...this, sample: (each) => this.#sample(each), act: this.on.act });
+    more.onclick = () =>
+      openMenu(more, column(), { ...this, sample: (each) => this.#sample(each), act: this.on.act });
     advice.onclick = () => this.on.act({ action: "drill-down", slot: id });
     return element("th", { scope: "col" }, element("div", {}, tick, name, more), element("small"), advice);
   }
@@ -79,7 +107,11 @@ export class Spreadsheet {
     const typing = name === document.activeElement && name.value !== name.defaultValue;
     header.className = column.name ? "kept" : column.suggestion ? "suggested" : "";
     Object.assign(tick, { checked: Boolean(column.name), ariaLabel: `Keep column ${number}` });
-    Object.assign(name, { defaultValue: column.name, placeholder: column.suggestion || "name", ariaLabel: `Name of column ${number}` });
+    Object.assign(name, {
+      defaultValue: column.name,
+      placeholder: column.suggestion || "name",
+      ariaLabel: `Name of column ${number}`,
+    });
     if (!typing) name.value = column.name;
     more.ariaLabel = `Drill down or roll up column ${number}`;
     advice.hidden = !column.holds.length || Boolean(column.name);
@@ -101,12 +133,23 @@ export class Spreadsheet {
     const cell = (column) => {
       const texts = (row.cells[column.id] ?? []).map(({ text }) => text);
       const className = column.name ? "kept" : "";
-      return element("td", { className, tabIndex: -1, title: texts.join("\n") }, texts.map((text) => element("bdi", {}, text)));
+      return element(
+        "td",
+        { className, tabIndex: -1, title: texts.join("\n") },
+        texts.map((text) => element("bdi", {}, text)),
+      );
     };
     const title = `${Math.round(row.similarity * 100)}% similar${row.exact ? "" : ", matched approximately"}`;
     const startsPage = number > 0 && row.page !== this.rows[number - 1].page;
-    const className = [row.page === this.page && "here", startsPage && "first", !row.exact && "near"].filter(Boolean).join(" ");
-    return element("tr", { className }, element("th", { scope: "row", title }, `${number + 1}`), this.columns.map(cell));
+    const className = [row.page === this.page && "here", startsPage && "first", !row.exact && "near"]
+      .filter(Boolean)
+      .join(" ");
+    return element(
+      "tr",
+      { className },
+      element("th", { scope: "row", title }, `${number + 1}`),
+      this.columns.map(cell),
+    );
   }
 
   #spansAt(target) {
@@ -128,7 +171,8 @@ export class Spreadsheet {
   }
 
   #key(event) {
-    const [down, right] = { ArrowDown: [1, 0], ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowLeft: [0, -1] }[event.key] ?? [];
+    const [down, right] =
+      { ArrowDown: [1, 0], ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowLeft: [0, -1] }[event.key] ?? [];
     if (down === undefined) return;
     event.preventDefault();
     const { parentElement, cellIndex } = event.target;
@@ -138,9 +182,11 @@ export class Spreadsheet {
   /** The cells of the page on show, each with its span and its place in the table. */
   marks() {
     return this.rows.flatMap((row, down) =>
-      row.page !== this.page ? [] : this.columns.flatMap((column, across) =>
-        (row.cells[column.id] ?? []).map(({ span }) => ({ span, column, down, across: across + 1 })),
-      ),
+      row.page !== this.page
+        ? []
+        : this.columns.flatMap((column, across) =>
+            (row.cells[column.id] ?? []).map(({ span }) => ({ span, column, down, across: across + 1 })),
+          ),
     );
   }
 

@@ -17,4 +17,5 @@ splitter.onpointermove = ({ pointerId, clientY }) => {
   const { top, height } = studio.getBoundingClientRect();
   if (splitter.hasPointerCapture(pointerId)) split((100 * (clientY - top)) / height);
 };
-splitter.onkeydown = ({ key }) => split(Number(splitter.ariaValueNow) + ({ ArrowDown: 5, ArrowUp: -5 }[key] ?? 0));
+splitter.onkeydown = ({ key }) =>
+  split(Number(splitter.ariaValueNow) + ({ ArrowDown: 5, ArrowUp: -5 }[key] ?? 0));
