@@ -1,11 +1,15 @@
 // Which block a click, a drag or a key means. A block is its span, [start, end], in the page's HTML.
 
+import { runAround, shapeOf } from "./runs.js";
+
+const LEAST_LINES = 8;
 const INLINE = new Set("a abbr b big br cite code em font i img small span strong sub sup tt u".split(" "));
 const spanOf = ({ start, end }) => [start, end];
 
 export class Blocks {
-  constructor(offsets) {
-    this.offsets = offsets;
+  /** With `single`, the page is about one record. */
+  constructor(offsets, single) {
+    Object.assign(this, { offsets, single });
     this.leaves = offsets.leaves.filter((leaf) => offsets.rectangle(spanOf(leaf)));
     /** How many separate texts and images each element holds. */
     this.weights = new Map();
@@ -54,12 +58,33 @@ export class Blocks {
       const sameRecords = count > 2 && weights.length === count && weight > this.weights.get(best.node);
       if (better || sameRecords) [best, most, count] = [item, Math.max(held, most), weights.length];
     }
-    return best && spanOf(best);
+    if (!best || this.single) return best && spanOf(best);
+    return this.#line(node, best) ?? this.#run(best) ?? spanOf(best);
+  }
+
+  /** Where a block is a whole list whose records have no element of their own, the node's line in it. */
+  #line(node, block) {
+    const own = this.#ancestors(node).findLast((item) => item.start > block.start && INLINE.has(item.node.localName));
+    const alike = (own && this.alike.get(this.#kind(own.node))) ?? [];
+    const within = alike.filter((other) => block.node.contains(other));
+    if (within.length * 2 <= alike.length) return null;
+    const tops = new Set(within.map((other) => other.getBoundingClientRect().top));
+    if (tops.size < LEAST_LINES) return null;
+    const [{ top, height }, { left, width }] = [own, block].map((item) => this.offsets.rectangle(spanOf(item)));
+    return this.under(new DOMRect(left, top + height / 2, width, 1), this.#inside(spanOf(block)));
+  }
+
+  /** Where an element and its next siblings repeat together, as the rows of a table may, the whole run. */
+  #run({ node }) {
+    const siblings = [...(node.parentElement?.children ?? [])].filter((other) => this.weights.has(other));
+    const run = runAround(siblings.map(shapeOf), siblings.indexOf(node));
+    const [first, last] = run?.map((at) => this.offsets.items.get(siblings[at])) ?? [];
+    return run && [first.start, last.end];
   }
 
   /** The whole elements that hold all that a rectangle touches. */
-  under(area) {
-    const touched = this.leaves.filter((leaf) => {
+  under(area, leaves = this.leaves) {
+    const touched = leaves.filter((leaf) => {
       const box = this.offsets.rectangle(spanOf(leaf));
       return (
         box &&

@@ -7,6 +7,7 @@ const MEANINGS = {
   "text-tag": "all tags",
   paragraph: "line breaks",
   sentence: "sentences",
+  label: "labels  : | ·",
   phrase: "phrases  , ; : ( )",
   word: "words",
 };
@@ -44,6 +45,9 @@ export function openMenu(button, column, { columns, encodings, sample, act }) {
   ];
   menu.replaceChildren(
     ...group("Drill down", [
+      ...(column.holds.length
+        ? [item(`For ${column.holds.join(", ")}`, { action: "drill-down", fields: column.holds })]
+        : []),
       item("Where it cuts best", { action: "drill-down" }),
       ...encodings.map((encoding) =>
         item(`By ${MEANINGS[encoding] ?? encoding}`, { action: "drill-down", encoding }),

@@ -27,7 +27,7 @@ export class PageView {
     }).observe(this.scroller);
   }
 
-  show(path) {
+  show(path, single) {
     if ((this.#frame?.getAttribute("src") ?? null) === path) return;
     // A new frame each time, because navigating one would fill the browser's history.
     this.#frame?.remove();
@@ -41,12 +41,12 @@ export class PageView {
       tabIndex: -1,
       title: "The page",
     });
-    frame.addEventListener("load", () => frame === this.#frame && this.#loaded());
+    frame.addEventListener("load", () => frame === this.#frame && this.#loaded(single));
     this.#stage.prepend((this.#frame = frame));
     this.scroller.scrollTo(0, 0);
   }
 
-  #loaded() {
+  #loaded(single) {
     const page = this.#frame.contentDocument;
     // Banners that a script would have dismissed must not cover the records.
     const fixed = [...page.querySelectorAll("body *")].filter(
@@ -55,7 +55,7 @@ export class PageView {
     for (const node of fixed) node.style.setProperty("position", "static", "important");
     this.offsets = new Offsets(page);
     this.#fit();
-    this.blocks = new Blocks(this.offsets);
+    this.blocks = new Blocks(this.offsets, single);
     this.glass.dataset.ready = "";
     this.glass.dispatchEvent(new Event("ready"));
   }

@@ -31,12 +31,11 @@ export class Spreadsheet {
     this.body.addEventListener("keydown", (event) => this.#key(event));
   }
 
-  show(sheet, { page, encodings, all }) {
+  show(sheet, { page, encodings, nameField, all }) {
     Object.assign(this, { sheet, page, encodings, rows: sheet?.rows ?? [] });
     // Texts first: addresses are long, and would push what a reader knows out of sight.
-    const columns = (sheet?.columns ?? []).toSorted(
-      (one, other) => Boolean(one.attribute) - Boolean(other.attribute),
-    );
+    const isLate = (column) => Boolean(column.attribute) && (column.name || column.suggestion) !== nameField;
+    const columns = (sheet?.columns ?? []).toSorted((one, other) => isLate(one) - isLate(other));
     this.columns = columns.filter((column) => all || !isMinor(column));
     this.#showHeaders();
     const focused = this.body.contains(document.activeElement) && document.activeElement;
@@ -98,7 +97,7 @@ export class Spreadsheet {
     name.onchange = () => column() && rename(name.value.trim());
     more.onclick = () =>
       openMenu(more, column(), { ...this, sample: (each) => this.#sample(each), act: this.on.act });
-    advice.onclick = () => this.on.act({ action: "drill-down", slot: id });
+    advice.onclick = () => this.on.act({ action: "drill-down", slot: id, fields: column().holds });
     return element("th", { scope: "col" }, element("div", {}, tick, name, more), element("small"), advice);
   }
 

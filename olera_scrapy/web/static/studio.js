@@ -93,7 +93,8 @@ function draw() {
   const { state } = session;
   const [page, sheet] = [currentPage(), currentSheet()];
   if (picker.span && picker.span === shown.enclosed && hasNames(sheet)) picker.select(null);
-  view.show(page ? `/studio/drafts/${session.id}/pages/${page.id}?look=${byId("look").value}` : null);
+  const path = page ? `/studio/drafts/${session.id}/pages/${page.id}?look=${byId("look").value}` : null;
+  view.show(path, state.part === "detail");
   showPages(state, page, {
     open(chosen) {
       openPage(chosen);
@@ -101,7 +102,8 @@ function draw() {
     },
     close: ({ id }) => act({ action: "close-page", page: id }),
   });
-  spreadsheet.show(sheet, { page: shown.page, encodings: state.encodings, all: byId("all-columns").checked });
+  const { encodings, nameField } = state;
+  spreadsheet.show(sheet, { page: shown.page, encodings, nameField, all: byId("all-columns").checked });
   showRecords(page, state.fields, { point, reveal });
   showRule(state);
   drawMarks(page);

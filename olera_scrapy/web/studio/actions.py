@@ -7,6 +7,7 @@ from typing import TypeVar
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.harvest.auto import discover
 from olera_scrapy.page import Page
+from olera_scrapy.web.studio.carving import carved
 from olera_scrapy.web.studio.drafts import Draft
 from olera_scrapy.web.studio.parts import MOST_PAGES, Opened, Part, opened
 from olera_scrapy.web.studio.shelf import recent_pages
@@ -116,6 +117,8 @@ def name(order: Order) -> Part:
 
 
 def drill_down(order: Order) -> Part:
+    if fields := order.several("fields", str):
+        return replace(order.part, extractor=carved(order.part, order.slot, fields).extractor)
     return order.part.worked(
         lambda bench: bench.drill_down(order.slot, order.get("encoding", str, "") or None)
     )
