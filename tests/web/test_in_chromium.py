@@ -169,6 +169,31 @@ def test_a_drag_encloses_a_record_on_two_rows_and_hovering_links_cell_and_page(a
     expect(sheet_row(tab, 0).first).to_have_text(f"😀 & {BOOKS[0]['title']} ${BOOKS[0]['price']}")
 
 
+@pytest.mark.parametrize("clicked", ["title", "isbn"])
+def test_one_click_encloses_both_rows_of_a_record_and_another_cuts_its_line(app, tab, clicked):
+    lines = (
+        f"<tr><td><b>{book['title']}</b><td>${book['price']}"
+        f"<tr><td colspan=2>Publisher: {book['publisher']} | ISBN: {book['isbn']}"
+        for book in BOOKS
+    )
+    open_file(tab, app, f"<table><tr><th>Title<th>Price{''.join(lines)}</table>")
+    tab.mouse.click(*spot(tab, BOOKS[2][clicked]))
+    tab.get_by_role("button", name="Drill down for").click()
+    book = BOOKS[0]
+    expect(sheet_row(tab, 0)).to_have_text(
+        [book["title"], f"${book['price']}", book["publisher"], book["isbn"]]
+    )
+    expect(tab.get_by_label("Name of column 4")).to_have_value("isbn")
+    expect(tab.locator("#sheet tbody tr")).to_have_count(12)
+
+
+def test_a_click_encloses_one_line_of_a_list_that_has_only_line_breaks(app, tab):
+    lines = (f"<a href='/{book['id']}'>{book['title']}</a> <i>{book['author'][0]}</i><br>" for book in BOOKS)
+    open_file(tab, app, f"<h1>Results</h1><div>{''.join(lines)}</div>")
+    tab.mouse.click(*spot(tab, BOOKS[2]["title"]))
+    expect(tab.locator("#sheet tbody td:nth-child(3)")).to_have_text([book["author"][0] for book in BOOKS])
+
+
 def test_named_columns_are_not_lost_to_a_click_on_another_kind_of_record(app, tab):
     open_file(tab, app, imprints(BOOKS[:2]) + rows(BOOKS[2:]))
     tab.mouse.click(*spot(tab, BOOKS[0]["title"]))

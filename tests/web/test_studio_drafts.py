@@ -99,6 +99,33 @@ def test_names_are_suggested_from_labels_where_the_domain_knows_nothing(app):
     ]
 
 
+def test_the_advised_drill_down_cuts_out_the_fields_that_it_names(app):
+    people = [f"{family}, {given}" for given, family in (book["author"][0].split() for book in BOOKS[:8])]
+    people[1], people[2] = f"{people[1]}; {people[0]}", "Homer"
+    items = (
+        f"<li><h3>{book['title']}</h3><p>Author: {name} | ISBN: {book['isbn']} | {2001 + book['id']}</p></li>"
+        for book, name in zip(BOOKS, people, strict=False)
+    )
+    html = f"<ul>{''.join(items)}</ul>"
+    draft = Draft(app)
+    line = draft.enclose(html, "li")["sheets"][0]["columns"][1]
+    draft.do("drill-down", slot=line["id"], fields=line["holds"])
+    draft.do("save", name="shop", start=START)
+    assert load_rule(app.rules / "shop.toml").extract(Page(html)) == [
+        {"author": name, "isbn": book["isbn"], "published": str(2001 + book["id"])}
+        for book, name in zip(BOOKS, people, strict=False)
+    ]
+
+
+def test_a_drill_down_for_fields_that_no_cell_shows_is_a_plain_one(app):
+    draft = Draft(app)
+    draft.enclose(FIRST, "li.hit")
+    slot = draft.column(f"ISBN: {BOOKS[0]['isbn']}")
+    draft.do("drill-down", slot=slot, fields=["language"])
+    assert draft.column(BOOKS[0]["isbn"]).startswith(f"{slot}/")
+    assert draft.ask("drill-down", slot="0/999", fields=["isbn"]).status == 400
+
+
 def test_a_trial_page_changes_nothing_and_shows_what_is_missed(draft):
     before = draft.view["text"]
     page = draft.open(REDESIGNED, "trial")

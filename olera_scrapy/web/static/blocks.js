@@ -75,7 +75,9 @@ export class Blocks {
   }
 
   /** Where an element and its next siblings repeat together, as the rows of a table may, the whole run. */
-  #run({ node }) {
+  #run(block) {
+    const holdsNoMore = (item) => this.weights.get(item.node) === this.weights.get(block.node);
+    const { node } = this.#ancestors(block.node).findLast(holdsNoMore) ?? block;
     const siblings = [...(node.parentElement?.children ?? [])].filter((other) => this.weights.has(other));
     const run = runAround(siblings.map(shapeOf), siblings.indexOf(node));
     const [first, last] = run?.map((at) => this.offsets.items.get(siblings[at])) ?? [];

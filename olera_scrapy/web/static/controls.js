@@ -30,7 +30,7 @@ function hint(state, { page, sheet, chosen, tab }) {
   if (isReview(state)) return `${found}, with the proposed repair.`;
   if (page.trial) return `${found}, which the rule has not learned from.`;
   if (sheet.single && !detail && page.found.length)
-    return "Taken as the page's only record. If it is one of a list, enclose it anew.";
+    return "Taken as the page's only record. If it is one of a list, drag around one record.";
   return hasNames(sheet) ? `${found}.` : `${found}. Now name the columns that you want.`;
 }
 

@@ -10,7 +10,10 @@ export function showPages({ pages, sheets }, current, on) {
       near > 0 && badge("warn", `${near} near`),
       page.misses.length > 0 && badge("bad", `${page.misses.length} missed?`),
     ];
-    const label = element("span", { className: "label" }, page.label.replace(/^https?:\/\/[^/]+(?=\/.)/, ""));
+    // The answers to a POST form all have one address.
+    const shared = pages.some((other) => other !== page && other.label === page.label);
+    const text = (shared && page.firstName) || page.label.replace(/^https?:\/\/[^/]+(?=\/.)/, "");
+    const label = element("span", { className: "label" }, text);
     return element(
       "li",
       { ariaCurrent: page === current ? "true" : null },

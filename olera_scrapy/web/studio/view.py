@@ -58,12 +58,17 @@ def _page(part: Part, page: Opened, rows: Sequence[Row], domain: Domain, part_na
     return {
         "id": page.id,
         "label": page.label,
+        "firstName": _first_name(page, domain),
         "trial": page in part.trials,
         "found": [{"spans": row.spans, "exact": row.exact} for row in rows],
         "misses": [asdict(miss) for miss in misses(part.extractor, page, rows, domain)],
         "recordCount": len(records),
         "records": [_record(row, page, domain, part_name) for row in records[:ROWS_SHOWN]],
     }
+
+
+def _first_name(page: Opened, domain: Domain) -> str:
+    return _short(" ".join(as_list(page.guessed[0].get(domain.name_field)))) if page.guessed else ""
 
 
 def _record(row: Row, page: Opened, domain: Domain, part_name: str) -> dict[str, Any]:
