@@ -194,6 +194,14 @@ def test_a_click_encloses_one_line_of_a_list_that_has_only_line_breaks(app, tab)
     expect(tab.locator("#sheet tbody td:nth-child(3)")).to_have_text([book["author"][0] for book in BOOKS])
 
 
+def test_records_that_are_found_with_no_example_are_named_and_scrolled_to(app, tab):
+    open_file(tab, app, f'<div style="height:3000px">Welcome</div>{cards(BOOKS)}')
+    tab.get_by_role("button", name="Find records for me").click()
+    expect(tab.get_by_label("Name of column 1")).to_have_value("title")
+    expect(tab.locator("#sheet tbody tr")).to_have_count(12)
+    expect(tab.locator(".layer-records .box").first).to_be_in_viewport()
+
+
 def test_named_columns_are_not_lost_to_a_click_on_another_kind_of_record(app, tab):
     open_file(tab, app, imprints(BOOKS[:2]) + rows(BOOKS[2:]))
     tab.mouse.click(*spot(tab, BOOKS[0]["title"]))

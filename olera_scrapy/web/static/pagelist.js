@@ -3,6 +3,8 @@
 import { badge, byId, counted, element, refill } from "./dom.js";
 
 export function showPages({ pages, sheets }, current, on) {
+  // The answers to a POST form all have one address, so their first records must tell them apart.
+  const shared = new Set(pages.map(({ label }) => label)).size < pages.length;
   const entry = (page) => {
     const near = page.found.filter(({ exact }) => !exact).length;
     const badges = [
@@ -10,8 +12,6 @@ export function showPages({ pages, sheets }, current, on) {
       near > 0 && badge("warn", `${near} near`),
       page.misses.length > 0 && badge("bad", `${page.misses.length} missed?`),
     ];
-    // The answers to a POST form all have one address.
-    const shared = pages.some((other) => other !== page && other.label === page.label);
     const text = (shared && page.firstName) || page.label.replace(/^https?:\/\/[^/]+(?=\/.)/, "");
     const label = element("span", { className: "label" }, text);
     return element(

@@ -4,7 +4,10 @@ import { badge, byId, counted, element } from "./dom.js";
 
 const remark = (text) => element("p", { className: "remark" }, text);
 
-export function showRecords(page, fields, on) {
+export function showRecords(page, names, on) {
+  const isLink = (field) =>
+    /^(https?:)?\//.test(page?.records[0]?.values.find((value) => value.field === field)?.texts[0] ?? "");
+  const fields = names.toSorted((one, other) => isLink(one) - isLink(other));
   const box = byId("records");
   if (!page || !fields.length)
     return box.replaceChildren(

@@ -38,8 +38,9 @@ const currentSheet = () => (shown.tab === "new" ? undefined : session.state.shee
 function changed(state, before) {
   const added = state.pages.find(({ id }) => !before?.pages.some((page) => page.id === id));
   if (added || !currentPage()) openPage(added ?? state.pages[0]);
-  if (state.sheets.length > (before?.sheets.length ?? Infinity) && state.part === before.part)
-    shown.sheet = state.sheets.length - 1;
+  const counts = state.sheets.map(({ rowCount }) => rowCount);
+  if (!before?.sheets.length || state.part !== before.part) shown.sheet = counts.indexOf(Math.max(...counts));
+  else if (counts.length > before.sheets.length) shown.sheet = counts.length - 1;
   shown.sheet = Math.max(0, Math.min(shown.sheet, state.sheets.length - 1));
   if (typeof shown.tab === "number" || (shown.tab === "new" && !state.sheets.length)) shown.tab = shown.sheet;
   if (!before && state.repairWaits) shown.tab = "rule";
@@ -158,7 +159,7 @@ function actAfresh(order) {
 const clicks = {
   undo: () => actAfresh({ action: "undo" }),
   redo: () => actAfresh({ action: "redo" }),
-  find: () => act({ action: "find" }),
+  find: () => act({ action: "find" }).then(() => reveal(currentPage()?.found[0]?.spans ?? [])),
   "learn-page": () => act({ action: "learn-page", page: shown.page }),
   wider: () => resize(1),
   narrower: () => resize(-1),
