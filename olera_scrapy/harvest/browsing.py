@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _SCRIPT = re.compile(r"<script(?![^>]{0,200}json)|\son(?:click|load|key[a-z]{2,5}|submit)=", re.IGNORECASE)
 _TEXTS = "//text()[not(ancestor::script or ancestor::style or ancestor::noscript or ancestor::template)]"
-_OWN_TEXTS = f"{_TEXTS}[not(ancestor::*[@hidden])][not(ancestor::title or ancestor::nav or ancestor::footer or ancestor::form)]"
+_FRAME = "ancestor::title or ancestor::nav or ancestor::footer or ancestor::form"
+_OWN_TEXTS = f"{_TEXTS}[not(ancestor::*[@hidden])][not({_FRAME})]"
 _A_SHELL = 40
 
 

@@ -93,7 +93,7 @@ class Finder:
         }
         needed = {found.page for found in self.found.values() if found.live} | named
         self.found = {key: found for key, found in self.found.items() if not found.live}
-        forbidden = any(hint.browser is False and hint.action is hint.index is None for hint in hints)
+        forbidden = any(hint.browser is False and (hint.action, hint.index) == (None, None) for hint in hints)
         run: set[str] = set()
         try:
             for page in [page for page in self.pages if page.url in needed][:PAGES_RUN]:

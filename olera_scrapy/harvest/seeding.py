@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 from olera_scrapy.domain import Domain, Record
@@ -74,7 +73,7 @@ def _labelled_values(page: Page) -> Iterator[tuple[str, str]]:
     nodes = page.tree.xpath(
         "//text()[normalize-space()][not(ancestor::form|ancestor::script|ancestor::style)]"
     )
-    for node, after in pairwise([*nodes, ""]):
+    for node, after in zip(nodes, [*nodes[1:], ""], strict=False):
         label, colon, value = squeeze(node).partition(":")
         if not colon and node.is_text and node.getparent().tag in _LABEL_TAGS:
             colon = ":" if getattr(node.getparent().getnext(), "tag", "") in ("td", "dd") else ""
