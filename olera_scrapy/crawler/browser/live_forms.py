@@ -175,10 +175,10 @@ def _loose_groups(
             yield holder, [*members, button]
     for box in fields:
         if box not in taken and box.tag == "input" and (parent := box.getparent()) is not None:
-            company = (item for holder in islice(_holders(box), 3) for item in inside[holder])
-            if _says_search(box) or all(
-                item is box or item in taken or item.tag == "select" for item in company
-            ):
+            near = {item for holder in islice(_holders(box), 3) for item in inside[holder]} - taken - {box}
+            # A button before the box, such as a banner's, does not send it.
+            alone = all(item.tag == "select" or (item in free and order[item] < order[box]) for item in near)
+            if _says_search(box) or alone:
                 yield parent, [box]
 
 
