@@ -38,6 +38,8 @@ _STRONG = re.compile(
     r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company|Associates)\b)| \+ "
 )
 _AND = re.compile(r"(,? (?:and|AND|with|und|et|и) )")
+# These also join the two surnames of one person: "Ortega y Gasset", "Costa e Silva".
+_WEAK_AND = re.compile(r" (?:y|e|en|och|og) (?=[A-ZÀ-Þ][^ ,;]* (?!y |e |en )\w)")
 _SIMPLE = re.compile(r"(?:[A-Z][a-z]+ |(?:[A-Z]\.)+ ){1,3}[A-Z][a-z]+")
 _GLUED = re.compile(r"(?<=[a-z]{3})(?<!Mac)(?<!Van)(?<!Fitz)(?=[A-Z][a-z]+, )|(?<= [A-Z]\.)(?=[A-Z][a-z]+, )")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[^\W\d_]")
@@ -111,6 +113,8 @@ def _is_organisation(text: str) -> bool:
 
 
 def _split_at_and(text: str) -> list[str]:
+    if _WEAK_AND.search(text) and not _is_organisation(text):
+        text = _WEAK_AND.sub(" and ", text)
     first, *rest = _AND.split(text.removeprefix("and "))
     pieces = [first]
     for joint, piece in zip(rest[::2], rest[1::2], strict=True):

@@ -14,6 +14,7 @@ _PASSING = re.compile(
     | hl | sr | ref_? | from | src | source | back.* | return.* | pos | position | rank | index | idx | hit
     | offset | start | sort.* | order | ts | time(stamp)? | rnd | rand(om)? | sprefix | dib.*"""
 )
+_ADDRESS = re.compile(r"/|https?://|[^=]*[?&][^=]+=")
 _PAGING = frozenset(["page", "pg", "pageno", "pagenum"])
 
 
@@ -32,7 +33,7 @@ def parse_url(text: str, base_url: str = "") -> str | None:
 
 
 def lasting_part(url: str, *, asked: str = "", ids_only: bool = False) -> str:
-    """`url` without session ids, positions in the results and echoes of the query `asked`.
+    """`url` without session ids, positions in the results, the way back to them and echoes of the query `asked`.
 
     With `ids_only`, parameters that hold no digit go too, since any of them may be an echo.
     """
@@ -40,13 +41,17 @@ def lasting_part(url: str, *, asked: str = "", ids_only: bool = False) -> str:
         parts = urlsplit(url)
     except ValueError:
         return url
-    kept = sorted(
-        f"{name}={value}"
+    pairs = [
+        (name, value)
         for name, value in (parse_qsl(parts.query) if parts.query else ())
         if not _PASSING.fullmatch(name[:60])
-        and value != asked
+        and (value != asked or name.lower().endswith("id"))
         and not (name.lower() in _PAGING and value.isdigit() and (ids_only or len(value) < 3))
         and not (ids_only and not any(map(str.isdigit, value)))
-    )
+    ]
+    # Beside a record's number, an address is the way back to the results. Alone, it is where a redirect leads.
+    own = [(name, value) for name, value in pairs if not _ADDRESS.match(value)]
+    is_numbered = len(own) < len(pairs) and any(map(str.isdigit, parts.path + "".join(v for _, v in own)))
+    kept = sorted(f"{name}={value}" for name, value in (own if is_numbered else pairs))
     route = parts.fragment if parts.fragment.startswith(("/", "!")) else ""
     return f"{parts.netloc.lower()}{_PATH_NOISE.sub('', parts.path)}?{'&'.join(kept)}#{route}"

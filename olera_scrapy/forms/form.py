@@ -14,6 +14,7 @@ from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.forms.login import Login
 from olera_scrapy.forms.questions import Question, page_sizes
 from olera_scrapy.forms.submission import Submission, Target, submit
+from olera_scrapy.forms.verdict import ASKS_NOTHING
 from olera_scrapy.forms.words import mentions
 
 
@@ -78,6 +79,12 @@ class Form:
     @property
     def is_login(self) -> bool:
         return self._login is not None
+
+    @property
+    def is_bare_search(self) -> bool:
+        """Whether it is a search button with no field yet, as where a script adds filters. It may list all."""
+        searches = self._button is not None and self._button.searches
+        return searches and self.method == "GET" and self.reasons == (ASKS_NOTHING,)
 
     @property
     def has_token(self) -> bool:

@@ -14,7 +14,8 @@ from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.page import Page, join_url
 
 _NO_PAGE = re.compile(
-    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|json|xml|rss|csv|pdf|epub|mobi|zip|gz|docx?|xlsx?|mp[34]|exe|db)$",
+    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|json|xml|rss|csv|pdf|epub|mobi|zip|gz|docx?|xlsx?|mp[34]|exe|db)$"
+    r"|/(?:csv|json|xml|rss|xlsx?)/?$",
     re.IGNORECASE,
 )
 _REFRESH = re.compile(r"""url\s{0,9}=\s{0,9}["']?([^"']+)""", re.IGNORECASE)

@@ -19,6 +19,7 @@ from olera_scrapy.forms.text import short_text
 from olera_scrapy.forms.words import mentions, says
 
 ENOUGH = 2
+ASKS_NOTHING = "it asks for nothing that could be searched"
 _VIEW_STATES = frozenset({"__VIEWSTATE", "__EVENTTARGET", "javax.faces.ViewState", "jakarta.faces.ViewState"})
 
 
@@ -91,13 +92,23 @@ def _objections(form: Evidence) -> Iterator[str]:
     for what, text in (("address", form.address), ("name", form.code)):
         if mentions("commits", text) and not mentions("search", text) and not (searches and has_search_box):
             yield f"its {what} is {text.strip()[:60]!r}"
+    if _is_console(form):
+        yield "it runs what is typed as a command"
     if not form.asked:
-        yield "it asks for nothing that could be searched"
+        yield ASKS_NOTHING
     elif not searches and not has_search_box:
         heading = heading_before(form.elements[form.asked[0].positions[0]])
         for text in (heading, "" if named_search else short_text(form.element)):
             if mentions("asks_staff", text):
                 yield f"it says {text[:60]!r}"
+
+
+def _is_console(form: Evidence) -> bool:
+    caption = form.button.text if form.button else ""
+    areas = [control.name for control in form.controls if control.kind == "textarea"]
+    return bool(areas) and (
+        says("executes", caption) or any(mentions("query_languages", text) for text in (caption, *areas))
+    )
 
 
 def _search_box(form: Evidence) -> Question | None:

@@ -1,8 +1,9 @@
 """The form finder: a short walk through the site, likeliest links first, to its search forms."""
 
 import heapq
+import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urldefrag, urlsplit
 
 from olera_scrapy.domain.labels import LabelMatcher
@@ -23,7 +24,7 @@ MAX_DEPTH = 4
 # Once a form is found, only a few links that promise a better one ("Advanced search") are worth a request.
 PROMISING = 0.55
 FURTHER_PAGES = 3
-# Calendars and filters make endless variants of one path.
+# Calendars, filters and numbered records make endless variants of one path.
 VARIANTS_OF_A_PATH = 4
 CERTAIN = 100.0
 PAGES_RUN = 8
@@ -114,6 +115,14 @@ class Finder:
             if self.found:
                 self._context.note(f"A form that needs a browser is not used. {why}")
 
+    def settle_for_a_button(self) -> None:
+        """With no other form, take a search button that has no box. "New search" is one too, so it comes last."""
+        for page in () if self.found else self.pages:
+            for form in self._read(page):
+                if form.is_bare_search and same_site(self._context.start, form.action):
+                    self.found[form.key] = FoundForm(replace(form, is_search=True), page.url)
+                    return
+
     def _promise_of(self, page: Page) -> float:
         return self._promise.get(page.url, PROMISING)
 
@@ -148,7 +157,7 @@ class Finder:
         return page
 
     async def _visit(self, url: str, depth: int) -> None:
-        path = urlsplit(url).path
+        path = re.sub(r"\d+", "0", urlsplit(url).path)
         if depth and self._paths.count(path) >= VARIANTS_OF_A_PATH:
             return
         self._paths.append(path)

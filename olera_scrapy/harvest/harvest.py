@@ -92,6 +92,7 @@ class Harvest:
         else:
             await finder.explore(dict.fromkeys(form.page for form in self._memory.forms()))
         await finder.run_scripts()
+        finder.settle_for_a_button()
         if self._login.wanted and not self._login.sessions:
             self._context.note("No login form was found, so the site is searched as a guest.")
         for found in finder.found.values():
@@ -132,7 +133,7 @@ class Harvest:
         advice = "Give words that the site knows with --values, or teach a rule with `olera learn`."
         if self._context.outcome.counts["pages/error"] and not self._login.wanted:
             advice += f" If searching needs a login: {ADVICE}"
-        return Stop(Reason.NO_RECORDS, f"No {self._context.domain.plural} were found: {why} {advice}")
+        return Stop(Reason.NO_RECORDS, f"No {self._context.domain.plural} were found. {why} {advice}")
 
     def _conclusion(self) -> tuple[Stop, bool]:
         """Why there is nothing left to do, and whether that ends the pass."""
@@ -148,7 +149,7 @@ class Harvest:
                 return Stop(
                     Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}"
                 ), finished
-            return self._no_records("no result page held any."), True
+            return self._no_records("No result page held any."), True
         if failures:
             return Stop(Reason.INCOMPLETE), finished
         reason = self._agenda.planner.stop_reason

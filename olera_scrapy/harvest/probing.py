@@ -30,7 +30,7 @@ class Prober:
         self._reader, self._dispatcher = reader, dispatcher
         self._held: list[tuple[Step, Visit]] = []
         self._shortest_empty: int | None = None
-        self.why_not = "every query came back empty."
+        self.why_not = "Every query came back empty."
 
     async def learn(self) -> bool:
         """Whether the reader now has a rule."""
@@ -64,7 +64,8 @@ class Prober:
             asked = [" ".join(value for _, value in step.query.values) for step, _ in held]
             self._reader.learn([visit.page for _, visit in held], asked)
         except LearnError as error:
-            self.why_not = str(error)
+            # Its last sentence is advice for `olera learn`.
+            self.why_not = f"{str(error).rpartition('. ')[0] or error}."
         for step, visit in held:
             settled = self._results.settle(step, visit, empty=not self._reader.rule)
             await self._dispatcher.guarded(entry_of(step), settled, retry=False)

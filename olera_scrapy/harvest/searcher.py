@@ -187,7 +187,7 @@ class Searcher:
             self.form, self._token_used = form, False
 
     def _same_form(self, page: Reply) -> Form | None:
-        return next((form for form in self._read(page) if form.key == self._key), None)
+        return next((form for form in self._read(page) if form.key == self._key and form.is_search), None)
 
     def _is_named(self, query: Query, request: Submission) -> bool:
         """Whether the request says which query it pages, if only by an empty box."""

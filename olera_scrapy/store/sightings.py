@@ -25,6 +25,8 @@ class Sightings:
         self._new: dict[int, Row] = {}
         self._changed: dict[int, tuple[Row, Record]] = {}
         self._seen: set[int] = set()
+        self._completed: set[int] = set()
+        """Rows that got their first detail page, which is no change on the site."""
 
     def store(self, listings: Sequence[Listing]) -> Added:
         keyed = [
@@ -47,7 +49,8 @@ class Sightings:
         run(self._connection, "UPDATE listings SET seen_at = ? WHERE id = ?", [(self._now, n) for n in seen])
         new, changed = list(self._new.values()), list(self._changed.values())
         books = self._linker.save(new, changed) if new or changed else 0
-        return Added(len(new), books, max(len(listings) - len(new) - len(changed), 0), len(changed))
+        duplicates = max(len(listings) - len(new) - len(changed), 0)
+        return Added(len(new), books, duplicates, len(self._changed.keys() - self._completed))
 
     def _see_again(self, key: int, listing: Listing) -> bool:
         for row in self._known.get(key, ()):
@@ -110,6 +113,8 @@ class Sightings:
     def _add_detail(self, key: int, listing: Listing) -> None:
         for row in self._known[key] or [self._create(key, listing)]:
             if row.detail is None or row.detail.values != listing.values:
+                if row.detail is None and row.id not in self._changed:
+                    self._completed.add(row.id)
                 self._will_change(row)
                 row.detail = Detail(listing.page, listing.raw, listing.values, row.listed)
                 row.values = combined(row.listed, listing.values, self._domain)

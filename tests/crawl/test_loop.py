@@ -1,12 +1,14 @@
 """The whole loop, from a URL to the repository."""
 
 import json
+import re
+from urllib.parse import quote, urlencode
 
 import pytest
 
 from tests.support.crawling import Workplace, figure
 from tests.support.processes import free_port, olera
-from tests.support.shop import Answer, Shop, make_books, rows
+from tests.support.shop import Answer, Shop, links, make_books, rows
 
 
 def test_blank_query_lists_the_stock_in_the_fewest_requests(tmp_path, db_url, serve):
@@ -144,6 +146,28 @@ def test_a_site_without_a_search_form_says_so(work, serve):
     shop = serve(type("Formless", (Shop,), {"form": lambda self, call: "<p>Closed.</p>"})())
     assert "No search form was found" in work.crawl(shop.url, status=1)
     assert "/subscribe" not in {call.path for call in shop.calls}
+
+
+def test_a_search_button_with_no_box_is_the_last_resort(work, serve):
+    class Unfiltered(Shop):
+        def form(self, call):
+            return '<form action="/search"><table id="filters"></table><button>Search</button></form>'
+
+    shop = serve(Unfiltered(33))
+    assert "Complete" in work.crawl(shop.url)
+    assert work.isbns() == shop.isbns
+
+
+def test_links_that_carry_the_way_back_do_not_multiply_listings(work, serve):
+    class Returning(Shop):
+        def results(self, fields):
+            back = quote(f"/search?{urlencode(fields)}", safe="")
+            return re.sub(r'(href="/book/\d+)', rf"\1?list={back}", super().results(fields))
+
+    shop = serve(Returning(40, layout=links, blank=False))
+    summary = work.crawl(shop.url)
+    assert len(work.listings()) == figure(summary, "Detail pages") == 40
+    assert "Changed" not in summary
 
 
 @pytest.mark.parametrize("forbidden", ["/search", "/"])

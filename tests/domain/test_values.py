@@ -94,6 +94,11 @@ def test_each_kind_of_value_gets_its_standard_form(field, text, expected):
         ("By (author) Lee, Ann By (author) Ek, Bo", "Ann Lee|Bo Ek"),
         ("Ann Lee and Bo Ek, editors", "Ann Lee|Bo Ek"),
         ("Ann Lee et al.", "Ann Lee"),
+        ("Ana Ruiz y Luis de la Vega", "Ana Ruiz|Luis de la Vega"),
+        ("José Ortega y Gasset y Ana Ruiz", "José Ortega y Gasset|Ana Ruiz"),
+        ("Ortega y Gasset, José", "José Ortega y Gasset"),
+        ("Rita Costa e Silva", "Rita Costa e Silva"),
+        ("Jan de Wit en Els Bakker", "Jan de Wit|Els Bakker"),
         ("Jan and Stan Berenstain", "Jan Berenstain|Stan Berenstain"),
         ("Food and Agriculture Organization", "Food and Agriculture Organization"),
         ("Ed McBain; Al Gore; J.R.R. Tolkien", "Ed McBain|Al Gore|J.R.R. Tolkien"),
@@ -127,7 +132,10 @@ def test_an_address_keeps_only_what_lasts():
     plain = lasting_part("http://shop.test/b?id=7")
     assert lasting_part("https://shop.test/b;jsessionid=A1?q=dune&id=7&PHPSESSID=9f#top") == plain
     assert lasting_part("http://shop.test/b?f2=1984&id=7", asked="1984") == plain
+    assert lasting_part("http://shop.test/b?id=7", asked="7") == plain
     assert lasting_part("http://shop.test/b?id=8") != plain
+    assert lasting_part("http://shop.test/b?id=7&url=/list%3Ffind%3Ddune%26p%3D2") == plain
+    assert lasting_part("http://shop.test/go?to=/b/7") != lasting_part("http://shop.test/go?to=/b/8")
 
 
 @given(st.from_regex(r"97[89][0-9]{10}", fullmatch=True), st.booleans())

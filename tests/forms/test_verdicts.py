@@ -52,6 +52,8 @@ def test_search_forms_are_accepted(html):
             "Suchauftrag",
         ),
         (f"<form method=post>{BOOK}<button>提交荐购</button></form>", "荐购"),
+        ("<form method=post id=query><textarea name=q></textarea><button>Execute</button></form>", "command"),
+        ("<form action=/query><textarea name=sql></textarea><button>Query</button></form>", "command"),
         ("<form action=/search><select name=sort><option>Title<option>Author</select></form>", "nothing"),
     ],
 )

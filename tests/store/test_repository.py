@@ -80,7 +80,7 @@ def test_a_detail_page_adds_to_its_listing_and_survives_the_next_pass(repository
     add("a", short)
     add("b", SALT | {"isbn": FIRST})
     detail = SALT | {"isbn": FIRST, "price": "99"}
-    assert add("a", detail, key=key_of("a", short), detail=True) == Added(0, -1, 0, 1)
+    assert add("a", detail, key=key_of("a", short), detail=True) == Added(0, -1, 0, 0)
     add("a", short | {"price": "6"}, since=time.time())
     (listing,) = repository.listings("a", keys=[key_of("a", short)])
     assert listing.has_detail
