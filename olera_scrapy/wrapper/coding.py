@@ -51,9 +51,9 @@ class Vocabulary:
                         "href*="
                     )
         # A label such as "Country/Region" loses a part where the record does.
-        self._constants = {label_key(it.text.partition("/")[0]): it.text for it in signature if it.label}
-        self._constants |= {label_key(column.text): column.text for column in signature if column.text}
-        self._constants.pop("", None)
+        self._labels = {label_key(it.text.partition("/")[0]): it.text for it in signature if it.label}
+        self._labels.pop("", None)
+        self._constants = self._labels | {label_key(it.text): it.text for it in signature if it.text}
         self.beginnings = frozenset(key[:3] for key in self._constants if len(key) > 2)
         cues = {mark for column in signature if not column.token for mark in column.marks}
         self._cues = [
@@ -69,9 +69,9 @@ class Vocabulary:
         text = " ".join(text_of(part).split())
         if not text:
             return None
-        return Symbol(
-            TEXT, self.cues(text), self._constants.get(label_key(constant_of(text)), ""), kind_of(text)
-        )
+        key = label_key(constant_of(text))
+        constant = self._constants.get(key) or self._labels.get(key.partition("/")[0], "")
+        return Symbol(TEXT, self.cues(text), constant, kind_of(text))
 
     def cues(self, text: str) -> frozenset[str]:
         if not self._cues:

@@ -105,7 +105,8 @@ class _Fitter:
             nearest = align(scores, self.scorer.delete, insert)
             exact = found is not None and found.score >= nearest.score and not self.closed
             found = found if found is not None and exact else nearest
-        return self._balanced([j if j is None else tokens[j] for j in found.pairs]), exact
+        pairs = [j if j is None else tokens[j] for j in found.pairs]
+        return self._balanced(pairs if exact else self.scorer.kept_together(pairs, self.tree)), exact
 
     def _balanced(self, pairs: Pairs) -> Pairs:
         """Give an element its own closing tag, where that of a like element inside it was taken."""
@@ -147,9 +148,7 @@ class _Fitter:
         start, wanted = pairs[label], self.columns[label].text
         if start is None:
             places = (j for j, symbol in enumerate(self.symbols) if same_label(wanted, symbol.text))
-            start = next(
-                (j for j in places if j not in self.taken or not self._is_wording(self.taken[j])), None
-            )
+            start = next((j for j in places if j not in self.taken or not self._is_label(j)), None)
         if start is None:
             return None
         between = {pairs[i] for i in range(label, index) if self.columns[i].kind != "label"}
@@ -164,6 +163,9 @@ class _Fitter:
             return None
         last = rolled_end(self.columns, index)
         return self._align_part(label, last, start, value if last == index else len(self.symbols) - 1)
+
+    def _is_label(self, token: int) -> bool:
+        return self.columns[self.taken[token]].label
 
     def _is_wording(self, index: int) -> bool:
         column = self.columns[index]
@@ -279,6 +281,8 @@ class _Fitter:
         own = self.columns[index]
         if own.optional and own.kind == "number" and self.symbols[token].kind == "words":
             return False
+        if own.repeat and pairs.count(None) == len(pairs) - 1:
+            return True
         for parent in self.scorer.nesting.ancestors(index):
             column, found = self.columns[parent], pairs[parent]
             if found is not None:
@@ -294,7 +298,10 @@ class _Fitter:
                 return False
             if column.token != "<a>" and not is_emphasis(column.symbol):
                 return parent < min(i for i, j in enumerate(pairs) if j is not None) and not self.at_start
-        return True
+        # A text that stands in no block in the signature is not the text of some paragraph nearby.
+        return not self.at_start or not any(
+            j and self.symbols[j].token in BLOCK for j in self.tree.ancestors(token)
+        )
 
     def _spread(self, token: int, step: int, own: set[int]) -> int:
         """Extend a text over the highlights beside it."""

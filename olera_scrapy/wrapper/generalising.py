@@ -66,7 +66,20 @@ def generalise(
     if len(columns) > MAX_COLUMNS:
         return generalise(signature, rows[: len(rows) // 2], proven=proven, listed=listed)
     names = set(names_in(signature))
-    return tuple(_summary(column, proven, names) for column in columns)
+    summaries = [_summary(column, proven, names) for column in columns]
+    return tuple(
+        replace(column, label=False) if column.label and _is_prefix(columns, summaries, index) else column
+        for index, column in enumerate(summaries)
+    )
+
+
+def _is_prefix(columns: list[list[Column | None]], summaries: list[Column], label: int) -> bool:
+    """Whether most records have the value with no text at all in the label's place, as with "Sale:"."""
+    slot = next((i for i in range(label + 1, len(columns)) if summaries[i].slots), label)
+    before = [column for column in columns[max(0, label - 1) : slot] if not _representative(column).token]
+    rows = range(1, len(columns[slot]))
+    bare = sum(bool(columns[slot][row]) and not any(column[row] for column in before) for row in rows)
+    return bare >= max(2, 0.6 * len(rows))
 
 
 def _shape(column: Column) -> tuple[object, ...]:
@@ -81,11 +94,13 @@ def _representative(members: list[Column | None]) -> Column:
 
 def _pair(scorer: Scorer, row: Sequence[Column], listed: bool) -> Pairs:
     symbols = [column.symbol for column in row]
-    scores = scorer.scores(symbols, nest([symbol.token for symbol in symbols]))
+    tree = nest([symbol.token for symbol in symbols])
+    scores = scorer.scores(symbols, tree)
     ours, theirs = [column.text for column in scorer.signature], [symbol.text for symbol in symbols]
     similar = process.cdist(ours, theirs, scorer=fuzz.QRatio, dtype=np.int64) * (_FINE // 2) // 100
     insert = [MAX if listed else _FINE, *[_FINE] * len(ours)]
-    return align(scores * _FINE + similar, [cost * _FINE for cost in scorer.delete], insert).pairs
+    found = align(scores * _FINE + similar, [cost * _FINE for cost in scorer.delete], insert)
+    return scorer.kept_together(found.pairs, tree)
 
 
 def _summary(members: list[Column | None], proven: int, names: set[str]) -> Column:

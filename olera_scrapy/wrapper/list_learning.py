@@ -4,39 +4,27 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, islice
 from statistics import mean, median
 
-from rapidfuzz.distance import LCSseq
-
+from olera_scrapy.wrapper.blocks import BARE, Block, blocks_around, kin, resembling, stripes
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.fencing import LOWEST_THRESHOLD, fenced, without_frame
 from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
-from olera_scrapy.wrapper.markup import BLOCK, VOID, tags
+from olera_scrapy.wrapper.markup import BLOCK, tags
 from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.scanning import needle_of
 from olera_scrapy.wrapper.search import ListFinder, used_end
-from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
-from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Signature, Template
-from olera_scrapy.wrapper.symbols import TEXT, differ, firm, is_name, pieces
+from olera_scrapy.wrapper.seeding import Seed, seed_signature
+from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
+from olera_scrapy.wrapper.symbols import firm, kind_of, pieces
 
 LARGEST_BLOCK = 900
-_FRAMING = BLOCK - tags("html body p form center tbody br hr")
 _UNSHOWN = tags("input meta link")
 _ITEMS = tags("li tr article")
 _ITEM_WORDS = frozenset({"result", "results", "hit", "hits", "item", "card", "listing", "entry"})
-
-
-@dataclass(frozen=True)
-class Block:
-    """An enclosed record. `span` is 0 if it is one element; else how many like its first it has."""
-
-    first: int
-    last: int
-    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,7 +55,11 @@ class Trial:
     @cached_property
     def is_list(self) -> bool:
         """Whether some page plainly has several such records."""
-        for page in self.rows:
+        document = self.seed.document
+        start, end = document.starts[self.seed.first], document.starts[self.seed.last]
+        for found in self.rows:
+            # The paragraphs of one value are no records of their own.
+            page = [it for it in found if not start < it.start < end or is_group(self.seed)]
             good = [match.plan.fit.similarity for match in page if self.filled(match) > 0.6]
             whole = sum(
                 it.plan.fit.cover >= 0.9 and it.plan.fit.similarity >= 0.6 and self.filled(it) == 1
@@ -78,101 +70,20 @@ class Trial:
         return False
 
 
-def block_between(document: Document, first: int, last: int) -> Block | None:
-    """The whole sibling elements that hold these tokens."""
-    tree = document.tree
-    root = tree.common(first, last)
-    parent = tree.parents[root] if root == first else root
-    start, end = tree.child(parent, first), tree.ends[tree.child(parent, last)]
-    while start > parent and (document.tokens[start] == TEXT or tree.openers[start] != start):
-        start = tree.openers[start] if 0 <= tree.openers[start] < start else start - 1
-    if start <= parent:
-        return None
-    if tree.ends[start] == end and document.tokens[start] not in VOID:
-        return Block(start, end)
-    return Block(start, end, document.tokens[start : end + 1].count(document.tokens[start]))
-
-
-def _blocks(seed: Seed) -> Iterator[Block]:
-    """The siblings that hold the values, then each element around them."""
-    document, tree = seed.document, seed.document.tree
-    head = min(seed.targets, key=lambda target: target.first, default=None)
-    label = label_of(seed, head.first, head.name) if head and not seed.enclosed else None
-    # A label that other records have too is part of the record; a column's heading is not.
-    recurs = label is not None and document.text_counts[document.texts[label]] > 1
-    first = (
-        label
-        if label is not None and (recurs or tree.parents[label] >= tree.common(seed.first, seed.last))
-        else seed.first
-    )
-    root = tree.common(first, seed.last)
-    if run := block_between(document, first, seed.last):
-        yield run
-    if root >= 0:
-        for index in islice((root, *tree.ancestors(root)), 8):
-            if tree.ends[index] > index and (not run or index < run.first):
-                yield Block(index, tree.ends[index])
-
-
-def _lineage(document: Document, index: int) -> list[int]:
-    """The blocks around a token, but for records that were left unclosed."""
-    own = document.symbol(index)
-    return [
-        it
-        for it in islice(document.tree.ancestors(index), 300)
-        if document.tokens[it] in _FRAMING and not (firm(own.marks) and document.symbol(it) == own)
-    ]
-
-
-def _kin(document: Document, example: Document, first: int) -> set[int]:
-    """Where the tags are that stand in the same kind of place as the example's first."""
-    wanted = [example.symbol(index) for index in _lineage(example, first)]
-    verdicts: dict[int, bool] = {}
-    found = set()
-    for index, token in enumerate(document.tokens):
-        if token == example.tokens[first]:
-            parent = document.tree.parents[index]
-            if parent not in verdicts:
-                lineage = _lineage(document, index)
-                verdicts[parent] = [document.tokens[it] for it in lineage] == [
-                    it.token for it in wanted
-                ] and not any(
-                    _elsewhere(ours.marks, document.symbol(it).marks)
-                    for ours, it in zip(wanted, lineage, strict=True)
-                )
-            if verdicts[parent]:
-                found.add(document.starts[index])
-    return found
-
-
-def _elsewhere(ours: frozenset[str], theirs: frozenset[str]) -> bool:
-    ids = [{it for it in side if it[0] == "#" and is_name(it)} for side in (ours, theirs)]
-    return differ(ours, theirs) or (all(ids) and ids[0] != ids[1])
-
-
-def _resembling(document: Document, starts: set[int], signature: Signature) -> set[int]:
-    """Those of the blocks that have enough of the signature's tags and names to be worth aligning."""
-    tokens = [column.token for column in signature]
-    names = {needle_of(mark) for column in signature if column.token for mark in firm(column.marks)}
-    kept = set()
-    for start in starts:
-        first = document.token_at(start)
-        last = min(len(document.tokens) - 1, max(document.tree.ends[first], first + 2 * len(tokens)))
-        if LCSseq.similarity(tokens, document.tokens[first : last + 1]) >= 0.4 * len(tokens):
-            html = document.raw(first, last)
-            if len(names) < 6 or sum(name in html for name in names) >= 0.5 * len(names):
-                kept.add(start)
-    return kept
-
-
 def try_block(
     seed: Seed, block: Block, documents: Sequence[Document], threshold: float | None, fewest: int = 1
 ) -> Trial:
     """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
-    kin = [_kin(document, seed.document, block.first) for document in documents]
+    relatives = [kin(document, seed.document, block.first) for document in documents]
+    seed = replace(seed, stripes=stripes(seed, block))
     signature = seed_signature(seed, block.first, block.last)
+    if threshold is not None:
+        # The user's threshold is for the structure: one record cannot show which of its texts are data.
+        signature = tuple(it if it.label or it.kind == "sign" else replace(it, text="") for it in signature)
     span = block.span and min(block.span + (block.span > 1), 100)
-    template = Template(signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, span=span)
+    template = Template(
+        signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, opener=block.opener, span=span
+    )
     finder = ListFinder(Reader(template))
 
     def accepts(match: Match) -> bool:
@@ -189,8 +100,8 @@ def try_block(
         )
 
     trial = Trial(seed, block, template, [])
-    for document, places in zip(documents, kin, strict=True):
-        starts = _resembling(document, places, signature) if len(places) >= fewest else set()
+    for document, places in zip(documents, relatives, strict=True):
+        starts = resembling(document, places, signature) if len(places) >= fewest else set()
         trial.rows.append(
             finder.candidates(document.html, accepts, (0, len(document.html)), starts)
             if len(starts) >= fewest
@@ -231,7 +142,7 @@ def _best_block(seed: Seed, documents: Sequence[Document], threshold: float | No
     # The hidden fields of a form are all built alike, and are no list.
     if seed.targets and all(document.tokens[it.first] in _UNSHOWN for it in seed.targets):
         return None
-    blocks = [it for it in _blocks(seed) if it.last - it.first <= LARGEST_BLOCK + _repeated(seed)]
+    blocks = [it for it in blocks_around(seed) if it.last - it.first <= LARGEST_BLOCK + _repeated(seed)]
     if document.tokens.count("<h1>") == 1:
         heading = document.tokens.index("<h1>")
         blocks = [it for it in blocks if not it.first <= heading <= it.last or it.last - it.first < 150]
@@ -244,7 +155,7 @@ def _best_block(seed: Seed, documents: Sequence[Document], threshold: float | No
         return _lone(trials) if trials else None
     chosen = lists[0]
     for wider in lists[1:] if not seed.enclosed else ():
-        if wider.worth >= 0.97 * chosen.worth or _is_part(chosen, wider):
+        if wider.worth >= 0.97 * chosen.worth or _is_part(chosen, wider) or _is_surer(chosen, wider):
             chosen = wider
     return chosen
 
@@ -265,12 +176,7 @@ def _is_part(inner: Trial, outer: Trial) -> bool:
 
     If not, `outer` is a row of a grid or a section, and holds several records.
     """
-    groups = []
-    for inside, around in zip(inner.rows, outer.rows, strict=True):
-        starts = [match.start for match in inside]
-        for record in around:
-            found = inside[bisect_left(starts, record.start) : bisect_left(starts, used_end(record))]
-            groups.append(sorted(match.plan.fit.similarity for match in found))
+    groups = _groups(inner, outer)
     crowded = [group for group in groups if len(group) > 1]
     if not crowded or sum(map(len, groups)) < 0.8 * len(inner.matches):
         return False
@@ -279,8 +185,36 @@ def _is_part(inner: Trial, outer: Trial) -> bool:
     signature = inner.template.signature
     named = any(firm(it.marks) or any("href" in mark for mark in it.marks) for it in signature if it.token)
     plain = (inner.block.span > 1 or len(signature) <= 7) and not named
+    # A price beside each value shows records side by side: a record has no price for each of its cells.
+    plain = plain and not (inner.block.span > 1 and signature[0].token == "<td>" and _all_priced(inner))
     sizes = Counter(map(len, groups))
     return plain and len(groups) > 2 and max(sizes) <= 20 and max(sizes.values()) >= 0.5 * len(groups)
+
+
+def _all_priced(trial: Trial) -> bool:
+    kinds = ({kind_of(value) for _, value in match.values()} for match in trial.matches)
+    return all(it >= {"price", "words"} for it in kinds)
+
+
+def _is_surer(inner: Trial, outer: Trial) -> bool:
+    """Whether `inner` is too bare to tell its records from menus, and `outer` wraps one of them each time."""
+    signature = inner.template.signature
+    if len(signature) > BARE or any(firm(column.marks) for column in signature if column.token):
+        return False
+    if outer.worth < 5 or (outer.block.span == 0 and len(outer.template.signature) > 40 * BARE):
+        return False
+    return outer.block.span > 0 or median(map(len, _groups(inner, outer))) == 1
+
+
+def _groups(inner: Trial, outer: Trial) -> list[list[float]]:
+    """For each record of `outer`, the similarities of the matches of `inner` in it."""
+    groups = []
+    for inside, around in zip(inner.rows, outer.rows, strict=True):
+        starts = [match.start for match in inside]
+        for record in around:
+            found = inside[bisect_left(starts, record.start) : bisect_left(starts, used_end(record))]
+            groups.append(sorted(match.plan.fit.similarity for match in found))
+    return groups
 
 
 def _is_compact(document: Document, block: Block) -> bool:

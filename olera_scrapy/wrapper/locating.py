@@ -169,14 +169,16 @@ class Locator:
             text = own[: offset_in(own, target.start)].rstrip()
             if not text and (label := document.wording_before(target.first)) is not None:
                 text = document.texts[label]
-            named = any(names_field(it, target.name) for it in (text, *text.split()[-1:]))
+            words = text.split()
+            named = any(names_field(it, target.name) for it in (text, *words[-1 if len(words) > 3 else 0 :]))
             cost -= 1.5 if named else 0.5 if text.endswith(COLONS) else 0
         elif document.tokens[target.first] == "<input>":
             cost += 1
         return cost
 
     def _missing(self, name: str, value: str) -> LearnError:
-        choices = [text for text in self.document.texts if text] + [it[2] for it in self._attributes]
+        choices = [text for text in self.document.texts if text]
+        choices += [it[2] for it in self._attributes] if choices else []
         choices = [choice[:400] for choice in choices if 3 * len(choice) >= min(len(value), 60)]
         nearest = process.extractOne(value[:400], choices, scorer=fuzz.WRatio, processor=str.lower)
         advice = "The page has no text. If scripts fill it, save it from a browser once it has loaded."
@@ -267,7 +269,7 @@ def _clash(target: Target, others: Sequence[Target]) -> float:
     """The cost of taking text that another field has. Two fields may be equal; one in the other is rarer."""
     return max(
         (
-            2.5 if it.length == target.length else 5 * (target.length < it.length)
+            2.5 if it.length == target.length else 7 * (target.length < it.length)
             for it in others
             if (it.first, it.attribute) == (target.first, target.attribute)
             and it.start < target.start + target.length

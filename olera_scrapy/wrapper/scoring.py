@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from olera_scrapy.wrapper.alignment import MATCH, SPACE, Scores
+from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
 from olera_scrapy.wrapper.markup import is_closer
 from olera_scrapy.wrapper.nesting import Nesting, nest
 from olera_scrapy.wrapper.signature import Column, Signature
@@ -98,6 +98,28 @@ class Scorer:
             self._known = {}
         vectors = [self._vector(*pair) for pair in zip(symbols, _elements(symbols, nesting), strict=True)]
         return np.array(vectors, dtype=np.int64).reshape(len(symbols), len(self.signature)).T
+
+    def kept_together(self, pairs: Pairs, tree: Nesting) -> Pairs:
+        """Give an opening tag to the element that has its content.
+
+        Where a record lacks one of two like elements, the recurrence is as content with the start of
+        the first and the rest of the second.
+        """
+        for index in range(len(pairs) - 1, 1, -1):
+            token, parent = pairs[index], self.nesting.parents[index]
+            if token is None or parent <= 0 or pairs[parent] is not None or tree.parents[token] < 0:
+                continue
+            other = next((i for i in range(index - 1, 0, -1) if pairs[i] is not None), parent)
+            if (
+                other < parent
+                and pairs[other] == tree.parents[token]
+                and self.signature[other].token == self.signature[parent].token
+                and not self.nesting.holds(other, index)
+                and not firm(self.signature[other].marks) - self.signature[parent].marks
+                and not self.signature[other].slots
+            ):
+                pairs[parent], pairs[other] = pairs[other], None
+        return pairs
 
     def _vector(self, symbol: Symbol, element: Symbol) -> Scores:
         vector = self._known.get((symbol, element))

@@ -47,7 +47,7 @@ def blocks(reader: Reader, html: str) -> Iterator[Match]:
                 found = _tags_ahead(ahead).match(html, position)
                 end = found.end() - 1 if found else len(html)
                 match = reader.match(html, start, end)
-                if not (found and match.plan.cut_short and ahead < 5000 and match.plan.fit.similarity > 0.6):
+                if not (found and match.plan.cut_short and ahead < 5000 and match.plan.fit.similarity > 0.5):
                     break
                 ahead *= 3
             yield match

@@ -40,6 +40,8 @@ class Seed:
     repeats: bool = True
     single: bool = False
     """Whether the page is about this record alone."""
+    stripes: frozenset[str] = frozenset()
+    """The marks that only every other record has."""
     needed: tuple[int, int] | None = None
     """The tokens that every record must have, if not all of the block."""
 
@@ -70,6 +72,8 @@ def seed_signature(seed: Seed, first: int, last: int) -> Signature:
     """The signature of the block from the token `first` to `last`."""
     document = seed.document
     columns = {index: column_of(document.symbol(index)) for index in range(first, last + 1)}
+    if seed.stripes:
+        columns = {index: replace(it, marks=it.marks - seed.stripes) for index, it in columns.items()}
     runs = _runs(seed, first, last)
     if seed.repeats:
         runs = _fold_repeats(seed, runs, columns)
@@ -83,7 +87,7 @@ def seed_signature(seed: Seed, first: int, last: int) -> Signature:
         if label is not None and label in columns and columns[label].text and not columns[label].rolled:
             columns[label] = replace(columns[label], label=True)
         if seed.repeats and not run.attribute and home in columns and len(run.targets) == 1:
-            for unit in _possible_units(document, run, first):
+            for unit in _possible_units(seed, run, first, last):
                 if unit in columns:
                     columns[unit] = replace(columns[unit], repeat=True)
     start, end = seed.needed or (first, last)
@@ -258,9 +262,11 @@ def _is_label_cell(seed: Seed, cell: int, token: int) -> bool:
     return len(filled) in (2, 4) and cell in filled[::2]
 
 
-def _possible_units(document: Document, run: _Run, first: int) -> Iterator[int]:
+def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[int]:
     """The elements that would come again if the field had more values than the example's one."""
-    tree = document.tree
+    document, tree = seed.document, seed.document.tree
+    if _fills_labelled_cell(seed, run):
+        yield run.first
     for unit in islice(tree.ancestors(run.first), 3):
         others = [i for i in range(unit, tree.ends[unit] + 1) if not run.first <= i <= run.last]
         if unit <= first or any(document.symbol(i).kind not in ("", "sign", "aside") for i in others):
@@ -272,12 +278,36 @@ def _possible_units(document: Document, run: _Run, first: int) -> Iterator[int]:
             or (symbol.token in _LISTED_IF_NAMED and firm(symbol.marks))
         ):
             siblings = [it for it in document.children(tree.parents[unit]) if it != unit]
+            if not seed.single and tree.parents[unit] < first:
+                # With no element around the record, the siblings further off are other records'.
+                siblings = [it for it in siblings if first <= it <= last or _adjoins(document, unit, it)]
             if symbol.token == "<dd>":
                 siblings = [it for it in siblings if it == tree.ends[unit] + 1 or tree.ends[it] + 1 == unit]
             if not any(_is_twin(symbol, document.symbol(sibling)) for sibling in siblings):
                 yield unit
 
 
+def _fills_labelled_cell(seed: Seed, run: _Run) -> bool:
+    """Whether the value is all of a cell with a label. Further lines there are further values."""
+    document, target = seed.document, run.targets[0]
+    cell = document.tree.parents[run.first]
+    return (
+        cell == run.first - 1 >= 0
+        and document.tokens[cell] in tags("dd td")
+        and not any(document.texts[run.first + 1 : document.tree.ends[cell] + 1])
+        and target.length == len(squash(document.texts[run.first]))
+        and label_of(seed, run.first, target.name) is not None
+    )
+
+
+def _adjoins(document: Document, unit: int, other: int) -> bool:
+    between = document.tokens[document.tree.ends[unit] + 1 : other]
+    return other > unit and between in ([], [TEXT])
+
+
 def _is_twin(ours: Symbol, theirs: Symbol) -> bool:
     named = firm(ours.marks)
+    link = min((mark for mark in ours.marks if mark.startswith("href")), default=None)
+    if link and link not in theirs.marks:
+        return False
     return ours.token == theirs.token and (named <= theirs.marks if named else not firm(theirs.marks))

@@ -56,8 +56,11 @@ def learn_single(
     best, spares = [], []
     for name, values in occurrences.items():
         near = [target.first for target in seed.targets if target.name != name] or [seed.first]
+        # Two fields with the same text most likely have a place each.
+        taken = {(it.first, it.start, it.length) for it in seed.targets if it.name != name}
+        heads = (replace(it, cost=it.cost + ((it.first, it.start, it.length) in taken)) for it in values[0])
         options = sorted(
-            (following(head, values[1:]) for head in sorted(values[0], key=lambda it: it.cost)[:30]),
+            (following(head, values[1:]) for head in sorted(heads, key=lambda it: it.cost)[:30]),
             key=lambda targets: _cost(targets, near),
         )
         candidates: list[_Candidate] = []
@@ -69,6 +72,7 @@ def learn_single(
                 break
             if template := _learn_place(replace(seed, targets=targets), documents, threshold):
                 reader = Reader(template)
+                cost += 2 * _is_item(reader, seed.document.html)
                 candidates.append(_Candidate(template, cost, [_read(reader, it.html) for it in documents]))
         if not candidates:
             raise LearnError(
@@ -92,6 +96,12 @@ def _cost(targets: Sequence[Target], near: Sequence[int]) -> float:
 def _read(reader: Reader, html: str) -> Reading:
     match = best_block(reader, html)
     return comparable([value for _, value in match.values()]) if match else ()
+
+
+def _is_item(reader: Reader, html: str) -> bool:
+    """Whether the page has several such blocks, as it has for related products."""
+    found = (it for it in blocks(reader, html) if it.plan.steps and it.plan.fit.similarity >= 0.8)
+    return len({it.offsets()[it.plan.steps[0][1]] for it in found}) > 1
 
 
 def _merit(candidate: _Candidate, all_: Sequence[_Candidate], wanted: Mapping[int, Reading]) -> float:

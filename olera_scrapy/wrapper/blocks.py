@@ -1,0 +1,168 @@
+"""The blocks that could be an example's record, and the places where others like them could stand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from rapidfuzz.distance import LCSseq
+
+from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.markup import BLOCK, SEPARATORS, VOID, tags
+from olera_scrapy.wrapper.scanning import needle_of
+from olera_scrapy.wrapper.seeding import Seed, label_of
+from olera_scrapy.wrapper.signature import Signature
+from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, differ, firm, is_name
+
+_FRAMING = BLOCK - tags("html body p form center tbody br hr")
+BARE = 5
+"""A block of this many tokens, such as a link, is like too many things to be told by its tags."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """An enclosed record. `span` is 0 if it is one element; else how many like its first it has."""
+
+    first: int
+    last: int
+    span: int = 0
+    opener: frozenset[str] = NO_MARKS
+    """For an element that is never closed, the marks by which the next one shows its end."""
+
+
+def block_between(document: Document, first: int, last: int) -> Block | None:
+    """The whole sibling elements that hold these tokens."""
+    tree = document.tree
+    root = tree.common(first, last)
+    parent = tree.parents[root] if root == first else root
+    start, end = tree.child(parent, first), tree.ends[tree.child(parent, last)]
+    while start > parent and (document.tokens[start] == TEXT or tree.openers[start] != start):
+        start = tree.openers[start] if 0 <= tree.openers[start] < start else start - 1
+    if start <= parent:
+        return None
+    if tree.ends[start] == end and document.tokens[start] not in VOID:
+        return Block(start, end)
+    return Block(start, end, document.tokens[start : end + 1].count(document.tokens[start]))
+
+
+def blocks_around(seed: Seed) -> Iterator[Block]:
+    """The siblings that hold the values, then each element around them."""
+    document, tree = seed.document, seed.document.tree
+    head = min(seed.targets, key=lambda target: target.first, default=None)
+    label = label_of(seed, head.first, head.name) if head and not seed.enclosed else None
+    # A label that other records have too is part of the record; a column's heading is not.
+    recurs = label is not None and document.text_counts[document.texts[label]] > 1
+    first = (
+        label
+        if label is not None and (recurs or tree.parents[label] >= tree.common(seed.first, seed.last))
+        else seed.first
+    )
+    root = tree.common(first, seed.last)
+    if run := block_between(document, first, seed.last):
+        yield run
+        if run.last - run.first < BARE and (line := _line(document, run)):
+            yield line
+    if root >= 0:
+        for index in islice((root, *tree.ancestors(root)), 8):
+            if tree.ends[index] > index and (not run or index < run.first):
+                yield _unclosed(document, index, seed.last) or Block(index, tree.ends[index])
+
+
+def _line(document: Document, run: Block) -> Block | None:
+    """The block with what comes before it on its line."""
+    tree = document.tree
+    parent = tree.parents[run.first]
+    for index in range(run.first - 1, max(parent - 1, run.first - 20, -1), -1):
+        if index == parent or (tree.parents[index] == parent and document.tokens[index] in SEPARATORS):
+            first = next(it for it in range(index + 1, run.first + 1) if document.tokens[it])
+            inline = not BLOCK.intersection(document.tokens[first : run.last])
+            return block_between(document, first, run.last) if inline and first < run.first else None
+    return None
+
+
+def _unclosed(document: Document, index: int, last: int) -> Block | None:
+    """A named element up to the next one like it, if that one came to lie inside it."""
+    own, tree = document.symbol(index), document.tree
+    if own.token not in BLOCK or not firm(own.marks):
+        return None
+    twins = (
+        it
+        for it in range(last + 1, tree.ends[index] + 1)
+        if document.tokens[it] == own.token and document.symbol(it) == own
+    )
+    twin = next(twins, None)
+    if twin is None or any(document.texts[tree.ends[twin] + 1 : tree.ends[index]]):
+        return None
+    return Block(index, twin - 1, opener=firm(own.marks))
+
+
+def _lineage(document: Document, index: int) -> list[int]:
+    """The blocks around a token, but for records that were left unclosed."""
+    own = document.symbol(index)
+    return [
+        it
+        for it in islice(document.tree.ancestors(index), 300)
+        if document.tokens[it] in _FRAMING and not (firm(own.marks) and document.symbol(it) == own)
+    ]
+
+
+def kin(document: Document, example: Document, first: int) -> set[int]:
+    """Where the tags are that stand in the same kind of place as the example's first."""
+    wanted = [example.symbol(index) for index in _lineage(example, first)]
+    verdicts: dict[int, bool] = {}
+    found = set()
+    for index, token in enumerate(document.tokens):
+        if token == example.tokens[first]:
+            parent = document.tree.parents[index]
+            if parent not in verdicts:
+                lineage = _lineage(document, index)
+                verdicts[parent] = [document.tokens[it] for it in lineage] == [
+                    it.token for it in wanted
+                ] and not any(
+                    _elsewhere(ours.marks, document.symbol(it).marks)
+                    for ours, it in zip(wanted, lineage, strict=True)
+                )
+            if verdicts[parent]:
+                found.add(document.starts[index])
+    return found
+
+
+def _elsewhere(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    ids = [{it for it in side if it[0] == "#" and is_name(it)} for side in (ours, theirs)]
+    return differ(ours, theirs) or (all(ids) and ids[0] != ids[1])
+
+
+def resembling(document: Document, starts: set[int], signature: Signature) -> set[int]:
+    """Those of the blocks that have enough of the signature's tags and names to be worth aligning."""
+    tokens = [column.token for column in signature]
+    names = {needle_of(mark) for column in signature if column.token for mark in firm(column.marks)}
+    kept = set()
+    for start in starts:
+        first = document.token_at(start)
+        last = min(len(document.tokens) - 1, max(document.tree.ends[first], first + 2 * len(tokens)))
+        if LCSseq.similarity(tokens, document.tokens[first : last + 1]) >= 0.4 * len(tokens):
+            html = document.raw(first, last)
+            if len(names) < 6 or sum(name in html for name in names) >= 0.5 * len(names):
+                kept.add(start)
+    return kept
+
+
+def stripes(seed: Seed, block: Block) -> frozenset[str]:
+    """The classes of an element that its neighbour lacks, though it is built alike and the next has them."""
+    document, tree = seed.document, seed.document.tree
+    if block.span or len(seed.targets) < 2:
+        return NO_MARKS
+    row = [it for it in document.children(tree.parents[block.first]) if document.tokens[it]]
+    place = row.index(block.first) if block.first in row else len(row)
+    pair = row[place + 1 : place + 3] if place + 2 < len(row) else row[max(0, place - 2) : place][::-1]
+    if len(pair) < 2:
+        return NO_MARKS
+    extents = [range(it, min(tree.ends[it], it + 1000) + 1) for it in (block.first, *pair)]
+    ours, beside, _ = ([document.tokens[it] for it in extent] for extent in extents)
+    if LCSseq.normalized_similarity(ours, beside) < 0.9:
+        return NO_MARKS
+    if not differ(document.symbol(block.first).marks, document.symbol(pair[0]).marks):
+        return NO_MARKS
+    own, others, again = (firm(NO_MARKS.union(*(document.symbol(it).marks for it in e))) for e in extents)
+    return own & again - others
