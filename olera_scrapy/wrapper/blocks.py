@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -46,7 +45,7 @@ def block_between(document: Document, first: int, last: int) -> Block | None:
     return Block(start, end, document.tokens[start : end + 1].count(document.tokens[start]))
 
 
-def blocks_around(seed: Seed) -> Iterator[Block]:
+def blocks_around(seed: Seed) -> list[Block]:
     """The siblings that hold the values, then each element around them."""
     document, tree = seed.document, seed.document.tree
     head = min(seed.targets, key=lambda target: target.first, default=None)
@@ -59,14 +58,15 @@ def blocks_around(seed: Seed) -> Iterator[Block]:
         else seed.first
     )
     root = tree.common(first, seed.last)
-    if run := block_between(document, first, seed.last):
-        yield run
-        if run.last - run.first < BARE and (line := _line(document, run)):
-            yield line
-    if root >= 0:
-        for index in islice((root, *tree.ancestors(root)), 8):
-            if tree.ends[index] > index and (not run or index < run.first):
-                yield _unclosed(document, index, seed.last) or Block(index, tree.ends[index])
+    run = block_between(document, first, seed.last)
+    blocks = [run] if run else []
+    for index in islice((root, *tree.ancestors(root)), 8 if root >= 0 else 0):
+        if tree.ends[index] > index and (not run or index < run.first):
+            blocks += filter(None, (_unclosed(document, index, seed.last), Block(index, tree.ends[index])))
+    bare = sum(block.last - block.first < BARE for block in blocks)
+    if bare and (line := _line(document, blocks[bare - 1])):
+        blocks.insert(bare, line)
+    return blocks
 
 
 def _line(document: Document, run: Block) -> Block | None:
@@ -92,9 +92,7 @@ def _unclosed(document: Document, index: int, last: int) -> Block | None:
         if document.tokens[it] == own.token and document.symbol(it) == own
     )
     twin = next(twins, None)
-    if twin is None or any(document.texts[tree.ends[twin] + 1 : tree.ends[index]]):
-        return None
-    return Block(index, twin - 1, opener=firm(own.marks))
+    return None if twin is None else Block(index, twin - 1, opener=firm(own.marks))
 
 
 def _lineage(document: Document, index: int) -> list[int]:

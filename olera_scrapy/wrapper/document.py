@@ -10,17 +10,18 @@ from itertools import accumulate
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
-from olera_scrapy.wrapper.markup import Source, raw_span, text_of, token_of
+from olera_scrapy.wrapper.markup import raw_span, text_of, token_of
 from olera_scrapy.wrapper.nesting import Nesting, nest
+from olera_scrapy.wrapper.preformatted import source_of
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, kind_of, tag_symbol
 
 
 class Document:
     """The tokens of a page: its tags, and the texts that are not blank. Offsets are those of `html`."""
 
-    def __init__(self, page: Page, encoding: str = TEXT_TAG) -> None:
+    def __init__(self, page: Page, encoding: str = TEXT_TAG, lines: bool = False) -> None:
         self.page, self.encoding = page, encoding
-        self.source = Source(page.html)
+        self.source = source_of(page.html, lines)
         self.html = self.source.html
         self._symbols: dict[int, Symbol] = {}
 

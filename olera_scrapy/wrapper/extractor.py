@@ -9,8 +9,8 @@ from typing import Any
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.markup import Source
 from olera_scrapy.wrapper.plain_text import TextFinder
+from olera_scrapy.wrapper.preformatted import source_of
 from olera_scrapy.wrapper.reading import Match, Reader, Values
 from olera_scrapy.wrapper.search import ListFinder, best_block, most_similar
 from olera_scrapy.wrapper.signature import Template
@@ -45,13 +45,18 @@ class Extractor:
     def fields(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for template in self.templates for name in template.fields))
 
+    @cached_property
+    def lines(self) -> bool:
+        """Whether pages are read with the line ends in a `<pre>` as tags."""
+        return any(template.lines for template in self.templates)
+
     def extract(self, page: Page) -> list[Record]:
         """The page's records, in page order."""
         return self.run(page).records
 
     def run(self, page: Page) -> Extraction:
         records, fallbacks = [], 0
-        for blocks in self.locate(Source(page.html).html):
+        for blocks in self.locate(source_of(page.html, self.lines).html):
             values, exact = blocks[0][1], blocks[0][0].plan.fit.exact
             for match, more in blocks[1:]:
                 values, exact = values + more, exact and match.plan.fit.exact

@@ -102,6 +102,10 @@ def fenced(
     missed, wrong = errors(template)
     # Named ones are taken even if the training pages need none: other pages have look-alikes of their own.
     named = [replace(template, opener=frozenset([mark])) for mark in openers if is_firm(mark)]
+    if template.span > 1 and template.signature[0].token == "<a>" and len(similarities) >= 5:
+        # Where its link leads is all that tells the start of such a record from an author in it.
+        links = [mark for mark in openers if mark.startswith("href")]
+        named += [replace(template, opener=frozenset([mark]), span=1) for mark in links[:1]]
     for candidate in named[:2]:
         if (now := errors(candidate)) <= (missed, wrong):
             template, (missed, wrong) = candidate, now

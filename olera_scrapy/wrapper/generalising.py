@@ -100,7 +100,7 @@ def _pair(scorer: Scorer, row: Sequence[Column], listed: bool) -> Pairs:
     similar = process.cdist(ours, theirs, scorer=fuzz.QRatio, dtype=np.int64) * (_FINE // 2) // 100
     insert = [MAX if listed else _FINE, *[_FINE] * len(ours)]
     found = align(scores * _FINE + similar, [cost * _FINE for cost in scorer.delete], insert)
-    return scorer.kept_together(found.pairs, tree)
+    return scorer.kept_together(found.pairs, tree, scores)
 
 
 def _summary(members: list[Column | None], proven: int, names: set[str]) -> Column:

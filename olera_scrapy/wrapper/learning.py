@@ -22,9 +22,12 @@ from olera_scrapy.wrapper.list_learning import (
     looks_listed,
 )
 from olera_scrapy.wrapper.locating import Locator, Occurrences, placements, shifted
+from olera_scrapy.wrapper.markup import text_of
+from olera_scrapy.wrapper.preformatted import preformatted
 from olera_scrapy.wrapper.reading import Reader
 from olera_scrapy.wrapper.search import ListFinder
 from olera_scrapy.wrapper.seeding import Seed, label_of
+from olera_scrapy.wrapper.separating import learn_from_first, with_first_record
 from olera_scrapy.wrapper.signature import Template, check_threshold
 from olera_scrapy.wrapper.single_learning import comparable, learn_single
 
@@ -68,22 +71,26 @@ def learn_extractor(
         raise LearnError("There is no example to learn from. Give the values of one record.")
     check_threshold(threshold)
     lessons = [(example, _values(example, len(pages))) for example in examples]
-    learner = _Learner([Document(page) for page in pages], lessons, single, threshold)
-    if base:
-        learner.adopt([improved(template, learner.documents, threshold) for template in base.templates])
-    failures, tries = [], 0
-    for example, values in lessons:
-        if not learner.explains(example, values) and (strict or tries < MOST_LESSONS):
-            try:
-                learner.learn(example, values)
-                tries += 1
-            except LearnError as error:
-                if strict:
-                    raise
-                failures.append(error)
-    if not learner.extractor.templates:
+    ways = [base.lines] if base else [False, True] if _is_preformatted(pages, *lessons[0]) else [False]
+    learners, failures = [], []
+    for lines in ways:
+        learner = _Learner([Document(page, lines=lines) for page in pages], lessons, single, threshold, lines)
+        try:
+            learner.study(base, strict)
+            learners.append(learner)
+        except LearnError as error:
+            failures.append(error)
+    if not learners:
         raise failures[0]
-    return Extractor(learner.extractor.templates)
+    best = (
+        max(learners, key=lambda it: it.merit(it.extractor.templates)) if len(learners) > 1 else learners[0]
+    )
+    return Extractor(best.extractor.templates)
+
+
+def _is_preformatted(pages: Sequence[Page], example: Example, values: Values) -> bool:
+    texts = (squeeze(text_of(pre[1])) for pre in preformatted(pages[example.page].html))
+    return any(items[0] in text for text in texts for items in values.values())
 
 
 def _values(example: Example, pages: int) -> Values:
@@ -106,12 +113,36 @@ class _Learner:
     lessons: list[tuple[Example, Values]]
     single: bool | None
     threshold: float | None
+    lines: bool
     extractor: Extractor = field(default_factory=lambda: Extractor(()))
     _records: dict[int, list[Record]] = field(default_factory=dict)
     _locators: dict[int, Locator] = field(default_factory=dict)
 
+    def study(self, base: Extractor | None, strict: bool) -> None:
+        if base:
+            self.adopt([improved(template, self.documents, self.threshold) for template in base.templates])
+        failures, tries = [], 0
+        for example, values in self.lessons:
+            if not self.explains(example, values) and (strict or tries < MOST_LESSONS):
+                try:
+                    self.learn(example, values)
+                    tries += 1
+                except LearnError as error:
+                    if strict:
+                        raise
+                    failures.append(error)
+        if not self.extractor.templates:
+            raise failures[0]
+
+    def merit(self, templates: Sequence[Template]) -> tuple[int, int]:
+        """How much of the examples is explained, and how many whole records are found."""
+        explained, fields = self.explained(templates), len(self.extractor.fields)
+        records = (record for it in self.documents for record in self.extractor.extract(it.page))
+        return explained, sum(len(record) == fields for record in records)
+
     def adopt(self, templates: Sequence[Template]) -> None:
-        self.extractor, self._records = Extractor(tuple(templates)), {}
+        self.extractor = Extractor(tuple(replace(template, lines=self.lines) for template in templates))
+        self._records = {}
 
     def nearest(self, example: Example, values: Values) -> tuple[Record, list[str]]:
         """The extracted record that is most like the example, and the fields in which it differs."""
@@ -144,23 +175,18 @@ class _Learner:
             Seed(document, targets, enclosed, self._recurs) for targets in placements(document, occurrences)
         ]
         trial = self._as_list(seeds, occurrences)
-        if trial is None:
+        options = [self._list_template(trial, example, values)] if trial else []
+        unsure = not trial or not trial.is_list or document.tokens[trial.block.first] == "<br>"
+        if unsure and not self.single and not self._has_own_labels(seeds[0]):
+            options += filter(None, [learn_from_first(seeds[0], self.documents, self.threshold)])
+        if not options:
             truths = {it.page: known for it, known in self.lessons if it.page != example.page}
             seed = replace(seeds[0], enclosed=None, single=True, is_constant=self._on_other_pages)
             lacking = {name: occurrences[name] for name in wrong}
             new = learn_single(seed, lacking, self.documents, truths, self.threshold)
             self.adopt(max([[*old, *new], [*new, *old]], key=self.explained) if old else new)
             return
-        template = learn_list(trial, self.documents, self.threshold)
-        self.adopt([template])
-        if not self.explains(example, values):
-            plain = replace(trial, seed=replace(trial.seed, repeats=False))
-            if plain.block.last - plain.block.first < 500:
-                template = max(
-                    template,
-                    learn_list(plain, self.documents, self.threshold),
-                    key=lambda it: self.explained([it]),
-                )
+        template = max(options, key=lambda it: self.merit([it])) if len(options) > 1 else options[0]
         self.adopt([template])
         if len(self.nearest(example, values)[1]) == len(values) and not self._records[example.page]:
             self.adopt(old)
@@ -169,6 +195,15 @@ class _Learner:
                 "Take them all from one record, or enclose it with --enclose."
             )
         self.adopt(max(self._combinations(old, template), key=self.explained) if old else [template])
+
+    def _list_template(self, trial: Trial, example: Example, values: Values) -> Template:
+        template = learn_list(trial, self.documents, self.threshold)
+        self.adopt([template])
+        if not self.explains(example, values) and trial.block.last - trial.block.first < 500:
+            plain = replace(trial, seed=replace(trial.seed, repeats=False))
+            other = learn_list(plain, self.documents, self.threshold)
+            template = max(template, other, key=lambda it: self.explained([it]))
+        return with_first_record(template, self.documents)
 
     def _combinations(self, old: Sequence[Template], new: Template) -> list[list[Template]]:
         """Ways to take in a further template, the simplest first."""

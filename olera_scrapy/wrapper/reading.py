@@ -15,9 +15,7 @@ from olera_scrapy.wrapper.markup import BLOCK, attribute, attributes, is_closer,
 from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.signature import Slot, Template
-from olera_scrapy.wrapper.symbols import (
-    Symbol,
-)
+from olera_scrapy.wrapper.symbols import Symbol
 
 Values = list[tuple[str, str]]
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
@@ -113,10 +111,13 @@ class Reader:
         if self._memory.tokens > _REMEMBERED_TOKENS or self._memory.codes.size > _REMEMBERED_PARTS:
             self._memory = _Memory(self.vocabulary)
 
-    def match(self, html: str, start: int, end: int) -> Match:
+    def match(self, html: str, start: int, end: int, stand_in: bool = False) -> Match:
+        """`stand_in`: whatever tag the block starts with counts as the signature's first."""
         memory = self._memory
         parts = self._split(html[start:end])
         shape = tuple(map(memory.codes.__getitem__, parts))
+        if stand_in:
+            shape = (BLANK, memory.codes[self.template.signature[0].token], *shape[2:])
         plan = memory.plans.get(shape)
         if plan is None:
             places = [index for index, code in enumerate(shape) if code != BLANK]

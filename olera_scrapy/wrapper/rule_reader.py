@@ -30,7 +30,9 @@ _TYPES = {str: "text in quotes", int: "a whole number", float: "a number", bool:
 _TYPES |= {list: "a list in [ ]", dict: "a table"}
 _SLOT_KEYS = "slot attribute split encoding drill"
 _COLUMN_KEYS = f"tag delimiter text marks kind optional label repeat rolled slots {_SLOT_KEYS}"
-_TEMPLATE_KEYS = "encoding threshold anchors opener span within after before heading signature"
+_TEMPLATE_KEYS = (
+    "encoding threshold anchors opener span within after before heading separated lines signature"
+)
 
 Value = TypeVar("Value")
 
@@ -218,6 +220,8 @@ def _template(table: _Table) -> Template:
         after=table.text("after"),
         before=table.text("before"),
         heading=table.texts("heading"),
+        separated=bool(table.get("separated", bool)),
+        lines=bool(table.get("lines", bool)),
     )
     if all(column.optional for column in template.signature):
         table.fail("signature", "has no column that is required. Learn the rule again")

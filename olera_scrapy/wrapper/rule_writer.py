@@ -94,6 +94,8 @@ def _template(template: Template) -> dict[str, object]:
             after=template.after,
             before=template.before,
             heading=template.heading,
+            separated=template.separated,
+            lines=template.lines,
         ),
         "signature": _signature(template.signature),
     }

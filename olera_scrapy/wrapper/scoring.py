@@ -99,26 +99,24 @@ class Scorer:
         vectors = [self._vector(*pair) for pair in zip(symbols, _elements(symbols, nesting), strict=True)]
         return np.array(vectors, dtype=np.int64).reshape(len(symbols), len(self.signature)).T
 
-    def kept_together(self, pairs: Pairs, tree: Nesting) -> Pairs:
-        """Give an opening tag to the element that has its content.
+    def kept_together(self, pairs: Pairs, tree: Nesting, scores: Scores) -> Pairs:
+        """Pair an element's opening tag where its content is paired.
 
-        Where a record lacks one of two like elements, the recurrence is as content with the start of
-        the first and the rest of the second.
+        Of two like elements, the recurrence is as content with the start of one and the rest of the other.
         """
         for index in range(len(pairs) - 1, 1, -1):
             token, parent = pairs[index], self.nesting.parents[index]
-            if token is None or parent <= 0 or pairs[parent] is not None or tree.parents[token] < 0:
+            if token is None or parent <= 0 or (around := tree.parents[token]) in (-1, pairs[parent]):
                 continue
-            other = next((i for i in range(index - 1, 0, -1) if pairs[i] is not None), parent)
-            if (
-                other < parent
-                and pairs[other] == tree.parents[token]
-                and self.signature[other].token == self.signature[parent].token
-                and not self.nesting.holds(other, index)
-                and not firm(self.signature[other].marks) - self.signature[parent].marks
-                and not self.signature[other].slots
-            ):
-                pairs[parent], pairs[other] = pairs[other], None
+            other = next((i for i in range(index - 1, 0, -1) if pairs[i] is not None), 0)
+            if not 0 < other <= parent or (found := pairs[other]) is None:
+                continue
+            if scores.item(parent, around) < max(1, scores.item(other, found) - 1):
+                continue
+            if other == parent and not tree.holds(found, token) and found < around:
+                pairs[parent] = around
+            elif other < parent and found == around and not self.nesting.holds(other, index):
+                pairs[parent], pairs[other] = around, None
         return pairs
 
     def _vector(self, symbol: Symbol, element: Symbol) -> Scores:

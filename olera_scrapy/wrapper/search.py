@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
+from olera_scrapy.wrapper.markup import TAG
 from olera_scrapy.wrapper.reading import CONTAINERS, Match, Reader
 from olera_scrapy.wrapper.scanning import Openings, element_end, find_openings, tags_like, tags_named
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.symbols import Symbol, firm, marks_of, name_words
+from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, firm, marks_of, name_words
 
 CERTAIN = 0.95
 MOST_ANCHOR_HITS = 40
@@ -82,15 +83,36 @@ class ListFinder:
         start = html.find(template.after)
         if start < 0:
             return []
+        stretch = (start, len(html))
         if template.within:
             regions = _regions(html, template.within)
             stretch = (max(start, regions[0][0]), regions[-1][1]) if regions else (0, 0)
             found = _in_regions(self.candidates(html, self.accepts, stretch), regions)
         else:
-            found = self.candidates(html, self.accepts, (start, len(html)))
+            found = self.candidates(html, self.accepts, stretch)
         if template.before and found and (end := html.find(template.before, found[0].start)) >= 0:
             found = [match for match in found if match.start < end]
-        return found
+        return self._first_record(html, found, stretch) + found if template.separated else found
+
+    def _first_record(self, html: str, found: list[Match], stretch: tuple[int, int]) -> list[Match]:
+        """The record before the first separator. It must be as complete as the poorest of the others."""
+        ends = [match.start for match in found[:1]]
+        if not found and len(self.template.fields) > 1:
+            ends = [it for it in tags_like(html, self._token, NO_MARKS, stretch[0])[:8] if it < stretch[1]]
+        fewest = min((len(dict(it.values())) for it in found[:10]), default=len(self.template.fields))
+        options = []
+        for end in ends:
+            start = end
+            for _ in range(self._most):
+                if (start := html.rfind("<", 0, start)) < 0:
+                    break
+                tag = TAG.match(html, start, end)
+                if tag and html[tag.end() : end].lstrip()[:1] not in "<":
+                    match = self.reader.match(html, start, end, stand_in=True)
+                    filled = len(dict(match.values()))
+                    if filled >= fewest and match.plan.fit.similarity >= max(0.75, self.template.threshold):
+                        options.append((filled, match.plan.fit.score, match))
+        return [max(options, key=lambda option: option[:2])[2]] if options else []
 
     def accepts(self, match: Match) -> bool:
         fit = match.plan.fit

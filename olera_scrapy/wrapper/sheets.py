@@ -15,6 +15,7 @@ from olera_scrapy.wrapper.drilling import SlotReader
 from olera_scrapy.wrapper.extractor import Extractor, as_record
 from olera_scrapy.wrapper.locating import squash
 from olera_scrapy.wrapper.markup import Source, attribute, attributes, raw_span, text_of
+from olera_scrapy.wrapper.preformatted import source_of
 from olera_scrapy.wrapper.reading import Match
 from olera_scrapy.wrapper.search import used_end
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
@@ -100,7 +101,7 @@ def spreadsheet(extractor: Extractor, pages: Sequence[Page]) -> list[Sheet]:
     rows: dict[tuple[int, ...], list[Row]] = {group: [] for group in sorted(filter(None, [*groups, singles]))}
     numbers = {id(template): number for number, template in enumerate(templates)}
     for page_number, page in enumerate(pages):
-        source = Source(page.html)
+        source = source_of(page.html, extractor.lines)
         for found in extractor.locate(source.html):
             matches = {numbers[id(match.reader.template)]: match for match, _ in found}
             cells: defaultdict[str, list[Cell]] = defaultdict(list)

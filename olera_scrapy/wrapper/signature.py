@@ -71,6 +71,10 @@ class Template:
     """Strings of the HTML between which the list stands."""
     heading: tuple[str, ...] = ()
     """The values of a heading row that looks like a record."""
+    separated: bool = False
+    """The first tag only stands between records, so the first record lacks it."""
+    lines: bool = False
+    """Line ends and gaps in a `<pre>` count as tags."""
 
     @property
     def single(self) -> bool:

@@ -23,6 +23,7 @@ from olera_scrapy.wrapper.list_learning import best_trial, learn_list, looks_lis
 from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.plain_text import learn_text
 from olera_scrapy.wrapper.seeding import Seed
+from olera_scrapy.wrapper.separating import learn_from_first, with_first_record
 from olera_scrapy.wrapper.sheets import Cell, Heading, Sheet, Step, parse_id, spreadsheet
 from olera_scrapy.wrapper.signature import (
     DEFAULT_THRESHOLD,
@@ -67,7 +68,9 @@ class Workbench:
         if not 0 <= page < len(self.pages):
             raise InputError(f"There is no page {page}. Add it first.")
         markup = scheme_named(encoding).markup
-        documents = [Document(it, encoding if markup else TEXT_TAG) for it in self.pages]
+        documents = [
+            Document(it, encoding if markup else TEXT_TAG, self.extractor.lines) for it in self.pages
+        ]
         document = documents[page]
         if markup:
             template = _enclosed(
@@ -78,17 +81,18 @@ class Workbench:
             template = learn_text(
                 block, [it.html for it in documents], encoding, threshold or DEFAULT_THRESHOLD
             )
-        return self._with([*self.extractor.templates, template])
+        return self._with([*self.extractor.templates, replace(template, lines=self.extractor.lines)])
 
     def add_page(self, page: Page) -> Workbench:
         """Generalise every template over one more page. Names are kept."""
-        templates = [improved(it, [Document(page)]) for it in self.extractor.templates]
+        document = Document(page, lines=self.extractor.lines)
+        templates = [improved(it, [document]) for it in self.extractor.templates]
         return replace(self._with(templates), pages=(*self.pages, page))
 
     def set_threshold(self, template: int, threshold: float) -> Workbench:
         """Match again with another threshold, and align the records that this adds. Names are kept."""
         check_threshold(threshold)
-        documents = [Document(page) for page in self.pages]
+        documents = [Document(page, lines=self.extractor.lines) for page in self.pages]
         return self._replacing(template, improved(self._template(template), documents, threshold))
 
     def remove_template(self, template: int) -> Workbench:
@@ -174,13 +178,15 @@ def _enclosed(
     seed: Seed, documents: Sequence[Document], threshold: float | None, single: bool | None
 ) -> Template:
     trial = None if single else best_trial([seed], documents, threshold)
+    if not (single or (trial and trial.is_list)) and (first := learn_from_first(seed, documents, threshold)):
+        return first
     if trial and (trial.is_list or single is False or looks_listed(trial)):
-        return learn_list(trial, documents, threshold)
+        return with_first_record(learn_list(trial, documents, threshold), documents)
     if seed.last - seed.first > MAX_COLUMNS // 2:
         raise LearnError(f"The block has more than {MAX_COLUMNS // 2:,} tags and texts. Enclose it in parts.")
     for context in (2, 8, 30):
-        first, last = max(0, seed.first - context), min(len(seed.document.tokens) - 1, seed.last + 2)
-        if template := enclosed_once(seed, first, last, documents, threshold, common=context == 30):
+        start, end = max(0, seed.first - context), min(len(seed.document.tokens) - 1, seed.last + 2)
+        if template := enclosed_once(seed, start, end, documents, threshold, common=context == 30):
             return template
     raise LearnError("Nothing in or before the block marks its place on the page. Enclose more.")
 
