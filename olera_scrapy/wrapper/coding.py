@@ -6,6 +6,7 @@ This runs for every tag and text of every record, and decides the speed of extra
 from __future__ import annotations
 
 import re
+from itertools import compress
 from threading import Lock
 
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
@@ -13,6 +14,7 @@ from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import (
     COLONS,
+    KINDS,
     NAMING,
     NO_MARKS,
     TEXT,
@@ -32,6 +34,11 @@ _DATA = re.compile(
     rf""" (?:href|src|srcset|alt|title|id|value|action|on[a-zA-Z]++|data-(?!{_KEPT_DATA})[\w-]++|HREF|SRC|ALT)"""
     r"""=(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
 )
+# Text that is read as it stands: no entity, tag or odd blank, and no label at its end.
+_PLAIN = re.compile(r"(?![.:：])(?!.*\([sS]\))[^\s&<]++(?: [^\s&<]++)*+(?<![:：])").fullmatch
+
+_BareTag = tuple[int, tuple[str, ...], Symbol, dict[tuple[bool, ...], int]]
+"""A tag without its data: its code, the strings that show further marks, its symbol, the codes with those."""
 
 
 class Vocabulary:
@@ -55,22 +62,26 @@ class Vocabulary:
         self._labels.pop("", None)
         self._constants = self._labels | {label_key(it.text): it.text for it in signature if it.text}
         self.beginnings = frozenset(key[:3] for key in self._constants if len(key) > 2)
+        self.beginnings |= {(it.text or " ")[:3].lower() for it in signature}
         cues = {mark for column in signature if not column.token for mark in column.marks}
         self._cues = [
             (cue, cue.lower(), re.compile(word_pattern(cue.lower()))) for cue in sorted(cues) if cue
         ]
         self.has_cues = bool(self._cues)
+        self.any_cue = re.compile("|".join(re.escape(word) for _, word, _ in self._cues)).search
 
     def tag(self, tag: str) -> Symbol:
         token, marks, _, _ = tag_symbol(tag)
         return Symbol(token, marks & self._marks | firm(marks))
 
     def text(self, part: str) -> Symbol | None:
-        text = " ".join(text_of(part).split())
+        text = " ".join((text_of(part) if "&" in part or "<" in part else part).split())
         if not text:
             return None
-        key = label_key(constant_of(text))
-        constant = self._constants.get(key) or self._labels.get(key.partition("/")[0], "")
+        constant = ""
+        if self._constants and (key := constant_of(text)):
+            key = label_key(key)
+            constant = self._constants.get(key) or self._labels.get(key.partition("/")[0], "")
         return Symbol(TEXT, self.cues(text), constant, kind_of(text))
 
     def cues(self, text: str) -> frozenset[str]:
@@ -93,10 +104,11 @@ class Codes(dict[str, int]):
         self.symbols: list[Symbol] = [Symbol(" ")]
         self._vocabulary = vocabulary
         self._numbers: dict[Symbol, int] = {}
-        self._bare_tags: dict[str, tuple[Symbol, tuple[str, ...], dict[tuple[bool, ...], int]]] = {}
+        self._bare_tags: dict[str, _BareTag] = {}
         self._data: list[str] = []
         self._lock = Lock()
-        self._words = self._number(Symbol(TEXT, kind="words"))
+        self._kinds = {kind: self._number(Symbol(TEXT, kind=kind)) for kind in KINDS}
+        self._words = self._kinds["words"]
 
     @property
     def size(self) -> int:
@@ -109,23 +121,29 @@ class Codes(dict[str, int]):
 
     def __missing__(self, part: str) -> int:
         vocabulary = self._vocabulary
-        text = part.strip()
-        if part[:1] == "<" and part[-1] == ">" and vocabulary.is_tag(part):
+        if part and part[0] == "<" and part[-1] == ">" and vocabulary.is_tag(part):
             bare = _DATA.sub("", part)
-            code = self[part] = self._tag(part, bare)
+            code, stems, _, codes = known = self._bare_tags.get(bare) or self._bare_tag(bare)
+            if stems:
+                shown = tuple(map(part.__contains__, stems))
+                code = codes.get(shown) or self._with_stems(known, shown)
+            self[part] = code
             if len(bare) < len(part):
                 self._data.append(part)
             return code
-        # Most data is plain words, which a glance at both ends shows.
+        # Most data shows at a glance at both ends that it is no constant of the template.
+        text = part.strip()
         if (
-            len(text) > 5
-            and text[0].isalpha()
-            and text[-1].isalpha()
-            and text[-2].isalpha()
+            len(text) > 3
             and text[:3].lower() not in vocabulary.beginnings
-            and not (vocabulary.has_cues and ("&" in text or "<" in text or vocabulary.cues(text)))
+            and not (vocabulary.has_cues and ("&" in text or "<" in text or vocabulary.any_cue(text.lower())))
         ):
-            return self._words
+            if len(text) > 5 and text[0].isalpha() and text[-2:].isalpha():
+                return self._words
+            if _PLAIN(text):
+                code = self[part] = self._kinds[kind_of(text)]
+                self._data.append(part)
+                return code
         symbol = vocabulary.text(text)
         code = self[part] = BLANK if symbol is None else self._number(symbol)
         if len(part) > 300 or (
@@ -134,25 +152,16 @@ class Codes(dict[str, int]):
             self._data.append(part)
         return code
 
-    def _tag(self, tag: str, bare: str) -> int:
-        known = self._bare_tags.get(bare)
-        if known is None:
-            symbol = self._vocabulary.tag(bare)
-            known = self._bare_tags[bare] = (
-                symbol,
-                tuple(self._vocabulary.stems.get(symbol.token, {}).values()),
-                {},
-            )
-        symbol, stems, codes = known
-        shown = tuple(map(tag.__contains__, stems)) if stems else ()
-        code = codes.get(shown)
-        if code is None:
-            marks = (
-                it
-                for it, there in zip(self._vocabulary.stems.get(symbol.token, ()), shown, strict=True)
-                if there
-            )
-            code = codes[shown] = self._number(Symbol(symbol.token, symbol.marks.union(marks)))
+    def _bare_tag(self, bare: str) -> _BareTag:
+        symbol = self._vocabulary.tag(bare)
+        stems = tuple(self._vocabulary.stems.get(symbol.token, {}).values())
+        known = self._bare_tags[bare] = (self._number(symbol), stems, symbol, {})
+        return known
+
+    def _with_stems(self, known: _BareTag, shown: tuple[bool, ...]) -> int:
+        _, _, symbol, codes = known
+        marks = compress(self._vocabulary.stems[symbol.token], shown)
+        code = codes[shown] = self._number(Symbol(symbol.token, symbol.marks.union(marks)))
         return code
 
     def _number(self, symbol: Symbol) -> int:

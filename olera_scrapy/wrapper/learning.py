@@ -260,11 +260,10 @@ class _Learner:
 
     def _has_own_labels(self, seed: Seed) -> bool:
         """Whether the values have labels that nothing else on the page has, as in a table of facts."""
-        seed, document = (
-            replace(seed, is_constant=self._on_other_pages, single=len(self.documents) > 1),
-            seed.document,
-        )
-        labels = [label_of(seed, target.first, target.name) for target in seed.targets]
+        seed = replace(seed, is_constant=self._on_other_pages, single=len(self.documents) > 1)
+        document = seed.document
+        heads = {target.name: target for target in reversed(seed.targets)}
+        labels = [label_of(seed, target.first, name) for name, target in heads.items()]
         own = [it for it in labels if it is not None and document.text_counts[document.texts[it]] == 1]
         if len(labels) > 1 or not own:
             return 2 * len(set(own)) > len(labels)

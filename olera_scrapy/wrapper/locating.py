@@ -170,8 +170,9 @@ class Locator:
             if not text and (label := document.wording_before(target.first)) is not None:
                 text = document.texts[label]
             words = text.split()
-            named = any(names_field(it, target.name) for it in (text, *words[-1 if len(words) > 3 else 0 :]))
+            named = any(names_field(it, target.name) for it in (text, *words[-1:]))
             cost -= 1.5 if named else 0.5 if text.endswith(COLONS) else 0
+            cost -= 0.4 if not named and len(words) == 2 and names_field(words[0], target.name) else 0
         elif document.tokens[target.first] == "<input>":
             cost += 1
         return cost
@@ -269,7 +270,7 @@ def _clash(target: Target, others: Sequence[Target]) -> float:
     """The cost of taking text that another field has. Two fields may be equal; one in the other is rarer."""
     return max(
         (
-            2.5 if it.length == target.length else 7 * (target.length < it.length)
+            4.5 if it.length == target.length else 7 * (target.length < it.length)
             for it in others
             if (it.first, it.attribute) == (target.first, target.attribute)
             and it.start < target.start + target.length

@@ -19,6 +19,12 @@ def tags_named(names: str) -> re.Pattern[str]:
     return re.compile(rf"<(/?)((?i:{names}))(?=[\s/>])")
 
 
+@lru_cache(maxsize=16)
+def _held(name: str, holders: str) -> re.Pattern[str]:
+    """The opening tags of one name, which have no group 1, and both tags of what holds them."""
+    return re.compile(rf"<(?i:{name}|(/?)(?:{holders}))(?=[\s/>])")
+
+
 @lru_cache(maxsize=256)
 def _opening(token: str) -> re.Pattern[str]:
     return re.compile(rf"<(?i:{re.escape(token[1:-1])})(?=[\s/>])")
@@ -94,8 +100,9 @@ def find_openings(html: str, token: str, marks: frozenset[str], start: int) -> O
     name, holder = token[1:-1], _HELD_BY.get(token)
     found = Openings()
     latest = [-1]
-    for tag in tags_named(f"{name}|{holder}" if holder else re.escape(name)).finditer(html, start):
-        closes, own = tag[1], not holder or tag[2].lower() == name
+    pattern = _held(name, holder) if holder else tags_named(re.escape(name))
+    for tag in pattern.finditer(html, start):
+        closes, own = tag[1], not holder or tag[1] is None
         if own and not closes:
             before, number = latest[-1], len(found.starts)
             if before >= 0:

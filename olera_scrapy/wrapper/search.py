@@ -10,9 +10,16 @@ from functools import lru_cache
 
 from olera_scrapy.wrapper.markup import TAG
 from olera_scrapy.wrapper.reading import CONTAINERS, Match, Reader
-from olera_scrapy.wrapper.scanning import Openings, element_end, find_openings, tags_like, tags_named
+from olera_scrapy.wrapper.scanning import (
+    Openings,
+    element_end,
+    find_openings,
+    needle_of,
+    tags_like,
+    tags_named,
+)
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, firm, marks_of, name_words
+from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, firm, is_firm, marks_of, name_words
 
 CERTAIN = 0.95
 MOST_ANCHOR_HITS = 40
@@ -76,6 +83,14 @@ class ListFinder:
         self._edges = tags_named(
             "|".join(re.escape(token[1:-1]) for token in sorted({self._token, *CONTAINERS}))
         )
+        marks = (mark for it in signature if it.token and not it.optional for mark in it.marks)
+        self._needles = {needle_of(mark) for mark in marks if is_firm(mark) or mark.startswith("href")}
+        texts = " ".join(it.text for it in signature if not it.optional)
+        self._needles |= {word for word in texts.split() if word.isascii() and word.isalpha() and word[3:]}
+        # A block tag that the signature has once is always the start of the next record.
+        self._may_run_on = (
+            self._token not in CONTAINERS or sum(it.token == self._token for it in signature) > 1
+        )
         self._own_words = name_words(signature[0].marks)
 
     def find(self, html: str) -> list[Match]:
@@ -125,7 +140,7 @@ class ListFinder:
 
     def is_advert(self, match: Match) -> bool:
         tag = match.parts[1] if len(match.parts) > 1 else ""
-        return "class" in tag and bool(_ADVERT.search(tag) and _advert_words(tag) - self._own_words)
+        return "class" in tag and bool(_advert_words(tag) - self._own_words)
 
     def candidates(
         self,
@@ -182,8 +197,14 @@ class ListFinder:
             if budget > 0 and bisect_left(starts, start) == bisect_left(starts, end):
                 end = self._record_end(html, start, end)
                 budget -= end - start
-                if self._fewest <= html.count("<", start, end) < 5_000_000 / len(self.template.signature):
+                if self._may_hold_record(html[start:end]):
                     yield self.reader.match(html, start, end)
+
+    def _may_hold_record(self, block: str) -> bool:
+        """A cheap test before a costly alignment."""
+        if not self._fewest <= block.count("<") < 5_000_000 / len(self.template.signature):
+            return False
+        return len(self._needles) < 4 or 2 * sum(it in block for it in self._needles) >= len(self._needles)
 
     def _record_end(self, html: str, start: int, limit: int) -> int:
         depths: Counter[str] = Counter()
@@ -200,9 +221,11 @@ class ListFinder:
         """A record with no element of its own may run on, up to the next one."""
         for index, match in enumerate(found):
             limit = found[index + 1].start if index + 1 < len(found) else len(html)
-            if match.end < limit and (not match.plan.fit.exact or match.plan.cut_short):
+            if match.end < limit and (
+                not match.plan.fit.exact or (match.plan.cut_short and self._may_run_on)
+            ):
                 end = self._record_end(html, match.start, min(limit, match.end + 20_000))
-                longer = self.reader.match(html, match.start, end)
+                longer = match if end == match.end else self.reader.match(html, match.start, end)
                 if (longer.plan.fit.score, len(longer.plan.steps)) > (
                     match.plan.fit.score,
                     len(match.plan.steps),
@@ -213,7 +236,7 @@ class ListFinder:
 
 @lru_cache(maxsize=2048)
 def _advert_words(tag: str) -> frozenset[str]:
-    return _ADVERTS.intersection(name_words(marks_of(tag)))
+    return _ADVERTS.intersection(name_words(marks_of(tag))) if _ADVERT.search(tag) else NO_MARKS
 
 
 def _best_division(matches: Sequence[Match]) -> list[Match]:

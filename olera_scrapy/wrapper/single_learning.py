@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from rapidfuzz.distance import LCSseq
+
 from olera_scrapy.errors import LearnError
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.generalising import generalise, informed, row_of
@@ -27,6 +29,7 @@ _CONTEXTS = (5, 12, 30, 80)
 """How many tokens before a value its block takes in, until it is like no other."""
 _CANDIDATES = 4
 _RARE = 8
+_LARGEST_CARD = 120
 _HEADINGS = tags("h2 h3 h4 h5 h6 th dt b strong legend caption")
 
 Reading = tuple[str, ...]
@@ -58,9 +61,17 @@ def learn_single(
         near = [target.first for target in seed.targets if target.name != name] or [seed.first]
         # Two fields with the same text most likely have a place each.
         taken = {(it.first, it.start, it.length) for it in seed.targets if it.name != name}
-        heads = (replace(it, cost=it.cost + ((it.first, it.start, it.length) in taken)) for it in values[0])
+        heads = [
+            replace(
+                it,
+                cost=it.cost
+                + ((it.first, it.start, it.length) in taken)
+                + 2 * _in_card(seed.document, it.first),
+            )
+            for it in sorted(values[0], key=lambda it: it.cost)[:30]
+        ]
         options = sorted(
-            (following(head, values[1:]) for head in sorted(heads, key=lambda it: it.cost)[:30]),
+            (following(head, values[1:]) for head in heads),
             key=lambda targets: _cost(targets, near),
         )
         candidates: list[_Candidate] = []
@@ -72,7 +83,8 @@ def learn_single(
                 break
             if template := _learn_place(replace(seed, targets=targets), documents, threshold):
                 reader = Reader(template)
-                cost += 2 * _is_item(reader, seed.document.html)
+                # Values that repeat side by side are likelier the field than the same ones scattered.
+                cost += 3 * (sum(bool(column.slots) for column in template.signature) > 1)
                 candidates.append(_Candidate(template, cost, [_read(reader, it.html) for it in documents]))
         if not candidates:
             raise LearnError(
@@ -98,10 +110,16 @@ def _read(reader: Reader, html: str) -> Reading:
     return comparable([value for _, value in match.values()]) if match else ()
 
 
-def _is_item(reader: Reader, html: str) -> bool:
-    """Whether the page has several such blocks, as it has for related products."""
-    found = (it for it in blocks(reader, html) if it.plan.steps and it.plan.fit.similarity >= 0.8)
-    return len({it.offsets()[it.plan.steps[0][1]] for it in found}) > 1
+def _in_card(document: Document, token: int) -> bool:
+    """Whether the token is in one of several like tiles with a picture and a link: related products."""
+    tree = document.tree
+    for card in islice(tree.ancestors(token), 5):
+        own = document.tokens[card : min(tree.ends[card], card + _LARGEST_CARD) + 1]
+        if len(own) <= _LARGEST_CARD and "<a>" in own and "<img>" in own:
+            others = (document.tokens[it : tree.ends[it] + 1] for it in document.children(tree.parents[card]))
+            if sum(LCSseq.normalized_similarity(own, other) >= 0.85 for other in others) >= 3:
+                return True
+    return False
 
 
 def _merit(candidate: _Candidate, all_: Sequence[_Candidate], wanted: Mapping[int, Reading]) -> float:

@@ -72,6 +72,30 @@ def test_a_description_of_several_paragraphs_is_one_value():
     assert extractor.extract(page(*paragraphs)) == [{"about": " ".join(paragraphs)}]
 
 
+def test_equal_values_go_to_the_rows_that_name_their_fields():
+    def page(first, latest):
+        rows = f"<tr><td>Latest printing<td>{latest}<tr><td>First printing<td>{first}"
+        return page_of(f"<h1>Dune</h1><table>{rows}</table>")
+
+    example = Example({"first": "1965", "latest": "1965"})
+    extractor = learn_extractor([page(1965, 1965), page(1815, 2003)], [example])
+    assert extractor.extract(page(1901, 1999)) == [{"first": "1901", "latest": "1999"}]
+
+
+def test_a_price_that_a_related_book_shares_is_taken_from_the_pages_own():
+    def page(book, related):
+        cards = "".join(
+            f"<li><a href=/b><img src=x></a><p class=price>${it.price}</p></li>" for it in related
+        )
+        return page_of(f"<h1>{book.name}</h1><div class=cost>Now <b>${book.price}</b></div><ul>{cards}</ul>")
+
+    pages = [page(BOOKS[n], BOOKS[2 * n : 2 * n + 4]) for n in range(3)]
+    extractor = learn_extractor(pages, [Example({"title": BOOKS[0].title, "price": f"${BOOKS[0].price}"})])
+    assert extractor.extract(page(BOOKS[9], BOOKS[:4])) == [
+        {"title": BOOKS[9].title, "price": f"${BOOKS[9].price}"}
+    ]
+
+
 def row(book):
     year = f"<i>{book.year}</i>" * (book.number % 2)
     return f"<li class=book><h3>{book.name}</h3>{year}<p>ISBN: {book.isbn}</p></li>"

@@ -47,7 +47,8 @@ def card(b):
 
 
 def shortened(b):
-    return f'<li><a title="{b.name}" href=/b>{b.name if len(b.title) < 22 else escape(b.title[:18]) + "…"}</a> ${b.price}'
+    shown = b.name if len(b.title) < 22 else escape(b.title[:18]) + "…"
+    return f'<li><a title="{b.name}" href=/b>{shown}</a> ${b.price}'
 
 
 def shuffled_rows(b):
@@ -175,6 +176,60 @@ LAYOUTS = {
         lambda b: f"<div class=book><font size=2><b>{b.name}</b><br><font color=red>${b.price}<br>",
         "{}",
         "title price",
+    ),
+    "text before each line break": (
+        lambda b: f"{b.name} / {b.credit('; ')} / {b.year}<br>\n",
+        "<h2>Results</h2><p>{}</p>",
+        "title credit year",
+    ),
+    "text before each rule": (
+        lambda b: f"{b.name}<br><i>{b.credit('; ')}</i> {b.year}<hr>",
+        "<h2>Results</h2>{}",
+        "title credit year",
+    ),
+    "labelled lines": (
+        lambda b: f"Title: {b.name}<br>ISBN: {b.isbn}<br>Year: {b.year}<p>",
+        "<h2>Results</h2>{}",
+        "title isbn year",
+    ),
+    "preformatted columns": (
+        lambda b: f"{b.name:<70}{b.isbn:<16}{b.year}\n",
+        "<pre>\n{}</pre>",
+        "title isbn year",
+    ),
+    "preformatted links": (
+        lambda b: f"{b.year}  <a href=/b>{b.name}</a> (${b.price})\n",
+        "<pre>Year Title\n{}</pre>",
+        "year title price",
+    ),
+    "preformatted paragraphs": (
+        lambda b: f"Title: {b.name}\nISBN: {b.isbn}\nYear: {b.year}\n\n",
+        "<pre>\n{}</pre>",
+        "title isbn year",
+    ),
+    "two records a row": (
+        lambda b: "<tr>" * (b.number % 2 == 0) + f"<td>{b.name}<td>${b.price}",
+        "<table>{}</table>",
+        "title price",
+    ),
+    "one link of several on a line": (
+        lambda b: f"<b>{b.number}.</b> <a href=/{b.isbn}>{b.name}</a> <a href=/more>(more)</a><br>",
+        "{}",
+        "title",
+    ),
+    "a prefix that only some have": (
+        lambda b: (
+            f"<li><h3>{'<span>Sale:</span>' * (b.number in (0, 6))}<a href=/b>{b.name}</a></h3>{b.year}</li>"
+        ),
+        "<ul>{}</ul>",
+        "title year",
+    ),
+    "words that are bold in each record": (
+        lambda b: (
+            f"<div><h3>{b.name}</h3>Published by <b>{escape(b.publisher)}</b> on <b>{b.year}</b><br></div>"
+        ),
+        "{}",
+        "title publisher",
     ),
 }
 
@@ -304,6 +359,26 @@ def test_an_unseen_token_is_matched_approximately_and_counted():
     badged = Page(listing(card, UNSEEN).html.replace("<h3>", "<div class=badge>New</div><h3>", 2))
     found = extractor.run(badged)
     assert (found.fallbacks, found.records) == (2, [record(it, "title author isbn") for it in UNSEEN])
+
+
+def test_a_badge_or_a_highlight_that_training_showed_is_no_fall_back():
+    def page(books):
+        badged = (
+            card(b).replace("<h3>", "<div class=badge>New</div>" * (b.number % 3 == 1) + "<h3>")
+            for b in books
+        )
+        return page_of(re.sub(r"\b(The|of|James)\b", r"<mark>\1</mark>", "".join(badged)))
+
+    found = taught([page(TRAINING)], record(BOOKS[0], "title author isbn")).run(page(UNSEEN))
+    assert (found.fallbacks, found.records) == (0, [record(it, "title author isbn") for it in UNSEEN])
+
+
+def test_a_value_is_not_cut_out_of_another_field_if_an_attribute_has_it():
+    def item(b):
+        return f"<li><b>{b.name}</b><img alt='{b.title.split()[0]}{'s' * (b.number > 0)}.gif'></li>"
+
+    extractor = taught([listing(item, TRAINING)], {"title": BOOKS[0].title, "shelf": "Pride"})
+    assert extractor.extract(listing(item, BOOKS[9:10])) == [{"title": BOOKS[9].title, "shelf": "Twentys"}]
 
 
 def test_a_page_of_three_megabytes_in_an_undeclared_charset():

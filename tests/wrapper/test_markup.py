@@ -1,6 +1,7 @@
 """The tokeniser and all that stands on it, on any input."""
 
 import contextlib
+import re
 from html import unescape
 
 import pytest
@@ -22,11 +23,13 @@ from olera_scrapy.wrapper.markup import (
     token_of,
 )
 from olera_scrapy.wrapper.nesting import nest
+from olera_scrapy.wrapper.preformatted import LinedSource
 from olera_scrapy.wrapper.signature import Column, Template
 
 PIECES = (
     *"""<li> </li> <ul> </ul> <p> </p> <b> </b> <br> <td> <tr> <table> </table> <div> </div> </a> <h1> <mark>
-    <!-- --> <script> </script> <STYLE> < > " ' = &amp; &nbsp; &#38; &#x0; & : , ( ) Dune Emma 1965 by ß İ 書""".split(),
+    <pre> </pre> <hr> <!-- --> <script> </script> <STYLE> < > " ' = &amp; &nbsp; &#38; &#x0; & : , . ( )
+    Dune Emma 1965 $5 by ß İ 書""".split(),
     *(" ", "\n", "\x00", "ISBN: ", "<a href='/x?a=1'>", '<i title="a>b">', "<p class=by>", "<a "),
 )
 soup = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
@@ -48,6 +51,15 @@ def test_every_kept_character_maps_back_to_the_page(html):
 
 
 @given(soup)
+def test_the_tags_that_stand_for_line_ends_shift_no_text(content):
+    html = f"<pre>{content}"
+    source = LinedSource(html)
+    for found in re.finditer("Dune|1965", source.html):
+        start, end = source.to_original(*found.span())
+        assert (html[start:end], source.from_original(end)) == (found[0], found.end())
+
+
+@given(soup)
 def test_elements_nest_whatever_the_tags_do(html):
     parts = split_tags(html)
     tree = nest([token_of(part) if index % 2 else "" for index, part in enumerate(parts)])
@@ -63,7 +75,11 @@ def test_the_quick_way_to_decode_agrees_with_the_standard_one(text):
 
 @given(soup)
 def test_the_quick_way_to_encode_a_text_agrees_with_the_full_one(html):
-    vocabulary = Vocabulary(Template((Column(text="Emma"), Column(marks=frozenset({"by"})))))
+    vocabulary = Vocabulary(
+        Template(
+            (Column(text="Emma"), Column(text="ISBN:"), Column(text="by"), Column(marks=frozenset({"by"})))
+        )
+    )
     codes = Codes(vocabulary)
     for text in split_tags(html)[::2]:
         assert (codes.symbols[codes[text]] if codes[text] else None) == vocabulary.text(text)
