@@ -29,6 +29,8 @@ class ScrapyChannel:
     def __init__(self, runtime: Runtime, outcome: Outcome) -> None:
         self._runtime, self._outcome, self._engine = runtime, outcome, runtime.crawler.engine
         self._answered = False
+        # One bound method for all pages: Scrapy reads the source of each new one that it is given.
+        self._callback = getattr(runtime.crawler.spider, "parse_results")  # noqa: B009 (not every Spider has it)
         has_addon = runtime.crawler.get_downloader_middleware(PacingMiddleware)
         self._send = self._engine.download_async if has_addon else PacedDownloader(runtime.crawler).download
 
@@ -99,12 +101,12 @@ class ScrapyChannel:
 
     async def deliver(self, delivery: Delivery) -> None:
         await self._ready()
-        page, spider = delivery.page, self._runtime.crawler.spider
+        page = delivery.page
         response = page.response
         if not isinstance(response, Response):
             response = HtmlResponse(page.url, body=page.html, encoding="utf-8")
         request = response.request = response.request or Request(page.url)
-        request.callback = getattr(spider, "parse_results")  # noqa: B009 (not every Spider has it)
+        request.callback = self._callback
         request.meta["olera_query"] = delivery.query
         self._runtime.deliveries[id(response)] = delivery
         try:
