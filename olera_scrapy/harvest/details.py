@@ -21,6 +21,7 @@ from olera_scrapy.store.ledger import Change, Ledger, Result
 from olera_scrapy.store.repository import Listing
 
 TRAINING_PAGES = 3
+AT_HAND = 100
 BATCH = 500
 
 
@@ -32,7 +33,8 @@ class Details:
         self._link = field_of_kind(context.domain, "url")
         self._offer = {field.name for field in fields if field.role == "offer"}
         self._probed = False
-        self._training: dict[str, Reply] = {}
+        self._at_hand: dict[str, Reply] = {}
+        """Detail pages that came before their turn: to learn from, or as a search's only hit."""
         self.awaited: set[int] = set()
         """Listings that the feeds have not had yet."""
 
@@ -49,6 +51,11 @@ class Details:
             return set()
         return set(rule.detail.fields) - set(rule.results.fields)
 
+    def keep_sole_hit(self, records: list[Record], page: Reply) -> None:
+        """A search that led straight to a detail page has saved us fetching it."""
+        if len(records) == 1 and self.url_of(records[0]) == page.url and len(self._at_hand) < AT_HAND:
+            self._at_hand[page.url] = Reply(page.html, page.url, charset=page.charset)
+
     async def learn(self, records: list[Record], results: Reply) -> None:
         """Once a run, for a learned rule that has no detail rule: see whether the detail pages say more."""
         rule, context = self._reader.rule, self._context
@@ -57,19 +64,21 @@ class Details:
         self._probed = True
         listed = (normalise(record, context.domain, results.base_url) for record in records)
         linked = {url: record for record in listed if (url := self.url_of(record))}
+        training = {}
         for url in islice(linked, TRAINING_PAGES):
             try:
                 if (page := await self._fetch(url)).status == 200:
-                    self._training[url] = page
+                    training[url] = page
             except FetchError:
                 context.count("details/failed")
-        if not self._training:
+        if not training:
             return
+        self._at_hand |= training
         from olera_scrapy.harvest.auto import discover
 
         try:
             detail = discover(
-                list(self._training.values()), context.domain, listed=[linked[u] for u in self._training]
+                list(training.values()), context.domain, listed=[linked[url] for url in training]
             )
         except (LearnError, LimitError) as error:
             context.note(f"Detail pages are not fetched, as no rule was learned for them: {error}")
@@ -97,7 +106,7 @@ class Details:
 
     async def complete(self, waiting: Change) -> None:
         context, url = self._context, waiting.entry.url or ""
-        page = self._training.pop(url, None) or await self._fetch(url)
+        page = self._at_hand.pop(url, None) or await self._fetch(url)
         context.count("details")
         if page.status in (404, 410):
             context.count("pages/error")

@@ -99,6 +99,8 @@ class Harvest:
             self._add_form(found)
         if not self._agenda.forms:
             raise finder.nothing_found()
+        for searcher in self._results.searchers.values():
+            await searcher.read_required_choices()
         self._memory.keep_forms([_known(searcher) for searcher in self._results.searchers.values()])
         for page in finder.pages:
             analyse_page(page, self._context.stores, self._context.site)

@@ -67,12 +67,16 @@ class Reader:
         return self._checked(self.rule.results, page, records, detail=False)
 
     def _sole_hit(self, page: Page, detail: Extractor) -> list[Record]:
-        """Many sites go straight to the detail page when a search has one hit."""
-        if not getattr(page, "redirected", False):
+        """Many sites go straight to the detail page when a search has one hit.
+
+        The record gets only the list's fields, or it would not be known again in a list.
+        """
+        if not (self.rule and getattr(page, "redirected", False)):
             return []
-        link = field_of_kind(self._context.domain, "url")
-        named = (record for record in detail.extract(page) if self._context.domain.name_field in record)
-        return [{**record, link: page.url} if link else record for record in named]
+        domain, listed = self._context.domain, self.rule.results.fields
+        link = {field_of_kind(domain, "url") or "": page.url}
+        named = (record | link for record in detail.extract(page) if domain.name_field in record)
+        return [{name: value for name, value in record.items() if name in listed} for record in named]
 
     def read_detail(self, page: Page) -> Record:
         assert self.rule and self.rule.detail

@@ -84,6 +84,7 @@ class ResultProcessor:
             deliveries = [Delivery(context.site, page, None, query)] if outcome != "error" else []
         elif records := self._reader.read(page):
             assert self._details
+            self._details.keep_sole_hit(records, page)
             await self._details.learn(records, page)
             deliveries = [
                 Delivery(context.site, page, records, query, awaits_details=bool(self._details.added_fields))

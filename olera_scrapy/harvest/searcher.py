@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote_plus, urlsplit
 
@@ -21,6 +21,8 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.finder import FormReader, FoundForm
 from olera_scrapy.harvest.login import Login
 from olera_scrapy.harvest.planner import Planner, Query, Step
+
+MAX_PARENTS = 100
 
 Count = Callable[[Reply], int | None]
 """How many records a page holds, or None while there is no rule to tell."""
@@ -110,13 +112,31 @@ class Searcher:
         channel, values = self._context.channel, dict(query.values)
         if self._token_used and self._rescues > 1:
             await self._reload()
-        form = self.form
-        if postback := form.refresh(values):
-            form = self._same_form(await channel.fetch(postback, self.page)) or form
-            self.tell_choices(form)
+        form = await self._refreshed(values)
         self._token_used = True
         page = await channel.fetch(form.submission(values), self.page)
         return await self._enlarged(page, count)
+
+    async def _refreshed(self, values: dict[str, str]) -> Form:
+        """The form after the postbacks that `values` need, one for each level of dependent fields."""
+        form = self.form
+        for _ in form.dimensions:
+            if not (postback := form.refresh(values)):
+                break
+            answer = self._same_form(await self._context.channel.fetch(postback, self.page))
+            if answer is None or answer.controls == form.controls:
+                break
+            self.tell_choices(form := answer)
+        return form
+
+    async def read_required_choices(self) -> None:
+        """No query can be sent without them, so they are fetched before the first."""
+        parents = {one.depends_on for one in self.form.dimensions if one.required}
+        for parent in (one for one in self.form.dimensions if one.name in parents and one.required):
+            for value in parent.choices[:MAX_PARENTS]:
+                # The query for this value will fetch them again, and then report what fails.
+                with suppress(FetchError):
+                    await self._refreshed({parent.name: value})
 
     def tell_choices(self, form: Form) -> None:
         """Give the planner the choices of dependent fields, as far as this copy of the form shows them."""

@@ -224,6 +224,17 @@ def test_another_domain_is_another_data_file():
         learn([page])
 
 
+def test_names_under_an_unknown_heading_and_unlabelled_stock_are_found():
+    states = ["In stock", "Out of stock"] * 4
+    rows = (
+        f"<tr><td><b>{book.title}</b><td>{book.isbn}<td>$9.50<tr><td colspan=3>{state}"
+        for book, state in zip(BOOKS, states, strict=False)
+    )
+    page = page_of(f"<table><tr><th>Item<th>ISBN<th>Price{''.join(rows)}</table>")
+    found = [(record["title"], record["availability"]) for record in learn([page]).extract(page)]
+    assert found == list(zip((book.title for book in BOOKS), states, strict=False))
+
+
 def test_minutes_that_follow_hours_are_not_the_length():
     item = "<li><h3>The Train to {0}</h3>Directed by {1}<br>1 hr. {2} min"
     films = "".join(item.format(name.split()[1], name, 20 + at) for at, name in enumerate(PEOPLE))

@@ -82,6 +82,8 @@ class Call:
     fields: dict
     session: dict
     headers: dict
+    query: str
+    """As it was sent, for a shop whose charset is not UTF-8."""
     time: float = field(default_factory=time.monotonic)
 
 
@@ -205,7 +207,8 @@ class _Handler(BaseHTTPRequestHandler):
         sid = cookie.value if cookie and cookie.value in shop.sessions else secrets.token_hex(8)
         fields = dict(parse_qsl(f"{url.query}&{posted}", keep_blank_values=True))
         with shop.lock:
-            call = Call(self.command, url.path, fields, shop.sessions.setdefault(sid, {}), dict(self.headers))
+            session = shop.sessions.setdefault(sid, {})
+            call = Call(self.command, url.path, fields, session, dict(self.headers), url.query)
             shop.calls.append(call)
             answer = shop.answer(call)
         time.sleep(shop.delay)

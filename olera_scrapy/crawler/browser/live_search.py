@@ -18,9 +18,9 @@ from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.finder import FormReader
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.planner import Query, Step
+from olera_scrapy.harvest.searcher import MAX_PARENTS
 
 MAX_OPENERS = 3
-MAX_PARENTS = 100
 SUGGESTIONS = 20
 # For a page that takes its time in some way that cannot be watched.
 SECOND_LOOK = 0.7

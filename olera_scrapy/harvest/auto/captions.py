@@ -154,7 +154,8 @@ def column_headings(layout: Layout, words: Vocabulary) -> dict[Node, Caption]:
             elif sum(map(_width, cells)) == len(headings):
                 place = 0
                 for cell in cells:
-                    if headings[place].text:
+                    # A cell as wide as the table is a line of its own, under no heading.
+                    if headings[place].text and len(cells) > 1:
                         headed[cell] = headings[place]
                     place += _width(cell)
     return headed

@@ -50,6 +50,8 @@ def _said(sample: Sample, field: Field) -> float:
     against = lead * (0.3 if field.kind in ("date", "price") and lead < 4 else 0.8)
     # Shops have many words for their price, but a detail page also has amounts that are none.
     doubt = 2.5 if field.kind != "price" else 1.5 if sample.detail else 0.3
+    if field.role == "name" and not sample.detail:
+        doubt = 1.0  # A list heads its names with anything: "Book", "Item", "Description".
     return own - against - sample.otherwise_labelled * doubt
 
 

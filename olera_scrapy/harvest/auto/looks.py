@@ -180,7 +180,9 @@ def _availability(sample: Sample, field: Field) -> float:
     understood = sample.share(
         lambda cell: has_letters(cell.value) and parse_availability(cell.value) in states
     )
-    return score + 3 * understood * (not sample.detail) - 2 * (1 - understood)
+    # "Out of stock" is a phrase, which speaks against any other short field.
+    listed = 3.5 + 1.5 * sample.shaped("phrase")
+    return score + listed * understood * (not sample.detail) - 2 * (1 - understood)
 
 
 def _language(sample: Sample, field: Field) -> float:

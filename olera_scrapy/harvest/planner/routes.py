@@ -179,7 +179,8 @@ class Routes:
         run = self._form.runs.get(part.query)
         if part.cut_by in self._useless:
             return
-        if run is None:
+        # The choices of a required field may have come only with the asking.
+        if run is None or self._form.missing(dict(part.query.values)):
             self._cut(part)
         elif not self._is_heeded(part, run):
             self._useless.add(part.cut_by)
