@@ -160,7 +160,5 @@ def stripes(seed: Seed, block: Block) -> frozenset[str]:
     ours, beside, _ = ([document.tokens[it] for it in extent] for extent in extents)
     if LCSseq.normalized_similarity(ours, beside) < 0.9:
         return NO_MARKS
-    if not differ(document.symbol(block.first).marks, document.symbol(pair[0]).marks):
-        return NO_MARKS
     own, others, again = (firm(NO_MARKS.union(*(document.symbol(it).marks for it in e))) for e in extents)
-    return own & again - others
+    return own & again - others if others - own else NO_MARKS

@@ -137,9 +137,11 @@ def _generalised(signature: Signature, rows: Sequence[list[Symbol]]) -> Signatur
     )
 
 
-def cues(signature: Signature) -> frozenset[str]:
-    """The words by which a text shows that it is this drill-down's."""
+def cues(signature: Signature, *, signs: bool) -> frozenset[str]:
+    """The words by which a text shows that it is this drill-down's; or a sign, if it is always there."""
     words = [column for column in signature if is_word(column)]
+    if signs and not words:
+        return frozenset([it.token.strip() for it in signature if it.token.strip() and not it.optional][:1])
     return frozenset(column.token for column in [word for word in words if word.label] or words[:3])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +17,7 @@ from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\D{0,5}+\d[\W\d]*+\w{0,3}\W*$")
 _KINDS = (None, Symbol(TEXT, kind="number"), Symbol(TEXT, kind="words"))
+_OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
 FINE = 100
 
@@ -74,7 +75,22 @@ def pair_pieces(signature: Signature, symbols: Sequence[Symbol]) -> Pairs:
     insert = [
         FINE + min(i, FINE // 2) if stretches(column) else 2 * FINE for i, column in enumerate(signature)
     ]
-    return align(piece_scores(signature, symbols), piece_costs(signature), [2 * FINE, *insert]).pairs
+    scores = piece_scores(signature, symbols)
+    ours, theirs = _depths(column.token for column in signature), _depths(it.token for it in symbols)
+    if ours and theirs:
+        # The brackets and commas of "(Puffin (UK), 2006)" that part the values are the outer ones.
+        scores = scores - 3 * FINE * (np.less.outer(ours, theirs) & (scores > 3 * FINE))
+    return align(scores, piece_costs(signature), [2 * FINE, *insert]).pairs
+
+
+def _depths(tokens: Iterable[str]) -> list[int]:
+    """How deep in brackets each token is; nothing unless there are brackets, and all are closed."""
+    depths, depth = [], 0
+    for token in tokens:
+        depth += token in _OPENING
+        depths.append(depth)
+        depth -= token in _CLOSING
+    return depths if depth == 0 and any(depths) and min(depths) >= 0 else []
 
 
 def extents(signature: Signature, symbols: Sequence[Symbol], pairs: Pairs) -> Iterator[tuple[int, int, int]]:
@@ -117,6 +133,8 @@ def _word_beside(signature: Signature, index: int, step: int) -> int | None:
     while 0 <= (index := index + step) < len(signature) and signature[index].token != TEXT:
         if is_word(signature[index]):
             return index
+        if signature[index].token in _OPENING | _CLOSING and not signature[index].optional:
+            break
     return None
 
 

@@ -48,6 +48,8 @@ _SCHEMES = {
         Scheme("paragraph", re.compile(r"([\n\r\t]+)")),
         # A point or comma between digits belongs to the number.
         Scheme("sentence", re.compile(r"([?!。？！]|(?<!\d)\.|\.(?!\d))")),
+        # Not in the paper: it parts labels from values, and spares the commas inside them.
+        Scheme("label", re.compile(r"([：|｜·•]|(?<!\d):(?!//)|:(?![\d/])|(?<=\s)[-–—/](?=\s))")),
         Scheme("phrase", re.compile(r'([:;\[\](){}"“”：；，、（）|·•~]|(?<!\d),|,(?!\d)|(?<=\s)[–—](?=\s))')),
         Scheme("word", re.compile(r"([@$/-]|\s+)")),
     )

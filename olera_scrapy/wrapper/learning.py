@@ -25,6 +25,7 @@ from olera_scrapy.wrapper.locating import Locator, Occurrences, placements, shif
 from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.preformatted import preformatted
 from olera_scrapy.wrapper.reading import Reader
+from olera_scrapy.wrapper.relaxing import with_any_label
 from olera_scrapy.wrapper.search import ListFinder
 from olera_scrapy.wrapper.seeding import Seed, label_of
 from olera_scrapy.wrapper.separating import learn_from_first, with_first_record
@@ -203,7 +204,7 @@ class _Learner:
             plain = replace(trial, seed=replace(trial.seed, repeats=False))
             other = learn_list(plain, self.documents, self.threshold)
             template = max(template, other, key=lambda it: self.explained([it]))
-        return with_first_record(template, self.documents)
+        return with_first_record(with_any_label(template, self.documents), self.documents)
 
     def _combinations(self, old: Sequence[Template], new: Template) -> list[list[Template]]:
         """Ways to take in a further template, the simplest first."""

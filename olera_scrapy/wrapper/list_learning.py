@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
 from olera_scrapy.wrapper.symbols import firm, kind_of, pieces
 
 LARGEST_BLOCK = 900
+_BOX = re.compile(r"<(?:select|textarea|input(?![^>]*(?:hidden|submit|image|checkbox)))\b", re.I)
 _UNSHOWN = tags("input meta link")
 _ITEMS = tags("li tr article")
 _ITEM_WORDS = frozenset({"result", "results", "hit", "hits", "item", "card", "listing", "entry"})
@@ -86,6 +88,9 @@ def try_block(
     )
     finder = ListFinder(Reader(template))
 
+    # The rows of a search form can be much like records, but for the boxes to fill in.
+    has_boxes = any(column.token in tags("input select textarea") for column in signature)
+
     def accepts(match: Match) -> bool:
         fit = match.plan.fit
         filled = trial.filled(match) if fit.similarity >= min(LOWEST_THRESHOLD, template.threshold) else 0
@@ -97,6 +102,7 @@ def try_block(
             (evident or fit.similarity >= template.threshold)
             and filled >= 0.3
             and not finder.is_advert(match)
+            and (has_boxes or fit.similarity >= 0.75 or not any(map(_BOX.match, match.parts[1::2])))
         )
 
     trial = Trial(seed, block, template, [])

@@ -107,7 +107,16 @@ class ListFinder:
             found = self.candidates(html, self.accepts, stretch)
         if template.before and found and (end := html.find(template.before, found[0].start)) >= 0:
             found = [match for match in found if match.start < end]
-        return self._first_record(html, found, stretch) + found if template.separated else found
+        return self._with_first(html, found, stretch) if template.separated else found
+
+    def _with_first(self, html: str, found: list[Match], stretch: tuple[int, int]) -> list[Match]:
+        """What was found first may be the rest of the first record, after a line break of its own."""
+        fields = len(self.template.fields)
+        if len(found) > 1 and len(dict(found[0].values())) < fields:
+            first = self._first_record(html, found[1:], stretch)
+            if first and first[0].start < found[0].start < used_end(first[0]):
+                return first + found[1:]
+        return self._first_record(html, found, stretch) + found
 
     def _first_record(self, html: str, found: list[Match], stretch: tuple[int, int]) -> list[Match]:
         """The record before the first separator. It must be as complete as the poorest of the others."""

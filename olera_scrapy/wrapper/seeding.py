@@ -197,7 +197,7 @@ def _add_slots(seed: Seed, run: _Run, columns: dict[int, Column], home: int, sam
     for layer in _layers([cut for cut in cuts if cut not in whole]):
         slots.append(Slot(attribute=run.attribute, drill=learn_drill(text, layer, samples)))
     if column.token == TEXT:
-        words = frozenset(cue for slot in slots for cue in cues(slot.drill))
+        words = frozenset(cue for slot in slots for cue in cues(slot.drill, signs=len(samples) > 2))
         column = replace(column, text="", kind=kind_of(text), marks=words)
     columns[home] = replace(column, slots=(*column.slots, *slots))
 
@@ -265,7 +265,7 @@ def _is_label_cell(seed: Seed, cell: int, token: int) -> bool:
 def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[int]:
     """The elements that would come again if the field had more values than the example's one."""
     document, tree = seed.document, seed.document.tree
-    if _fills_labelled_cell(seed, run):
+    if _fills_cell(seed, run):
         yield run.first
     for unit in islice(tree.ancestors(run.first), 3):
         others = [i for i in range(unit, tree.ends[unit] + 1) if not run.first <= i <= run.last]
@@ -287,16 +287,17 @@ def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[in
                 yield unit
 
 
-def _fills_labelled_cell(seed: Seed, run: _Run) -> bool:
-    """Whether the value is all of a cell with a label. Further lines there are further values."""
+def _fills_cell(seed: Seed, run: _Run) -> bool:
+    """Whether the value is all of a cell, and has a label or is a name. Further lines are further values."""
     document, target = seed.document, run.targets[0]
-    cell = document.tree.parents[run.first]
+    cell, words = document.tree.parents[run.first], document.texts[run.first].split()
+    is_name = not seed.single and 2 <= len(words) <= 4 and all(word[0].isupper() for word in words)
     return (
         cell == run.first - 1 >= 0
         and document.tokens[cell] in tags("dd td")
         and not any(document.texts[run.first + 1 : document.tree.ends[cell] + 1])
         and target.length == len(squash(document.texts[run.first]))
-        and label_of(seed, run.first, target.name) is not None
+        and (is_name or label_of(seed, run.first, target.name) is not None)
     )
 
 

@@ -14,7 +14,7 @@ from olera_scrapy.wrapper.list_learning import Trial, best_trial, learn_list
 from olera_scrapy.wrapper.markup import SEPARATORS
 from olera_scrapy.wrapper.reading import Reader
 from olera_scrapy.wrapper.search import ListFinder
-from olera_scrapy.wrapper.seeding import Seed
+from olera_scrapy.wrapper.seeding import Seed, label_of
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import TEXT
 
@@ -23,10 +23,10 @@ _REACH = 30
 
 def learn_from_first(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Template | None:
     """The template, if the example is the first record of such a list. It is lent a separator to learn by."""
-    for lent in _with_separator(seed):
+    for lent, separator in _with_separator(seed):
         pages = [lent.document if it is seed.document else it for it in documents]
         trial = best_trial([lent], pages, threshold)
-        if trial and trial.block.first == lent.first - 1 and _is_plainly_list(trial):
+        if trial and trial.block.first == separator and _is_plainly_list(trial):
             return replace(learn_list(trial, pages, threshold), separated=True)
     return None
 
@@ -37,20 +37,23 @@ def _is_plainly_list(trial: Trial) -> bool:
     return trial.is_list and whole >= (3 if len(trial.fields) > 1 else 8)
 
 
-def _with_separator(seed: Seed) -> Iterator[Seed]:
+def _with_separator(seed: Seed) -> Iterator[tuple[Seed, int]]:
     document, tree, first = seed.document, seed.document.tree, seed.first
+    if seed.targets:
+        label = label_of(seed, first, min(seed.targets, key=lambda it: it.first).name)
+        first = label if label is not None and tree.holds(tree.parents[label], seed.last) else first
     parent = tree.parents[first]
     if document.tokens[first] != TEXT or not tree.holds(parent, seed.last):
         return
     after = range(seed.last + 1, min(len(document.tokens), seed.last + _REACH))
     found = {document.tokens[index] for index in after if tree.parents[index] == parent}
     targets = [replace(it, first=it.first + 1, last=it.last + 1) for it in seed.targets]
-    enclosed = seed.enclosed and (first + 1, seed.last + 1)
+    enclosed = seed.enclosed and (seed.first + 1, seed.last + 1)
     # A record may have line breaks of its own, so these come last.
     for separator in (it for it in ("<hr>", "<p>", "<br>") if it in found):
         html = document.html[: document.starts[first]] + separator + document.html[document.starts[first] :]
         lent = Document(Page(html, document.page.url), document.encoding)
-        yield replace(seed, document=lent, targets=targets, enclosed=enclosed)
+        yield replace(seed, document=lent, targets=targets, enclosed=enclosed), first
 
 
 def with_first_record(template: Template, documents: Sequence[Document]) -> Template:
@@ -62,7 +65,7 @@ def with_first_record(template: Template, documents: Sequence[Document]) -> Temp
     firsts = []
     for document in documents:
         usual, more = (ListFinder(reader, it).find(document.html) for it in (template, separated))
-        if usual and len(more) == len(usual):
+        if usual and more[0].start == usual[0].start:
             return template
         firsts += [tuple(more[0].values())] if usual else []
     return template if len(firsts) > 2 and len(set(firsts)) == 1 else separated

@@ -19,6 +19,7 @@ from olera_scrapy.wrapper.generalising import generalise, informed, row_of
 from olera_scrapy.wrapper.locating import Occurrences, Target, following, loosely, squash
 from olera_scrapy.wrapper.markup import is_closer, tags
 from olera_scrapy.wrapper.reading import Match, Reader
+from olera_scrapy.wrapper.relaxing import stand_ins
 from olera_scrapy.wrapper.scanning import needle_of
 from olera_scrapy.wrapper.search import MOST_ANCHOR_HITS, best_block, blocks
 from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
@@ -78,14 +79,15 @@ def learn_single(
         for targets in options[: 2 * _CANDIDATES]:
             cost = _cost(targets, near)
             if candidates and (
-                len(documents) == 1 or len(candidates) == _CANDIDATES or cost > candidates[0].cost + 4
+                len(documents) == 1
+                or len(candidates) == _CANDIDATES
+                or cost > candidates[0].cost + (4 if any(all(it.readings) for it in candidates) else 8)
             ):
                 break
             if template := _learn_place(replace(seed, targets=targets), documents, threshold):
-                reader = Reader(template)
                 # Values that repeat side by side are likelier the field than the same ones scattered.
                 cost += 3 * (sum(bool(column.slots) for column in template.signature) > 1)
-                candidates.append(_Candidate(template, cost, [_read(reader, it.html) for it in documents]))
+                candidates.append(_candidate(template, cost, documents))
         if not candidates:
             raise LearnError(
                 f"The field {name!r} is on the page, but nothing around it marks its place. "
@@ -94,7 +96,10 @@ def learn_single(
         wanted = {page: comparable(truth[name]) for page, truth in truths.items() if name in truth}
         first, *others = sorted(candidates, key=lambda it: -_merit(it, candidates, wanted))
         best.append(first.template)
-        spares += [other.template for other in others if _agrees(other, first)][:1]
+        if not all(first.readings):
+            others += (_candidate(it, first.cost, documents) for it in stand_ins(first.template))
+        agreeing = [other for other in others if _agrees(other, first)]
+        spares += [it.template for it in sorted(agreeing, key=lambda it: -_gaps_filled(it, first))[:1]]
     return best + spares
 
 
@@ -103,6 +108,15 @@ def _cost(targets: Sequence[Target], near: Sequence[int]) -> float:
     spread = abs(targets[-1].last - targets[0].first)
     own = sum(target.cost for target in targets) / len(targets)
     return own + 0.25 * math.log2(8 + distance) + 0.5 * math.log2(8 + spread)
+
+
+def _candidate(template: Template, cost: float, documents: Sequence[Document]) -> _Candidate:
+    reader = Reader(template)
+    return _Candidate(template, cost, [_read(reader, document.html) for document in documents])
+
+
+def _gaps_filled(spare: _Candidate, first: _Candidate) -> int:
+    return sum(bool(ours) and not theirs for ours, theirs in zip(spare.readings, first.readings, strict=True))
 
 
 def _read(reader: Reader, html: str) -> Reading:
@@ -178,9 +192,14 @@ def _core(seed: Seed) -> tuple[int, int] | None:
     root = tree.common(seed.first, seed.last)
     for index in islice((root, *tree.ancestors(root)), 3 if root >= 0 else 0):
         symbol = document.symbol(index)
-        if symbol.token in ("<h1>", "<title>") or any(map(is_name, symbol.marks)):
+        if symbol.token in ("<h1>", "<title>") or any(map(_is_lasting, symbol.marks)):
             return (index, seed.last) if seed.first - index <= _CONTEXTS[0] else None
     return None
+
+
+def _is_lasting(mark: str) -> bool:
+    """Frameworks put a short, fixed number into an id: `ctl00_title`."""
+    return is_name(mark) or (mark.startswith("#") and not re.search(r"\d{3}|\d$", mark))
 
 
 def _is_example(match: Match, seed: Seed) -> bool:
