@@ -16,6 +16,7 @@ from olera_scrapy.domain import Domain, Record, load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.page import Page
+from olera_scrapy.store.rows import combined
 from olera_scrapy.wrapper import Rule, load_rule
 
 
@@ -79,7 +80,7 @@ class OleraLoader(ItemLoader):
         delivery = self._runtime and self._runtime.deliveries.get(id(self._response))
         values = normalise(self.record, self._domain, self._page.base_url)
         if delivery and delivery.completes:
-            values = delivery.completes.values | values
+            values = combined(delivery.completes.values, values, self._domain)
         own = super().load_item()
         fields = {**values, **own, **({"site": delivery.site} if delivery else {})}
         if self.item_class is dict:

@@ -35,7 +35,7 @@ _LEAD_IN = re.compile(
 )
 _DEGREE = re.compile(r"(?<=[a-z]{2} )(?:Ph\.? ?D\.?|M\.D\.|MD)(?= ?(?:[,;&/]|and |$))")
 _STRONG = re.compile(
-    r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company|Associates)\b)| \+ "
+    r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)(?<!</)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company|Associates)\b)| \+ "
 )
 _AND = re.compile(r"(,? (?:and|AND|with|und|et|и) )")
 # These also join the two surnames of one person: "Ortega y Gasset", "Costa e Silva".

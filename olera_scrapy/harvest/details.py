@@ -1,7 +1,7 @@
-"""Detail pages: fetched once a listing, and only for fields that the result list lacks."""
+"""Detail pages: fetched once a listing, and only for fields that the result list lacks or cuts short."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -19,6 +19,8 @@ from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.site import same_site
 from olera_scrapy.store.ledger import Change, Ledger, Result
 from olera_scrapy.store.repository import Listing
+from olera_scrapy.store.rows import is_cut
+from olera_scrapy.wrapper import Extractor
 
 TRAINING_PAGES = 3
 AT_HAND = 100
@@ -32,6 +34,7 @@ class Details:
         fields = context.domain.fields.values()
         self._link = field_of_kind(context.domain, "url")
         self._offer = {field.name for field in fields if field.role == "offer"}
+        self._naming = {field.name for field in fields if field.role in ("name", "creator")}
         self._probed = False
         self._at_hand: dict[str, Reply] = {}
         """Detail pages that came before their turn: to learn from, or as a search's only hit."""
@@ -44,12 +47,23 @@ class Details:
         return urls[0] if safe else None
 
     @property
-    def added_fields(self) -> set[str]:
-        """What detail pages say that the list never does."""
+    def detail(self) -> Extractor | None:
+        """The detail rule, if detail pages are to be fetched and the list links to them."""
         rule = self._reader.rule
-        if not (self._context.options.details and rule and rule.detail and self._link in rule.results.fields):
-            return set()
-        return set(rule.detail.fields) - set(rule.results.fields)
+        usable = self._context.options.details and rule and self._link in rule.results.fields
+        return rule.detail if rule and usable else None
+
+    def adds_to(self, records: Iterable[Record], detail: Extractor | None = None) -> bool:
+        """Whether a detail page says more than any of these records of the list, as it showed them."""
+        if not (detail := detail or self.detail):
+            return False
+        whole = self._naming.intersection(detail.fields)
+        return bool(self._added(detail)) or any(is_cut(one.get(name)) for one in records for name in whole)
+
+    def _added(self, detail: Extractor) -> set[str]:
+        """What detail pages say that the list never does."""
+        assert self._reader.rule
+        return set(detail.fields) - set(self._reader.rule.results.fields)
 
     def keep_sole_hit(self, records: list[Record], page: Reply) -> None:
         """A search that led straight to a detail page has saved us fetching it."""
@@ -83,14 +97,14 @@ class Details:
         except (LearnError, LimitError) as error:
             context.note(f"Detail pages are not fetched, as no rule was learned for them: {error}")
             return
-        if set(detail.fields) - set(rule.results.fields):
+        if self.adds_to(records, detail):
             self._reader.add_detail(detail)
 
     def queue(self, since: float) -> None:
         """Put the detail pages that this pass needs into the ledger."""
-        if not (added := self.added_fields):
+        if not self.detail:
             return
-        wanted = self._wanted(since, again=bool(added & self._offer))
+        wanted = self._wanted(since, again=bool(self._added(self.detail) & self._offer))
         while batch := list(islice(wanted, BATCH)):
             keys = defaultdict(list)
             for url, key in batch:
@@ -101,7 +115,7 @@ class Details:
         """A price that only the detail page shows is read `again` in each pass."""
         for listing in self._context.stores.repository.listings(self._context.site):
             due = listing.seen_at >= since and (again or not listing.has_detail)
-            if due and (url := self.url_of(listing.values)):
+            if due and self.adds_to([listing.raw]) and (url := self.url_of(listing.values)):
                 yield url, listing.key
 
     async def complete(self, waiting: Change) -> None:
@@ -118,13 +132,10 @@ class Details:
         deliveries = []
         for stored in context.stores.repository.listings(context.site, keys=waiting.result.listings):
             listing = Listing(stored.site, stored.raw, stored.values, stored.page, stored.query, stored.key)
-            # What the list said stands: its links are relative to another page, and it keys the listing.
+            # The list's link keys the listing, and its offer is read anew in every pass.
             listed = self._reader.rule.results.fields if self._reader.rule else ()
-            more = {
-                name: value
-                for name, value in found.items()
-                if name not in listed or name not in stored.values
-            }
+            settled = {self._link, *self._offer}.intersection(listed, stored.values)
+            more = {name: value for name, value in found.items() if name not in settled}
             deliveries.append(Delivery(context.site, page, [more], completes=listing))
         result = await self._recorder.record(deliveries, waiting.entry, Result("results"))
         self.awaited.difference_update(result.listings)

@@ -87,7 +87,7 @@ class Dispatcher:
         return None if self.running else self._next_retry(lists=False) or self._next_inquiry()
 
     def _next_detail(self) -> Work | None:
-        if not (self._details and self._details.added_fields):
+        if not (self._details and self._details.detail):
             return None
         if not self._details_queued:
             self._details.queue(self._job.pass_started)
@@ -108,7 +108,7 @@ class Dispatcher:
                 self._retried.add(entry)
                 self._details_queued = False
                 return entry, self._results.process(step_of(entry))
-            wanted = not lists and not entry.form and self._details and self._details.added_fields
+            wanted = not lists and not entry.form and self._details and self._details.detail
             if self._details and wanted and self._ledger.lease(entry):
                 self._retried.add(entry)
                 return entry, self._details.complete(failure)

@@ -87,7 +87,7 @@ class ResultProcessor:
             self._details.keep_sole_hit(records, page)
             await self._details.learn(records, page)
             deliveries = [
-                Delivery(context.site, page, records, query, awaits_details=bool(self._details.added_fields))
+                Delivery(context.site, page, records, query, awaits_details=self._details.adds_to(records))
             ]
         found = Result(outcome, keys, shown_total(page, self._context.domain), visit.more, visit.following)
         if outcome == "error":

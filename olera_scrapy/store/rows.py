@@ -10,13 +10,13 @@ from typing import Any
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words
 
-__all__ = ["COLUMNS", "Detail", "Row", "combined", "storable"]
+__all__ = ["COLUMNS", "Detail", "Row", "combined", "is_cut", "storable"]
 
 COLUMNS = "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone"
 
 # Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
-_CUT = re.compile(r"\.\.\.|…|\[\.\.\]")
+_CUT = re.compile(r"\.\.\.|…|\[\.\.\]|\bet al\b")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -70,6 +70,11 @@ def storable(text: str) -> str:
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
+def is_cut(value: str | list[str] | None) -> bool:
+    """Whether a list page has shortened it."""
+    return any(_CUT.search(text) for text in as_list(value))
+
+
 def combined(listed: Record, detail: Record, domain: Domain) -> Record:
     """A list record with its detail page's values, where these add to it. The list has the fresher offer."""
     values = detail | listed
@@ -80,10 +85,12 @@ def combined(listed: Record, detail: Record, domain: Domain) -> Record:
         if field.role == "name":
             # A longer heading may be the title with its subtitle, or with the shop's name.
             goes_on = str(full).startswith(str(short)) and str(full)[len(short) :].lstrip()[:1] in (":", "(")
-            fuller = goes_on or bool(_CUT.search(str(short)) and not _CUT.search(str(full)))
+            fuller = goes_on or (is_cut(short) and not is_cut(full))
         elif field.kind in ("people", "texts"):
             had, has = (set(folded_words(" ".join(as_list(value)))) for value in (short, full))
-            fuller = had < has
+            fuller = had < has or (
+                len(has) > len(had) and len(had - has) == 1 < len(had)
+            )  # Cut within a word.
         else:
             fuller = field.kind == "image" or (field.kind in ("prose", "date") and len(full) > len(short))
         if fuller:

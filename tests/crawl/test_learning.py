@@ -5,7 +5,7 @@ from html import escape
 from olera_scrapy import load_rule
 from tests.support.crawling import figure
 from tests.support.processes import olera
-from tests.support.shop import Shop, links, make_books, rows
+from tests.support.shop import Shop, cards, links, make_books, rows
 
 
 def records(books):
@@ -44,6 +44,27 @@ def test_detail_pages_come_after_the_lists_and_once_a_book(work, serve):
     assert len(set(details)) == 37
     assert len(details) <= 40  # The three that the rule was learned from may be fetched again after a stop.
     assert sorted(item["isbn"] for item in work.feed("again.jsonl")) == sorted(shop.isbns)
+
+
+def test_detail_pages_give_the_authors_that_the_list_leaves_out(work, serve):
+    shop = serve(Shop(27, layout=lambda books: links([b | {"author": b["author"][:1]} for b in books])))
+    work.crawl(shop.url, "-O", "feed.jsonl")
+    assert records(work.books()) == records(work.feed("feed.jsonl")) == records(shop.books)
+
+
+def test_only_a_title_that_is_cut_short_costs_a_detail_page(work, serve):
+    def layout(books):
+        def item(book):
+            title = book["title"] if book["id"] % 4 else f"{book['title'][:16]}..."
+            heading = f'<h2><a href="/book/{book["id"]}">{title}</a></h2>'
+            return cards([book])[4:-5].replace(f"<h2>{book['title']}</h2>", heading)
+
+        return f"<ul>{''.join(map(item, books))}</ul>"
+
+    shop = serve(Shop(37, layout=layout))
+    summary = work.crawl(shop.url, "-O", "feed.jsonl")
+    assert records(work.books()) == records(work.feed("feed.jsonl")) == records(shop.books)
+    assert (figure(summary, "Detail pages"), len(work.feed("feed.jsonl"))) == (10, 37)
 
 
 def test_a_site_without_books_gets_a_plain_message(work, serve):
