@@ -47,6 +47,8 @@ def _score(column: Column, symbol: Symbol) -> int:
         return -MATCH
     if column.token != TEXT:
         return 2 * MATCH if is_word(column) else 1 if column.token == " " else MATCH
+    if column.optional and not column.rolled and (column.kind, symbol.kind) == ("number", "words"):
+        return -MATCH
     if column.rolled and column.kind != "number":
         return 2  # A further word of a value must not outweigh the delimiter that ends it.
     return MATCH - (2 if not column.kind else 0 if column.kind == symbol.kind else 7)

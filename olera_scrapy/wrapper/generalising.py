@@ -57,7 +57,7 @@ def generalise(
     def pair(columns: list[list[Column | None]], row: Sequence[Column]) -> Pairs:
         shape = (len(columns), *(_shape(column) for column in row))
         if len(columns) not in scorers:
-            scorers[len(columns)] = Scorer(tuple(map(_representative, columns)))
+            scorers[len(columns)] = Scorer(tuple(map(_representative, columns)), not listed)
         if shape not in known:
             known[shape] = _pair(scorers[len(columns)], row, listed)
         return known[shape]

@@ -94,7 +94,7 @@ class Reader:
     def __init__(self, template: Template) -> None:
         self.template = template
         signature = template.signature
-        self.scorer = Scorer(signature)
+        self.scorer = Scorer(signature, template.single)
         self.vocabulary = Vocabulary(template)
         self._split = scheme_named(template.encoding).split
         self._slots = {slot: SlotReader(slot) for column in signature for slot in column.slots}

@@ -77,8 +77,11 @@ def _elements(symbols: Sequence[Symbol], nesting: Nesting) -> list[Symbol]:
 class Scorer:
     """Scores token strings against one signature."""
 
-    def __init__(self, signature: Signature) -> None:
+    def __init__(self, signature: Signature, single: bool = False) -> None:
         self.signature = signature
+        # Around a single record's value there is always more page, so optional columns find something to
+        # match wherever the value is put. They must not outweigh its label or class.
+        self._weights = np.array([2 if single and it.optional and not it.slots else 1 for it in signature])
         symbols = [column.symbol for column in signature]
         self.nesting = nest([column.token for column in signature])
         self._elements = _elements(symbols, self.nesting)
@@ -128,5 +131,5 @@ class Scorer:
                 vector[index] = _score(
                     self.signature[index], ours, symbol, _NOTHING if ours is _NOTHING else element
                 )
-            self._known[symbol, element] = vector
+            vector = self._known[symbol, element] = np.where(vector > 0, -(-vector // self._weights), vector)
         return vector
