@@ -138,7 +138,7 @@ def _generalised(signature: Signature, rows: Sequence[list[Symbol]]) -> Signatur
 
 
 def cues(signature: Signature, *, signs: bool) -> frozenset[str]:
-    """The words by which a text shows that it is this drill-down's; or a sign, if it is always there."""
+    """The words by which a text shows that it is this drill-down's; or else its first required sign."""
     words = [column for column in signature if is_word(column)]
     if signs and not words:
         return frozenset([it.token.strip() for it in signature if it.token.strip() and not it.optional][:1])

@@ -197,7 +197,9 @@ def _add_slots(seed: Seed, run: _Run, columns: dict[int, Column], home: int, sam
     for layer in _layers([cut for cut in cuts if cut not in whole]):
         slots.append(Slot(attribute=run.attribute, drill=learn_drill(text, layer, samples)))
     if column.token == TEXT:
-        words = frozenset(cue for slot in slots for cue in cues(slot.drill, signs=len(samples) > 2))
+        words = frozenset(
+            cue for slot in slots for cue in cues(slot.drill, signs=seed.single or len(samples) > 2)
+        )
         column = replace(column, text="", kind=kind_of(text), marks=words)
     columns[home] = replace(column, slots=(*column.slots, *slots))
 
@@ -302,8 +304,8 @@ def _fills_cell(seed: Seed, run: _Run) -> bool:
 
 
 def _adjoins(document: Document, unit: int, other: int) -> bool:
-    between = document.tokens[document.tree.ends[unit] + 1 : other]
-    return other > unit and between in ([], [TEXT])
+    after = document.tree.ends[unit] + 1
+    return other == after or (other == after + 1 and document.tokens[after] == TEXT)
 
 
 def _is_twin(ours: Symbol, theirs: Symbol) -> bool:
