@@ -278,6 +278,7 @@ def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[in
             is_emphasis(symbol)
             or symbol.token in _LISTED
             or (symbol.token in _LISTED_IF_NAMED and firm(symbol.marks))
+            or (symbol.token == "<p>" and _is_name(document.texts[run.first]) and _is_alone(document, unit))
         ):
             siblings = [it for it in document.children(tree.parents[unit]) if it != unit]
             if not seed.single and tree.parents[unit] < first:
@@ -292,8 +293,7 @@ def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[in
 def _fills_cell(seed: Seed, run: _Run) -> bool:
     """Whether the value is all of a cell, and has a label or is a name. Further lines are further values."""
     document, target = seed.document, run.targets[0]
-    cell, words = document.tree.parents[run.first], document.texts[run.first].split()
-    is_name = not seed.single and 2 <= len(words) <= 4 and all(word[0].isupper() for word in words)
+    cell, is_name = document.tree.parents[run.first], not seed.single and _is_name(document.texts[run.first])
     return (
         cell == run.first - 1 >= 0
         and document.tokens[cell] in tags("dd td")
@@ -301,6 +301,16 @@ def _fills_cell(seed: Seed, run: _Run) -> bool:
         and target.length == len(squash(document.texts[run.first]))
         and (is_name or label_of(seed, run.first, target.name) is not None)
     )
+
+
+def _is_name(text: str) -> bool:
+    words = text.split()
+    return 2 <= len(words) <= 4 and all(word[0].isupper() for word in words)
+
+
+def _is_alone(document: Document, element: int) -> bool:
+    tree = document.tree
+    return tree.parents[element] == element - 1 >= 0 and tree.ends[element - 1] <= tree.ends[element] + 1
 
 
 def _adjoins(document: Document, unit: int, other: int) -> bool:

@@ -40,6 +40,10 @@ LISTS = {
 }
 
 DETAILS = {
+    "people in paragraphs of their own": (
+        lambda b: f"<h2>{b.name}</h2><div>{b.credit('', '<p>{}</p>')}</div><p>{b.isbn}</p>",
+        "title author isbn",
+    ),
     "labelled lines that come and go": (
         lambda b: (
             f"<h2>{b.name}</h2><p>{'Series: Classics<br>' * (b.number % 2)}Publisher: {escape(b.publisher)}"
