@@ -168,7 +168,9 @@ def _landmarks(pages: Pages) -> Iterator[dict[str, object]]:
     def strings(indices: range) -> Iterator[str]:
         for index in indices:
             text = document.raw(index).strip()[:60]
-            if not any(map(str.isdigit, text)) and (document.tokens[index] or len(pages) > 1):
+            # One page cannot show that a text or an address is the same on every page.
+            is_markup = document.tokens[index] and document.tokens[index] not in ("<a>", "<img>")
+            if not any(map(str.isdigit, text)) and (is_markup or len(pages) > 1):
                 yield text
 
     heads = (

@@ -25,7 +25,7 @@ from olera_scrapy.wrapper.locating import Locator, Occurrences, placements, shif
 from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.preformatted import preformatted
 from olera_scrapy.wrapper.reading import Reader
-from olera_scrapy.wrapper.relaxing import with_any_label
+from olera_scrapy.wrapper.relaxing import best_filled, with_any_label
 from olera_scrapy.wrapper.search import ListFinder
 from olera_scrapy.wrapper.seeding import Seed, label_of
 from olera_scrapy.wrapper.separating import learn_from_first, with_first_record
@@ -176,6 +176,7 @@ class _Learner:
             Seed(document, targets, enclosed, self._recurs) for targets in placements(document, occurrences)
         ]
         trial = self._as_list(seeds, occurrences)
+        trial = trial and best_filled(trial, occurrences, self.threshold)
         options = [self._list_template(trial, example, values)] if trial else []
         unsure = not trial or not trial.is_list or document.tokens[trial.block.first] == "<br>"
         if unsure and not self.single and not self._has_own_labels(seeds[0]):

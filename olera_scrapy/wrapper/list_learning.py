@@ -95,8 +95,9 @@ def try_block(
         fit = match.plan.fit
         filled = trial.filled(match) if fit.similarity >= min(LOWEST_THRESHOLD, template.threshold) else 0
         # Alternating classes, or extras that only the example has, halve the similarity of true records.
+        plainer = filled > 0.6 and not span and len(fit.kept) == len(fit.pairs) - fit.pairs.count(None)
         evident = threshold is None and (
-            fit.cover >= 0.9 or (filled == 1 and len(trial.fields) > 1 and fit.similarity > 0.35)
+            fit.cover >= 0.9 or ((filled == 1 or plainer) and len(trial.fields) > 1 and fit.similarity > 0.35)
         )
         return (
             (evident or fit.similarity >= template.threshold)

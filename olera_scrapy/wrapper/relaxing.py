@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from olera_scrapy.wrapper.document import Document
+from olera_scrapy.wrapper.list_learning import Trial, try_block
+from olera_scrapy.wrapper.locating import Occurrences
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.search import ListFinder, used_end
 from olera_scrapy.wrapper.signature import Signature, Template, rolled_end
@@ -40,6 +42,30 @@ def _shares(anchor: str, word: str) -> bool:
 def _unlabelled(signature: Signature, label: int) -> Signature:
     column = replace(signature[label], label=False, text="", optional=False)
     return (*signature[:label], column, *signature[label + 1 :])
+
+
+def best_filled(trial: Trial, occurrences: Occurrences, threshold: float | None) -> Trial:
+    """Where the example has a value twice, the place that more records have: the title's link, not a tag's."""
+    for name, (places, *further) in occurrences.items():
+        block, seed = trial.block, trial.seed
+        rest = [target for target in seed.targets if target.name != name]
+        taken = {(it.first, it.attribute) for it in seed.targets}
+        inside = [
+            it
+            for it in places
+            if block.first <= it.first and it.last <= block.last and (it.first, it.attribute) not in taken
+        ]
+        if further or not inside or len(_read(trial, name)) >= 0.9 * len(trial.matches):
+            continue
+        for place in sorted(inside, key=lambda it: it.cost)[:3]:
+            other = try_block(replace(seed, targets=[*rest, place]), block, [seed.document], threshold)
+            if _read(other, name) > _read(trial, name):
+                trial = other
+    return trial
+
+
+def _read(trial: Trial, name: str) -> set[tuple[int, str]]:
+    return {(it.start, value) for it in trial.matches for field, value in it.values() if field == name}
 
 
 def with_any_label(template: Template, documents: Sequence[Document]) -> Template:

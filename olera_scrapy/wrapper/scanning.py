@@ -90,6 +90,9 @@ class Openings:
         while first >= 0 and len(ends) < most:
             ends.append(self.ends[first])
             first = self.nexts[first]
+        if len(ends) > 10:
+            # Each end costs an alignment. A record that runs on beyond these is completed later.
+            return ends[usual - 1 : usual] + ends[: usual - 1][-3:] + ends[usual : usual + 3]
         return ends[usual - 1 : usual] + ends[: usual - 1] + ends[usual:]
 
 

@@ -105,6 +105,16 @@ def test_a_label_that_stands_beside_the_examples_in_some_record_is_no_other_name
     ]
 
 
+def test_a_value_that_the_example_has_twice_is_read_where_every_record_has_it():
+    def item(b):
+        link = f'href="/item/{b.number}?a=1&copy=2"'
+        more = f"<span><a {link}>More</a></span>" * (b.number % 4 == 0)
+        return f'<li><a class="t"{link}>{b.name}</a>{more}<p>{b.year}</p></li>'
+
+    extractor = taught([listing(item, TRAINING)], record(BOOKS[0], "title year url"))
+    assert extractor.extract(listing(item, UNSEEN)) == [record(it, "title year url") for it in UNSEEN]
+
+
 def test_brackets_inside_a_value_do_not_cut_it():
     def item(b, publisher=None):
         return f"<li><b>{b.name}</b> by {b.credit('; ')} ({publisher or escape(b.publisher)}, {b.year})</li>"
