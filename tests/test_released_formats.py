@@ -1,0 +1,71 @@
+"""Files that a released version wrote open whole. The fixtures are never written again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from olera_scrapy import Page, load_rule
+from olera_scrapy.domain.values import normalise
+from olera_scrapy.store.database import Database
+from olera_scrapy.store.repository import Listing, Repository
+from tests.support.processes import olera
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@pytest.fixture
+def db(tmp_path):
+    """A shop with detail pages after two passes, one whose budget ran out, and an imported listing."""
+    return shutil.copy(FORMAT_1 / "olera.db", tmp_path)
+
+
+def test_a_format_1_database_keeps_its_listings_and_books(db):
+    then = lines((FORMAT_1 / "listings.jsonl").read_text("utf-8"))
+    now = lines(olera("export", "--by", "listing", "--db", db).stdout)
+    assert [{name: new.get(name) for name in old} for old, new in zip(then, now, strict=True)] == then
+    (book,) = lines(olera("search", "mirstamir", "--author", "lind", "--json", "--db", db).stdout)
+    assert (book["isbn"], sorted(book["sites"])) == ("9781000000016", ["127.0.0.1:33385", "stall"])
+
+
+def test_a_format_1_database_keeps_its_ledger_and_label_value_table(db):
+    reports = lines(olera("report", "--json", "--db", db).stdout)
+    assert [(r["pass_number"], r["pages"], r["stop_reason"]) for r in reports] == [
+        (2, 2, "complete"),
+        (1, 1, "budget"),
+    ]
+    table = olera("values", "author", "--db", db).stdout
+    assert "Woolf" in table
+    assert "Scribe" in table
+
+
+def test_a_listing_of_a_format_1_database_is_known_again(db):
+    with Database.open(db) as database:
+        repository = Repository(database)
+        seen = [
+            Listing(old.site, old.raw, normalise(old.raw, repository.domain, old.page))
+            for old in repository.listings("127.0.0.1:39877")
+        ]
+        with database.write() as connection:
+            added = repository.add(connection, seen)
+    assert (added.new_listings, added.duplicates) == (0, 10)
+
+
+def test_a_format_1_rule_reads_what_it_read():
+    rule = load_rule(FORMAT_1 / "rule.toml")
+    results, detail = (Page((FORMAT_1 / name).read_bytes()) for name in ("results.html", "detail.html"))
+    first = {"title": "The Distant Lantern of Renrenka", "author": "Elif Haas, Greta Smith"}
+    assert rule.extract(results) == [
+        {"url": "/book/0", **first},
+        {"url": "/book/1", "title": "The Broken Bridge of Mirstamir", "author": "Ines Lind"},
+        {"url": "/book/2", "title": "The Northern Garden of Lovuto", "author": "Greta Ferrer"},
+    ]
+    assert rule.detail.extract(detail) == [
+        {**first, "isbn": "9781000000009", "publisher": "Cedar Publishing"}
+    ]
+    assert (rule.start, rule.forms[0].concepts) == ("http://127.0.0.1:33385/", {"q": "keyword"})
