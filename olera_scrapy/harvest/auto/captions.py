@@ -13,6 +13,7 @@ from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 _COLON = re.compile(r":(?!//|\d\d\b)|：")
 _CLAUSE = re.compile(r"[,;|~•·(]\s*|\s[/–—-]\s|\s\s+")
 _WORD = re.compile(r"\S+")
+_ROLE = re.compile(r" \([a-z ]{3,20}\)")
 _LONGEST = 4
 _WORDY_KINDS = ("text", "people", "texts", "prose")
 
@@ -132,7 +133,8 @@ def _leading(text: str, start: int, end: int, words: Vocabulary) -> Iterator[Cap
                 fits = len(text[spans[size - 1][0] : right]) <= 4 and not value[:1].islower()
                 fits &= field.kind == "people" or size > 1
             if fits:
-                yield Caption(left, right, label, Match(name, 0.9))
+                role = _ROLE.match(text, right, end) if field.kind == "people" else None
+                yield Caption(left, role.end() if role else right, label, Match(name, 0.9))
                 break
 
 
@@ -158,7 +160,26 @@ def column_headings(layout: Layout, words: Vocabulary) -> dict[Node, Caption]:
                     if headings[place].text and len(cells) > 1:
                         headed[cell] = headings[place]
                     place += _width(cell)
-    return headed
+    return headed | dict(_headed_blocks(layout, words))
+
+
+def _headed_blocks(layout: Layout, words: Vocabulary) -> Iterator[tuple[Node, Caption]]:
+    """The same for a table that is made of other elements. Its rows have the very tags of its heading."""
+    for head in layout.nodes:
+        cells = head.children
+        if len(cells) < 3 or head.end - head.start > 200 or head.tag == "tr" or head.parent is None:
+            continue
+        if not any(words.exact(layout.shown(cell)) for cell in cells[:3]):
+            continue
+        texts = [layout.shown(cell) for cell in cells]
+        matches = [words.label(text) for text in texts]
+        if len({match.name for match in matches if match}) < max(3, 0.6 * len(cells)):
+            continue
+        after = [node for node in head.parent.children if node.order > head.order]
+        for row in (row for node in after for row in (node, *node.children)):
+            if [cell.tag for cell in row.children] == [cell.tag for cell in cells]:
+                for own, cell, text, match in zip(row.children, cells, texts, matches, strict=True):
+                    yield own, Caption(cell.start, cell.end, text, match)
 
 
 def _width(cell: Node) -> int:

@@ -8,22 +8,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from olera_scrapy.domain.labels import Match
 from olera_scrapy.harvest.auto.captions import Caption, column_headings, find_captions
 from olera_scrapy.harvest.auto.known import value_key
 from olera_scrapy.harvest.auto.layout import BLOCKS, Layout, Node, Run
+from olera_scrapy.harvest.auto.parts import leading_parts, parts
 from olera_scrapy.harvest.auto.shapes import find_values, isbn_in_link
 from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 
 LONGEST_VALUE = 600
 _LINE = re.compile(r"[^\n]+")
 _EDGES = frozenset(" \t\n\xa0\u2002\u2003\u2009\u3000\u200b\u200e\u200f,;:：|~/•·–—-")
-# The first is what templates set between fields. The others stand inside values as often.
-DIVIDER = re.compile(r"\s[/–—·-]\s|[|~•]|\s\s|\sby\s")
-_BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
-_COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
+_AFTER_PLACE = ("clause after colon", "part before, bare")
 _PAIRS = frozenset({"()", "[]", '""', "“”", "„“", "«»", "《》"})
 _SINCE = re.compile(r"[\d\n]")
 _ROLE = re.compile(r"[ \xa0]{0,2}[(\[（]([^()\[\]（）\n]{1,20})[)\]）]")
@@ -82,10 +79,13 @@ class Sheet:
         return [cell for cell in shown if cell.end <= text.stop] + hidden
 
     @cached_property
-    def isbn_counts(self) -> Counter[str]:
-        """How often the page holds each ISBN, by its `value_key`."""
-        cells = (*self._texts, *self._attributes)
-        return Counter(value_key(cell.value) for cell in cells if cell.cut.endswith("isbn"))
+    def own_isbns(self) -> set[str]:
+        """By `value_key`: of the ISBNs that the page labels, or else of all, those that it repeats most."""
+        cells = [cell for cell in (*self._texts, *self._attributes) if cell.cut.endswith("isbn")]
+        counts = Counter(value_key(cell.value) for cell in cells)
+        stated = {value_key(cell.value) for cell in cells if cell.caption or cell.node.tag in ("title", "meta")}
+        most = max((counts[key] for key in stated or counts), default=0)
+        return {key for key in stated or counts if counts[key] == most}
 
     def captions_in(self, start: int, end: int) -> list[Caption]:
         return self.captions[
@@ -122,11 +122,16 @@ class Sheet:
         caption = caption or self._labelled.get(start)
         if caption is None and self._headings:
             caption = next((self._headings[up] for up in inner.lineage(5) if up in self._headings), None)
+        if cut.startswith(("part", "clause")) and self._kind(caption) == "prose":
+            caption = None  # A description may open with the imprint.
         before = _SINCE.split(self._text[max(0, start - 20) : start])[-1]
         role = _ROLE.match(self._text, end)
         yield Cell(
             value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else ""
         )
+
+    def _kind(self, caption: Caption | None) -> str | None:
+        return self._words.domain.fields[caption.match.name].kind if caption and caption.match else None
 
     def _text_cells(self) -> Iterator[Cell]:
         waiting: Caption | None = None
@@ -172,11 +177,14 @@ class Sheet:
         found = list(find_values(self._text, start, min(end, start + LONGEST_VALUE)))
         for kind, left, right in found:
             # In "Publisher: Ace (May 2010)" the label is not the date's; in "Price: from $5" it is the price's.
-            named = caption and caption.match and self._words.domain.fields[caption.match.name].kind
-            first = left == min(at for other, at, _ in found if other == kind)
-            own = caption if (first and named == kind) or (not named and left - start < 8) else None
+            named = self._kind(caption)
+            opens = left == min(at for other, at, _ in found if other == kind)
+            own = caption if (opens and named == kind) or (not named and left - start < 8) else None
             yield from self._cell(left, right, block, kind, own)
+        values = [at for _, at, _ in found]
         if end - start > LONGEST_VALUE:
+            for cut, left, right in leading_parts(self._text, start, min(runs[0].end, start + 120), values):
+                yield from self._cell(left, right, runs[0].node, cut)
             return
         for count in _COUNT.finditer(self._text, start, end):
             name = self._words.exact(count[2])
@@ -185,52 +193,16 @@ class Sheet:
                 yield from self._cell(
                     *count.span(1), block, "count", Caption(*count.span(2), count[2], Match(name, 1.0))
                 )
+        # In "Publisher: London : Murray" the label is not the place's.
+        is_imprint = caption and caption.match and self._words.domain.fields[caption.match.name].hints
         for run in runs:
+            imprint = caption if is_imprint and run is runs[0] else None
             left, right = max(start, run.start), min(end, run.end)
             yield from self._cell(left, right, run.node, "run")
             # A divider before the next label counts, though it is no part of the stretch.
             reach = min(run.end, right + 3) if right == end else right
-            yield from self._part_cells(*self._trim(left, right), reach, run.node, [at for _, at, _ in found])
-
-    def _part_cells(
-        self, start: int, end: int, reach: int, node: Node, values: Sequence[int]
-    ) -> Iterator[Cell]:
-        by_sign: dict[str, list[tuple[int, int]]] = {}
-        for match in DIVIDER.finditer(self._text, start, reach):
-            by_sign.setdefault(match[0].strip(), []).append(match.span())
-        dividers = sorted(span for spans in by_sign.values() for span in spans)
-        brackets = [match.span() for match in _BRACKET.finditer(self._text, start, end)]
-        commas = [match.span() for match in _COMMA.finditer(self._text, start, end)]
-        ways = [
-            *((f"part by {sign}", spans) for sign, spans in by_sign.items()),
-            ("part", dividers if len(by_sign) > 1 else []),
-            ("clause", brackets and dividers + brackets),
-            ("clause by comma", commas and dividers + brackets + commas),
-        ]
-        for cut, gaps in ways:
-            if 0 < len(gaps) <= 8:
-                for place, ((_, left), (right, _)) in enumerate(
-                    pairwise([(0, start), *sorted(gaps), (end, 0)])
-                ):
-                    closing = self._text[right - 1] in ")]" and self._text[left - 1] in "(["
-                    yield from self._cell(left, min(end, right - closing), node, f"{cut} {place}")
-        if (colon := self._text.find(": ", start, end)) > 0:
-            yield from self._cell(start, colon, node, "clause before colon")
-            yield from self._cell(colon, end, node, "clause after colon")
-        if "by" in by_sign:
-            left = by_sign["by"][-1][1]
-            yield from self._cell(
-                left,
-                min((at for at, _ in dividers + brackets if at > left), default=end),
-                node,
-                "part after by",
-            )
-        if dividers:
-            yield from self._cell(dividers[0][1], end, node, "part rest")
-        if first := min((at for at in values if start < at < end), default=0):
-            # All that stands before a date or a price, commas included: "Farrar, Straus, 1999".
-            opening = max((right for _, right in dividers if right < first - 3), default=start)
-            yield from self._cell(opening, first, node, "part before")
+            for cut, first, last in parts(self._text, *self._trim(left, right), reach, values):
+                yield from self._cell(first, last, run.node, cut, imprint if cut in _AFTER_PLACE else None)
 
     def _element_cells(self) -> Iterator[Cell]:
         for node in self.layout.nodes:

@@ -6,13 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from olera_scrapy.harvest.auto.cells import Cell
 from olera_scrapy.harvest.auto.layout import Node
+from olera_scrapy.harvest.auto.prices import not_asked
 from olera_scrapy.harvest.auto.regions import Region
 
 _WIDEST_GAP = 24
 _MOST_REPEATS = 8
+_LAST_LINES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ def line_up(regions: Sequence[Region], least: int) -> list[Column]:
             for place, cell in enumerate(cells[:_MOST_REPEATS]):
                 table[key, place][row] = (cell,)
                 repeats[key, place] += len(cells)
-            if cells[0].cut in ("element", "line", "run"):
+            if cells[0].cut in ("element", "line", "run") and key != "last lines":
                 for place, series in enumerate(_series(cells, region)):
                     table[key, "series", place][row] = series
                     repeats[key, "series", place] += 1 + len(cells) - len(series)
@@ -78,7 +81,7 @@ def _plainness(column: Column) -> tuple[bool, int, float]:
         3
         if cell.cut.startswith("clause")
         else 1
-        if cell.cut == "part before"
+        if cell.cut.startswith("part before")
         else 2 * cell.cut.startswith("part")
     )
     return cell.caption is not None, -doubt, -column.repeats
@@ -88,6 +91,7 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
     """A record's cells by position, by class and by label. An optional part upsets one way, rarely all."""
     position: dict[Node | None, int] = {}
     seen: Counter[str] = Counter()
+    is_listed = region.roots[0].parent is not None
     for root in region.roots:
         position[root] = paths.setdefault((root.tag, seen[root.tag]), len(paths))
         seen[root.tag] += 1
@@ -116,11 +120,21 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
             continue
         for labelled in last[kin]:
             labelled.append(cell)
+    cells = region.sheet.cells(region.text, region.nodes)
+    # Counted from the end, lines are not upset by an optional one above them.
+    alike["last lines"] = [cell for cell in reversed(cells) if cell.cut == "line"][:_LAST_LINES] * is_listed
+    prices = (cell for cell in cells if cell.cut == "price" and not_asked(region, cell) < 1)
+    alike["asked price"] = list(islice(prices, 1)) * is_listed
     return {key: cells for key, cells in alike.items() if cells}
 
 
 def _follows(one: Cell, other: Cell, region: Region) -> bool:
-    return 0 <= other.start - one.end <= _WIDEST_GAP and not region.sheet.captions_in(one.end, other.start)
+    """Only separators stand between them, or the same label once more."""
+    own = one.caption and one.caption.match
+    return 0 <= other.start - one.end <= _WIDEST_GAP and all(
+        own and caption.match and caption.match.name == own.name
+        for caption in region.sheet.captions_in(one.end, other.start)
+    )
 
 
 def _series(cells: Sequence[Cell], region: Region) -> Iterator[list[Cell]]:

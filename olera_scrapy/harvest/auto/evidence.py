@@ -7,8 +7,9 @@ from functools import lru_cache
 from math import log
 
 from olera_scrapy.domain import Field
-from olera_scrapy.harvest.auto.cells import DIVIDER, Cell
+from olera_scrapy.harvest.auto.cells import Cell
 from olera_scrapy.harvest.auto.looks import NEVER, look
+from olera_scrapy.harvest.auto.parts import DIVIDER
 from olera_scrapy.harvest.auto.sample import Sample
 from olera_scrapy.harvest.auto.shapes import find_values
 
@@ -47,11 +48,15 @@ def _said(sample: Sample, field: Field) -> float:
         own = min(own, 2.0 + own / 8)
     lead = _lead_of_others(sample.clues, field)
     # A date inside an element of class "publisher" is a date all the same.
-    against = lead * (0.3 if field.kind in ("date", "price") and lead < 4 else 0.8)
+    # So is the second half of "Emma - Jane Austen" a person, whatever the whole is called.
+    is_inside = field.kind in ("date", "price") or (field.role == "creator" and sample.first.cut.startswith("part"))
+    against = lead * (0.3 if is_inside and lead < 4 else 0.8)
     # Shops have many words for their price, but a detail page also has amounts that are none.
     doubt = 2.5 if field.kind != "price" else 1.5 if sample.detail else 0.3
     if field.role == "name" and not sample.detail:
         doubt = 1.0  # A list heads its names with anything: "Book", "Item", "Description".
+    elif own > 2 and field.kind != "price":
+        doubt = 1.0  # The class names it, so the label may be in a language that the domain lacks.
     return own - against - sample.otherwise_labelled * doubt
 
 
@@ -77,7 +82,7 @@ def _standing(sample: Sample, field: Field) -> float:
     if sample.first.is_attribute:
         return score - (1.0 if field.kind in ("isbn", "price", "date", "currency") else 2.0)
     if field.kind in ("text", "people", "texts"):
-        score -= _miscut(sample, field)
+        score -= _miscut(sample, field) + 3 * _is_control(sample.first)
     return score - 3 * (sample.first.cut == "lines" and field.kind != "prose")
 
 
@@ -85,6 +90,8 @@ def _miscut(sample: Sample, field: Field) -> float:
     """What all records have between two fields is template: a value neither spans it nor ends elsewhere."""
     spanning = sample.share(lambda cell: _is_divided(cell.value))
     penalty = 3 * sample.trust * max(0, 4 * spanning - 3) + 0.6 * sample.share(_is_compound)
+    if field.kind == "text" and field.role != "name":
+        penalty += 1.5 * sample.share(lambda cell: ": " in cell.value or "; " in cell.value) ** 0.5
     if sample.first.cut.startswith("clause"):
         # Every title of a series may end in brackets, and they belong to it.
         templated = field.role != "name" or "colon" in sample.first.cut
@@ -99,6 +106,13 @@ def _is_divided(text: str) -> bool:
     """It holds a divider, or goes on to a date or a price."""
     values = find_values(text, 0, len(text))
     return bool(DIVIDER.search(text)) or any(start > 2 and text[start - 2] in ",;(" for _, start, _ in values)
+
+
+def _is_control(cell: Cell) -> bool:
+    return any(
+        node.tag in ("button", "legend") or node.attributes.get("role") in ("button", "tab")
+        for node in cell.inner.lineage(3)
+    )
 
 
 def _is_compound(cell: Cell) -> bool:

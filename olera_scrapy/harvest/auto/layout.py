@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
+from olera_scrapy.domain.text import folded_words
 from olera_scrapy.page import Page
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -17,6 +18,7 @@ BLOCKS = HEADINGS | frozenset(
     tr ul""".split()
 )
 _UNSEEN = frozenset("script style noscript template select textarea svg iframe datalist".split())
+_STRESS = frozenset({"span", "b", "em", "strong", "font"})
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _MARGIN = re.compile(r"\b(?:sidebar|breadcrumbs?|navbar|footer|facets?|pagination)\b", re.IGNORECASE)
 _HIGHLIGHT = re.compile(r"highl|hilite|\bhl\b|\bmatch\b|search-?(?:term|word|hit)", re.IGNORECASE)
@@ -78,8 +80,8 @@ def _is_margin(node: Node) -> bool:
 
 
 class Layout:
-    def __init__(self, page: Page):
-        self.page = page
+    def __init__(self, page: Page, query: frozenset[str] = frozenset()):
+        self.page, self._query = page, query
         self.nodes: list[Node] = []
         self.runs: list[Run] = []
         self._chunks: list[str] = ["\n"]
@@ -102,10 +104,7 @@ class Layout:
         for event, element in walk:
             tag = element.tag if isinstance(element.tag, str) else ""
             parent = open_nodes[-1] if open_nodes else None
-            classes = element.get("class", "") if tag else ""
-            highlight = tag == "mark" or (
-                tag in ("span", "b", "em", "strong", "font") and bool(_HIGHLIGHT.search(classes))
-            )
+            highlight = tag == "mark" or (tag in _STRESS and self._highlights(element))
             if event == "start":
                 if tag in _UNSEEN:
                     walk.skip_subtree()
@@ -125,6 +124,18 @@ class Layout:
             if open_nodes:
                 self._write(element.tail, open_nodes[-1])
 
+    def _highlights(self, element: etree._Element) -> bool:
+        """Its class says so, or it holds words of the query and other words run on from it."""
+        if _HIGHLIGHT.search(element.get("class", "")):
+            return True
+        if not self._query or len(element) or not element.text or len(element.text) > 40:
+            return False
+        previous, parent = element.getprevious(), element.getparent()
+        before = previous.tail if previous is not None else parent.text if parent is not None else ""
+        runs_on = (before or "").rstrip()[-1:].isalnum() or (element.tail or "").lstrip()[:1].isalnum()
+        words = folded_words(element.text)
+        return runs_on and bool(words) and self._query.issuperset(words)
+
     def _open(self, tag: str, attributes: Mapping[str, str], parent: Node | None, nth: int) -> Node:
         if tag in BLOCKS:
             self._add("\n")
@@ -140,7 +151,16 @@ class Layout:
         if not text:
             return
         if node.tag != "pre":
-            text = _SPACE.sub(" ", text)
+            self._write_run(_SPACE.sub(" ", text), node)
+            return
+        for at, line in enumerate(text.split("\n")):
+            if at:
+                # So that the lines of preformatted text can be records.
+                end = self._open("br", {}, node, 0)
+                end.end, end.after = self._length, len(self.nodes)
+            self._write_run(line, node)
+
+    def _write_run(self, text: str, node: Node) -> None:
         if self._chunks[-1][-1] in " \n":
             text = text.lstrip(" ")
         if not text:

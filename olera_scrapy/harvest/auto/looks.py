@@ -49,7 +49,7 @@ def _name(sample: Sample, field: Field) -> float:
     if sample.first.is_attribute:
         # A wall of covers may name its records in `alt` alone.
         return score + 2.5 * (not sample.detail and sample.first.cut in ("@alt", "@title"))
-    return score if score < -5 else score + _stands_as_name(sample)
+    return score if score < -5 else score + _stands_as_name(sample) - 7 * sample.prompting
 
 
 def _stands_as_name(sample: Sample) -> float:
@@ -90,6 +90,7 @@ def _people(sample: Sample, field: Field) -> float:
         return NEVER
     score = -1.5 + 7 * sample.trust * (sample.personal - 0.42) + 0.5 * sample.asked
     score -= 4 * sample.trust * max(sample.hinted.values(), default=0)
+    score -= 6 * sample.prompting if score > -3 else 0
     if sample.is_constant:
         # All the results of a search for one author have that author.
         score -= (4 if sample.detail else 2) * (1 - sample.asked) * sample.trust
@@ -104,10 +105,11 @@ def _text(sample: Sample, field: Field) -> float:
         return NEVER
     hinted, words = sample.hinted.get(field.name, 0), sample.context.words
     wholly = mean(words.hinted(cell.value).get(field.name, 0) for cell in sample.cells) if hinted else 0
-    score = -2.3 + sample.trust * (8 * min(hinted, 0.5) + wholly) - 1.5 * sample.shaped("phrase")
+    score = -2.3 + sample.trust * (10 * min(hinted, 0.4) + wholly)
+    score -= 1.5 * sample.shaped("phrase") * (1 - hinted)
     if sample.is_constant and wholly < 0.9 and field.kind in ("text", "texts"):
         score -= 2 * sample.trust * (1 + hinted)
-    return score + 0.5 * (sample.first.cut == "part before") + 0.3 * sample.column.is_repeated
+    return score + 0.5 * sample.first.cut.startswith("part before") + 0.3 * sample.column.is_repeated
 
 
 def _prose(sample: Sample, field: Field) -> float:
@@ -136,16 +138,16 @@ def _isbn(sample: Sample, field: Field) -> float:
 
 
 def _is_the_pages_own(region: Region, cell: Cell) -> float:
-    """A page's own identifier is the one that it repeats most; the others are of related items."""
-    counts = region.sheet.isbn_counts
-    return 1.0 if counts[value_key(cell.value)] == max(counts.values(), default=0) else -2.0
+    """The other identifiers are of related items."""
+    return 1.0 if value_key(cell.value) in region.sheet.own_isbns else -2.0
 
 
 def _price(sample: Sample, field: Field) -> float:
     if sample.shaped("price", "number") < _MOSTLY:
         return NEVER
     signed = sample.shaped("price")
-    score = 4 * signed - 2 if signed >= _MOSTLY else -2.5
+    cents = sample.share(lambda cell: cell.value[-3:-2] in (".", ","))
+    score = 4 * signed - 2 if signed >= _MOSTLY else -2.5 + 1.3 * cents
     return score - sample.average(not_asked) - 0.7 * sample.is_constant * sample.trust
 
 

@@ -17,6 +17,10 @@ from olera_scrapy.harvest.auto.whole import whole_name
 
 LEAST_CONFIDENCE = 0.6
 _NAMES_TRIED = 4
+_SURE = 1.5
+
+Offer = tuple[float, str, Column, dict[str, float]]
+"""A score, its field and its column, and all the scores of that column."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ def _other_fields(
     name: Column, scored: Sequence[tuple[Column, dict[str, float]]], context: Context, detail: bool
 ) -> dict[str, Named]:
     name_field = context.words.domain.name_field
-    offers = []
+    offers: list[Offer] = []
     for column, all_scores in scored:
         if column is name or column.overlap(name) > 0.3 or _repeats(column, name):
             continue
@@ -135,12 +139,25 @@ def _other_fields(
         }
         offers += [(score, field, column, scores) for field, score in scores.items() if score > 0]
     fields: dict[str, Named] = {}
-    for _, field, column, scores in sorted(offers, key=lambda offer: -offer[0]):
+    for score, field, column, scores in sorted(offers, key=lambda offer: -offer[0]):
         if field in fields or any(column.overlap(other.column) > 0.3 for other in fields.values()):
+            continue
+        if score < _SURE and weight_of(context.fields[field]) < 1 and _has_rival(column, field, score, offers):
             continue
         if (confidence := _confidence(scores, field)) >= LEAST_CONFIDENCE:
             fields[field] = Named(_fitting(column, context.fields[field].kind), confidence)
     return fields
+
+
+def _has_rival(column: Column, field: str, score: float, offers: Sequence[Offer]) -> bool:
+    """Other values, elsewhere, have about as good a claim to the field."""
+    return any(
+        name == field
+        and abs(score - rival) < 0.5
+        and other.overlap(column) < 0.3
+        and not (_repeats(other, column) or _repeats(column, other))
+        for rival, name, other, _ in offers
+    )
 
 
 def _repeats(column: Column, name: Column) -> bool:

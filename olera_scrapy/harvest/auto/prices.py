@@ -1,5 +1,7 @@
 """Telling the price that a buyer pays from the other amounts beside it."""
 
+import re
+
 from olera_scrapy.domain.labels import label_words
 from olera_scrapy.harvest.auto.cells import Cell
 from olera_scrapy.harvest.auto.regions import Region
@@ -11,6 +13,7 @@ _OTHER_AMOUNTS = frozenset(
 )
 _RECOMMENDED = frozenset("list rrp msrp srp retail regular original uvp listino 定".split())
 _REACH = 150
+_TRAILING = re.compile(r"[^\d\n:]{1,20}\n")
 
 
 def not_asked(region: Region, cell: Cell) -> float:
@@ -26,7 +29,8 @@ def not_asked(region: Region, cell: Cell) -> float:
     )
     if struck or not _OTHER_AMOUNTS.isdisjoint(words):
         return 3.4
-    if _RECOMMENDED.isdisjoint(words):
+    trailing = None if cell.caption else _TRAILING.match(region.sheet.layout.text, cell.end)
+    if _RECOMMENDED.isdisjoint((*words, *label_words(trailing[0] if trailing else ""))):
         return 0.0
     # Where no other price follows, the list price is the price.
     following = find_values(region.sheet.layout.text, cell.end, min(cell.end + _REACH, region.text.stop))

@@ -15,6 +15,7 @@ from olera_scrapy.harvest.auto.known import value_key
 from olera_scrapy.harvest.auto.layout import Node
 
 _LONGEST_PERIOD = 4
+_LONG_RUN = 5
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,17 @@ def _anchor_groups(sheet: Sheet, paths: dict[tuple[int, str], int]) -> dict[Hash
     """Elements that may stand once in each record: alike by path, by class, by label, or every so many."""
     groups: dict[Hashable, list[Node]] = defaultdict(list)
     path_of: list[int] = []
+    place_of: list[int] = []
     for node in sheet.layout.nodes:
         above = path_of[node.parent.order] if node.parent else -1
         path_of.append(path := paths.setdefault((above, node.tag), len(paths)))
+        place = place_of[node.parent.order] if node.parent else -1
+        place_of.append(paths.setdefault((place, f"{node.tag} {node.nth}"), len(paths)))
+        if len(node.children) >= _LONG_RUN:
+            # A menu in the next table cell has the same path as the records.
+            for tag, count in Counter(child.tag for child in node.children).items():
+                if count >= _LONG_RUN:
+                    groups["under", place_of[-1], tag] = [it for it in node.children if it.tag == tag]
         if node.end > node.start or node.tag in ("hr", "img"):
             groups[path].append(node)
             if node.style:

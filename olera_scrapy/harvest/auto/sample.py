@@ -107,9 +107,13 @@ class Sample:
     def _found_in(self, source: Callable[[Region], Known]) -> dict[str, float]:
         shares: dict[str, float] = {}
         for region, cells in self._records:
-            for cell in cells:
-                for name in source(region).fields_of(cell.value):
-                    shares[name] = shares.get(name, 0) + 1 / len(cells) / len(self._records)
+            seen = [source(region).fields_of(cell.value) for cell in cells]
+            # A list may have named only the first of several people.
+            if seen[0] and all(person_likeness(cell.value) >= 0.5 for cell in cells[1:]):
+                seen = [names for names in seen if names]
+            for names in seen:
+                for name in names:
+                    shares[name] = shares.get(name, 0) + 1 / len(seen) / len(self._records)
         return shares
 
     @cached_property
@@ -121,6 +125,11 @@ class Sample:
                 queries[region.sheet] and queries[region.sheet] & set(folded_words(cell.value))
             )
         )
+
+    @cached_property
+    def prompting(self) -> float:
+        """The share of the values that read like the wording of a search form."""
+        return self.share(lambda cell: self.context.words.is_prompt(cell.value))
 
     @cached_property
     def personal(self) -> float:

@@ -45,7 +45,8 @@ def survey(
     if not pages:
         raise LearnError("There is no page to learn from. Give at least one.")
     words = vocabulary_of(domain)
-    sheets = [Sheet(Layout(page), words) for page in pages[:MOST_PAGES]]
+    asked = [frozenset(folded_words(" ".join(queries[at : at + 1]))) for at in range(len(pages[:MOST_PAGES]))]
+    sheets = [Sheet(Layout(page, query), words) for page, query in zip(pages, asked, strict=False)]
     markup = {sheet: read_markup(sheet.page, words) for sheet in sheets}
     context = Context(
         words,
@@ -56,7 +57,7 @@ def survey(
             sheet: Known([*markup[sheet].records, *listed[at : at + 1]], domain)
             for at, sheet in enumerate(sheets)
         },
-        {sheet: frozenset(folded_words(" ".join(queries[at : at + 1]))) for at, sheet in enumerate(sheets)},
+        dict(zip(sheets, asked, strict=True)),
     )
     if single is None:
         readings = _readings(sheets, context)

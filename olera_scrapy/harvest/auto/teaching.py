@@ -19,6 +19,8 @@ from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
 
 _ATTEMPTS = 5
+_WORK = 30_000
+"""For further attempts, in elements times fields times examples. The wrapper's time grows with each."""
 _GOOD_ENOUGH = 0.97
 _LEAST_AGREEMENT = 0.5
 
@@ -60,7 +62,7 @@ def teach(
         if other is not None and (lesson is None or teacher.is_better(other, lesson)):
             lesson = other
     while lesson is not None and 0 < len(reliable := teacher.reliable(lesson)) < len(lesson.agreement):
-        lesson = teacher.best(reliable)
+        lesson = teacher.best(reliable, lesson.examples)
     if lesson is None or min(lesson.agreement.values()) < _LEAST_AGREEMENT:
         sample = table.record(table.rows[0])[table.name_field]
         raise LearnError(
@@ -92,6 +94,10 @@ class _Teacher:
         self._usual_labels = {
             name: mode(map(_label, named.column.firsts)) for name, named in table.fields.items()
         }
+        regions = [*(table.regions[row] for row in table.rows), *table.unread]
+        # On a detail page the wrapper aligns only what surrounds the values.
+        self._size = sum(len(region.nodes) for region in regions) // (8 if table.detail else 1)
+        self._work_left = _WORK
         self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
 
     def _merit(self, row: int, known: Known) -> tuple[int, bool, int, bool, bool]:
@@ -134,12 +140,11 @@ class _Teacher:
 
         return gain(one) > gain(other)
 
-    def best(self, fields: Sequence[str]) -> Lesson | None:
-        """Start from the best example, and add the record that the rule gets most wrong, while that helps."""
-        best: Lesson | None = None
-        untried = list(self._ranked)
-        examples: tuple[int, ...] = ()
-        for attempts in range(_ATTEMPTS):
+    def best(self, fields: Sequence[str], examples: tuple[int, ...] = ()) -> Lesson | None:
+        """Start from `examples` or the best record, and add the one that the rule gets most wrong, while that helps."""
+        best = self._learn(examples, fields) if examples else None
+        untried = [row for row in self._ranked if best is None or row not in examples]
+        for attempts in range(len(examples), _ATTEMPTS):
             if not untried or (best is not None and self._is_good(best, attempts)):
                 break
             if best is None:
@@ -154,6 +159,9 @@ class _Teacher:
                     and best.score > 0.5
                 )
                 examples = (*best.examples, worst) if helped else (worst,)
+            self._work_left -= self._size * len(fields) * len(examples)
+            if best is not None and self._work_left < 0 and best.score > (0.8 if attempts > 1 else 0.97):
+                break
             untried.remove(examples[-1])
             lesson = self._learn(examples, fields)
             if lesson is not None and (best is None or lesson.score > best.score):
@@ -180,6 +188,8 @@ class _Teacher:
         except LearnError:
             return None
         records = [extractor.extract(page) for page in self._pages]
+        if not self._table.detail:
+            extractor = self._pruned(extractor, records)
         if self._table.unread:
             del records[-1][Counter(self._page_of.values())[len(records) - 1] :]
         agreement, missed = {}, Counter[int]()
@@ -203,6 +213,15 @@ class _Teacher:
             map(self._weight, fields)
         )
         return Lesson(extractor, rows, records, agreement, missed, score)
+
+    def _pruned(self, extractor: Extractor, records: list[list[Record]]) -> Extractor:
+        """Without the templates that add nothing to `records`."""
+        for template in reversed(extractor.templates):
+            rest = Extractor(tuple(other for other in extractor.templates if other is not template))
+            pairs = zip(self._pages, records, strict=True)
+            if rest.templates and all(rest.extract(page) == own for page, own in pairs):
+                extractor = rest
+        return extractor
 
     def _facts(self, page: int, record: Record, field: str, named: bool) -> set[Fact]:
         owner = values_key(record.get(self._table.name_field)) if named else ""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, lru_cache
 
 from olera_scrapy.domain import Domain
-from olera_scrapy.domain.labels import LabelMatcher, Match, label_words
+from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, Match, label_words
 
 Words = tuple[str, ...]
 
+_PLURAL = re.compile(r"(?<=\w) ?\((?:s|es|e?n|in|innen|i)\)", re.IGNORECASE)
 _GENERAL_TYPES = frozenset({"product", "creativework", "productgroup", "individualproduct"})
 # What programmers call things, by kind or role, whatever the domain.
 _CODE_WORDS = {
@@ -40,6 +42,7 @@ class Vocabulary:
         self._markup = {name.lower(): item.name for item in reversed(fields) for name in item.markup}
         self._hints = {item.name: {label_words(hint) for hint in item.hints} for item in fields if item.hints}
         self._nouns = {label_words(noun) for noun in domain.nouns}
+        self._long_nouns = tuple(noun[0] for noun in self._nouns if len(noun) == 1 and len(noun[0]) >= 8)
         self._types = {name.lower() for name in domain.types} | _GENERAL_TYPES
         self.exact = lru_cache(8192)(self._exact)
         self.in_code = lru_cache(8192)(self._in_code)
@@ -47,12 +50,17 @@ class Vocabulary:
 
     def label(self, text: str) -> Match | None:
         """The field that a label announces, even if it is worded a little differently."""
-        return self.matcher.field(text) if len(text) <= 40 else None
+        return self.matcher.field(_PLURAL.sub("", text)) if len(text) <= 40 else None
+
+    def is_prompt(self, text: str) -> bool:
+        """Whether a search form might say it: "Search", "Advanced search", "ISBN or ISSN"."""
+        match = self.matcher.concept(text) if len(text) <= 24 else None
+        return match is not None and match.score >= (0.75 if match.name == KEYWORD else 0.9)
 
     def _exact(self, text: str) -> str | None:
         """The field of which `text` is a known label, word for word."""
         digits = "".join(filter(str.isdigit, text))
-        return self._labels.get(label_words(text)) if digits in ("", "10", "13") else None
+        return self._labels.get(label_words(_PLURAL.sub("", text))) if digits in ("", "10", "13") else None
 
     def _in_code(self, names: str) -> dict[str, float]:
         """The fields that class names, ids or the words of a link mention, and how surely."""
@@ -97,7 +105,11 @@ class Vocabulary:
         return name.lower() in self._types
 
     def names_domain(self, text: str) -> bool:
-        return not self._nouns.isdisjoint(_phrases(label_words(text), 2))
+        """Whether it holds one of the domain's nouns, if only as the end of a compound."""
+        words = label_words(text)
+        return not self._nouns.isdisjoint(_phrases(words, 2)) or any(
+            word.endswith(self._long_nouns) for word in words
+        )
 
 
 def _phrases(words: Words, longest: int) -> list[Words]:
