@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from olera_scrapy.domain.text import as_list
-from olera_scrapy.harvest.auto.naming import Table
+from collections.abc import Sequence
+
+from olera_scrapy.domain.text import as_list, folded_words
+from olera_scrapy.harvest.auto.cells import Cell
+from olera_scrapy.harvest.auto.naming import Table, weight_of
 from olera_scrapy.harvest.auto.sample import Context
 from olera_scrapy.harvest.auto.shapes import shape_of
 
@@ -39,8 +42,26 @@ def _in_fields(table: Table, context: Context) -> float:
         elif field.kind == "count" or (field.kind == "people" and field.role != "creator"):
             weight += 1.0 * labelled
         elif field.role == "creator":
-            weight += 0.5
-    return weight if len(table.fields) > 1 else -1.0
+            weight += 0.5 + 1.5 * (_is_for_sale(table, context) and _is_called_so(cells))
+    if weight or any(
+        weight_of(context.fields[name]) >= 1 for name in table.fields if name != table.name_field
+    ):
+        return weight
+    # A library's news has headings and dates, and the library's name above it.
+    regions, names = [table.regions[row] for row in table.rows], table.fields[table.name_field].column.firsts
+    pairs = zip(regions, names, strict=True)
+    answers = sum(not context.queries[it.sheet].isdisjoint(folded_words(name.value)) for it, name in pairs)
+    return -1.5 if answers * 2 <= len(names) else 0.0 if len(table.fields) > 1 else -1.0
+
+
+def _is_for_sale(table: Table, context: Context) -> bool:
+    return any(context.fields[name].kind == "price" for name in table.fields)
+
+
+def _is_called_so(creators: Sequence[Cell]) -> bool:
+    """Anything may be "by" someone, and an article has an "Author:" too. But no article has a price."""
+    labels = [cell.caption.text if cell.caption and cell.caption.match else cell.role for cell in creators]
+    return sum(len(label) > 3 or not label.isascii() for label in labels) * 2 > len(labels)
 
 
 def _in_pages(table: Table, context: Context) -> float:

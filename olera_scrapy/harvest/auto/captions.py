@@ -12,6 +12,7 @@ from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 
 _COLON = re.compile(r":(?!//|\d\d\b)|：")
 _CLAUSE = re.compile(r"[,;|~•·(]\s*|\s[/–—-]\s|\s\s+")
+_OPENING = re.compile(rf"{_CLAUSE.pattern}|(?<=\w\w)\.\s")
 _WORD = re.compile(r"\S+")
 _ROLE = re.compile(r" \([a-z ]{3,20}\)")
 _LONGEST = 4
@@ -47,8 +48,13 @@ def find_captions(layout: Layout, runs: Sequence[Run], line: range, words: Vocab
             if not is_value and not _is_content(run.node) and (not follows or _is_preposition(shown)):
                 found.append(Caption(start, end, shown, Match(name, 1.0 if shown[-1].isalnum() else 0.9)))
         else:
+            crowded = (
+                len(colons) > 2 and len({_last_word_label(text, at, words) for at in colons} - {None}) > 2
+            )
             before = [
-                caption for colon in colons if (caption := _before_colon(text, run, start, colon, words))
+                caption
+                for colon in colons
+                if (caption := _before_colon(text, run, start, colon, words, among_labels=crowded))
             ]
             found += before
             found += [
@@ -68,7 +74,9 @@ def _is_content(node: Node) -> bool:
     return any(above.tag in ("a", "h1", "title", "button") for above in node.lineage(2))
 
 
-def _before_colon(text: str, run: Run, start: int, colon: int, words: Vocabulary) -> Caption | None:
+def _before_colon(
+    text: str, run: Run, start: int, colon: int, words: Vocabulary, *, among_labels: bool
+) -> Caption | None:
     reach = max(start, colon - 45)
     clause = max(
         (match.end() for match in _CLAUSE.finditer(text, reach, colon - 1) if match[0] != "("), default=reach
@@ -89,7 +97,9 @@ def _before_colon(text: str, run: Run, start: int, colon: int, words: Vocabulary
     for place in starts[-_LONGEST:]:
         name = words.exact(label := text[place : colon - 1].strip())
         # "The Last Author: A Life" has no label, but "Gollancz ISBN: 0575..." has.
-        if name and (place == starts[0] or words.domain.fields[name].kind not in _WORDY_KINDS):
+        if name and (
+            place == starts[0] or among_labels or words.domain.fields[name].kind not in _WORDY_KINDS
+        ):
             return Caption(place, colon, label, Match(name, 0.9))
     # An unknown label stands apart from its value or after a wide gap; otherwise it is part of a title.
     apart = (
@@ -101,6 +111,10 @@ def _before_colon(text: str, run: Run, start: int, colon: int, words: Vocabulary
     if apart and not listed and len(starts) <= _LONGEST and len(whole) <= 30 and not _is_title(run.node):
         return Caption(starts[0], colon, whole, None)
     return None
+
+
+def _last_word_label(text: str, colon: int, words: Vocabulary) -> str | None:
+    return words.exact("".join(text[max(0, colon - 30) : colon - 1].split()[-1:]))
 
 
 def _is_preposition(label: str) -> bool:
@@ -118,7 +132,7 @@ def _is_title(node: Node) -> bool:
 def _leading(text: str, start: int, end: int, words: Vocabulary) -> Iterator[Caption]:
     """Labels with no colon that open a clause: "by", "Published by", "ISBN"."""
     end = min(end, start + 300)
-    for clause in [start, *(match.end() for match in _CLAUSE.finditer(text, start, end))]:
+    for clause in [start, *(match.end() for match in _OPENING.finditer(text, start, end))]:
         spans = [match.span() for match in _WORD.finditer(text, clause, min(end, clause + 40))][:3]
         for size in range(len(spans), 0, -1):
             left, right = spans[0][0], spans[size - 1][1]
@@ -141,19 +155,22 @@ def _leading(text: str, start: int, end: int, words: Vocabulary) -> Iterator[Cap
 def column_headings(layout: Layout, words: Vocabulary) -> dict[Node, Caption]:
     """Each table cell that stands under a heading, with that heading."""
     headed: dict[Node, Caption] = {}
+    spare: list[Caption] = []
     for table in (node for node in layout.nodes if node.tag == "table"):
         parts = [row for part in table.children for row in (part, *part.children)]
-        headings: list[Caption] = []
-        for row in (part for part in parts if part.tag == "tr"):
-            cells = [cell for cell in row.children if cell.tag in ("td", "th")]
-            if not headings and len(cells) > 1:
-                texts = [layout.shown(cell) if cell.end - cell.start < 80 else "" for cell in cells]
-                matches = [words.label(text) for text in texts]
-                needed = 1 if all(cell.tag == "th" for cell in cells) else 2
-                if len({match.name for match in matches if match}) >= needed:
-                    for cell, text, match in zip(cells, texts, matches, strict=True):
-                        headings += [Caption(cell.start, cell.end, text, match)] * _width(cell)
-            elif sum(map(_width, cells)) == len(headings):
+        rows = [
+            [cell for cell in part.children if cell.tag in ("td", "th")] for part in parts if part.tag == "tr"
+        ]
+        own: list[Caption] = []
+        for cells in rows:
+            # Of two rows of headings, the lower is the columns' own.
+            if (not own or all(cell.tag == "th" for cell in cells)) and (
+                found := _headings(cells, layout, words)
+            ):
+                own = found
+                # Headings that stay in view while the rows scroll are a table by themselves.
+                spare = found if len(rows) == 1 and len(found) > 2 else []
+            elif sum(map(_width, cells)) == len(headings := own or spare):
                 place = 0
                 for cell in cells:
                     # A cell as wide as the table is a line of its own, under no heading.
@@ -161,6 +178,23 @@ def column_headings(layout: Layout, words: Vocabulary) -> dict[Node, Caption]:
                         headed[cell] = headings[place]
                     place += _width(cell)
     return headed | dict(_headed_blocks(layout, words))
+
+
+def _headings(cells: Sequence[Node], layout: Layout, words: Vocabulary) -> list[Caption]:
+    """One for each column, if these cells are a row of headings."""
+    if len(cells) < 2:
+        return []
+    headings: list[Caption] = []
+    for cell in cells:
+        text = layout.shown(cell) if cell.end - cell.start < 80 else ""
+        match = words.label(text)
+        if match is None and text and cell.tag == "th" and cell.children:
+            # The words of a sorting link or a filter may follow it.
+            stop = next((it.start for it in cell.children if it.start > cell.start), cell.children[0].end)
+            match = words.label(layout.text[cell.start : stop].strip())
+        headings += [Caption(cell.start, cell.end, text, match)] * _width(cell)
+    needed = 1 if all(cell.tag == "th" for cell in cells) else 2
+    return headings if len({it.match.name for it in headings if it.match}) >= needed else []
 
 
 def _headed_blocks(layout: Layout, words: Vocabulary) -> Iterator[tuple[Node, Caption]]:

@@ -20,6 +20,7 @@ from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 LONGEST_VALUE = 600
 _LINE = re.compile(r"[^\n]+")
 _EDGES = frozenset(" \t\n\xa0\u2002\u2003\u2009\u3000\u200b\u200e\u200f,;:：|~/•·–—-")
+_NUMERAL = re.compile(r"(?<=\n)#?\d{1,4}[.)]\s+(?=\S)")
 _AFTER_PLACE = ("clause after colon", "part before, bare")
 _PAIRS = frozenset({"()", "[]", '""', "“”", "„“", "«»", "《》"})
 _SINCE = re.compile(r"[\d\n]")
@@ -79,13 +80,15 @@ class Sheet:
         return [cell for cell in shown if cell.end <= text.stop] + hidden
 
     @cached_property
-    def own_isbns(self) -> set[str]:
-        """By `value_key`: of the ISBNs that the page labels, or else of all, those that it repeats most."""
+    def own_isbns(self) -> dict[str, bool]:
+        """By `value_key`, the ISBNs that may be the page's own, and whether it repeats each the most of them."""
         cells = [cell for cell in (*self._texts, *self._attributes) if cell.cut.endswith("isbn")]
         counts = Counter(value_key(cell.value) for cell in cells)
-        stated = {value_key(cell.value) for cell in cells if cell.caption or cell.node.tag in ("title", "meta")}
+        stated = {
+            value_key(cell.value) for cell in cells if cell.caption or cell.node.tag in ("title", "meta")
+        }
         most = max((counts[key] for key in stated or counts), default=0)
-        return {key for key in stated or counts if counts[key] == most}
+        return {key: counts[key] == most for key in stated or counts if stated or counts[key] == most}
 
     def captions_in(self, start: int, end: int) -> list[Caption]:
         return self.captions[
@@ -100,7 +103,7 @@ class Sheet:
     def _trim(self, start: int, end: int) -> tuple[int, int]:
         """Without the separators at its edges, and the brackets or quotes around it all."""
         text = self._text
-        while start < end and text[start] in _EDGES:
+        while start < end and (text[start] in _EDGES or text[start : start + 2] == ". "):
             start += 1
         while start < end and (text[end - 1] in _EDGES or text[end - 1] == "("):
             end -= 1
@@ -113,6 +116,9 @@ class Sheet:
         self, start: int, end: int, node: Node, cut: str, caption: Caption | None = None
     ) -> Iterator[Cell]:
         start, end = self._trim(start, end)
+        if numeral := _NUMERAL.match(self._text, start, end):
+            # The place in the list is no part of a value, but "2. Weltkrieg" may be a title.
+            yield from self._cell(numeral.end(), end, node, f"{cut}, unnumbered", caption)
         value = " ".join(self._text[start:end].split())
         if not any(map(str.isalnum, value)) or not (runs := self._runs(start, end)):
             return
@@ -157,9 +163,10 @@ class Sheet:
                     yield from self._stretch_cells(start, end)
 
     def _reaches(self, caption: Caption, start: int) -> bool:
-        """A heading does not label the cell after it in the next row, nor a label something far away."""
+        """A heading does not label the cell after it in the next row, nor a label what is far or past its box."""
         before, after = self._runs(caption.start, caption.end), self._runs(start, start + 1)
-        if not before or not after:
+        boxes = self.layout.boxes
+        if not before or not after or bisect_left(boxes, caption.end) < bisect_right(boxes, start):
             return False
         block = before[0].node.block
         near = any(

@@ -13,6 +13,11 @@ from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 LABEL, MARKUP, CLASS, LINK = 4.5, 4.0, 3.0, 1.5
 _NAMING = ("class", "id", "data-testid", "data-field", "data-label", "data-th", "headers", "rel")
 _EMPTY_PARAMETER = re.compile(r"[?&;][\w-]{1,40}=(?=&|$)")
+_OTHER_PART = re.compile(
+    r"\b(?:(?:illustrat|translat|narrat|review|post|submitt|fulfill|shipp|power|sort)ed|sold|read"
+    r"|foreword|afterword|preface|introduction|illustrations) by $",
+    re.IGNORECASE,
+)
 _LINK_WORD = re.compile(r"[A-Za-z]{4,30}")
 
 
@@ -25,7 +30,7 @@ def clues(cell: Cell, words: Vocabulary) -> dict[str, float]:
     if cell.role and (name := words.exact(cell.role)) and words.domain.fields[name].kind == "people":
         found[name] += CLASS
     if cell.before.endswith(" by ") and not cell.caption and (name := words.exact("by")):
-        found[name] += CLASS
+        found[name] += -CLASS if _OTHER_PART.search(cell.before) else CLASS
     if name := _marked(cell, words):
         found[name] += MARKUP
     if cell.cut.startswith("@data-") and (name := words.exact(cell.cut[6:])):

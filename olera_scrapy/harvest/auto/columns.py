@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from olera_scrapy.harvest.auto.regions import Region
 _WIDEST_GAP = 24
 _MOST_REPEATS = 8
 _LAST_LINES = 4
+_ASIDE = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,7 @@ def line_up(regions: Sequence[Region], least: int) -> list[Column]:
                 for place, series in enumerate(_series(cells, region)):
                     table[key, "series", place][row] = series
                     repeats[key, "series", place] += 1 + len(cells) - len(series)
+    _complete_statements(table, repeats)
     distinct: dict[Hashable, Column] = {}
     for key, rows in table.items():
         if len(rows) >= least:
@@ -72,6 +76,19 @@ def line_up(regions: Sequence[Region], least: int) -> list[Column]:
             if same not in distinct or _plainness(column) > _plainness(distinct[same]):
                 distinct[same] = column
     return list(distinct.values())
+
+
+def _complete_statements(
+    table: dict[Hashable, dict[int, Sequence[Cell]]], repeats: Counter[Hashable]
+) -> None:
+    """Where most records say "Name / who made it", the whole text of the others is the name."""
+    for key, rows in table.items():
+        match key:
+            case ((where, "part by / 0"), 0):
+                whole = table.get(((where, "run"), 0), {})
+                if 2 * len(rows) > len(whole):
+                    repeats[key] += len(whole.keys() - rows.keys())
+                    table[key] = dict(sorted((whole | rows).items()))
 
 
 def _plainness(column: Column) -> tuple[bool, int, float]:
@@ -130,11 +147,13 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
 
 def _follows(one: Cell, other: Cell, region: Region) -> bool:
     """Only separators stand between them, or the same label once more."""
-    own = one.caption and one.caption.match
-    return 0 <= other.start - one.end <= _WIDEST_GAP and all(
-        own and caption.match and caption.match.name == own.name
-        for caption in region.sheet.captions_in(one.end, other.start)
-    )
+    if not 0 <= other.start - one.end <= _WIDEST_GAP:
+        return False
+    if captions := region.sheet.captions_in(one.end, other.start):
+        own = one.caption and one.caption.match
+        return all(own and caption.match and caption.match.name == own.name for caption in captions)
+    between = _ASIDE.sub("", region.sheet.layout.text[one.end : other.start])
+    return not any(word.istitle() and len(word) > 3 for word in _WORD.findall(between))
 
 
 def _series(cells: Sequence[Cell], region: Region) -> Iterator[list[Cell]]:

@@ -49,7 +49,9 @@ def _said(sample: Sample, field: Field) -> float:
     lead = _lead_of_others(sample.clues, field)
     # A date inside an element of class "publisher" is a date all the same.
     # So is the second half of "Emma - Jane Austen" a person, whatever the whole is called.
-    is_inside = field.kind in ("date", "price") or (field.role == "creator" and sample.first.cut.startswith("part"))
+    is_inside = field.kind in ("date", "price") or (
+        field.role == "creator" and sample.first.cut.startswith("part")
+    )
     against = lead * (0.3 if is_inside and lead < 4 else 0.8)
     # Shops have many words for their price, but a detail page also has amounts that are none.
     doubt = 2.5 if field.kind != "price" else 1.5 if sample.detail else 0.3
@@ -78,7 +80,9 @@ def _standing(sample: Sample, field: Field) -> float:
     """How the column stands in its records, whatever it holds."""
     score = (2.5 if field.role == "name" else 1.5) * log(sample.fill) - 2.5 * sample.first.node.in_margin
     if sample.detail:
-        score -= 0.7 * log(sample.column.repeats)
+        score -= 0.7 * log(sample.column.repeats) + (1.5 if field.kind == "price" else 3.0) * min(
+            1, 2 * sample.listed
+        )
     if sample.first.is_attribute:
         return score - (1.0 if field.kind in ("isbn", "price", "date", "currency") else 2.0)
     if field.kind in ("text", "people", "texts"):
@@ -91,7 +95,7 @@ def _miscut(sample: Sample, field: Field) -> float:
     spanning = sample.share(lambda cell: _is_divided(cell.value))
     penalty = 3 * sample.trust * max(0, 4 * spanning - 3) + 0.6 * sample.share(_is_compound)
     if field.kind == "text" and field.role != "name":
-        penalty += 1.5 * sample.share(lambda cell: ": " in cell.value or "; " in cell.value) ** 0.5
+        penalty += 1.5 * sample.share(lambda cell: _says_more(cell.value)) ** 0.5
     if sample.first.cut.startswith("clause"):
         # Every title of a series may end in brackets, and they belong to it.
         templated = field.role != "name" or "colon" in sample.first.cut
@@ -106,6 +110,12 @@ def _is_divided(text: str) -> bool:
     """It holds a divider, or goes on to a date or a price."""
     values = find_values(text, 0, len(text))
     return bool(DIVIDER.search(text)) or any(start > 2 and text[start - 2] in ",;(" for _, start, _ in values)
+
+
+@lru_cache(4096)
+def _says_more(text: str) -> bool:
+    """A short fact has no place before it, and no edition or date after it."""
+    return ": " in text or "; " in text or any(find_values(text, 0, len(text)))
 
 
 def _is_control(cell: Cell) -> bool:

@@ -18,6 +18,7 @@ BLOCKS = HEADINGS | frozenset(
     tr ul""".split()
 )
 _UNSEEN = frozenset("script style noscript template select textarea svg iframe datalist".split())
+_TYPED = ("", "text", "search", "number")
 _STRESS = frozenset({"span", "b", "em", "strong", "font"})
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _MARGIN = re.compile(r"\b(?:sidebar|breadcrumbs?|navbar|footer|facets?|pagination)\b", re.IGNORECASE)
@@ -84,6 +85,8 @@ class Layout:
         self.page, self._query = page, query
         self.nodes: list[Node] = []
         self.runs: list[Run] = []
+        self.boxes: list[int] = []
+        """Where in the text a form asks for something."""
         self._chunks: list[str] = ["\n"]
         self._length = 1
         self._read(page)
@@ -106,6 +109,10 @@ class Layout:
             parent = open_nodes[-1] if open_nodes else None
             highlight = tag == "mark" or (tag in _STRESS and self._highlights(element))
             if event == "start":
+                if tag in ("select", "textarea") or (
+                    tag == "input" and element.get("type", "").lower() in _TYPED
+                ):
+                    self.boxes.append(self._length)
                 if tag in _UNSEEN:
                     walk.skip_subtree()
                     continue

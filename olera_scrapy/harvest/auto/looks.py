@@ -42,8 +42,14 @@ def _name(sample: Sample, field: Field) -> float:
     score -= 5 * sample.trust * max(0, sample.personal - 0.4)
     score -= 3 * sample.trust * max(sample.hinted.values(), default=0) ** 2
     score -= 4 * sample.share(lambda cell: len(cell.value) > 220) ** 2
-    score -= 2 * sample.share(lambda cell: _NUMERAL.match(cell.value) or cell.value[0].islower())
-    score -= 6 * sample.is_constant + 4 * max(0, 0.8 - sample.variety)
+    score -= 2 * sample.share(lambda cell: cell.value[0].islower())
+    score -= 4 * sample.share(lambda cell: _NUMERAL.match(cell.value)) ** 2
+    # Detail pages may be of several editions of one work.
+    if (
+        not sample.context.listed
+        or sample.share(lambda cell: value_key(cell.value) in sample.context.listed) < 1
+    ):
+        score -= 6 * sample.is_constant + 4 * max(0, 0.8 - sample.variety)
     if sample.first.node.tag == "meta":
         return score - 2.0
     if sample.first.is_attribute:
@@ -90,14 +96,29 @@ def _people(sample: Sample, field: Field) -> float:
         return NEVER
     score = -1.5 + 7 * sample.trust * (sample.personal - 0.42) + 0.5 * sample.asked
     score -= 4 * sample.trust * max(sample.hinted.values(), default=0)
-    score -= 6 * sample.prompting if score > -3 else 0
+    score -= 3 * sample.share(lambda cell: len(cell.value) > 80 and person_likeness(cell.value) < 0.2)
     if sample.is_constant:
         # All the results of a search for one author have that author.
         score -= (4 if sample.detail else 2) * (1 - sample.asked) * sample.trust
+    elif sample.detail and len(sample.rows) > 1 and sample.personal > 0.25:
+        score += 2 * sample.average(
+            lambda region, cell: _is_credited(sample.context.markup[region.sheet].title, cell)
+        )
+    score -= 6 * sample.prompting if score > -3 else 0
     if sample.column.is_repeated:
         others = [cell for cells in sample.column.rows.values() for cell in cells[1:]]
         score += 1.0 if mean(person_likeness(cell.value) for cell in others) >= 0.35 else -1.0
     return score
+
+
+def _is_credited(page_title: str, cell: Cell) -> bool:
+    """The page's title names the person too, in either order."""
+    words = folded_words(cell.value)[:2]
+    return (
+        cell.node.tag not in ("title", "meta")
+        and len(words) > 1
+        and set(words) < set(folded_words(page_title))
+    )
 
 
 def _text(sample: Sample, field: Field) -> float:
@@ -139,7 +160,7 @@ def _isbn(sample: Sample, field: Field) -> float:
 
 def _is_the_pages_own(region: Region, cell: Cell) -> float:
     """The other identifiers are of related items."""
-    return 1.0 if value_key(cell.value) in region.sheet.own_isbns else -2.0
+    return float(region.sheet.own_isbns.get(value_key(cell.value), -2.0))
 
 
 def _price(sample: Sample, field: Field) -> float:

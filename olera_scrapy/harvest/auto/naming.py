@@ -17,10 +17,7 @@ from olera_scrapy.harvest.auto.whole import whole_name
 
 LEAST_CONFIDENCE = 0.6
 _NAMES_TRIED = 4
-_SURE = 1.5
-
-Offer = tuple[float, str, Column, dict[str, float]]
-"""A score, its field and its column, and all the scores of that column."""
+_SURE = 2.0
 
 
 @dataclass(frozen=True)
@@ -127,7 +124,7 @@ def _other_fields(
     name: Column, scored: Sequence[tuple[Column, dict[str, float]]], context: Context, detail: bool
 ) -> dict[str, Named]:
     name_field = context.words.domain.name_field
-    offers: list[Offer] = []
+    offers = []
     for column, all_scores in scored:
         if column is name or column.overlap(name) > 0.3 or _repeats(column, name):
             continue
@@ -142,22 +139,12 @@ def _other_fields(
     for score, field, column, scores in sorted(offers, key=lambda offer: -offer[0]):
         if field in fields or any(column.overlap(other.column) > 0.3 for other in fields.values()):
             continue
-        if score < _SURE and weight_of(context.fields[field]) < 1 and _has_rival(column, field, score, offers):
+        # Any text near the name of a lone record might be its subject.
+        if context.fields[field].kind == "texts" and len(column.rows) < 3 and score < _SURE:
             continue
         if (confidence := _confidence(scores, field)) >= LEAST_CONFIDENCE:
             fields[field] = Named(_fitting(column, context.fields[field].kind), confidence)
     return fields
-
-
-def _has_rival(column: Column, field: str, score: float, offers: Sequence[Offer]) -> bool:
-    """Other values, elsewhere, have about as good a claim to the field."""
-    return any(
-        name == field
-        and abs(score - rival) < 0.5
-        and other.overlap(column) < 0.3
-        and not (_repeats(other, column) or _repeats(column, other))
-        for rival, name, other, _ in offers
-    )
 
 
 def _repeats(column: Column, name: Column) -> bool:

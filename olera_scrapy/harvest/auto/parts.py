@@ -10,7 +10,8 @@ from itertools import pairwise
 DIVIDER = re.compile(r"\s[/–—·-]\s|[|~•]|\s\s+|\sby\s")
 _BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
 _COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
-_COPYRIGHT = re.compile(r"\s\[?(?:c|©|cop\.)? ?$")
+_BEFORE_DATE = re.compile(r"\s\[?(?:c|©|cop\.|in|on)? ?$")
+_QUOTED = re.compile(r"(?<=[,.:] )[\"“„«]([^\n]{2,300}?)[,.]?[\"”“»](?!\w)")
 _MOST_GAPS = 8
 
 Part = tuple[str, int, int]
@@ -39,6 +40,9 @@ def parts(text: str, start: int, end: int, reach: int, values: Sequence[int]) ->
     if (colon := text.find(": ", start, end)) > 0:
         yield "clause before colon", start, colon
         yield "clause after colon", colon, end
+    if quoted := _QUOTED.search(text, start + 1, end):
+        yield "part before quotes", start, quoted.start()
+        yield "part in quotes", *quoted.span(1)
     if brackets and text[end - 1] in ")]":
         yield "clause before last bracket", start, brackets[-1][0]
     if "by" in by_sign:
@@ -56,7 +60,7 @@ def leading_parts(text: str, start: int, end: int, values: Sequence[int]) -> Ite
         return
     gaps = (match.end() for match in DIVIDER.finditer(text, start, stop))
     opening = max((right for right in gaps if right < stop - 3), default=start)
-    if sign := _COPYRIGHT.search(text, opening, stop):
+    if sign := _BEFORE_DATE.search(text, opening, stop):
         stop = sign.start()
     yield "part before", opening, stop
     # An imprint may have its place before it, and its edition after it.

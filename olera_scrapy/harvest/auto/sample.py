@@ -13,9 +13,11 @@ from olera_scrapy.harvest.auto.cells import Cell, Sheet
 from olera_scrapy.harvest.auto.clues import clues
 from olera_scrapy.harvest.auto.columns import Column
 from olera_scrapy.harvest.auto.known import Known
+from olera_scrapy.harvest.auto.layout import Node
 from olera_scrapy.harvest.auto.markup import Markup
 from olera_scrapy.harvest.auto.people import person_likeness
 from olera_scrapy.harvest.auto.regions import Region
+from olera_scrapy.harvest.auto.related import is_in_list
 from olera_scrapy.harvest.auto.shapes import shape_of
 from olera_scrapy.harvest.auto.vocabulary import Vocabulary
 
@@ -35,8 +37,12 @@ class Context:
     stated: Mapping[Sheet, Known]
     """What the page's markup, or the list that led to it, says of its records."""
     queries: Mapping[Sheet, frozenset[str]]
+    listed: frozenset[str]
+    """The `value_key` of the name of each list record that led to one of the pages."""
     clues: dict[Cell, dict[str, float]] = field(default_factory=dict)
     """Kept, because many columns share a cell."""
+    items: dict[Node, frozenset[Node]] = field(default_factory=dict)
+    """Likewise, each element's children that are the items of a list."""
 
 
 def mean(values: Iterable[float]) -> float:
@@ -125,6 +131,11 @@ class Sample:
                 queries[region.sheet] and queries[region.sheet] & set(folded_words(cell.value))
             )
         )
+
+    @cached_property
+    def listed(self) -> float:
+        """The share of the values that stand in an item of some list."""
+        return self.average(lambda region, cell: is_in_list(region.sheet, cell, self.context.items))
 
     @cached_property
     def prompting(self) -> float:

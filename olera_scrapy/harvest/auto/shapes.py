@@ -27,7 +27,9 @@ _DATES = (
 _FINDERS = {
     "isbn": re.compile(r"(?<![\dA-Za-z])(?:97[89][- ]?)?(?:\d[- ]?){9}[\dXx](?![\dA-Za-z])"),
     "price": re.compile(rf"{_SIGN}\s{{0,2}}{_AMOUNT}|{_AMOUNT}\s{{0,2}}{_SIGN}"),
-    "date": re.compile(rf"(?:(?<![\dA-Za-z#$£€])|(?<=[ \[]c))(?:{'|'.join(_DATES)})(?![\dA-Za-z]|[.,]\d)", re.IGNORECASE),
+    "date": re.compile(
+        rf"(?:(?<![\dA-Za-z#$£€])|(?<=[ \[]c))(?:{'|'.join(_DATES)})(?![\dA-Za-z]|[.,]\d)", re.IGNORECASE
+    ),
 }
 _ISBN_IN_LINK = re.compile(r"(?<!\d)(?:97[89](?:-?\d){10}|\d{9}[\dXx])(?!\d)")
 _NUMBER = re.compile(_AMOUNT)

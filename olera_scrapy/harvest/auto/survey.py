@@ -12,13 +12,14 @@ from olera_scrapy.domain.text import folded_words
 from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto.belonging import belongs
 from olera_scrapy.harvest.auto.cells import Sheet
-from olera_scrapy.harvest.auto.known import Known, value_key
+from olera_scrapy.harvest.auto.known import Known, value_key, values_key
 from olera_scrapy.harvest.auto.layout import Layout
 from olera_scrapy.harvest.auto.markup import read_markup
-from olera_scrapy.harvest.auto.naming import Table, distance, name_columns, with_links, worth
+from olera_scrapy.harvest.auto.naming import Named, Table, distance, name_columns, with_links, worth
+from olera_scrapy.harvest.auto.people import person_likeness
 from olera_scrapy.harvest.auto.regions import Region, regularity, segmentations, whole_page
 from olera_scrapy.harvest.auto.sample import Context
-from olera_scrapy.harvest.auto.shapes import find_values
+from olera_scrapy.harvest.auto.shapes import find_values, shape_of
 from olera_scrapy.harvest.auto.vocabulary import vocabulary_of
 from olera_scrapy.page import Page
 
@@ -58,6 +59,7 @@ def survey(
             for at, sheet in enumerate(sheets)
         },
         dict(zip(sheets, asked, strict=True)),
+        frozenset(values_key(record.get(domain.name_field)) for record in listed),
     )
     if single is None:
         readings = _readings(sheets, context)
@@ -97,9 +99,21 @@ def _as_details(sheets: Sequence[Sheet], context: Context, *, listed: bool = Fal
     if table is None or listed:
         return table
     # Nearly any page has a heading, and something that might be a field.
-    others = {name: named.confidence for name, named in table.fields.items() if name != table.name_field}
+    others = {
+        name: named.confidence
+        for name, named in table.fields.items()
+        if name != table.name_field and not _is_loose(named, context.fields[name])
+    }
     creator = others.get(context.words.domain.field_for("creator") or "", 0)
     return table if creator > 0.8 or (len(others) > 1 and max(others.values()) > 0.9) else None
+
+
+def _is_loose(named: Named, field: Field) -> bool:
+    """Any page has a language, and a creator that is no person's name may be any text."""
+    if field.role == "creator":
+        least = 0.3 if named.confidence > 0.9 else 0.6
+        return not any(person_likeness(cell.value) >= least for cell in named.column.firsts)
+    return field.kind == "language"
 
 
 def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
@@ -134,7 +148,12 @@ def _is_list(table: Table, context: Context) -> bool:
     regions = [table.regions[row] for row in table.rows]
     if len({region.sheet for region in regions}) == len(regions):
         return False
-    if len(table.fields) > 1:
+    # The paragraphs of a detail page hold a field each, so no field is in many of them.
+    if any(
+        table.fill(name) >= 0.3 and _recurs(named, table)
+        for name, named in table.fields.items()
+        if name != table.name_field
+    ):
         return True
     names = table.fields[table.name_field]
     answers = sum(
@@ -142,10 +161,16 @@ def _is_list(table: Table, context: Context) -> bool:
         or not context.queries[region.sheet].isdisjoint(folded_words(cell.value))
         for region, cell in zip(regions, names.column.firsts, strict=True)
     )
-    long = sum(len(cell.value) > 20 for cell in names.column.firsts)
+    long = sum(len(cell.value) > 20 and shape_of(cell.value) == "phrase" for cell in names.column.firsts)
     return answers * 2 > len(regions) > 2 or (
         len(regions) >= 8 and long * 3 > len(regions) and names.confidence > 0.85
     )
+
+
+def _recurs(named: Named, table: Table) -> bool:
+    """Some page has it in several records."""
+    sheets = [table.regions[row].sheet for row in table.rows if row in named.column.rows]
+    return len(set(sheets)) < len(sheets)
 
 
 def _merit(table: Table, regions: Sequence[Region], context: Context) -> float:
@@ -175,6 +200,9 @@ def _holds_several(region: Region) -> bool:
 def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
     """The page's own record stands outside the list, which is then of related items or of reviews."""
     members = _members(listing)
+    is_doubtful = listing.fields[listing.name_field].confidence < 0.8
+    if is_doubtful and worth(details, context) > 2 * worth(listing, context):
+        return True
 
     def is_outside(field: str) -> bool:
         cells = details.fields[field].column.rows

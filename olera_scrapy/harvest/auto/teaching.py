@@ -17,9 +17,10 @@ from olera_scrapy.harvest.auto.naming import Table, weight_of
 from olera_scrapy.harvest.auto.profiles import profiles_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
+from olera_scrapy.wrapper.signature import Signature, names_in
 
 _ATTEMPTS = 5
-_WORK = 30_000
+_WORK = 25_000
 """For further attempts, in elements times fields times examples. The wrapper's time grows with each."""
 _GOOD_ENOUGH = 0.97
 _LEAST_AGREEMENT = 0.5
@@ -62,7 +63,7 @@ def teach(
         if other is not None and (lesson is None or teacher.is_better(other, lesson)):
             lesson = other
     while lesson is not None and 0 < len(reliable := teacher.reliable(lesson)) < len(lesson.agreement):
-        lesson = teacher.best(reliable, lesson.examples)
+        lesson = teacher.narrowed(lesson, reliable)
     if lesson is None or min(lesson.agreement.values()) < _LEAST_AGREEMENT:
         sample = table.record(table.rows[0])[table.name_field]
         raise LearnError(
@@ -140,11 +141,19 @@ class _Teacher:
 
         return gain(one) > gain(other)
 
-    def best(self, fields: Sequence[str], examples: tuple[int, ...] = ()) -> Lesson | None:
-        """Start from `examples` or the best record, and add the one that the rule gets most wrong, while that helps."""
-        best = self._learn(examples, fields) if examples else None
-        untried = [row for row in self._ranked if best is None or row not in examples]
-        for attempts in range(len(examples), _ATTEMPTS):
+    def narrowed(self, lesson: Lesson, fields: Sequence[str]) -> Lesson | None:
+        """A rule for some of the lesson's fields: learned afresh, or when the work is spent, cut from its own."""
+        if self._work_left > 0:
+            return self.best(fields)
+        templates = (replace(it, signature=_only(fields, it.signature)) for it in lesson.extractor.templates)
+        return self._judge(Extractor(tuple(it for it in templates if it.fields)), lesson.examples, fields)
+
+    def best(self, fields: Sequence[str]) -> Lesson | None:
+        """Start from the best example, and add the record that the rule gets most wrong, while that helps."""
+        best: Lesson | None = None
+        untried = list(self._ranked)
+        examples: tuple[int, ...] = ()
+        for attempts in range(_ATTEMPTS):
             if not untried or (best is not None and self._is_good(best, attempts)):
                 break
             if best is None:
@@ -187,6 +196,9 @@ class _Teacher:
             extractor = self._learner(self._pages, examples)
         except LearnError:
             return None
+        return self._judge(extractor, rows, fields)
+
+    def _judge(self, extractor: Extractor, rows: tuple[int, ...], fields: Sequence[str]) -> Lesson:
         records = [extractor.extract(page) for page in self._pages]
         if not self._table.detail:
             extractor = self._pruned(extractor, records)
@@ -234,6 +246,18 @@ class _Teacher:
             for row, record in self._records.items()
             if field not in record
         }
+
+
+def _only(fields: Collection[str], signature: Signature) -> Signature:
+    """`signature` with no slot for any other field."""
+    columns = []
+    for column in signature:
+        slots = (
+            replace(slot, name=slot.name if slot.name in fields else "", drill=_only(fields, slot.drill))
+            for slot in column.slots
+        )
+        columns.append(replace(column, slots=tuple(it for it in slots if it.name or any(names_in(it.drill)))))
+    return tuple(columns)
 
 
 def _label(cell: Cell) -> str | None:

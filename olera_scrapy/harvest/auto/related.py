@@ -1,0 +1,39 @@
+"""The lists on a detail page: related items, reviews, bestsellers. Their values are not the page's own."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from olera_scrapy.harvest.auto.cells import Cell, Sheet
+from olera_scrapy.harvest.auto.layout import Node
+from olera_scrapy.harvest.auto.shapes import find_values
+
+_FEWEST_ITEMS = 3
+_LONGEST_ITEM = 3000
+
+
+def is_in_list(sheet: Sheet, cell: Cell, items: dict[Node, frozenset[Node]]) -> bool:
+    """`items` keeps the answer for each parent that has been looked at."""
+    for node in cell.inner.lineage(8):
+        if node.parent is not None:
+            if node.parent not in items:
+                items[node.parent] = _items(sheet, node.parent)
+            if node in items[node.parent]:
+                return True
+    return False
+
+
+def _items(sheet: Sheet, parent: Node) -> frozenset[Node]:
+    """Its children of several lines that repeat the same labels and kinds of value. Rows of facts do not."""
+    alike: dict[Hashable, list[Node]] = defaultdict(list)
+    text = sheet.layout.text
+    for node in parent.children if len(parent.children) >= _FEWEST_ITEMS else ():
+        if node.end - node.start > _LONGEST_ITEM or "\n" not in text[node.start : node.end].strip():
+            continue
+        captions = sheet.captions_in(node.start, node.end)
+        kinds = frozenset(kind for kind, _, _ in find_values(text, node.start, node.end))
+        # A title may hold a year, so a date says nothing against a likeness.
+        if captions or kinds:
+            alike[node.tag, node.style, captions[0].text if captions else "", kinds - {"date"}].append(node)
+    return frozenset(node for nodes in alike.values() if len(nodes) >= _FEWEST_ITEMS for node in nodes)
