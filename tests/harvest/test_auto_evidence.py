@@ -9,10 +9,95 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto import discover, teaching
 from olera_scrapy.harvest.auto.known import Known
 from olera_scrapy.harvest.auto.survey import survey
+from olera_scrapy.wrapper import Example, Extractor
 from tests.support.layouts import BOOKS, LISTS, Book, each, misread, page_of
 
 DOMAIN = load_domain()
 CITIES = ("London", "New York", "Leeds", "Boston")
+AWKWARD_LISTS = {
+    "numbered titles, labels with a plural": (
+        each(
+            lambda b: (
+                f"<p><b>{b.number + 1}. {b.name}</b><br>Author(s): {b.credit('; ')}"
+                f"<br>Publisher(s): {escape(b.publisher)}<br>Pub. Date: May {b.year}"
+            )
+        ),
+        "title author publisher published",
+    ),
+    "labels that only spaces divide": (
+        each(
+            lambda b: (
+                f"<p>Title: {b.name} Author: {b.credit('; ')} Publisher: {escape(b.publisher)} Price: ${b.price}"
+            )
+        ),
+        "title author publisher price",
+    ),
+    "title in quotes": (
+        each(lambda b: f'<li>{b.credit(" &amp; ")}, "{b.name}", {b.year}. ISBN {b.isbn}', "<ul>{}</ul>"),
+        "title author isbn published",
+    ),
+    "a table of divs": (
+        each(
+            lambda b: f"<div><div>{escape(b.publisher)}</div><div>{b.name}</div><div>{b.price}</div></div>",
+            "<div><div>Publisher</div><div>Title</div><div>Unit price</div></div>{}",
+        ),
+        "title publisher price",
+    ),
+    "headings in a table of their own": (
+        each(
+            lambda b: f"<table><tr><td>{b.credit('; ')}<td>{b.name}<td>{b.price}</table>",
+            "<table><tr><th>Author <a href=?sort=1>sort by this column</a><th>Title<th>Price</table>{}",
+        ),
+        "title author price",
+    ),
+    "imprint at the head of a description": (
+        each(
+            lambda b: (
+                f"<div><h3>{b.name}</h3>By (author) {b.credit(', By (author) ', '<a href=/people>{}</a>')}"
+                f"<p><b>Description:</b> {escape(b.publisher)}, c{b.year}. A clean copy.</p></div>"
+            )
+        ),
+        "title author publisher",
+    ),
+    "preformatted": (
+        each(lambda b: f"{b.isbn}  {b.name:60}  {b.credit('; '):50}  ${b.price}\n", "<pre>{}</pre>"),
+        "title author isbn price",
+    ),
+}
+AWKWARD_DETAILS = {
+    "labels after the prices, related books before the facts": (
+        lambda b: page_of(
+            f"<h1>{b.name} <em>by {b.credit(' and ')}</em></h1><div>$49.{b.number + 10} List price</div>"
+            f"<div>${b.price} Online</div>"
+            + each(
+                lambda other: (
+                    f'<div><a href="/isbn/{other.isbn}"><img src="/{other.isbn}.jpg"></a>'
+                    f'<a href="/isbn/{other.isbn}">{other.name}</a><br>by {other.credit()}</div>'
+                ),
+                "<div>{}</div>",
+            )([BOOKS[(b.number + step) % 32] for step in (3, 4, 5)])
+            + f"<p>ISBN: {b.isbn}</p>",
+            f"{b.name} | Harbour Bookshop",
+        ),
+        "title author isbn price",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD_LISTS)
+def test_an_awkward_list_is_learned_from_one_page_and_read_on_another(name):
+    layout, fields = AWKWARD_LISTS[name]
+    extractor = discover([page_of(layout(BOOKS[:12]))], DOMAIN)
+    assert misread(extractor.extract(page_of(layout(BOOKS[12:]))), BOOKS[12:], fields) == []
+
+
+@pytest.mark.parametrize("name", AWKWARD_DETAILS)
+@pytest.mark.parametrize("count", [1, 3])
+def test_awkward_detail_pages_are_learned(name, count):
+    layout, fields = AWKWARD_DETAILS[name]
+    extractor = discover([layout(book) for book in BOOKS[1 : 1 + count]], DOMAIN)
+    records = [record for book in BOOKS[8:20] for record in extractor.extract(layout(book))]
+    assert misread(records, BOOKS[8:20], fields) == []
 
 
 def read(*pages, **evidence):
@@ -43,7 +128,11 @@ def test_the_price_is_the_one_not_struck_out_wherever_it_stands():
     layout = each(
         lambda b: (
             f"<li><h3>{b.name}</h3>"
-            + (f"<del>$49.{b.number + 10}</del> <ins>${b.price}</ins>" if b.number % 2 else f"${b.price}")
+            + (
+                f"<del>$49.{b.number + 10}</del> <ins>${b.price}</ins>"
+                if b.number % 3 == 1
+                else f"${b.price}"
+            )
         )
     )
     assert misread(read(page_of(layout(BOOKS[:10]))), BOOKS[:10], "title price") == []
@@ -62,6 +151,41 @@ def test_a_class_outweighs_a_label_in_an_unknown_language():
         lambda b: f"<div><h3>{b.name}</h3><p class=author><b>Pengarang</b> : {names[b.number]}</div>"
     )
     assert tuple(record["author"] for record in read(page_of(layout(BOOKS[:6])))) == names
+
+
+def test_a_tab_that_reads_like_a_label_is_no_value():
+    page = page_of(f"<a href=#p>Publisher</a><h1>Emma</h1><p>by Jane Austen<p>ISBN {BOOKS[0].isbn}")
+    assert set(read(page)[0]) == {"title", "author", "isbn"}
+
+
+def test_a_rule_keeps_no_template_that_adds_nothing(monkeypatch):
+    learner = teaching.learn_extractor
+    idle = discover([page_of(LISTS["grid"][0](BOOKS[:9]))], DOMAIN).templates
+    monkeypatch.setattr(
+        teaching,
+        "learn_extractor",
+        lambda *args, **named: Extractor(learner(*args, **named).templates + idle),
+    )
+    assert len(discover([page_of(LISTS["cards"][0](BOOKS[:12]))], DOMAIN).templates) == 1
+
+
+@pytest.mark.parametrize("work", [0, 10**6])
+def test_a_lesser_field_that_the_rule_often_misreads_is_left_out(monkeypatch, work):
+    learner = teaching.learn_extractor
+
+    def confused(pages, examples, **named):
+        values = {
+            name: "Add to basket" if name == "publisher" else value
+            for name, value in examples[0].values.items()
+        }
+        return learner(pages, [Example(values)], **named)
+
+    monkeypatch.setattr(teaching, "learn_extractor", confused)
+    monkeypatch.setattr(teaching, "_WORK", work)
+    page = page_of(LISTS["cards"][0](BOOKS[:8]))
+    extractor = discover([page], DOMAIN)
+    assert "publisher" not in extractor.fields
+    assert misread(extractor.extract(page), BOOKS[:8], "title author isbn price") == []
 
 
 def test_an_illustrator_is_not_the_author():

@@ -277,54 +277,6 @@ LISTS: dict[str, tuple[Layout, str]] = {
         ),
         "title author publisher published price url",
     ),
-    "numbered titles, labels with a plural": (
-        each(
-            lambda b: (
-                f"<p><b>{b.number + 1}. {b.name}</b><br>Author(s): {b.credit('; ')}"
-                f"<br>Publisher(s): {escape(b.publisher)}<br>Pub. Date: May {b.year}"
-            )
-        ),
-        "title author publisher published",
-    ),
-    "labels that only spaces divide": (
-        each(
-            lambda b: (
-                f"<p>Title: {b.name} Author: {b.credit('; ')} Publisher: {escape(b.publisher)} Price: ${b.price}"
-            )
-        ),
-        "title author publisher price",
-    ),
-    "title in quotes": (
-        each(lambda b: f'<li>{b.credit(" &amp; ")}, "{b.name}", {b.year}. ISBN {b.isbn}', "<ul>{}</ul>"),
-        "title author isbn published",
-    ),
-    "a table of divs": (
-        each(
-            lambda b: f"<div><div>{escape(b.publisher)}</div><div>{b.name}</div><div>{b.price}</div></div>",
-            "<div><div>Publisher</div><div>Title</div><div>Unit price</div></div>{}",
-        ),
-        "title publisher price",
-    ),
-    "headings in a table of their own": (
-        each(
-            lambda b: f"<table><tr><td>{b.credit('; ')}<td>{b.name}<td>{b.price}</table>",
-            "<table><tr><th>Author <a href=?sort=1>sort by this column</a><th>Title<th>Price</table>{}",
-        ),
-        "title author price",
-    ),
-    "imprint at the head of a description": (
-        each(
-            lambda b: (
-                f"<div><h3>{b.name}</h3>By (author) {b.credit(', By (author) ', '<a href=/people>{}</a>')}"
-                f"<p><b>Description:</b> {escape(b.publisher)}, c{b.year}. A clean copy.</p></div>"
-            )
-        ),
-        "title author publisher",
-    ),
-    "preformatted": (
-        each(lambda b: f"{b.isbn}  {b.name:60}  {b.credit('; '):50}  ${b.price}\n", "<pre>{}</pre>"),
-        "title author isbn price",
-    ),
 }
 
 
@@ -390,22 +342,6 @@ DETAILS: dict[str, tuple[Callable[[Book], Page], str]] = {
             f"<div>{b.credit(' and ')}</div><div>${b.price}</div>",
             f"{b.name} by {b.credit()}",
             f'<meta property="og:type" content="book"><meta property="book:isbn" content="{b.isbn}">',
-        ),
-        "title author isbn price",
-    ),
-    "labels after the prices, related books before the facts": (
-        lambda b: page_of(
-            f"<h1>{b.name} <em>by {b.credit(' and ')}</em></h1><div>$49.{b.number + 10} List price</div>"
-            f"<div>${b.price} Online</div>"
-            + each(
-                lambda other: (
-                    f'<div><a href="/isbn/{other.isbn}"><img src="/{other.isbn}.jpg"></a>'
-                    f'<a href="/isbn/{other.isbn}">{other.name}</a><br>by {other.credit()}</div>'
-                ),
-                "<div>{}</div>",
-            )([BOOKS[(b.number + step) % 32] for step in (3, 4, 5)])
-            + f"<p>ISBN: {b.isbn}</p>",
-            f"{b.name} | Harbour Bookshop",
         ),
         "title author isbn price",
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from math import log
@@ -14,6 +15,7 @@ from olera_scrapy.harvest.auto.sample import Sample
 from olera_scrapy.harvest.auto.shapes import find_values
 
 _UNLIKELY = -1.5
+_NEXT_CLAUSE = re.compile(r"[:;] |[a-z]{4}\. [A-Z\d]")
 _STRESS = ("b", "strong", "em", "font", "u")
 
 
@@ -114,8 +116,8 @@ def _is_divided(text: str) -> bool:
 
 @lru_cache(4096)
 def _says_more(text: str) -> bool:
-    """A short fact has no place before it, and no edition or date after it."""
-    return ": " in text or "; " in text or any(find_values(text, 0, len(text)))
+    """A short fact has no place before it, and no edition, remark or date after it."""
+    return bool(_NEXT_CLAUSE.search(text)) or any(find_values(text, 0, len(text)))
 
 
 def _is_control(cell: Cell) -> bool:

@@ -130,6 +130,7 @@ def _text(sample: Sample, field: Field) -> float:
     score -= 1.5 * sample.shaped("phrase") * (1 - hinted)
     if sample.is_constant and wholly < 0.9 and field.kind in ("text", "texts"):
         score -= 2 * sample.trust * (1 + hinted)
+    score -= 6 * sample.prompting if hinted else 0
     return score + 0.5 * sample.first.cut.startswith("part before") + 0.3 * sample.column.is_repeated
 
 

@@ -9,7 +9,6 @@ from olera_scrapy.harvest.auto.cells import Cell, Sheet
 from olera_scrapy.harvest.auto.layout import Node
 from olera_scrapy.harvest.auto.shapes import find_values
 
-_FEWEST_ITEMS = 3
 _LONGEST_ITEM = 3000
 
 
@@ -28,12 +27,14 @@ def _items(sheet: Sheet, parent: Node) -> frozenset[Node]:
     """Its children of several lines that repeat the same labels and kinds of value. Rows of facts do not."""
     alike: dict[Hashable, list[Node]] = defaultdict(list)
     text = sheet.layout.text
-    for node in parent.children if len(parent.children) >= _FEWEST_ITEMS else ():
+    for node in parent.children if len(parent.children) > 1 else ():
         if node.end - node.start > _LONGEST_ITEM or "\n" not in text[node.start : node.end].strip():
             continue
         captions = sheet.captions_in(node.start, node.end)
         kinds = frozenset(kind for kind, _, _ in find_values(text, node.start, node.end))
         # A title may hold a year, so a date says nothing against a likeness.
-        if captions or kinds:
+        if captions or (kinds and node.tag != "tr") or len(kinds) > 1:
             alike[node.tag, node.style, captions[0].text if captions else "", kinds - {"date"}].append(node)
-    return frozenset(node for nodes in alike.values() if len(nodes) >= _FEWEST_ITEMS for node in nodes)
+    # Two alike blocks may be the record itself, once for each size of screen.
+    lists = (nodes for nodes in alike.values() if len(nodes) >= (2 if nodes[0].tag in ("li", "tr") else 3))
+    return frozenset(node for nodes in lists for node in nodes)

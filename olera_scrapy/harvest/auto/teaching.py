@@ -23,6 +23,8 @@ _ATTEMPTS = 5
 _WORK = 25_000
 """For further attempts, in elements times fields times examples. The wrapper's time grows with each."""
 _GOOD_ENOUGH = 0.97
+_FAIR = 0.8
+_LEAST_PRECISION = 0.75
 _LEAST_AGREEMENT = 0.5
 
 Fact = tuple[int, str, str]
@@ -38,6 +40,8 @@ class Lesson:
     """What it extracts from each page."""
     agreement: Mapping[str, float]
     """For each field, the F1 of its values against the table's."""
+    precision: Mapping[str, float]
+    """For each field, the share of its values that the table has too."""
     missed: Counter[int]
     """For each row, the weight of the values that it gets wrong."""
     score: float
@@ -56,7 +60,7 @@ def teach(
     wanted = [name for name in table.fields if fields is None or name in fields]
     teacher = _Teacher(table, domain, known, partial(learn_extractor, single=single, threshold=threshold))
     lesson = teacher.best(wanted)
-    if lesson is None or lesson.score < 0.9:
+    if lesson is None or (lesson.score < 0.9 and not teacher.must_do(lesson, _FAIR)):
         # Each further field is one more thing that can lead the wrapper astray.
         essential = teacher.essential(wanted)
         other = teacher.best(essential) if 0 < len(essential) < len(wanted) else None
@@ -97,7 +101,7 @@ class _Teacher:
         }
         regions = [*(table.regions[row] for row in table.rows), *table.unread]
         # On a detail page the wrapper aligns only what surrounds the values.
-        self._size = sum(len(region.nodes) for region in regions) // (8 if table.detail else 1)
+        self._size = sum(len(region.nodes) for region in regions) // (3 if table.detail else 1)
         self._work_left = _WORK
         self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
 
@@ -125,7 +129,12 @@ class _Teacher:
         return [
             name
             for name, value in lesson.agreement.items()
-            if name == self._table.name_field or value >= _LEAST_AGREEMENT
+            if name == self._table.name_field
+            # A gap is harmless, but a lesser field is not worth many wrong values.
+            or (
+                value >= _LEAST_AGREEMENT
+                and (self._weight(name) >= 2 or lesson.precision[name] >= _LEAST_PRECISION)
+            )
         ]
 
     def essential(self, fields: Sequence[str]) -> list[str]:
@@ -140,6 +149,11 @@ class _Teacher:
             )
 
         return gain(one) > gain(other)
+
+    def must_do(self, lesson: Lesson, least: float) -> bool:
+        """The work is spent, and the fields that tell records apart agree at least so well."""
+        vital = (value for name, value in lesson.agreement.items() if self._weight(name) >= 2)
+        return self._work_left < 0 and min(vital, default=lesson.score) >= least
 
     def narrowed(self, lesson: Lesson, fields: Sequence[str]) -> Lesson | None:
         """A rule for some of the lesson's fields: learned afresh, or when the work is spent, cut from its own."""
@@ -169,7 +183,7 @@ class _Teacher:
                 )
                 examples = (*best.examples, worst) if helped else (worst,)
             self._work_left -= self._size * len(fields) * len(examples)
-            if best is not None and self._work_left < 0 and best.score > (0.8 if attempts > 1 else 0.97):
+            if best is not None and self.must_do(best, _GOOD_ENOUGH if attempts == 1 else _FAIR):
                 break
             untried.remove(examples[-1])
             lesson = self._learn(examples, fields)
@@ -204,7 +218,7 @@ class _Teacher:
             extractor = self._pruned(extractor, records)
         if self._table.unread:
             del records[-1][Counter(self._page_of.values())[len(records) - 1] :]
-        agreement, missed = {}, Counter[int]()
+        agreement, precision, missed = {}, {}, Counter[int]()
         named = self._table.name_field in fields and not self._table.detail
         for name in fields:
             wanted = {
@@ -217,14 +231,16 @@ class _Teacher:
                 for record in page
                 for fact in self._facts(at, record, name, named)
             }
-            agreement[name] = _f1(got, set().union(*wanted.values()), self._judged(name, named))
+            agreement[name], precision[name] = _compare(
+                got, set().union(*wanted.values()), self._judged(name, named)
+            )
             missed.update(
                 {row: round(2 * self._weight(name)) for row, facts in wanted.items() if not facts <= got}
             )
         score = sum(self._weight(name) * value for name, value in agreement.items()) / sum(
             map(self._weight, fields)
         )
-        return Lesson(extractor, rows, records, agreement, missed, score)
+        return Lesson(extractor, rows, records, agreement, precision, missed, score)
 
     def _pruned(self, extractor: Extractor, records: list[list[Record]]) -> Extractor:
         """Without the templates that add nothing to `records`."""
@@ -264,8 +280,8 @@ def _label(cell: Cell) -> str | None:
     return cell.caption.match.name if cell.caption and cell.caption.match else None
 
 
-def _f1(got: set[Fact], wanted: set[Fact], gaps: set[tuple[int, str]]) -> float:
-    """The table misses values too, so one that fills a gap in it is only half wrong."""
+def _compare(got: set[Fact], wanted: set[Fact], gaps: set[tuple[int, str]]) -> tuple[float, float]:
+    """F1 and precision. The table misses values too, so one that fills a gap in it is only half wrong."""
     surplus = sum(0.5 if fact[:2] in gaps else 1 for fact in got - wanted)
     right = len(got & wanted)
-    return 2 * right / (right + surplus + len(wanted)) if wanted else 0.0
+    return (2 * right / (right + surplus + len(wanted)), right / (right + surplus)) if right else (0.0, 0.0)
