@@ -56,6 +56,7 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
         before, after = text[piece.start() - 1 : piece.start()], text[piece.end() : piece.end() + 1]
         if piece[0][0].isalpha():
             label = text[piece.end() : piece.end() + 3].lstrip(". ").startswith((":", "："))
+            label = label and not _is_data(piece[0], text, others)
             constant = label or _is_shared(piece[0], others, beside)
             column = Column(piece[0], label=label) if constant else None
         elif piece[0][0].isdigit() or (
@@ -73,6 +74,16 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
         yield column
     if loose is not None:
         yield Column(text=text[loose:end])
+
+
+def _is_data(word: str, text: str, others: Sequence[str]) -> bool:
+    """Whether most records have one of several other words before that colon: "London : Faber"."""
+    instead = [it for it in others if word not in it and it.count(":") >= text.count(":") > 0]
+    place = text[: text.find(word)].count(":")
+    return (
+        2 * len(instead) >= len(others)
+        and len({it.split(":")[place].strip().rpartition(" ")[2] for it in instead}) > 2
+    )
 
 
 def _is_shared(word: str, others: Sequence[str], beside: bool) -> bool:

@@ -132,11 +132,12 @@ def _is_foreign(signature: Signature, symbol: Symbol) -> bool:
 
 
 def _word_beside(signature: Signature, index: int, step: int) -> int | None:
-    while 0 <= (index := index + step) < len(signature) and signature[index].token != TEXT:
-        if is_word(signature[index]):
-            return index
-        if signature[index].token in _OPENING | _CLOSING and not signature[index].optional:
-            break
+    """The word that says what a text is. One beyond a comma or a dash is about something else."""
+    parted = False
+    while 0 <= (index := index + step) < len(signature) and (column := signature[index]).token != TEXT:
+        if is_word(column):
+            return None if parted and not (column.label and step < 0) else index
+        parted = parted or not (column.optional or column.token.strip() in ":：.#=")
     return None
 
 

@@ -298,7 +298,7 @@ class _Fitter:
                 return True
             if column.optional and column.token != "<a>" and column.token in BLOCK:
                 return False
-            if column.token != "<a>" and not is_emphasis(column.symbol):
+            if column.token not in ("<a>", "<ins>") and not is_emphasis(column.symbol):
                 return parent < min(i for i, j in enumerate(pairs) if j is not None) and not self.at_start
         # A text that stands in no block in the signature is not the text of some paragraph nearby.
         return not self.at_start or not any(

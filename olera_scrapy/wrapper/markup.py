@@ -32,6 +32,7 @@ BLOCK = tags(
     "option p pre section select summary table tbody td tfoot th thead title tr ul"
 )
 VOID = tags("area base basefont br col embed frame hr img input link meta param source spacer track !")
+STRUCK = tags("del s strike")
 SEPARATORS = tags("br hr p")
 EMPHASIS = tags("abbr b bdi big cite code em font i nobr q span strong sub sup tt u")
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
-from olera_scrapy.wrapper.markup import is_closer
+from olera_scrapy.wrapper.markup import STRUCK, is_closer
 from olera_scrapy.wrapper.nesting import Nesting, nest
 from olera_scrapy.wrapper.signature import Column, Signature
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_firm, label_key, name_words
@@ -74,6 +76,14 @@ def _elements(symbols: Sequence[Symbol], nesting: Nesting) -> list[Symbol]:
     return [symbols[place] if place >= 0 else _NOTHING for place in places]
 
 
+def _struck(symbols: Sequence[Symbol], nesting: Nesting) -> NDArray[np.bool_]:
+    struck = np.zeros(len(symbols), dtype=np.bool_)
+    for index, symbol in enumerate(symbols):
+        if symbol.token in STRUCK and nesting.openers[end := nesting.ends[index]] == index:
+            struck[index : end + 1] = True
+    return struck
+
+
 class Scorer:
     """Scores token strings against one signature."""
 
@@ -85,6 +95,9 @@ class Scorer:
         symbols = [column.symbol for column in signature]
         self.nesting = nest([column.token for column in signature])
         self._elements = _elements(symbols, self.nesting)
+        self._struck = _struck(symbols, self.nesting)
+        # A list price that is read may be struck out in some records only.
+        self._keeps_apart = ~self._struck | (not any(it.slots for it in compress(signature, self._struck)))
         self._by_token: defaultdict[str, list[int]] = defaultdict(list)
         for index, column in enumerate(signature):
             self._by_token[column.token].append(index)
@@ -100,7 +113,13 @@ class Scorer:
         if len(self._known) > 5000:
             self._known = {}
         vectors = [self._vector(*pair) for pair in zip(symbols, _elements(symbols, nesting), strict=True)]
-        return np.array(vectors, dtype=np.int64).reshape(len(symbols), len(self.signature)).T
+        scores = np.array(vectors, dtype=np.int64).reshape(len(symbols), len(self.signature)).T
+        struck = _struck(symbols, nesting)
+        if struck.any() or self._struck.any():
+            # A price that is struck out is another thing than the one to pay, however alike their tags.
+            unlike = np.not_equal.outer(self._struck, struck) & self._keeps_apart[:, None]
+            scores = np.where(unlike, np.minimum(scores, 1), scores)
+        return scores
 
     def kept_together(self, pairs: Pairs, tree: Nesting, scores: Scores) -> Pairs:
         """Pair an element's opening tag where its content is paired.

@@ -12,7 +12,7 @@ from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.drill_learning import Cut, cues, learn_drill
 from olera_scrapy.wrapper.fitting import is_emphasis
 from olera_scrapy.wrapper.locating import Target, names_field, span_in, squash
-from olera_scrapy.wrapper.markup import attribute, tags
+from olera_scrapy.wrapper.markup import STRUCK, attribute, tags
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, firm, kind_of
 
@@ -90,8 +90,20 @@ def seed_signature(seed: Seed, first: int, last: int) -> Signature:
             for unit in _possible_units(seed, run, first, last):
                 if unit in columns:
                     columns[unit] = replace(columns[unit], repeat=True)
+    for index in _reductions(document, columns):
+        columns[index] = replace(columns[index], optional=True)
     start, end = seed.needed or (first, last)
     return tuple(it if start <= index <= end else replace(it, optional=True) for index, it in columns.items())
+
+
+def _reductions(document: Document, columns: Mapping[int, Column]) -> list[int]:
+    """What only a reduced offer has: an old price that is not read, and the `<ins>` around the new one."""
+    found = [index for index, column in columns.items() if column.token in ("<ins>", "</ins>")]
+    for index, column in columns.items():
+        if column.token in STRUCK:
+            inside = [it for it in range(index, document.tree.ends[index] + 1) if it in columns]
+            found += [] if any(columns[it].slots for it in inside) else inside
+    return [index for index in found if index != min(columns)]
 
 
 def _runs(seed: Seed, first: int, last: int) -> list[_Run]:

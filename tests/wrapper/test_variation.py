@@ -14,7 +14,20 @@ def odd(book):
     return book.number % 3 == 1
 
 
+def offer(book):
+    amount = "<bdi><span>$</span>{}</bdi>".format
+    sale = f"<del>{amount('99.00')}</del> <ins>{amount(book.price)}</ins>"
+    return f"<li><h2>{book.name}</h2><span class=price>{sale if odd(book) else amount(book.price)}</span>"
+
+
+def imprint(book):
+    city = ("London", "New York", "Oxford", "Boston", "Cape Town")[book.number * 3 % 5]
+    return f"<li><a href=/b>{book.name}</a><br>{city} : {escape(book.publisher)}, {book.year}"
+
+
 LISTS = {
+    "a struck-out price in some records": (offer, "title price"),
+    "a city before a colon": (imprint, "title publisher year"),
     "another label for the same thing": (
         lambda b: f"<div><h3>{b.name}</h3>{'Sale:' if odd(b) else 'Our price:'} <b>${b.price}</b></div>",
         "title price",
@@ -77,10 +90,11 @@ DETAILS = {
 }
 
 
+@pytest.mark.parametrize("example", [0, 4])
 @pytest.mark.parametrize("layout", LISTS)
-def test_a_list_is_read_whatever_its_records_vary_in(layout):
+def test_a_list_is_read_whatever_its_records_vary_in(layout, example):
     item, fields = LISTS[layout]
-    extractor = taught([listing(item, TRAINING, "<h2>Hits</h2>{}")], record(BOOKS[0], fields))
+    extractor = taught([listing(item, TRAINING, "<h2>Hits</h2>{}")], record(BOOKS[example], fields))
     assert extractor.extract(listing(item, UNSEEN, "<h2>Hits</h2>{}")) == [
         record(it, fields) for it in UNSEEN
     ]
