@@ -48,9 +48,15 @@ _SCHEMES = {
         Scheme("paragraph", re.compile(r"([\n\r\t]+)")),
         # A point or comma between digits belongs to the number.
         Scheme("sentence", re.compile(r"([?!。？！]|(?<!\d)\.|\.(?!\d))")),
+        # A point at the very start ends what stood in the element before: "<i>Emma</i>. Penguin".
         # Not in the paper: it parts labels from values, and spares the commas inside them.
-        Scheme("label", re.compile(r"([：|｜·•]|(?<!\d):(?!//)|:(?![\d/])|(?<=\s)[-–—/](?=\s))")),
-        Scheme("phrase", re.compile(r'([:;\[\](){}"“”：；，、（）|·•~]|(?<!\d),|,(?!\d)|(?<=\s)[–—](?=\s))')),
+        Scheme(
+            "label", re.compile(r"(\A\s*\.(?=\s)|[：|｜·•]|(?<!\d):(?!//)|:(?![\d/])|(?<=\s)[-–—/](?=\s))")
+        ),
+        Scheme(
+            "phrase",
+            re.compile(r'(\A\s*\.(?=\s)|[:;\[\](){}"“”：；，、（）|·•~]|(?<!\d),|,(?!\d)|(?<=\s)[–—](?=\s))'),
+        ),
         Scheme("word", re.compile(r"([@$/-]|\s+)")),
     )
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ from olera_scrapy.wrapper.symbols import COLONS, firm, pieces
 
 MOST_OCCURRENCES = 3000
 _OUT_OF_THE_WAY = tags("title head option select nav footer noscript textarea button")
+_POINT = re.compile(r"(?<=\d)[.,](?=\d\d(?!\d))")
 _LOOKALIKES = str.maketrans("‘’“”–—‐‑", "''\"\"----")
 
 
@@ -116,6 +118,10 @@ class Locator:
                 loose = self._in_texts(name, loosely(wanted), loosely(self._flat))
                 found += [replace(target, cost=target.cost + 1) for target in loose]
             found = found or list(self._as_link(name, value))
+            # A price whose cents are raised shows no point.
+            found = found or [
+                it for it in self._in_texts(name, _POINT.sub("", wanted), self._flat) if it.first < it.last
+            ]
             if not found:
                 raise self._missing(name, value)
             found = [replace(target, cost=target.cost + self._place_cost(target)) for target in found]

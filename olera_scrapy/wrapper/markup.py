@@ -17,6 +17,8 @@ _VISIBLE = re.compile(rf"{TAG.pattern}|&#?\w{{1,32}};?|\S")
 _TAG_NAME = re.compile(rf"</?{_NAME}")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
 _ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32};|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
+# Cents that are only raised, or have an element of their own, must not run into the whole amount.
+_CENTS = re.compile(r"<(?<=\d<)(?:(?:/\w+><)?sup|/span><span)(?:\s[^<>]*+)?>(?=\d\d(?!\d))", re.I)
 _HUGE_ENTITY = re.compile(r"&#\d{9,}")
 _UNSEEN = re.compile(r"<(?:!--|[sS](?i:cript|tyle)(?=[\s>])|/?[mM](?i:ark)(?:\s[^<>]*+)?>|wbr ?/?>)")
 _RAW_END = {"c": re.compile(r"</(?i:script)[^<>]*+>"), "t": re.compile(r"</(?i:style)[^<>]*+>")}
@@ -102,7 +104,7 @@ def _is_block(token: str) -> bool:
 def text_of(html: str) -> str:
     """What a reader sees of a piece of HTML, with its white space as it stands."""
     if "<" in html:
-        parts = split_tags(html)
+        parts = split_tags(_CENTS.sub(r"\g<0> ", html))
         parts[1::2] = ["\n" if _is_block(token_of(tag)) else "" for tag in parts[1::2]]
         return "".join(map(decode, parts))
     return decode(html) if "&" in html else html

@@ -255,9 +255,13 @@ def label_of(seed: Seed, token: int, name: str) -> int | None:
     if text.endswith(COLONS) or colon or names_field(text, name):
         return label
     around = [index for index in islice(tree.ancestors(label), 4) if not tree.holds(index, token)]
+    if any(sign in text for sign in COLONS):
+        return None  # "Language: English" has its value with it.
+    # The class `label` also styles badges, so it counts only in the value's own row.
+    in_row = tree.common(label, token) in islice(tree.ancestors(label), 3)
     marked = any(
         document.tokens[index] in _LABEL_TAGS
-        or any(map(_LABEL_CLASS.search, firm(document.symbol(index).marks)))
+        or (in_row and any(map(_LABEL_CLASS.search, firm(document.symbol(index).marks))))
         or _is_label_cell(seed, index, token)
         for index in around
     )

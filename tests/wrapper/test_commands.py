@@ -63,6 +63,19 @@ def test_learning_again_keeps_the_rest_of_the_file():
     assert (extracted()[3], extracted("book.html --detail")) == ({"name": "Middlemarch"}, [{"isbn": "123"}])
 
 
+def test_a_rule_that_is_replaced_is_kept_beside_the_new_one():
+    assert ".bak" not in run(LEARN).output
+    assert "--improve" in run(f"{LEARN} --field 'author=George Eliot'").output
+    assert load_rule("rules/shop.toml.bak").results.fields == ("title",)
+
+
+def test_names_that_a_crawl_cannot_use_are_warned_of():
+    assert "Warning" not in run(LEARN).output
+    warned = run(LEARN.replace("title=", "titel=")).stderr
+    assert "Did you mean 'title'?" in warned
+    assert "no title or isbn" in warned
+
+
 def test_improving_keeps_the_fields_that_the_rule_has():
     run(LEARN)
     run("learn list.html --improve -o rules/shop.toml --field 'author=George Eliot'")

@@ -129,6 +129,38 @@ def test_a_value_that_the_example_has_twice_is_read_where_every_record_has_it():
     assert extractor.extract(listing(item, UNSEEN)) == [record(it, "title year url") for it in UNSEEN]
 
 
+@pytest.mark.parametrize("typed", [".", " "])
+@pytest.mark.parametrize(
+    "shape", ["${}<sup>{}</sup>", "$<span class=whole>{}</span><span class=cents>{}</span>"]
+)
+def test_raised_cents_stay_apart_from_the_whole_amount(shape, typed):
+    def item(b):
+        return f"<li><h3>{b.name}</h3><p>{shape.format(*b.price.split('.'))}</p></li>"
+
+    example = {"title": BOOKS[0].title, "price": "$" + BOOKS[0].price.replace(".", typed)}
+    found = taught([listing(item, TRAINING)], example).extract(listing(item, UNSEEN))
+    assert [it["price"] for it in found] == ["$" + it.price.replace(".", " ") for it in UNSEEN]
+
+
+@pytest.mark.parametrize("badge", ["Language: {}", "{}"])
+def test_a_badge_above_a_value_is_not_its_label(badge):
+    def page(b, language):
+        return page_of(
+            f"<h1>{b.name}</h1><div class=about><p><span class=label>{badge.format(language)}</span></p></div>"
+            f"<div class=ids><p><a class=btn href=/isbn/{b.isbn}>ISBN</a></p></div>"
+        )
+
+    extractor = taught([page(it, "English") for it in BOOKS[:3]], record(BOOKS[0], "title isbn"))
+    assert extractor.extract(page(BOOKS[9], "Spanish")) == [record(BOOKS[9], "title isbn")]
+
+
+def test_the_point_after_a_title_is_no_part_of_the_next_piece():
+    page = Page("<ul>" + "<li><i>Emma</i>. Penguin, 1976</li>" * 3)
+    bench = Workbench([page]).enclose(*block_by_css(page, "li"))
+    cells = bench.drill_down(bench.sheets[0].headings[1].id).sheets[0].rows[0].cells
+    assert [it[0].text for it in cells.values()][2:] == ["Penguin", "1976"]
+
+
 def test_brackets_inside_a_value_do_not_cut_it():
     def item(b, publisher=None):
         return f"<li><b>{b.name}</b> by {b.credit('; ')} ({publisher or escape(b.publisher)}, {b.year})</li>"

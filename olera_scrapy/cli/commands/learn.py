@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urljoin
@@ -13,6 +14,7 @@ from olera_scrapy.cli.options import DomainName
 from olera_scrapy.errors import InputError, RuleError
 
 if TYPE_CHECKING:
+    from olera_scrapy.domain.model import Domain
     from olera_scrapy.page import Page
     from olera_scrapy.wrapper import Extractor, Rule
 
@@ -97,9 +99,14 @@ def command(
         )
         if detail:
             rule = replace(rule, results=old.results, detail=new.results, origin=old.origin)
+    if old and not improve and (old.detail or not detail) and rule != old:
+        backup = output.with_name(f"{output.name}.bak")
+        old.save(backup)
+        typer.echo(f"The rule that this replaces is kept as {backup}. To add to a rule, use --improve.")
     rule.save(output)
     if new.results.fields:
         _report(new.results, loaded)
+        _warn_of_names(rule, list(values), load_domain(domain))
     else:
         typer.echo(f"No slot has a name yet. See them, and name them, with: olera show {output} PAGE...")
     typer.echo(f"Wrote {output}.")
@@ -137,6 +144,21 @@ def _block(page: Page, css: str | None, first: str | None, last: str | None) -> 
     if css is not None:
         raise InputError("--enclose and --first/--last both say which block. Use one of the two.")
     return block_by_text(page, first or "", last or "")
+
+
+def _warn_of_names(rule: Rule, taught: list[str], domain: Domain) -> None:
+    """Any name can be extracted, but only the domain's mean something to a crawl."""
+    for name in taught:
+        if name not in domain.fields and (near := get_close_matches(name.lower(), domain.fields, 1, 0.75)):
+            typer.echo(
+                f"Warning: {domain.plural} have no field {name!r}. Did you mean {near[0]!r}?", err=True
+            )
+    keys = [it.name for it in domain.fields.values() if it.role in ("name", "identifier")]
+    if keys and not {*rule.results.fields, *(rule.detail.fields if rule.detail else ())} & set(keys):
+        typer.echo(
+            f"Warning: the rule has no {' or '.join(keys)}, so a crawl will store nothing. Teach one with --field.",
+            err=True,
+        )
 
 
 def _report(extractor: Extractor, pages: list[Page]) -> None:
