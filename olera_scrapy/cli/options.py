@@ -6,14 +6,17 @@ from typing import Annotated
 import typer
 
 from olera_scrapy.errors import InputError
+from olera_scrapy.harvest.project import rules_folder
 
 DEFAULT_DB = "olera.db"
-DEFAULT_RULES = Path("rules")
+DEFAULT_RULES = rules_folder()
 
 Db = Annotated[
     str, typer.Option("--db", metavar="DB", envvar="OLERA_DB", help="A SQLite path or a PostgreSQL URL.")
 ]
-Rules = Annotated[Path, typer.Option("--rules", metavar="DIR", help="The folder of rule files.")]
+Rules = Annotated[
+    Path, typer.Option("--rules", metavar="DIR", envvar="OLERA_RULES", help="The folder of rule files.")
+]
 DomainName = Annotated[
     str | None,
     typer.Option("--domain", metavar="NAME|FILE", help="What the records are. [default: books]"),

@@ -3,6 +3,9 @@
 import gc
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess
@@ -36,6 +39,11 @@ def crawl(
     """Harvest the sites, calling `progress` twice a second. A process can do this once."""
     settings = _settings(overrides, use_project)
     read_options(settings)
+    feeds = (urlsplit(str(uri)) for uri in settings.getdict("FEEDS"))
+    for feed in (feed for feed in feeds if feed.scheme == "file" and "%(" not in feed.path):
+        _check_writable(Path(url2pathname(feed.path.replace("%%", "%"))))
+    if settings["LOG_FILE"]:
+        _check_writable(Path(settings["LOG_FILE"]))
     quiet = not {"LOG_LEVEL", "LOG_FILE"} & set(overrides)
     if quiet:
         settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
@@ -81,6 +89,15 @@ def _settings(overrides: Mapping[str, object], use_project: bool) -> Settings:
         except (ValueError, TypeError) as error:
             raise InputError(f"{name} cannot be {value!r}: {error}. Correct the --set option.") from None
     return settings
+
+
+def _check_writable(path: Path) -> None:
+    """Scrapy would find out only once it has something to write, and then with a traceback for each item."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("ab").close()
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name a file in another folder.") from None
 
 
 def _is_news(record: logging.LogRecord) -> bool:

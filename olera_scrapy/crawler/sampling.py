@@ -63,7 +63,7 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
         urls, names = ([], [site.name]) if site.name else ([rule.start or ""], [])
         outcomes = crawl(urls, names, own, lambda _: None, log, use_project=False, spider=Sampler)
     if not sample.results:
-        raise InputError(
-            f"No result page could be fetched. {' '.join(outcome.message for outcome in outcomes)}"
-        )
+        why = " ".join(outcome.message for outcome in outcomes if outcome.failed)
+        why = why or "Every search came back empty. Try the site in a browser, or give a saved result page."
+        raise InputError(f"No result page could be fetched. {why}")
     return sample

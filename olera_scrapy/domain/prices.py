@@ -24,6 +24,12 @@ _CODES = word_set(
     LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"""
 )
 _FREE = frozenset(["free", "gratis", "gratuit", "kostenlos", "grátis", "бесплатно", "免费", "免費", "無料"])
+# "Was £9 Now £5"
+_REDUCED = re.compile(
+    r"(?i)(?<=\d)\D{0,8}?\b(?:now|jetzt|maintenant|ahora|ora|agora|nu|sale price)\b(?=\D{0,8}\d)"
+)
+# "$21 34": the cents stood in an element of their own.
+_RAISED_CENTS = re.compile(r"^([^\d]*\d[\d,]*)[.,]? (\d\d)(?=\D{0,5}$)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -37,6 +43,7 @@ def parse_price(text: str) -> str | None:
 
     # The hint makes the library take the number beside the symbol, as in "2 used from $4.10".
     text = unicodedata.normalize("NFKC", text[:200]).replace("'", "").replace("’", "")
+    text = _RAISED_CENTS.sub(r"\1.\2", _REDUCED.split(text)[-1])
     beside = re.search(r"[$£€¥₹] ?[0-9][0-9., ]*", text)
     follows_amount = beside and text[: beside.start()].rstrip()[-1:].isdigit()
     amount = Price.fromstring(beside[0] if beside and not follows_amount else text).amount

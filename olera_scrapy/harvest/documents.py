@@ -1,6 +1,7 @@
 """Results that are plain documents with no record structure: each is kept as URL, title and text."""
 
 from olera_scrapy.errors import LimitError
+from olera_scrapy.forms import find_next_page
 from olera_scrapy.harvest.browsing import browser_of
 from olera_scrapy.harvest.channel import Delivery, Refused, Reply
 from olera_scrapy.harvest.context import Context
@@ -19,8 +20,10 @@ class Documents:
         """Store the documents that a result page links to, and return their keys."""
         from olera_scrapy.harvest.auto import result_links
 
-        keys = []
-        for url in result_links(results):
+        keys, following = [], find_next_page(results)
+        links = result_links(results)
+        # Where the results link to nothing, the largest group of links is the pager.
+        for url in () if following and following.url in links else links:
             if not same_site(self._context.start, url):
                 self._context.count("refused/offsite")
                 continue

@@ -139,12 +139,15 @@ class Harvest:
 
     def _conclusion(self) -> tuple[Stop, bool]:
         """Why there is nothing left to do, and whether that ends the pass."""
-        context, failures = self._context, self._ledger.failures()
+        context, domain, failures = self._context, self._context.domain, self._ledger.failures()
         if unplaced := self._agenda.planner.unplaced_values:
             concepts = ", ".join(sorted({concept for concept, _ in unplaced}))
             context.note(
                 f"{len(unplaced):,} of your values were not asked, as no form has a box for: {concepts}"
             )
+        if context.outcome.counts["listings/unusable"]:
+            wanted = " and no ".join(filter(None, (domain.name_field, domain.field_for("identifier"))))
+            context.note(f"Unusable records have no {wanted}. See the rule's field names with `olera show`.")
         finished = all(failure.failures >= HOPELESS for failure in failures)
         if not self._agenda.listed:
             if failures:

@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib import resources
 from importlib.resources.abc import Traversable
-from importlib.util import find_spec
 from pathlib import Path
 
 from olera_scrapy.errors import InputError, RuleError
+from olera_scrapy.harvest.project import RULES, rules_are_a_package, rules_folder
 from olera_scrapy.harvest.site import site_of
 from olera_scrapy.wrapper import Rule, parse_rule
 
 REPAIR_SUFFIX = ".repair.toml"
-_PACKAGE = "rules"
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def name_for(site: str) -> str:
 
 
 class Rulebook:
-    """`location` is a folder. By default it is the project's `rules` package, which may be in an egg."""
+    """`location` is a folder. By default it is the project's, which may be in an egg."""
 
     def __init__(self, location: str | Path = "") -> None:
         self.folder: Traversable = Path(location) if location else _default_folder()
@@ -66,13 +65,18 @@ class Rulebook:
 
     def load(self, name: str) -> SiteRule:
         if name not in self.names():
+            if name.endswith(".toml"):
+                file = Path(name)
+                raise InputError(
+                    f"A site is named without folder and ending: {file.stem} --rules {file.parent}"
+                )
             known = f"Its sites are: {', '.join(self.names())}." if self.names() else "It has no rule files."
             raise InputError(
                 f"{name!r} is neither an http(s) URL nor a site in {self.folder}. {known} "
                 "To crawl a new site, give its whole address, with https://."
             )
-        file, repaired = self.folder / f"{name}.toml", self.folder / f"{name}{REPAIR_SUFFIX}"
-        rule = parse_rule(_read(file), str(file))
+        rule_file, repaired = self.folder / f"{name}.toml", self.folder / f"{name}{REPAIR_SUFFIX}"
+        rule = parse_rule(_read(rule_file), str(rule_file))
         return SiteRule(
             name, rule, repair_of(rule, _read(repaired), str(repaired)) if repaired.is_file() else None
         )
@@ -123,10 +127,7 @@ def rule_for(url: str, rules: list[SiteRule]) -> SiteRule | None:
 
 
 def _default_folder() -> Traversable:
-    spec = find_spec(_PACKAGE)
-    if spec and spec.origin and spec.submodule_search_locations and "site-packages" not in spec.origin:
-        return resources.files(_PACKAGE)
-    return Path(_PACKAGE)
+    return resources.files(RULES) if rules_are_a_package() else rules_folder()
 
 
 def _read(file: Traversable) -> bytes:

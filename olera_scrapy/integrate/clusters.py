@@ -95,7 +95,19 @@ def _settle(group: Iterable[Member], domain: Domain) -> Iterator[Cluster]:
             del homes[a]
 
     pairs = [(a, b) for a, b in product(homes, homes) if a < b and members[a].keys & members[b].keys]
-    for a, b in sorted((pair for pair in pairs if score(*pair) > 0), key=lambda pair: -score(*pair)):
+    pairs = [pair for pair in pairs if score(*pair) > 0]
+    # Nor does an omnibus join one of two volumes that each have its title and a subtitle.
+    ties: dict[tuple[int, float], list[int]] = defaultdict(list)
+    for a, b in pairs:
+        ties[a, score(a, b)].append(b)
+        ties[b, score(a, b)].append(a)
+    torn = {
+        tie
+        for tie, (first, *others) in ties.items()
+        if any(compare(*sorted((kind_of[first], kind_of[other]))) <= 0 for other in others)
+    }
+    pairs = [(a, b) for a, b in pairs if torn.isdisjoint([(a, score(a, b)), (b, score(a, b))])]
+    for a, b in sorted(pairs, key=lambda pair: -score(*pair)):
         if homes[a] is not homes[b] and all(score(x, y) > 0 for x in homes[a] for y in homes[b]):
             joined = homes[a] + homes[b]
             homes.update(dict.fromkeys(joined, joined))

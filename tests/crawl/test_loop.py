@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 import pytest
 
-from tests.support.crawling import Workplace, figure
+from tests.support.crawling import UNTHROTTLED, Workplace, figure
 from tests.support.processes import free_port, olera
 from tests.support.shop import Answer, Shop, links, make_books, rows
 
@@ -92,6 +92,26 @@ def test_a_later_pass_asks_after_what_a_capped_site_no_longer_shows(work, serve)
     assert sold["isbn"] in work.isbns()
     work.crawl(shop.url)
     assert [listing.values["isbn"] for listing in work.listings() if listing.gone] == [sold["isbn"]]
+
+
+def test_a_selection_that_calls_itself_the_total_is_not_believed(work, serve):
+    class Modest(Shop):
+        def hits(self, fields):
+            return super().hits(fields)[:23]
+
+    shop = serve(Modest(60))
+    work.teach(shop)
+    work.crawl(shop.url)
+    assert work.isbns() == shop.isbns
+
+
+def test_every_command_finds_the_rules_folder_of_the_nearest_project(work, serve):
+    shop, below = serve(Shop(13)), work.folder / "myproject"
+    below.mkdir()
+    (work.folder / "scrapy.cfg").touch()
+    olera("crawl", shop.url, *UNTHROTTLED, cwd=below)
+    (rule,) = work.rules.iterdir()
+    assert "the rule fits" in olera("check", rule.stem, *UNTHROTTLED, cwd=below).stdout
 
 
 def test_listings_keep_the_sites_own_words_with_page_and_query(work, serve):
@@ -196,6 +216,9 @@ def test_an_unreadable_robots_txt_forbids_everything(work, serve):
         (["URL", "-s", "DOWNLOAD_TIMEOUT=soon"], "DOWNLOAD_TIMEOUT cannot be"),
         (["URL", "-s", "OLERA_LOGIN_USER=me"], "OLERA_LOGIN_PASSWORD"),
         (["URL", "--values", "absent.csv"], "absent.csv"),
+        (["rules/shop.toml"], "shop --rules rules"),
+        (["URL", "-O", "/dev/null/feed.jsonl"], "Cannot write /dev/null/feed.jsonl"),
+        (["URL", "-s", "LOG_FILE=/dev/null/crawl.log"], "Cannot write /dev/null/crawl.log"),
         (["URL", "--domain", "boats"], "no domain 'boats'"),
     ],
 )

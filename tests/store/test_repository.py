@@ -43,6 +43,12 @@ def test_one_isbn_is_one_book_with_its_cheapest_offer(repository, add):
     assert repository.book(book.id) == book
 
 
+def test_an_omnibus_joins_neither_of_its_volumes(repository, add):
+    for site, subtitle in [("a", ": The Ebb"), ("b", ": The Flood"), ("c", ""), ("d", "")]:
+        add(site, SALT | {"title": f"The Salt Road{subtitle}"})
+    assert groups(repository) == [["a"], ["b"], ["c", "d"]]
+
+
 def test_seeing_a_listing_again_under_another_query_adds_nothing(repository, add):
     add("a", SALT | {"url": "/b?id=1&f2=salt&sid=11", "description": "…salt…", "rank": "1"})
     again = SALT | {"url": "/b?id=1&f2=road&sid=22", "description": "…road…", "rank": "7"}

@@ -117,6 +117,11 @@ class Shop:
         return [call for call in self.calls if call.path == "/search"]
 
     @property
+    def listing_pages(self):
+        """The searches for the blank query, without the words that then check its claim to be all."""
+        return [call for call in self.searches if not call.fields.get("q")]
+
+    @property
     def isbns(self):
         return {book["isbn"] for book in self.books}
 

@@ -42,6 +42,8 @@ def command(
     from olera_scrapy.store.repository import Repository
 
     ending = output.suffix[1:].lower() if output else ""
+    if not form and ending in ("json", "xls", "tsv", "ods", "xml"):
+        raise InputError(f"{output}: olera writes no .{ending}. End the name with .jsonl, .csv or .xlsx.")
     chosen = form or (ending if ending in export.MEDIA_TYPES else "jsonl")
     if chosen == "xlsx" and not output and sys.stdout.isatty():
         raise InputError("A workbook cannot be shown in a terminal. Name a file with -o books.xlsx.")

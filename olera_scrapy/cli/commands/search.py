@@ -32,6 +32,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="JSON Lines, as in an export.")] = False,
 ) -> None:
     """Find books that hold all the words, whatever their case and accents."""
+    from olera_scrapy.domain.isbn import parse_isbn
     from olera_scrapy.errors import InputError
     from olera_scrapy.store import export
     from olera_scrapy.store.database import Database
@@ -67,6 +68,8 @@ def command(
         summary += f"; these are {start + 1:,} to {start + len(results.books):,}"
     if hidden > results.total:
         summary += f". --all shows {hidden - results.total:,} more, out of stock or gone"
+    if isbn.strip() and not results.total and not parse_isbn(isbn):
+        summary += ". That is no valid ISBN: check its digits"
     sys.stdout.flush()
     typer.echo(f"{summary}.", err=True)
 

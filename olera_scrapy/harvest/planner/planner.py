@@ -20,6 +20,8 @@ StopReason = Literal["whole stock", "saturated", "no more queries"]
 _CHECKS = 4
 _CHECKS_IF_ROUND = 12
 _LEAST_PATIENCE = 40
+# For a blank query, some sites show their featured or newest records and count only those.
+_LARGEST_SELECTION = 200
 
 
 class Planner:
@@ -206,16 +208,18 @@ class Planner:
         return total if total >= 0.98 * len(self._seen) and total > 0 else None
 
     def _has_whole_stock(self) -> bool:
-        if self._is_listed() and (self._checks >= self._checks_needed() or not self._can_check()):
+        is_checked = self._checks >= self._checks_needed() or self._is_saturated()
+        if self._is_listed() and (is_checked or not self._can_check()):
             return True
         return any(self._is_confirmed(self._forms[key], routes.root) for key, routes in self._routes.items())
 
     def _is_confirmed(self, form: FormState, root: Run | None) -> bool:
-        """Whether the blank query's total has been reached, and is not itself a cap or a page of samples."""
+        """Whether the blank query's total has been reached, and is not itself a cap or a selection."""
         if root is None or not root.ended or root.query.values or form.total(root) != len(self._seen):
             return False
         total = len(self._seen)
-        return not is_round(total) and not (root.shown == total and total % form.page_size == 0)
+        fills_its_pages = root.shown == total and total % form.page_size == 0
+        return total > _LARGEST_SELECTION and not is_round(total) and not fills_its_pages
 
     def _checks_needed(self) -> int:
         roots = (routes.root for routes in self._routes.values() if routes.root)
