@@ -15,7 +15,7 @@ import pytest
 from olera_scrapy.crawler.pacing import parse_retry_after
 from tests.support.crawling import Workplace, figure
 from tests.support.processes import OLERA, olera, wait_for
-from tests.support.shop import Answer, Shop, links, make_books, redirect
+from tests.support.shop import CHECKS, Answer, Shop, links, make_books, redirect
 
 
 class FaultyShop(Shop):
@@ -286,7 +286,7 @@ def test_a_slow_site_does_not_hold_up_the_others(work, serve):
     work.teach(slow, "slow"), work.teach(quick, "quick")
     work.crawl("slow", "quick")
     assert quick.searches[-1].time < slow.searches[-1].time
-    assert len(quick.searches) == 10
+    assert len(quick.searches) == 10 + CHECKS
 
 
 def test_jobs_on_one_site_share_the_ledger_and_the_rate_limit(tmp_path, db_url, serve):

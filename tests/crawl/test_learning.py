@@ -5,7 +5,7 @@ from html import escape
 from olera_scrapy import load_rule
 from tests.support.crawling import figure
 from tests.support.processes import olera
-from tests.support.shop import Shop, cards, links, make_books, rows
+from tests.support.shop import CHECKS, Shop, cards, links, make_books, rows
 
 
 def records(books):
@@ -16,7 +16,7 @@ def test_a_url_is_enough_and_the_probes_records_are_kept(work, serve):
     shop = serve(Shop(57))
     assert "Learned a rule" in work.crawl(shop.url)
     assert records(work.books()) == records(shop.books)
-    assert len(shop.searches) == 6
+    assert len(shop.searches) == 6 + CHECKS
     (path,) = work.rules.iterdir()
     assert load_rule(path).origin == "learned"
     assert "Learned" not in work.crawl(path.stem)
@@ -35,7 +35,7 @@ def test_the_rule_goes_to_the_database_where_the_folder_cannot_be_written(work, 
 def test_detail_pages_come_after_the_lists_and_once_a_book(work, serve):
     shop = serve(Shop(37, layout=links))
     work.crawl(shop.url, "--max-requests", 20, "-O", "first.jsonl")
-    assert len(shop.searches) == 4
+    assert len(shop.searches) == 4 + CHECKS
     assert len(work.feed("first.jsonl")) == len(work.books()) == 37
     work.crawl(shop.url)
     assert records(work.books()) == records(shop.books)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.crawling import UNTHROTTLED, Workplace, figure
 from tests.support.processes import free_port, olera
-from tests.support.shop import Answer, Shop, links, make_books, rows
+from tests.support.shop import CHECKS, Answer, Shop, links, make_books, rows
 
 
 def test_blank_query_lists_the_stock_in_the_fewest_requests(tmp_path, db_url, serve):
@@ -17,7 +17,7 @@ def test_blank_query_lists_the_stock_in_the_fewest_requests(tmp_path, db_url, se
     summary = work.crawl(shop.url, "-O", "feed.jsonl")
     got = {(book["isbn"], book["title"], *book["author"]) for book in work.books()}
     assert got == {(book["isbn"], book["title"], *book["author"]) for book in shop.books}
-    assert len(shop.searches) == figure(summary, "Pages") == 10
+    assert len(shop.searches) == figure(summary, "Pages") == 10 + CHECKS
     assert figure(summary, "Requests") == len(shop.calls)
     assert figure(summary, "New books") == 95
     assert "Complete" in summary
@@ -55,9 +55,9 @@ def test_two_shops_give_one_book_with_two_sources(work, serve):
     assert len(work.listings()) == 38
     reports = [json.loads(line) for line in olera("report", "--db", work.db, "--json").stdout.splitlines()]
     assert [(r["forms_filled"], r["pages"], r["valid_pages"], r["coverage"]) for r in reports] == [
-        (1, 2, 2, 1)
+        (1, 2 + CHECKS, 2 + CHECKS, 1)
     ] * 2
-    assert "2 (100%)" in olera("report", "--db", work.db).stdout
+    assert f"{2 + CHECKS} (100%)" in olera("report", "--db", work.db).stdout
 
 
 def test_budget_counts_every_request_and_the_next_run_resumes(work, serve):
@@ -68,7 +68,7 @@ def test_budget_counts_every_request_and_the_next_run_resumes(work, serve):
     assert len(work.books()) == 10 * len(shop.searches)
     assert "Complete" in work.crawl(shop.url)
     assert work.isbns() == shop.isbns
-    assert len(shop.searches) == 20
+    assert len(shop.searches) == 20 + CHECKS
 
 
 def test_a_later_pass_updates_prices_and_marks_what_has_gone(work, serve):

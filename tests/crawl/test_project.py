@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.crawling import UNTHROTTLED
 from tests.support.processes import ROOT
-from tests.support.shop import Shop, links
+from tests.support.shop import CHECKS, Shop, links
 
 
 def scrapy(work, *arguments, status=0):
@@ -44,7 +44,12 @@ def test_a_rule_file_is_a_spider_and_a_broken_one_is_named(project, serve):
         project, "crawl", "corner", "-s", f"OLERA_DB={project.db}", "-O", "books.jsonl", *UNTHROTTLED
     ).stderr
     assert {item["isbn"] for item in project.feed("books.jsonl")} == project.isbns() == shop.isbns
-    for stat in ("'olera/books/new': 27", "'olera/pages': 3", "'olera/pages/valid_share': 1.0", "'complete'"):
+    for stat in (
+        "'olera/books/new': 27",
+        f"'olera/pages': {3 + CHECKS}",
+        "'olera/pages/valid_share': 1.0",
+        "'complete'",
+    ):
         assert stat in log
     assert "Telnet" not in log
 
@@ -95,9 +100,7 @@ def test_the_middleware_works_alone(work, serve):
     run_spider(
         work, shop, OWN_SELECTORS, {"SPIDER_MIDDLEWARES": {"olera_scrapy.crawler.FormFillerMiddleware": 950}}
     )
-    assert sorted(item["title"] for item in work.feed("own.jsonl")) == sorted(
-        book["title"] for book in shop.books
-    )
+    assert {item["title"] for item in work.feed("own.jsonl")} == {book["title"] for book in shop.books}
     assert not work.books()
 
 

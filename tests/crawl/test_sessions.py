@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.crawling import figure
-from tests.support.shop import Answer, Shop, redirect
+from tests.support.shop import CHECKS, Answer, Shop, redirect
 
 LOGIN = {"OLERA_LOGIN_USER": "marguerite", "OLERA_LOGIN_PASSWORD": "hunter2-quince"}
 
@@ -106,7 +106,7 @@ def test_view_state_pages_by_postback(work, serve):
     work.teach(shop)
     assert "Complete" in work.crawl(shop.url)
     assert work.isbns() == shop.isbns
-    assert len(shop.searches) == 6
+    assert len(shop.searches) == 6 + CHECKS
 
 
 class SizedShop(Shop):

@@ -122,8 +122,7 @@ def test_two_isbns_never_merge_through_a_third_listing(repository, add):
 def test_editions_do_not_merge_through_a_listing_without_a_date(repository, add):
     for site, more in {"a": {"published": "1990"}, "b": {}, "c": {"published": "2010"}}.items():
         add(site, SALT | more)
-    assert sorted(map(len, groups(repository))) == [1, 2]
-    assert ["a", "c"] not in groups(repository)
+    assert groups(repository) == [["a"], ["b"], ["c"]]
 
 
 def test_documents_with_one_title_stay_apart_and_are_found_by_their_text(repository, add):

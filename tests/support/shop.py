@@ -15,6 +15,8 @@ from stdnum import ean
 
 from olera_scrapy import Page, learn
 
+# The word queries that confirm that a small shop's blank query has listed everything.
+CHECKS = 4
 ADJECTIVES = "silent broken golden hidden distant bitter early hollow northern paper quiet restless".split()
 NOUNS = (
     "river garden winter harbour letter mountain orchard island lantern bridge voyage history life".split()
@@ -115,11 +117,6 @@ class Shop:
     @property
     def searches(self):
         return [call for call in self.calls if call.path == "/search"]
-
-    @property
-    def listing_pages(self):
-        """The searches for the blank query, without the words that then check its claim to be all."""
-        return [call for call in self.searches if not call.fields.get("q")]
 
     @property
     def isbns(self):
