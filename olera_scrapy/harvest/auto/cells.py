@@ -24,7 +24,7 @@ _NUMERAL = re.compile(r"(?<=\n)#?\d{1,4}[.)]\s+(?=\S)")
 _AFTER_PLACE = ("clause after colon", "part before, bare")
 _PAIRS = frozenset({"()", "[]", '""', "“”", "„“", "«»", "《》"})
 _SINCE = re.compile(r"[\d\n]")
-_ROLE = re.compile(r"[ \xa0]{0,2}[(\[（]([^()\[\]（）\n]{1,20})[)\]）]")
+_ROLE = re.compile(r"[ \xa0]{0,2}(?:[(\[（]|(?=／))／?([^()\[\]（）\n]{1,20})(?:[)\]）]|(?=\n))")
 # The "59 min" of "1 hr. 59 min" is no length by itself.
 _LARGER_UNIT = re.compile(r"\d ?(?:h|hrs?|hours?|[Ss]td)\.? ?$")
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")

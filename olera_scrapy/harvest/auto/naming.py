@@ -10,6 +10,7 @@ from olera_scrapy.domain import Field, Record
 from olera_scrapy.harvest.auto.columns import Column, line_up
 from olera_scrapy.harvest.auto.evidence import weigh
 from olera_scrapy.harvest.auto.links import image_column, link_column
+from olera_scrapy.harvest.auto.people import person_likeness
 from olera_scrapy.harvest.auto.regions import Region
 from olera_scrapy.harvest.auto.sample import Context, Sample
 from olera_scrapy.harvest.auto.shapes import shape_of
@@ -56,7 +57,7 @@ class Table:
 
 def name_columns(regions: Sequence[Region], context: Context, *, detail: bool) -> Table | None:
     """None if nothing in these regions looks like the name of a record."""
-    least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
+    least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 10)
     columns = line_up(regions, least)
     scored = [(column, weigh(Sample(column, regions, context, detail=detail))) for column in columns]
     scored = [(column, scores) for column, scores in scored if scores and max(scores.values()) > -1.5]
@@ -174,6 +175,13 @@ def _nearness(gap: float, creator: bool, detail: bool) -> float:
 
 def _fitting(column: Column, kind: str) -> Column:
     """`column` without the strays that slipped in where a record lacks the field."""
+    if kind == "people" and sum(cell.caption is not None for cell in column.firsts) > 0.6 * len(column.rows):
+        credited = {
+            row: cells
+            for row, cells in column.rows.items()
+            if cells[0].caption or person_likeness(cells[0].value) > 0.5
+        }
+        return Column(credited, column.repeats)
     if kind not in ("price", "date", "count"):
         return column
     rows = {

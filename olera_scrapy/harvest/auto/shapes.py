@@ -12,7 +12,9 @@ _SIGN = (
     r"(?:(?:US|AU|CA|NZ|HK|NT|[ACRS])?\$|[£€¥￥₹₽₩₺₪]|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|RMB|TWD"
     r"|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|RUB|ZAR|TL|Rs\.?|kr\.?|zł|Kč|Ft|lei|руб\.?|[Ee]uros?)(?![A-Za-z])|[元円원])"
 )
-_AMOUNT = r"(?<![\d.,])\d{1,7}(?:[.,\xa0\u202f]\d{3}){0,3}(?:[.,](?:\d{1,2}|-))?(?!\d)"
+_CENTS = r"(?:[.,](?:\d{1,2}|-))?(?!\d)"
+_AMOUNT = rf"(?<![\d.,])\d{{1,7}}(?:[.,\xa0\u202f]\d{{3}}){{0,3}}{_CENTS}"
+_SPACED_AMOUNT = rf"(?<![\d.,#/-])[1-9]\d?(?:[ \u2009]\d{{3}}){{1,2}}{_CENTS}"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
@@ -24,15 +26,20 @@ _DATES = (
     rf"(?:{_DAY}[ -](?:de )?)?{_MONTH},?[ -](?:de |{_DAY},?[ -])?{_YEAR}",
     _YEAR,
 )
+_PRICES = (
+    # Neither "$5 200 pages" nor "1999 $5" has a price of four digits.
+    rf"{_SIGN}\s{{0,2}}(?:{_SPACED_AMOUNT}(?! ?[^\W\d])|{_AMOUNT})",
+    rf"(?!{_YEAR}\s+{_SIGN} ?\d)(?:{_SPACED_AMOUNT}|{_AMOUNT})\s{{0,2}}{_SIGN}(?!\d)",
+)
 _FINDERS = {
     "isbn": re.compile(r"(?<![\dA-Za-z])(?:97[89][- ]?)?(?:\d[- ]?){9}[\dXx](?![\dA-Za-z])"),
-    "price": re.compile(rf"{_SIGN}\s{{0,2}}{_AMOUNT}|{_AMOUNT}\s{{0,2}}{_SIGN}"),
+    "price": re.compile("|".join(_PRICES)),
     "date": re.compile(
         rf"(?:(?<![\dA-Za-z#$£€])|(?<=[ \[]c))(?:{'|'.join(_DATES)})(?![\dA-Za-z]|[.,]\d)", re.IGNORECASE
     ),
 }
 _ISBN_IN_LINK = re.compile(r"(?<!\d)(?:97[89](?:-?\d){10}|\d{9}[\dXx])(?!\d)")
-_NUMBER = re.compile(_AMOUNT)
+_NUMBER = re.compile(f"{_SPACED_AMOUNT}|{_AMOUNT}")
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[^\W\d_]")
 _LINK = re.compile(r"(?:https?://|\.{0,2}/|\?)\S+|\S+\.(?:html?|php|aspx?|jpe?g|png|gif|webp)(?:\?\S*)?")
