@@ -8,6 +8,7 @@ from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto import discover, teaching
 from olera_scrapy.harvest.auto.known import Known
+from olera_scrapy.harvest.auto.shapes import find_values, shape_of
 from olera_scrapy.harvest.auto.survey import survey
 from olera_scrapy.wrapper import Example, Extractor
 from tests.support.layouts import BOOKS, LISTS, Book, each, misread, page_of
@@ -138,6 +139,16 @@ def test_the_price_is_the_one_not_struck_out_wherever_it_stands():
     assert misread(read(page_of(layout(BOOKS[:10]))), BOOKS[:10], "title price") == []
 
 
+def test_a_used_copys_price_counts_only_where_there_is_no_other():
+    layout = each(
+        lambda b: (
+            f"<li><h3>{b.name}</h3>"
+            + (f"Used ${b.price}" if b.number % 3 else f"Used $1.50<br>New ${b.price}")
+        )
+    )
+    assert misread(read(page_of(layout(BOOKS[:10]))), BOOKS[:10], "title price") == []
+
+
 def test_lines_beside_a_menu_of_the_same_tags_are_the_records():
     menu = "".join(f"<a href=/{city}>Our shop in {city}</a><br>" for city in CITIES * 2)
     lines = each(lambda b: f"<a href=/item/{b.number}>{b.name}</a> | {b.credit('; ')} | {b.isbn}<br>")
@@ -186,6 +197,57 @@ def test_a_lesser_field_that_the_rule_often_misreads_is_left_out(monkeypatch, wo
     extractor = discover([page], DOMAIN)
     assert "publisher" not in extractor.fields
     assert misread(extractor.extract(page), BOOKS[:8], "title author isbn price") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "prices"),
+    [
+        ("Price: 1 906 kr", ["1 906 kr"]),
+        ("1\xa0362,90 €", ["1\xa0362,90 €"]),
+        ("EUR 1 362,90", ["EUR 1 362,90"]),
+        ("2005 906 руб.", ["906 руб."]),
+        ("$5 200 pages", ["$5"]),
+        ("May 1999 $5.00", ["$5.00"]),
+        ("1999 EUR 5.00", ["EUR 5.00"]),
+        ("12,99 € 14,99 €", ["12,99 €", "14,99 €"]),
+    ],
+)
+def test_where_a_price_starts_and_ends(text, prices):
+    found = [text[start:end] for kind, start, end in find_values(text, 0, len(text)) if kind == "price"]
+    assert found == prices
+    assert {shape_of(" ".join(price.split())) for price in prices} == {"price"}
+
+
+@pytest.mark.parametrize(
+    "credits",
+    [
+        ["伊藤 美咲／著", "山田 太郎／著", "高橋 健／著", "田中 直子／著"],
+        ["Глеб Смирнов", "Зоя Шевченко", "Фёдор Кузьмин", "Нина Орлова"],
+    ],
+)
+def test_people_in_other_scripts_need_no_label(credits):
+    page = page_of(each(lambda b: f"<li><h3>{b.name}</h3><p>{credits[b.number]}<p>{b.isbn}")(BOOKS[:4]))
+    assert [record["author"] for record in read(page)] == [credit.removesuffix("／著") for credit in credits]
+
+
+def test_the_line_after_the_author_is_no_second_author():
+    layout = each(
+        lambda b: f"<div><h3>{b.name}</h3><p class=s>{b.credit('; ')}<p class=s>{escape(b.publisher)}</div>"
+    )
+    assert misread(read(page_of(layout(BOOKS[:12]))), BOOKS[:12], "title author publisher") == []
+
+
+def test_a_row_of_facts_is_no_row_of_headings():
+    page = page_of(
+        f"<h1>Emma</h1><table><tr><td>Format<td>Hardcover<tr><td>Publisher<td>Tern<tr><td>ISBN<td>{BOOKS[0].isbn}</table>"
+    )
+    assert read(page)[0]["publisher"] == "Tern"
+
+
+def test_a_lone_reviewer_is_not_the_author():
+    review = "<div class=reviews><b>Splendid</b><br>By <a href=/u>Anna Reed</a></div>"
+    page = page_of(f"<h1>Emma</h1><h2>Jane Austen</h2><p>ISBN {BOOKS[0].isbn}</p>{review}")
+    assert read(page)[0]["author"] == "Jane Austen"
 
 
 def test_an_illustrator_is_not_the_author():

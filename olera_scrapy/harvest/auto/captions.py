@@ -194,6 +194,11 @@ def _headings(cells: Sequence[Node], layout: Layout, words: Vocabulary) -> list[
             match = words.label(layout.text[cell.start : stop].strip())
         headings += [Caption(cell.start, cell.end, text, match)] * _width(cell)
     needed = 1 if all(cell.tag == "th" for cell in cells) else 2
+    # "Format | Hardcover" is a fact, though its value is spelt much like a label.
+    if len(cells) == needed == 2 and not all(it.match and it.match.score == 1 for it in headings):
+        return []
+    if len({it.text.endswith(":") for it in headings if it.match}) > 1 and needed == 2:
+        return []
     return headings if len({it.match.name for it in headings if it.match}) >= needed else []
 
 

@@ -108,6 +108,10 @@ def _people(sample: Sample, field: Field) -> float:
     if sample.column.is_repeated:
         others = [cell for cells in sample.column.rows.values() for cell in cells[1:]]
         score += 1.0 if mean(person_likeness(cell.value) for cell in others) >= 0.35 else -1.0
+        # Lines that every record has, or that name a firm, are other fields.
+        sizes = [len(cells) for cells in sample.column.rows.values()]
+        score -= 2.5 * (len(sizes) > 3 and min(sizes) > 1)
+        score -= 5 * mean(bool(sample.context.words.hinted(cell.value)) for cell in others)
     return score
 
 
@@ -131,7 +135,8 @@ def _text(sample: Sample, field: Field) -> float:
     if sample.is_constant and wholly < 0.9 and field.kind in ("text", "texts"):
         score -= 2 * sample.trust * (1 + hinted)
     score -= 6 * sample.prompting if hinted else 0
-    return score + 0.5 * sample.first.cut.startswith("part before") + 0.3 * sample.column.is_repeated
+    is_imprint = sample.first.cut.startswith("part before")
+    return score + (0.5 + hinted) * is_imprint + 0.3 * sample.column.is_repeated
 
 
 def _prose(sample: Sample, field: Field) -> float:

@@ -57,7 +57,7 @@ class Table:
 
 def name_columns(regions: Sequence[Region], context: Context, *, detail: bool) -> Table | None:
     """None if nothing in these regions looks like the name of a record."""
-    least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 10)
+    least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
     columns = line_up(regions, least)
     scored = [(column, weigh(Sample(column, regions, context, detail=detail))) for column in columns]
     scored = [(column, scores) for column, scores in scored if scores and max(scores.values()) > -1.5]

@@ -17,7 +17,9 @@ FUNCTION_WORDS = frozenset(
 )
 _BETWEEN_PEOPLE = re.compile(r"[;&/、，|]| (?:and|und|et|with|y|e|en|и) ")
 _ASIDE = re.compile(r"[(\[（【][^()\[\]（）【】]{0,40}[)\]）】]|,? et\.? al\b\.?|\d{4}-(?:\d{4})?")
-_FAMILY_ENDING = re.compile(r"[А-ЯЁ][а-яё]{2,}(?:[оеё]ва?|ина?|енко|ович)|[A-Z]\w{2,}(?:[sc]ki|ová|escu|enko|ovi[cć]h?)")
+_FAMILY_ENDING = re.compile(
+    r"[А-ЯЁ][а-яё]{2,}(?:[оеё]ва?|ина?|енко|ович)|[A-Z]\w{2,}(?:[sc]ki|ová|escu|enko|ovi[cć]h?)"
+)
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
@@ -49,7 +51,11 @@ def _likeness(name: str) -> float:
         return 0.0
     if len(spelt) > 4 * (name.count(",") + 1) or any(letter.isdigit() for letter in "".join(spelt[:2])):
         return 0.0
-    if any(word.split("-")[0] in GIVEN for word in folded) or initials or any(map(_FAMILY_ENDING.fullmatch, spelt)):
+    if (
+        any(word.split("-")[0] in GIVEN for word in folded)
+        or initials
+        or any(map(_FAMILY_ENDING.fullmatch, spelt))
+    ):
         likeness = 1.0 if len(tokens) > 1 else 0.5
     else:
         likeness = 0.5 if len(spelt) == 2 or "," in name else 0.3

@@ -9,8 +9,9 @@ from olera_scrapy.harvest.auto.shapes import find_values
 
 _OTHER_AMOUNTS = frozenset(
     """was old strike before save saving savings discount off shipping postage delivery tax vat rent club member
-    used marketplace statt versand sparen barre ancien livraison antes ahorra sconto 原 省""".split()
+    statt versand sparen barre ancien livraison antes ahorra sconto 原 省""".split()
 )
+_SECOND_HAND = frozenset({"used", "marketplace", "gebraucht", "occasion"})
 _RECOMMENDED = frozenset("list rrp msrp srp retail regular original uvp listino 定".split())
 _REACH = 150
 _TRAILING = re.compile(r"[^\d\n:]{1,20}\n")
@@ -29,6 +30,12 @@ def not_asked(region: Region, cell: Cell) -> float:
     )
     if struck or not _OTHER_AMOUNTS.isdisjoint(words):
         return 3.4
+    if not _SECOND_HAND.isdisjoint(words):
+        # Where no new copy is offered beside it, the used one's is the price.
+        start, stop = max(region.text.start, cell.start - _REACH), min(cell.end + _REACH, region.text.stop)
+        return 3.4 * (
+            sum(kind == "price" for kind, _, _ in find_values(region.sheet.layout.text, start, stop)) > 1
+        )
     trailing = None if cell.caption else _TRAILING.match(region.sheet.layout.text, cell.end)
     if _RECOMMENDED.isdisjoint((*words, *label_words(trailing[0] if trailing else ""))):
         return 0.0

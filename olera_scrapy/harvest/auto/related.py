@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable
 
@@ -9,18 +10,29 @@ from olera_scrapy.harvest.auto.cells import Cell, Sheet
 from olera_scrapy.harvest.auto.layout import Node
 from olera_scrapy.harvest.auto.shapes import find_values
 
+_LIST_NAME = re.compile(r"(?<![a-z])(?:review|comment|related|similar|recommend|bestseller)", re.IGNORECASE)
 _LONGEST_ITEM = 3000
 
 
 def is_in_list(sheet: Sheet, cell: Cell, items: dict[Node, frozenset[Node]]) -> bool:
     """`items` keeps the answer for each parent that has been looked at."""
     for node in cell.inner.lineage(8):
+        if _is_named_list(sheet, node):
+            return True
         if node.parent is not None:
             if node.parent not in items:
                 items[node.parent] = _items(sheet, node.parent)
             if node in items[node.parent]:
                 return True
     return False
+
+
+def _is_named_list(sheet: Sheet, node: Node) -> bool:
+    """Its class or id says so, and it is no wrapper of the whole page or of its heading."""
+    names = f"{node.attributes.get('class', '')} {node.attributes.get('id', '')}"
+    if not _LIST_NAME.search(names) or node.end - node.start > 0.6 * len(sheet.layout.text):
+        return False
+    return all(inner.tag != "h1" for inner in sheet.layout.nodes[node.order : node.after])
 
 
 def _items(sheet: Sheet, parent: Node) -> frozenset[Node]:
