@@ -266,10 +266,29 @@ def test_a_detail_page_names_more_people_than_its_list_did():
     assert misread(read(*pages, listed=listed), books, "title author isbn") == []
 
 
+def test_a_labelled_place_is_read_before_a_byline_that_names_only_the_first_author():
+    def page(book):
+        return page_of(
+            f"<h1>{book.name}</h1><div class=author><a href=/p>{book.authors[0]}</a></div><p>ISBN {book.isbn}</p>"
+            f"<div>{'<p>In stock</p><hr>' * 9}</div><p><b>Author:</b> {book.credit(', ', '<a href=/p>{}</a>')}</p>"
+        )
+
+    extractor = discover([page(book) for book in BOOKS[2:5]], DOMAIN)
+    assert misread(extractor.extract(page(BOOKS[1])), BOOKS[1:2], "title author") == []
+
+
 def test_detail_pages_may_be_editions_of_one_work():
     books = [Book(at, "Middlemarch", ("George Eliot",)) for at in range(3)]
     pages = [page_of(f"<h2>{b.name}</h2><p>by {b.credit()}<p>ISBN {b.isbn}") for b in books]
     assert misread(read(*pages, listed=[{"title": "Middlemarch"}] * 3), books, "title author isbn") == []
+
+
+def test_a_box_that_never_changes_is_not_the_records_of_pages_that_do():
+    box = LISTS["isbn in a link"][0](BOOKS[:5])
+    pages = [page_of(box + "".join(f"<p>Day {day + 7 * week}" for day in range(7))) for week in range(2)]
+    with pytest.raises(LearnError, match="Found no books"):
+        read(*pages)
+    assert len(read(*(page_of(f"<p>You asked for {word}</p>{box}") for word in ("the", "of")))) == 10
 
 
 def test_priced_things_with_an_author_are_books():

@@ -29,6 +29,8 @@ _ROWS_JUDGED = 13
 _RICH = 5.0
 """The worth of a name, a creator and a price."""
 _MOST_ROWS = 150
+_ECHOES = 4
+"""How many lines of a page may repeat the query, the count of results and the time taken."""
 _TITLE_PARTS = re.compile(r"[|:]| - ")
 
 
@@ -140,13 +142,31 @@ def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
                 0.5 * len(regions) * len(table.rows) / len(sample) if worth(table, context) >= _RICH else 0
             )
     table = name_columns(best[:_MOST_ROWS], context, detail=False) if best else None
-    return table and replace(table, unread=best[_MOST_ROWS:])
+    if table is None or _is_furniture(table, sheets):
+        return None
+    return replace(table, unread=best[_MOST_ROWS:])
+
+
+def _is_furniture(table: Table, sheets: Sequence[Sheet]) -> bool:
+    """The same on every page, though the pages differ by more than an echo of the query."""
+    names = table.fields[table.name_field].column.rows
+    shown = {
+        tuple(cells[0].value for row, cells in names.items() if table.regions[row].sheet is sheet)
+        for sheet in sheets
+    }
+    if len(sheets) < 2 or len(shown) > 1:
+        return False
+    first, last = (set(sheet.layout.text.split("\n")) for sheet in (sheets[0], sheets[-1]))
+    return min(len(first - last), len(last - first)) > _ECHOES
 
 
 def _is_list(table: Table, context: Context) -> bool:
     """Some page has several records. Names with nothing beside them are a menu, unless they answer the query."""
     regions = [table.regions[row] for row in table.rows]
     if len({region.sheet for region in regions}) == len(regions):
+        return False
+    # Two columns of a menu can each pass, barely, for a field.
+    if max(named.confidence for named in table.fields.values()) < 0.78:
         return False
     # The paragraphs of a detail page hold a field each, so no field is in many of them.
     if any(

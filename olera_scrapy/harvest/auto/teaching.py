@@ -214,8 +214,7 @@ class _Teacher:
 
     def _judge(self, extractor: Extractor, rows: tuple[int, ...], fields: Sequence[str]) -> Lesson:
         records = [extractor.extract(page) for page in self._pages]
-        if not self._table.detail:
-            extractor = self._pruned(extractor, records)
+        extractor = (self._labelled_first if self._table.detail else self._pruned)(extractor, records)
         if self._table.unread:
             del records[-1][Counter(self._page_of.values())[len(records) - 1] :]
         agreement, precision, missed = {}, {}, Counter[int]()
@@ -241,6 +240,13 @@ class _Teacher:
             map(self._weight, fields)
         )
         return Lesson(extractor, rows, records, agreement, precision, missed, score)
+
+    def _labelled_first(self, extractor: Extractor, records: list[list[Record]]) -> Extractor:
+        """Of two places that give a field, the first is read. A byline may name fewer people than "Authors:"."""
+        ordered = sorted(extractor.templates, key=lambda it: not any(column.label for column in it.signature))
+        shared = sum(len(it.fields) for it in ordered) > len(extractor.fields)
+        other = Extractor(tuple(ordered))
+        return other if shared and [other.extract(page) for page in self._pages] == records else extractor
 
     def _pruned(self, extractor: Extractor, records: list[list[Record]]) -> Extractor:
         """Without the templates that add nothing to `records`."""
