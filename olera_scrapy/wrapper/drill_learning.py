@@ -13,6 +13,7 @@ from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
+_CURRENCIES = frozenset("$£€¥₹")
 _REACH = 8
 
 
@@ -59,6 +60,8 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
             label = label and not _is_data(piece[0], text, others)
             constant = label or _is_shared(piece[0], others, beside)
             column = Column(piece[0], label=label) if constant else None
+        elif piece[0] in _CURRENCIES and not beside:
+            column = None  # As a delimiter, it would be cut off a value that starts with it.
         elif piece[0][0].isdigit() or (
             not beside and before.isalnum() and after.isalnum() and before < "\u0e00"
         ):

@@ -26,6 +26,10 @@ def imprint(book):
 
 
 LISTS = {
+    "two prices in one text": (
+        lambda b: f"<li><h3>{b.name}</h3><p>Was $99.00 Now ${b.price}</p></li>",
+        "title price",
+    ),
     "a struck-out price in some records": (offer, "title price"),
     "a city before a colon": (imprint, "title publisher year"),
     "another label for the same thing": (
