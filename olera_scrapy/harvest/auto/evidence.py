@@ -9,6 +9,7 @@ from math import log
 
 from olera_scrapy.domain import Field
 from olera_scrapy.harvest.auto.cells import Cell
+from olera_scrapy.harvest.auto.clues import LABEL
 from olera_scrapy.harvest.auto.looks import NEVER, look
 from olera_scrapy.harvest.auto.parts import DIVIDER
 from olera_scrapy.harvest.auto.sample import Sample
@@ -82,7 +83,7 @@ def _standing(sample: Sample, field: Field) -> float:
     """How the column stands in its records, whatever it holds."""
     score = (2.5 if field.role == "name" else 1.5) * log(sample.fill) - 2.5 * sample.first.node.in_margin
     if sample.detail:
-        score -= 0.7 * log(sample.column.repeats) + (1.5 if field.kind == "price" else 3.0) * min(
+        score -= 0.7 * log(sample.column.repeats) + (1.5 if field.kind == "price" else LABEL) * min(
             1, 2 * sample.listed
         )
     if sample.first.is_attribute:
