@@ -14,18 +14,16 @@ The run ends when no unseen page fails, or after `--patience` pages in a row tha
 import argparse
 import json
 import random
-import unicodedata
 from pathlib import Path
 from statistics import mean
-from urllib.parse import urljoin
 
 from olera_scrapy.domain.model import Record
-from olera_scrapy.domain.text import as_list
+from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.errors import LearnError
-from olera_scrapy.page import Page
+from olera_scrapy.page import Page, join_url
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
 
-URL = "http://site.invalid/search/results"
+URL = "http://labelled.test/"
 
 Labelled = tuple[Page, list[Record]]
 Cells = set[tuple[str, str]]
@@ -34,23 +32,16 @@ Counts = tuple[int, int, int]
 
 
 def read_site(folder: Path) -> list[Labelled]:
-    pages = []
-    for row in map(json.loads, (folder / "truth.jsonl").read_text("utf-8").splitlines()):
-        raw = (folder / "pages" / row["page"]).read_bytes()
-        try:
-            html = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            html = raw.decode("cp1252", "replace")
-        pages.append((Page(html, URL), row["records"]))
-    return pages
+    lines = (folder / "truth.jsonl").read_text("utf-8").splitlines()
+    return [
+        (Page((folder / "pages" / row["page"]).read_bytes(), URL), row["records"])
+        for row in map(json.loads, lines)
+    ]
 
 
 def plain(field: str, value: str) -> str:
-    """Labels differ on blanks, and some include the separator beside the value."""
-    if field.endswith(("url", "icon")):
-        return urljoin(URL, value.strip())
-    shown = (it for it in unicodedata.normalize("NFKC", value) if unicodedata.category(it) != "Cf")
-    return "".join("".join(shown).split()).strip(":|,;")
+    """Its letters and digits, as labellers differ on the blanks and signs around a value."""
+    return "".join(folded_words((join_url(URL, value) or value) if "url" in field else value))
 
 
 def cells(records: list[Record]) -> Cells:
