@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from olera_scrapy import learn, load_rule
 from olera_scrapy.domain import load_domain
+from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.harvest.auto import discover
 from olera_scrapy.harvest.auto.shapes import shape_of
@@ -233,6 +234,25 @@ def test_names_under_an_unknown_heading_and_unlabelled_stock_are_found():
     page = page_of(f"<table><tr><th>Item<th>ISBN<th>Price{''.join(rows)}</table>")
     found = [(record["title"], record["availability"]) for record in learn([page]).extract(page)]
     assert found == list(zip((book.title for book in BOOKS), states, strict=False))
+
+
+def test_the_second_of_several_authors_is_not_taken_alone():
+    credits = [
+        ["Cornel Oyelaran"],
+        ["Sappho", "Anna Reed", "Quill Vantongeren"],
+        ["Zadie Okri", "Tom Baker", "Ffion Bragg"],
+    ]
+    listed = [{"title": book.title, "author": people} for book, people in zip(BOOKS, credits, strict=False)]
+
+    def detail(book, people):
+        linked = " &amp; ".join(f'<a href="/author/{len(name)}">{name}</a>' for name in people)
+        return page_of(
+            f'<h2>{book.title}</h2><p class="author">{linked}</p><p>ISBN: {book.isbn}</p>', book.title
+        )
+
+    pages = list(map(detail, BOOKS, credits))
+    extractor = discover(pages, DOMAIN, listed=listed)
+    assert [normalise(extractor.extract(page)[0], DOMAIN).get("author") for page in pages] == credits
 
 
 def test_minutes_that_follow_hours_are_not_the_length():

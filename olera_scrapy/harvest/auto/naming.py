@@ -136,6 +136,14 @@ def _other_fields(
             if field != name_field
         }
         offers += [(score, field, column, scores) for field, score in scores.items() if score > 0]
+    # The second of several people may look more like a name than the first, but is no field alone.
+    offers = [
+        (score, field, column, scores)
+        for score, field, column, scores in offers
+        if not any(
+            rival[1] == field and rival[0] > score - 2 and _trails(column, rival[2]) for rival in offers
+        )
+    ]
     fields: dict[str, Named] = {}
     for score, field, column, scores in sorted(offers, key=lambda offer: -offer[0]):
         if field in fields or any(column.overlap(other.column) > 0.3 for other in fields.values()):
@@ -146,6 +154,10 @@ def _other_fields(
         if (confidence := _confidence(scores, field)) >= LEAST_CONFIDENCE:
             fields[field] = Named(_fitting(column, context.fields[field].kind), confidence)
     return fields
+
+
+def _trails(column: Column, series: Column) -> bool:
+    return all(cells[0] in series.rows.get(row, ())[1:] for row, cells in column.rows.items())
 
 
 def _repeats(column: Column, name: Column) -> bool:
