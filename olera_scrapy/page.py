@@ -5,10 +5,11 @@ from __future__ import annotations
 import codecs
 import re
 from functools import cached_property
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
+from olera_scrapy.charsets import east_asian_charset
 from olera_scrapy.errors import LimitError
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_DEPTH = 2048
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_HIGH_RUN = re.compile(rb"[\x80-\xff]{6}")
 _HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 
 
@@ -92,6 +94,13 @@ def _decode(raw: bytes, claimed: str | None) -> tuple[str, str]:
     charsets = [name for name in declared if name and not name.startswith(("utf-16", "utf-32"))]
     # Other charsets almost never yield valid UTF-8 by chance, so that outweighs a declaration.
     for charset in [*charsets, "utf-8"] if raw.isascii() else ["utf-8", *charsets]:
+        # Many servers claim Latin-1 for everything, and any bytes pass for it.
+        if (
+            charset == "cp1252"
+            and _HIGH_RUN.search(raw)
+            and (other := east_asian_charset(_foreign_lines(raw)))
+        ):
+            return raw.decode(other, "replace"), other
         try:
             return raw.decode(charset), charset
         except (UnicodeError, LookupError):
@@ -100,19 +109,25 @@ def _decode(raw: bytes, claimed: str | None) -> tuple[str, str]:
     return raw.decode(charset, "replace"), charset
 
 
+def _foreign_lines(raw: bytes) -> bytes:
+    lines = (line for line in raw.replace(b"<", b"\n").splitlines() if not line.isascii())
+    return b"\n".join(islice(lines, 500))
+
+
 def _guess(raw: bytes, declared: list[str]) -> str:
     for charset in ["utf-8", *declared]:
         text = raw.decode(charset, "replace")
         foreign = len(text) - len(text.encode("ascii", "ignore"))
         if text.count("\ufffd") * 5 <= foreign:  # Right, but for a few broken bytes.
             return charset
-    lines = (line for line in raw.replace(b"<", b"\n").splitlines() if not line.isascii())
-    sample = b"\n".join(lines)[:50_000]
+    sample = _foreign_lines(raw)
+    if found := east_asian_charset(sample):
+        return found
     # Western text has an accent here and there; other scripts come in long runs of high bytes.
     runs = sample.translate(bytes(32 if byte < 128 else 120 for byte in range(256))).split()
     if sum(map(len, runs)) < 1.6 * len(runs):
         return "cp1252"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample).best()
+    best = from_bytes(sample[:50_000]).best()
     return codecs.lookup(best.encoding).name if best else "cp1252"

@@ -26,6 +26,20 @@ def test_a_missing_or_wrong_charset_is_detected(charset, declared):
     assert TEXTS[charset] in Page(f"{declared}<p>{TEXTS[charset]}</p>".encode(charset)).html
 
 
+@pytest.mark.parametrize("claimed", [None, "iso-8859-1"])
+@pytest.mark.parametrize(
+    ("charset", "titles"),
+    [
+        ("shift_jis", "吾輩は猫である こころ 雪国 人間失格"),
+        ("gbk", "红楼梦 三国演义 西游记 围城"),
+        ("cp1252", "Thérèse ÉÉ Brontë"),
+    ],
+)
+def test_a_few_short_titles_are_enough_to_tell_the_charset(charset, titles, claimed):
+    html = "".join(f"<li>{title}</li>" for title in titles.split())
+    assert Page(html.encode(charset), charset=claimed).html == html
+
+
 def test_utf8_that_is_declared_as_latin1_is_read_as_utf8():
     assert Page("<p>Brontë</p>".encode(), charset="iso-8859-1").html == "<p>Brontë</p>"
 

@@ -6,34 +6,41 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import urljoin
 
 from olera_scrapy.domain.model import Domain, load_domain
+from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.auto import discover
 from olera_scrapy.harvest.drift import profiled
 from olera_scrapy.harvest.site import site_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, Rule, learn_extractor
 
+Values = Mapping[str, str | Sequence[str]]
+
 
 def learn(
     pages: Sequence[Page],
-    example: Mapping[str, str | Sequence[str]] | Sequence[Example] | None = None,
+    example: Values | Sequence[Example | Values] | None = None,
     *,
-    domain: Domain | None = None,
-    base: Extractor | None = None,
+    domain: Domain | str | None = None,
+    base: Extractor | Rule | None = None,
     single: bool | None = None,
     threshold: float | None = None,
 ) -> Rule:
     """Learn a rule from one record of `pages[0]`, from several `Example`s, or from the pages alone.
 
     With no example, the records are found and their fields are named after those of `domain` (books by
-    default). `base` is an extractor to improve. `single` says whether a page holds one record, and
+    default). `base` is a rule or an extractor to improve. `single` says whether a page holds one record, and
     `threshold` how similar a record must be; both are worked out if not given.
     """
-    domain = domain or load_domain()
+    if isinstance(pages, Page) or not all(isinstance(page, Page) for page in pages):
+        raise InputError("`pages` must be a list of pages: learn([Page(html, url)], ...).")
+    domain = domain if isinstance(domain, Domain) else load_domain(domain or "books")
+    base = base.results if isinstance(base, Rule) else base
     unaided = example is None and base is None
     if unaided:
         extractor = discover(pages, domain, single=single, threshold=threshold)
     else:
-        examples = [Example(example)] if isinstance(example, Mapping) else example or []
+        given = [example] if isinstance(example, Mapping) else example or []
+        examples = [one if isinstance(one, Example) else Example(one) for one in given]
         extractor = learn_extractor(pages, examples, base=base, single=single, threshold=threshold)
         extractor = profiled(extractor, pages, domain)
     start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from olera_scrapy.domain.model import Record
@@ -196,7 +197,27 @@ class _Learner:
                 "The example's values are on the page, but do not form a record that can be found again. "
                 "Take them all from one record, or enclose it with --enclose."
             )
-        self.adopt(max(self._combinations(old, template), key=self.explained) if old else [template])
+        if old:
+            self._combine(old, template)
+
+    def _combine(self, old: Sequence[Template], new: Template) -> None:
+        """Take in a further template. An example that lacks a field must not cost the others theirs."""
+        before = self._fills(old)
+        options = [
+            option
+            for option in self._combinations(old, new)
+            if all(
+                2 * now > before[name] for name, now in self._fills(option, before).items() if name in before
+            )
+        ]
+        self.adopt(max(options or [[*old, new]], key=self.explained))
+
+    def _fills(self, templates: Sequence[Template], names: Iterable[str] = ()) -> dict[str, int]:
+        """In how many records of the training pages each of these fields is, or else each that is in any."""
+        self.adopt(templates)
+        records = (record for it in self.documents for record in self.extractor.extract(it.page))
+        fills = Counter(name for record in records for name in record)
+        return {name: fills[name] for name in names or fills}
 
     def _list_template(self, trial: Trial, example: Example, values: Values) -> Template:
         template = learn_list(trial, self.documents, self.threshold)
@@ -216,7 +237,7 @@ class _Learner:
                 for kept, added in ((template, new), (new, template)):
                     merged = generalise(kept.signature, [added.signature], proven=PROVEN, listed=True)
                     options.append([*rest, replace(kept, signature=merged)])
-        return [*options, [new, *old]]
+        return [*options, [new, *old], [*old, new]]
 
     def _overlap(self, one: Template, other: Template) -> bool:
         """Whether two templates find mostly the same records."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from olera_scrapy.domain.model import Record
-from olera_scrapy.errors import RuleError
+from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extractor import Extractor
 
@@ -46,6 +46,8 @@ class Rule:
 
     def extract(self, page: Page) -> list[Record]:
         """The records of a result page, in page order."""
+        if isinstance(page, str | bytes):
+            raise InputError("A rule reads a page, not bare HTML: rule.extract(Page(html, url)).")
         return self.results.extract(page)
 
     def dumps(self) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from olera_scrapy import Page, learn
 from olera_scrapy.cli import build_app
 from olera_scrapy.errors import OleraError
 from olera_scrapy.wrapper import FormHint, load_rule
@@ -115,3 +116,39 @@ def test_bad_input_names_cause_and_remedy(line, message):
         run(line)
     assert not Path("r.toml").exists()
     assert "Walden" in Path("book.html").read_text()
+
+
+def test_an_example_that_lacks_a_field_does_not_take_it_from_the_rule():
+    def listing(name, without):
+        facts = (
+            f"Lantern Press, {'' if at in without else f'19{50 + at}, '}{100 + at}pp." for at in range(9)
+        )
+        items = (f"<li><h3>{b.name}</h3><p>{fact}</p></li>" for b, fact in zip(BOOKS, facts, strict=False))
+        Path(name).write_text(page_of(f"<ul>{''.join(items)}</ul>").html, "utf-8")
+
+    listing("list.html", ()), listing("other.html", (0, 3, 6))
+    example = (
+        f"--field title={shlex.quote(BOOKS[0].title)} --field 'publisher=Lantern Press' --field pages=100"
+    )
+    run(f"learn list.html -o rules/shop.toml {example} --field published=1950")
+    before = extracted()
+    run(f"learn other.html -o rules/shop.toml --improve {example}")
+    assert extracted() == before
+    assert before[1]["published"] == "1951"
+
+
+def test_improving_on_a_page_without_records_changes_nothing():
+    run(LEARN)
+    before = Path("rules/shop.toml").read_bytes()
+    with pytest.raises(OleraError, match="finds no record on these pages"):
+        run("learn book.html -o rules/shop.toml --improve")
+    assert Path("rules/shop.toml").read_bytes() == before
+
+
+def test_bare_html_in_place_of_a_page_is_explained():
+    html = Path("list.html").read_text("utf-8")
+    with pytest.raises(OleraError, match=r"learn\(\[Page"):
+        learn([html], {"title": "Middlemarch"})
+    rule = learn([Page(html)], [{"title": "Middlemarch"}], domain="books")
+    with pytest.raises(OleraError, match=r"extract\(Page"):
+        learn([Page(html)], base=rule).extract(html)

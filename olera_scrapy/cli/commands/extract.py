@@ -23,6 +23,8 @@ def command(
     extractor = loaded.detail if detail else loaded.results
     if extractor is None:
         raise InputError(f"{rule} has no rule for detail pages. Teach one with `olera learn --detail`.")
+    if not extractor.fields:
+        raise InputError(f"No slot of {rule} has a name. See them, and name them, with `olera show`.")
     fetcher = Fetcher()
     records = fallbacks = 0
     for source in pages:

@@ -11,10 +11,10 @@ from urllib.parse import urljoin
 import typer
 
 from olera_scrapy.cli.options import DomainName
-from olera_scrapy.errors import InputError, RuleError
+from olera_scrapy.errors import InputError, LearnError, RuleError
 
 if TYPE_CHECKING:
-    from olera_scrapy.domain.model import Domain
+    from olera_scrapy.domain.model import Domain, Record
     from olera_scrapy.page import Page
     from olera_scrapy.wrapper import Extractor, Rule
 
@@ -91,6 +91,14 @@ def command(
         new = learn(
             loaded, examples, domain=load_domain(domain), base=base, single=single, threshold=threshold
         )
+    records = [record for page in loaded for record in new.extract(page)]
+    if lost := [name for name in values if not any(name in record for record in records)]:
+        raise LearnError(
+            f"No rule was found that reads {lost[0]}={values[lost[0]][0]!r}, so nothing was written. Give the whole "
+            "value as the page shows it, in single quotes if it has a $, or choose another record."
+        )
+    if improve and not records and new.results.fields:
+        raise LearnError("The rule finds no record on these pages. Give one of theirs with --field.")
     rule = replace(new, domain=domain, start=start or new.start)
     if old:
         kept_start = old.start and (detail or not new.start or site_of(new.start) == site_of(old.start))
@@ -105,7 +113,7 @@ def command(
         typer.echo(f"The rule that this replaces is kept as {backup}. To add to a rule, use --improve.")
     rule.save(output)
     if new.results.fields:
-        _report(new.results, loaded)
+        _report(new.results, records, len(loaded))
         _warn_of_names(rule, list(values), load_domain(domain))
     else:
         typer.echo(f"No slot has a name yet. See them, and name them, with: olera show {output} PAGE...")
@@ -161,13 +169,12 @@ def _warn_of_names(rule: Rule, taught: list[str], domain: Domain) -> None:
         )
 
 
-def _report(extractor: Extractor, pages: list[Page]) -> None:
+def _report(extractor: Extractor, records: list[Record], pages: int) -> None:
     """What the rule finds, so that a wrong one is seen at once."""
-    records = [record for page in pages for record in extractor.extract(page)]
     found = f"{len(records):,} record{'s' * (len(records) != 1)}"
-    typer.echo(f"Found {found} on {len(pages)} page{'s' * (len(pages) > 1)}.")
+    typer.echo(f"Found {found} on {pages} page{'s' * (pages > 1)}.")
     width = max(map(len, extractor.fields), default=0)
     for name in extractor.fields:
         values = [record[name] for record in records if name in record]
-        shown = repr(values[-1]) if values else ""
-        typer.echo(f"  {name:{width}}  in {len(values):,}, such as {shown[:70]}{'...' * (len(shown) > 70)}")
+        shown = f", such as {values[-1]!r}" if values else ""
+        typer.echo(f"  {name:{width}}  in {len(values):,}{shown[:80]}{'...' * (len(shown) > 80)}")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from olera_scrapy.charsets import east_asian_charset
 from olera_scrapy.errors import InputError
 
 __all__ = ["find_encoding"]
@@ -37,19 +38,6 @@ _NOT_WESTERN = re.compile(
 
 
 _MAC_AS_WESTERN = re.compile("[A-Za-z][†‡ˆ‰‹Ž˜›Ÿƒ\ufffd]")
-
-
-def _mostly(text: str, encoding: str, first: int, last: int) -> bool:
-    """Whether the characters are in the rows of an encoding's table that hold its everyday ones."""
-    codes = [letter.encode(encoding, "replace") for letter in text if letter.isalpha()]
-    return sum(first <= code[0] <= last and len(code) == 2 for code in codes) > 0.9 * len(codes)
-
-
-_TYPICAL: dict[str, Callable[[str], bool]] = {
-    "cp932": lambda text: bool(re.search("[ぁ-ヺ]", text)) and _mostly(text, "euc_jp", 0xA1, 0xCF),
-    "cp949": lambda text: _mostly(text, "euc_kr", 0xB0, 0xC8),
-    "gb18030": lambda text: _mostly(text, "gb2312", 0xB0, 0xD7),
-}
 
 
 def find_encoding(path: Path, given: str | None, warn: Callable[[str], None]) -> str:
@@ -93,12 +81,8 @@ def find_encoding(path: Path, given: str | None, warn: Callable[[str], None]) ->
 
 def _guess(sample: bytes, path: Path) -> str:
     """Common cases are told by their typical letters first: a few short cells are too little for statistics."""
-    for encoding, typical in _TYPICAL.items():
-        text = sample.decode(encoding, "replace")
-        wide = re.sub(r"[\x00-\x7f]", "", text)
-        is_in_words = len(re.findall(r"[^\x00-\x7f]{2}", text)) * 4 >= len(wide)
-        if "\ufffd" not in text and is_in_words and typical(wide):
-            return encoding
+    if encoding := east_asian_charset(sample):
+        return encoding
     western = sample.decode("cp1252", "replace")
     if _MAC_AS_WESTERN.search(western) and not re.search("[à-ÿ]", western):
         return "mac_roman"
