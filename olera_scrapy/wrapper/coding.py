@@ -30,12 +30,13 @@ from olera_scrapy.wrapper.symbols import (
 BLANK = 0
 _TAG_START = re.compile("<[a-zA-Z/!?]")
 _KEPT_DATA = "|".join(name.removeprefix("data-") for name in NAMING if name.startswith("data-"))
-_DATA = re.compile(
+DATA = re.compile(
     rf""" (?:href|src|srcset|alt|title|id|value|action|on[a-zA-Z]++|data-(?!{_KEPT_DATA})[\w-]++|HREF|SRC|ALT)"""
     r"""=(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
 )
 # Text that is read as it stands: no entity, tag or odd blank, and no label at its end.
 _PLAIN = re.compile(r"(?![.:：])(?!.*\([sS]\))[^\s&<]++(?: [^\s&<]++)*+(?<![:：])").fullmatch
+_COUNT = re.compile(r"[\d.]{1,3}").fullmatch
 
 _BareTag = tuple[int, tuple[str, ...], Symbol, dict[tuple[bool, ...], int]]
 """A tag without its data: its code, the strings that show further marks, its symbol, the codes with those."""
@@ -68,6 +69,8 @@ class Vocabulary:
             (cue, cue.lower(), re.compile(word_pattern(cue.lower()))) for cue in sorted(cues) if cue
         ]
         self.has_cues = bool(self._cues)
+        self.counts_are_data = not any(map(_COUNT, [*self._constants, *cues]))
+        """Whether a short number, such as a record's rank, can be neither a constant nor hold a cue."""
         self.any_cue = re.compile("|".join(re.escape(word) for _, word, _ in self._cues)).search
 
     def tag(self, tag: str) -> Symbol:
@@ -122,7 +125,7 @@ class Codes(dict[str, int]):
     def __missing__(self, part: str) -> int:
         vocabulary = self._vocabulary
         if part and part[0] == "<" and part[-1] == ">" and vocabulary.is_tag(part):
-            bare = _DATA.sub("", part)
+            bare = DATA.sub("", part)
             code, stems, _, codes = known = self._bare_tags.get(bare) or self._bare_tag(bare)
             if stems:
                 shown = tuple(map(part.__contains__, stems))
@@ -144,6 +147,8 @@ class Codes(dict[str, int]):
                 code = self[part] = self._kinds[kind_of(text)]
                 self._data.append(part)
                 return code
+        elif len(text) < 4 and text.removesuffix(".").isdecimal() and vocabulary.counts_are_data:
+            return self._kinds["number"]
         symbol = vocabulary.text(text)
         code = self[part] = BLANK if symbol is None else self._number(symbol)
         if len(part) > 300 or (
@@ -151,6 +156,10 @@ class Codes(dict[str, int]):
         ):
             self._data.append(part)
         return code
+
+    def stems_of(self, tag: str) -> tuple[str, ...]:
+        """The strings in a tag's data on which its code depends."""
+        return self._bare_tag(DATA.sub("", tag))[1]
 
     def _bare_tag(self, bare: str) -> _BareTag:
         symbol = self._vocabulary.tag(bare)

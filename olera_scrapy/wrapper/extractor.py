@@ -105,7 +105,8 @@ class Extractor:
     def _lists(self) -> list[ListFinder | TextFinder]:
         lists = (template for template in self.templates if not template.single)
         return [
-            TextFinder(template) if template.plain else ListFinder(Reader(template)) for template in lists
+            TextFinder(template) if template.plain else ListFinder(Reader(template, moulds=True))
+            for template in lists
         ]
 
     @cached_property

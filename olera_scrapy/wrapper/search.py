@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
@@ -178,7 +177,7 @@ class ListFinder:
                 if count > most:
                     large.append((start, end, openings.families[first]))
                     break
-                if count >= fewest and accepts(match := self.reader.match(html, start, end)):
+                if count >= fewest and accepts(match := self.reader.match_counted(html, start, end, count)):
                     overlaps = overlaps or (bool(found) and found[-1].end > start)
                     found.append(match)
                     families.add(openings.families[first])
@@ -216,13 +215,14 @@ class ListFinder:
         return len(self._needles) < 4 or 2 * sum(it in block for it in self._needles) >= len(self._needles)
 
     def _record_end(self, html: str, start: int, limit: int) -> int:
-        depths: Counter[str] = Counter()
+        depths: dict[str, int] = {}
+        own = "" if self.template.span else self._token[1:-1]
         for tag in self._edges.finditer(html, start, limit):
-            name = f"<{tag[2].lower()}>"
-            depths[name] += -1 if tag[1] else 1
-            if name == self._token and not depths[name] and not self.template.span:
+            name = tag[2].lower()
+            depth = depths[name] = depths.get(name, 0) + (-1 if tag[1] else 1)
+            if not depth and name == own:
                 return html.find(">", tag.end(), limit) + 1 or limit
-            if depths[name] < 0 and self.reader.ends_list(f"</{name[1:]}"):
+            if depth < 0 and self.reader.ends_list(f"</{name}>"):
                 return tag.start()
         return limit
 

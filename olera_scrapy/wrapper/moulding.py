@@ -1,0 +1,68 @@
+"""A run of tags that many records have shown, compiled so that one pattern splits and checks such a record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from operator import contains, itemgetter
+
+from olera_scrapy.wrapper.coding import DATA, Codes
+from olera_scrapy.wrapper.markup import TAG
+
+_TEXT = "([^<]*+)"
+# Atomic, or a mismatch further on would try both readings of every such tag.
+_ANY_TAG = f"(?>{TAG.pattern})"
+_VALUES = {'"': r'"[^"]*+"(?=[\s/>])', "'": r"'[^']*+'(?=[\s/>])"}
+_BARE_VALUE = r"""[^\s>"']*+(?=[\s>])"""
+
+
+class Mould:
+    """What two blocks with as many tags share. Texts, and attributes that hold data, are left open."""
+
+    def __init__(self, parts: Sequence[str], other: Sequence[str], codes: Codes) -> None:
+        pieces: list[str] = []
+        opened: list[int] = []
+        coded: list[int] = []
+        stems: list[tuple[int, str]] = []
+        for place, (part, twin) in enumerate(zip(parts, other, strict=True)):
+            if part == twin and not (DATA.search(part) if place % 2 else part.strip()):
+                pieces.append(re.escape(part))
+                continue
+            if place % 2 and DATA.sub("", part) == DATA.sub("", twin):
+                pieces.append(f"({_with_any_data(part)})")
+                stems += ((place, stem) for stem in codes.stems_of(part))
+            else:
+                pieces.append(_ANY_TAG if place % 2 else _TEXT)
+                coded.append(place)
+            opened.append(place)
+        self.match = re.compile("".join(pieces)).fullmatch
+        self._fixed = tuple(part for place, part in enumerate(parts) if place not in opened)
+        order = [*opened, *(place for place in range(len(parts)) if place not in opened)]
+        self._in_order = _getter(sorted(range(len(parts)), key=order.__getitem__))
+        self._coded = _getter(coded)
+        self._stemmed = _getter([place for place, _ in stems])
+        self._stems = [stem for _, stem in stems]
+        self._code = codes.__getitem__
+
+    def cast(self, found: re.Match[str]) -> tuple[Sequence[str], tuple[int, ...]]:
+        """The block's parts, and a key that is equal only for blocks of one shape."""
+        parts = self._in_order(found.groups() + self._fixed)
+        codes = map(self._code, self._coded(parts))
+        if self._stems:
+            return parts, (*codes, *map(contains, self._stemmed(parts), self._stems))
+        return parts, tuple(codes)
+
+
+def _with_any_data(tag: str) -> str:
+    pattern, position = "", 0
+    for found in DATA.finditer(tag):
+        value = tag.index("=", found.start()) + 1
+        pattern += re.escape(tag[position:value]) + _VALUES.get(tag[value], _BARE_VALUE)
+        position = found.end()
+    return pattern + re.escape(tag[position:])
+
+
+def _getter(places: Sequence[int]) -> Callable[[Sequence[str]], Sequence[str]]:
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
