@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from olera_scrapy.wrapper.alignment import align_many
-from olera_scrapy.wrapper.drilling import encode, is_word, pair_pieces
+from olera_scrapy.wrapper.drilling import WORD, Marks, encode, is_word, pair_pieces, piece_marks
 from olera_scrapy.wrapper.encoding import Scheme, own_scheme
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
+from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
 _CURRENCIES = frozenset("$£€¥₹")
@@ -41,11 +41,17 @@ def learn_drill(text: str, cuts: Sequence[Cut], samples: Sequence[str]) -> Signa
         if number < len(cuts):
             cut = cuts[number]
             columns.append(Column(text=text[cut.start : cut.end], slots=cut.slots))
-    columns = _apart(columns)
+    columns = [replace(it, marks=_unit_of(it.text.strip(), others)) for it in _apart(columns)]
     scheme = own_scheme(column.token for column in columns if column.token)
     signature = tuple(part for column in columns for part in _encoded(column, scheme))
-    rows = [_symbols(scheme, sample) for sample in (text, *others)]
+    rows = [_symbols(scheme, sample, piece_marks(signature)) for sample in (text, *others)]
     return _generalised(signature, rows)
+
+
+def _unit_of(value: str, others: Sequence[str]) -> Marks:
+    """The word after the number in "2nd ed." or "320 pages", if other records have it too."""
+    words = WORD.findall(value.lower()) if value[:1].isdigit() else []
+    return frozenset(word for word in words[:1] if _is_shared(word, others, beside=True))
 
 
 def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator[Column]:
@@ -116,8 +122,8 @@ def _apart(columns: list[Column]) -> list[Column]:
     return spaced
 
 
-def _symbols(scheme: Scheme, text: str) -> list[Symbol]:
-    return [symbol for symbol in encode(scheme, scheme.delimiter.split(text)) if symbol][:400]
+def _symbols(scheme: Scheme, text: str, marks: Marks = NO_MARKS) -> list[Symbol]:
+    return [symbol for symbol in encode(scheme, scheme.delimiter.split(text), marks) if symbol][:400]
 
 
 def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:
@@ -129,7 +135,7 @@ def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:
     while symbols and symbols[0].token:
         symbols.pop(0)
     kind = symbols[0].kind if symbols and (len(symbols) == 1 or column.slots) else ""
-    yield Column(kind=kind, slots=column.slots)
+    yield Column(marks=column.marks if kind == "words" else NO_MARKS, kind=kind, slots=column.slots)
     for symbol in symbols[1:12] if column.slots else ():
         yield Column(symbol.token, kind=symbol.kind, optional=True, rolled=True)
 

@@ -12,25 +12,42 @@ from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
 from olera_scrapy.wrapper.markup import text_of, token_of
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, word_pattern
+from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 
+WORD = re.compile(r"\b[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\D{0,5}+\d[\W\d]*+\w{0,3}\W*$")
 _KINDS = (None, Symbol(TEXT, kind="number"), Symbol(TEXT, kind="words"))
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
+_BARS = frozenset("|｜•")
+_PARTING = _BARS | frozenset(",;·")
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
 FINE = 100
 
+Marks = frozenset[str]
 Cuts = tuple[tuple[int, int, int], ...]
 """For each filled column: its index, and the range of the parts that it covers."""
 
 
-def encode(scheme: Scheme, parts: Sequence[str]) -> tuple[Symbol | None, ...]:
+def encode(scheme: Scheme, parts: Sequence[str], marks: Marks = NO_MARKS) -> tuple[Symbol | None, ...]:
     """A symbol for each of the texts and delimiters that the scheme split a string into."""
     symbols: list[Symbol | None] = [None] * len(parts)
     symbols[::2] = map(_KINDS.__getitem__, map(_kind, parts[::2]))
     symbols[1::2] = [_delimiter(scheme.token(part)) for part in parts[1::2]]
+    for index in range(0, len(parts), 2) if marks else ():
+        if symbol := symbols[index]:
+            symbols[index] = symbol._replace(marks=_held(marks, parts[index]))
     return tuple(symbols)
+
+
+def piece_marks(signature: Signature) -> Marks:
+    """The words by which pieces show which column is theirs, as "ed" does in "2nd ed."."""
+    return frozenset(mark for column in signature if column.token == TEXT for mark in column.marks)
+
+
+def _held(marks: Marks, text: str) -> Marks:
+    words = WORD.findall(text.lower())
+    return frozenset([mark for mark in marks if mark.lower() in words])
 
 
 def _kind(text: str) -> int:
@@ -51,7 +68,8 @@ def _score(column: Column, symbol: Symbol) -> int:
         return -MATCH
     if column.rolled and column.kind != "number":
         return 2  # A further word of a value must not outweigh the delimiter that ends it.
-    return MATCH - (2 if not column.kind else 0 if column.kind == symbol.kind else 7)
+    marked = 0 if not column.marks else 1 if column.marks & symbol.marks else -1
+    return MATCH + marked - (2 if not column.kind else 0 if column.kind == symbol.kind else 7)
 
 
 def is_word(column: Column) -> bool:
@@ -121,6 +139,7 @@ def extents(signature: Signature, symbols: Sequence[Symbol], pairs: Pairs) -> It
                 last + 1 < len(symbols)
                 and last + 1 not in used
                 and not _is_foreign(signature, symbols[last + 1])
+                and not _is_bar(signature[index : end + 1], symbols[last + 1])
             ):
                 last += 1
         yield index, first, last
@@ -131,13 +150,19 @@ def _is_foreign(signature: Signature, symbol: Symbol) -> bool:
     return any(column.label and column.token.lower() == symbol.token for column in signature)
 
 
+def _is_bar(value: Signature, symbol: Symbol) -> bool:
+    """Unlike a comma, a bar ends a value, unless the example's had one in it."""
+    return symbol.token in _BARS and all(column.token.strip() != symbol.token for column in value)
+
+
 def _word_beside(signature: Signature, index: int, step: int) -> int | None:
     """The word that says what a text is. One beyond a comma or a dash is about something else."""
     parted = False
     while 0 <= (index := index + step) < len(signature) and (column := signature[index]).token != TEXT:
         if is_word(column):
             return None if parted and not (column.label and step < 0) else index
-        parted = parted or not (column.optional or column.token.strip() in ":：.#=")
+        sign = column.token.strip()
+        parted = parted or sign in _PARTING or not (column.optional or sign in ":：.#=")
     return None
 
 
@@ -164,6 +189,7 @@ class SlotReader:
         self.scheme = scheme_of(slot) if slot.drill else None
         self.inner = [[SlotReader(inner) for inner in column.slots] for column in slot.drill]
         self._separator = re.compile("|".join(map(word_pattern, slot.split))) if slot.split else None
+        self._marks = piece_marks(slot.drill)
         self._cuts: dict[tuple[object, ...], Cuts] = {}
 
     def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
@@ -196,10 +222,12 @@ class SlotReader:
     def cuts(self, parts: Sequence[str]) -> Cuts:
         assert self.scheme is not None
         delimiters = map(token_of, parts[1::2]) if self.scheme.markup else parts[1::2]
-        key = (*map(_kind, parts[::2]), *delimiters)
+        key: tuple[object, ...] = (*map(_kind, parts[::2]), *delimiters)
+        if self._marks:
+            key += tuple(_held(self._marks, part) for part in parts[::2])
         cuts = self._cuts.get(key)
         if cuts is None:
-            shape = encode(self.scheme, parts)
+            shape = encode(self.scheme, parts, self._marks)
             places = [index for index, symbol in enumerate(shape) if symbol]
             symbols = [symbol for symbol in shape if symbol]
             found = extents(self.slot.drill, symbols, pair_pieces(self.slot.drill, symbols))

@@ -11,14 +11,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
+from olera_scrapy.wrapper.drilling import is_word
 from olera_scrapy.wrapper.markup import BLOCK, EMPHASIS, is_closer, tags
 from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer, same_label
-from olera_scrapy.wrapper.signature import Slot, rolled_end
+from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
 _TITLES = tags("a h1 h2 h3 h4 h5 h6")
+_PARAGRAPHS = tags("p div")
 _INSERT = 1
 """Less than a space in the signature costs: sites add to a record far more often than they take away."""
 
@@ -283,6 +285,8 @@ class _Fitter:
         own = self.columns[index]
         if own.optional and own.kind == "number" and self.symbols[token].kind == "words":
             return False
+        if self.at_start and self._lacks_lead(own, token):
+            return False
         if own.repeat and pairs.count(None) == len(pairs) - 1:
             return True
         for parent in self.scorer.nesting.ancestors(index):
@@ -303,6 +307,22 @@ class _Fitter:
         # A text that stands in no block in the signature is not the text of some paragraph nearby.
         return not self.at_start or not any(
             j and self.symbols[j].token in BLOCK for j in self.tree.ancestors(token)
+        )
+
+    def _lacks_lead(self, column: Column, token: int) -> bool:
+        """Whether a bare paragraph lacks the word, such as "by", that led the value in every record."""
+        symbol, parent = self.symbols[token], self.tree.parents[token]
+        if symbol.marks or symbol.kind != "words" or parent <= 0:
+            return False
+        around = self.symbols[parent]
+        return (
+            around.token in _PARAGRAPHS
+            and not firm(around.marks)
+            and all(
+                not slot.name and slot.drill and not slot.drill[0].optional and is_word(slot.drill[0])
+                for slot in column.slots
+            )
+            and any(slot.drill[0].token in column.marks for slot in column.slots)
         )
 
     def _spread(self, token: int, step: int, own: set[int]) -> int:
