@@ -26,6 +26,7 @@ LARGEST_BLOCK = 900
 _BOX = re.compile(r"<(?:select|textarea|input(?![^>]*(?:hidden|submit|image|checkbox)))\b", re.I)
 _UNSHOWN = tags("input meta link")
 _ITEMS = tags("li tr article")
+_HEADINGS = tags("h2 h3 h4 h5 h6")
 _ITEM_WORDS = frozenset({"result", "results", "hit", "hits", "item", "card", "listing", "entry"})
 
 
@@ -245,6 +246,13 @@ def _lone(trials: list[Trial]) -> Trial:
     """With one result to learn from, only the tags can say where a record begins and ends."""
     document = trials[0].seed.document
     if trials[0].block.span and document.tokens[trials[0].block.first] in tags("tr dt"):
+        return trials[0]
+    # Further groups would stand beside the only one, each under a heading of its own.
+    if (
+        trials[0].block.span
+        and document.tokens[trials[0].block.first] in _HEADINGS
+        and is_group(trials[0].seed)
+    ):
         return trials[0]
     elements = [trial for trial in trials if not trial.block.span]
     items = [trial for trial in elements[:3] if document.tokens[trial.block.first] in _ITEMS]

@@ -90,6 +90,9 @@ def seed_signature(seed: Seed, first: int, last: int) -> Signature:
             for unit in _possible_units(seed, run, first, last):
                 if unit in columns:
                     columns[unit] = replace(columns[unit], repeat=True)
+    for item in _lone_items(seed, first) if seed.repeats and not seed.single else ():
+        if item in columns:
+            columns[item] = replace(columns[item], repeat=True)
     for index in _reductions(document, columns):
         columns[index] = replace(columns[index], optional=True)
     start, end = seed.needed or (first, last)
@@ -304,6 +307,20 @@ def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[in
                 siblings = [it for it in siblings if it == tree.ends[unit] + 1 or tree.ends[it] + 1 == unit]
             if not any(_is_twin(symbol, document.symbol(sibling)) for sibling in siblings):
                 yield unit
+
+
+def _lone_items(seed: Seed, first: int) -> Iterator[int]:
+    """The only item of a list within the record, if it holds several fields: a group of one."""
+    document, tree = seed.document, seed.document.tree
+    around = {it for target in seed.targets for it in islice(tree.ancestors(target.first), 3) if it > first}
+    for item in (it for it in around if document.tokens[it] in tags("li dd")):
+        inside = {target.name for target in seed.targets if tree.holds(item, target.first)}
+        siblings = [document.tokens[it] for it in document.children(tree.parents[item])]
+        if (
+            1 < len(inside) < len({target.name for target in seed.targets})
+            and siblings.count(document.tokens[item]) == 1
+        ):
+            yield item
 
 
 def _fills_cell(seed: Seed, run: _Run) -> bool:
