@@ -100,7 +100,17 @@ def pair_pieces(signature: Signature, symbols: Sequence[Symbol]) -> Pairs:
     if ours and theirs:
         # The brackets and commas of "(Puffin (UK), 2006)" that part the values are the outer ones.
         scores = scores - 3 * FINE * (np.less.outer(ours, theirs) & (scores > 3 * FINE))
-    return align(scores, piece_costs(signature), [2 * FINE, *insert]).pairs
+    return _beside_units(signature, align(scores, piece_costs(signature), [2 * FINE, *insert]).pairs)
+
+
+def _beside_units(signature: Signature, pairs: Pairs) -> Pairs:
+    """The number before "pp." is the pages, although it fits an earlier number that is missing as well."""
+    for index, token in enumerate(pairs):
+        if index and token and is_word(signature[index]) and token - 1 in pairs:
+            own, other = index - 1, pairs.index(token - 1)
+            if pairs[own] is None and signature[own].kind == signature[other].kind == "number":
+                pairs[own], pairs[other] = token - 1, None
+    return pairs
 
 
 def _depths(tokens: Iterable[str]) -> list[int]:

@@ -16,7 +16,7 @@ from olera_scrapy.wrapper.markup import BLOCK, EMPHASIS, is_closer, tags
 from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_former
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
 _TITLES = tags("a h1 h2 h3 h4 h5 h6")
@@ -129,7 +129,9 @@ class _Fitter:
         self.taken = {token: column for column, token in enumerate(pairs) if token is not None}
         picks: list[Pick] = []
         for index, column in enumerate(self.columns):
-            if column.slots and (placed := self._after_label(index, pairs)):
+            if column.slots and (moved := self._with_own_label(index, pairs)) is not None:
+                picks += (Pick(index, slot, *moved) for slot in column.slots)
+            elif column.slots and (placed := self._after_label(index, pairs)):
                 for each in self._repeats(index, placed):
                     if extent := self._extent(index, each):
                         picks += (Pick(index, slot, *extent) for slot in column.slots)
@@ -143,6 +145,19 @@ class _Fitter:
         pairs: Pairs = [None] * len(self.columns)
         pairs[first : last + 1] = [j if j is None else start + j for j in part]
         return self._balanced(pairs)
+
+    def _with_own_label(self, index: int, pairs: Pairs) -> tuple[int, int] | None:
+        """A text such as "Publisher: Penguin", if the alignment gave its column another row or none."""
+        column, aligned = self.columns[index], pairs[index]
+        labels = column.marks & {it.token for slot in column.slots for it in slot.drill[:1] if it.label}
+        if (
+            not labels
+            or column.token != TEXT
+            or (aligned is not None and labels & self.symbols[aligned].marks)
+        ):
+            return None
+        token = next((j for j, it in enumerate(self.symbols) if it.token == TEXT and labels & it.marks), None)
+        return None if token is None else (token, self._spread(token, 1, set()))
 
     def _after_label(self, index: int, pairs: Pairs) -> Pairs | None:
         """The alignment to read a slot by. A slot with a label goes where its label went."""
@@ -235,6 +250,8 @@ class _Fitter:
         links = sorted(mark for mark in column.marks if mark.startswith("href"))[:1]
         named = firm(column.marks)
         if not symbol.marks >= {*named, *links} or (firm(symbol.marks) and not named):
+            return False
+        if is_former(column.marks, symbol.marks):
             return False
         inside = range(token, self.tree.ends[token] + 1)
         last = self.scorer.nesting.ends[unit]

@@ -17,7 +17,7 @@ from olera_scrapy.wrapper.scanning import (
     tags_like,
     tags_named,
 )
-from olera_scrapy.wrapper.signature import Template
+from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
 from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, firm, is_firm, marks_of, name_words
 
 CERTAIN = 0.95
@@ -90,6 +90,9 @@ class ListFinder:
         self._may_run_on = (
             self._token not in CONTAINERS or sum(it.token == self._token for it in signature) > 1
         )
+        self._trusts_opener = (
+            bool(firm(self.template.opener)) and self.template.threshold <= DEFAULT_THRESHOLD
+        )
         self._own_words = name_words(signature[0].marks)
 
     def find(self, html: str) -> list[Match]:
@@ -139,12 +142,18 @@ class ListFinder:
 
     def accepts(self, match: Match) -> bool:
         fit = match.plan.fit
-        if fit.similarity < self.template.threshold or self.is_advert(match):
+        is_similar = fit.similarity >= self.template.threshold
+        if not (is_similar or self._trusts_opener) or self.is_advert(match):
             return False
-        if fit.exact and len(fit.picks) >= len(self._needed):
+        if is_similar and fit.exact and len(fit.picks) >= len(self._needed):
             return True
-        filled = len(self._needed & {pick.column for pick in fit.picks})
-        return 2 * filled >= len(self._needed) or (filled > 0 and bool(firm(self.template.opener)))
+        filled = self._needed & {pick.column for pick in fit.picks}
+        if is_similar:
+            return 2 * len(filled) >= len(self._needed) or bool(filled and firm(self.template.opener))
+        # It has a record's class, and either most of a record's values or nothing that a record has not.
+        only_lacks = len(fit.kept) == len(fit.pairs) - fit.pairs.count(None)
+        has_first = min(self._needed, default=-1) in filled
+        return 3 * len(filled) > 2 * len(self._needed) or (only_lacks and has_first)
 
     def is_advert(self, match: Match) -> bool:
         tag = match.parts[1] if len(match.parts) > 1 else ""
@@ -210,9 +219,12 @@ class ListFinder:
 
     def _may_hold_record(self, block: str) -> bool:
         """A cheap test before a costly alignment."""
-        if not self._fewest <= block.count("<") < 5_000_000 / len(self.template.signature):
+        count = block.count("<")
+        if not self._fewest <= count < 5_000_000 / len(self.template.signature):
             return False
-        return len(self._needles) < 4 or 2 * sum(it in block for it in self._needles) >= len(self._needles)
+        if count <= self._most or len(self._needles) < 4:
+            return True
+        return 2 * sum(it in block for it in self._needles) >= len(self._needles)
 
     def _record_end(self, html: str, start: int, limit: int) -> int:
         depths: dict[str, int] = {}

@@ -20,6 +20,7 @@ _STYLING = frozenset(
     {"name", "rel", "type", "role", "size", "color", "bgcolor", "width", "align", "valign", "colspan", "face"}
 )
 _STATES = re.compile(r"(?:^|[-_.])(?:odd|even|alt|first|last|active|selected|current)|(?:odd|even)$", re.I)
+_FORMER = frozenset({"old", "was", "original", "previous", "strike", "struck", "crossed"})
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LINK = re.compile(r"(?:[a-z]+:)?(?://[^/]*)?")
 _STEP = re.compile(r"[./]*[^\W\d][^\d/?=&;]{0,30}[/?=]")
@@ -119,6 +120,11 @@ def differ(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     """Whether two elements are named as different things. `price` and `sale-price` are not."""
     one, other = _names(ours), _names(theirs)
     return bool(one and other) and not any(a in b or b in a for a in one for b in other)
+
+
+def is_former(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Whether their class says that the value no longer holds, as `price old` does beside `price`."""
+    return not _FORMER.isdisjoint(name_words(theirs) - name_words(ours))
 
 
 def constant_of(text: str) -> str:
