@@ -129,12 +129,13 @@ class _Fitter:
         self.taken = {token: column for column, token in enumerate(pairs) if token is not None}
         picks: list[Pick] = []
         for index, column in enumerate(self.columns):
-            if column.slots and (moved := self._with_own_label(index, pairs)) is not None:
-                picks += (Pick(index, slot, *moved) for slot in column.slots)
-            elif column.slots and (placed := self._after_label(index, pairs)):
-                for each in self._repeats(index, placed):
-                    if extent := self._extent(index, each):
-                        picks += (Pick(index, slot, *extent) for slot in column.slots)
+            if column.slots:
+                placed = self._after_label(index, pairs)
+                found = (
+                    self._extent(index, each) for each in (self._repeats(index, placed) if placed else ())
+                )
+                for extent in self._with_own_label(column, [*filter(None, found)]):
+                    picks += (Pick(index, slot, *extent) for slot in column.slots)
         return picks
 
     def _align_part(self, first: int, last: int, start: int, end: int) -> Pairs:
@@ -146,18 +147,17 @@ class _Fitter:
         pairs[first : last + 1] = [j if j is None else start + j for j in part]
         return self._balanced(pairs)
 
-    def _with_own_label(self, index: int, pairs: Pairs) -> tuple[int, int] | None:
-        """A text such as "Publisher: Penguin", if the alignment gave its column another row or none."""
-        column, aligned = self.columns[index], pairs[index]
+    def _with_own_label(self, column: Column, aligned: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """A text such as "Publisher: Penguin" is found by its label, if the alignment gave another row or none."""
         labels = column.marks & {it.token for slot in column.slots for it in slot.drill[:1] if it.label}
         if (
             not labels
             or column.token != TEXT
-            or (aligned is not None and labels & self.symbols[aligned].marks)
+            or any(labels & self.symbols[first].marks for first, _ in aligned)
         ):
-            return None
+            return aligned
         token = next((j for j, it in enumerate(self.symbols) if it.token == TEXT and labels & it.marks), None)
-        return None if token is None else (token, self._spread(token, 1, set()))
+        return aligned if token is None else [(token, self._spread(token, 1, set()))]
 
     def _after_label(self, index: int, pairs: Pairs) -> Pairs | None:
         """The alignment to read a slot by. A slot with a label goes where its label went."""
@@ -181,7 +181,11 @@ class _Fitter:
         if value is None or self.symbols[value].kind == "label":
             return None
         last = rolled_end(self.columns, index)
-        return self._align_part(label, last, start, value if last == index else len(self.symbols) - 1)
+        moved = self._align_part(label, last, start, value if last == index else len(self.symbols) - 1)
+        # A row with no element of its own moves within the element that holds all the rows.
+        if self.at_start and 0 <= (parent := self.scorer.nesting.parents[index]) < label:
+            moved[parent] = pairs[parent]
+        return moved
 
     def _is_label(self, token: int) -> bool:
         return self.columns[self.taken[token]].label
