@@ -108,9 +108,7 @@ class _Fitter:
             exact = found is not None and found.score >= nearest.score and not self.closed
             found = found if found is not None and exact else nearest
         pairs = [j if j is None else tokens[j] for j in found.pairs]
-        return self._balanced(
-            pairs if exact else self.scorer.kept_together(pairs, self.tree, self.scores)
-        ), exact
+        return self._balanced(self.scorer.kept_together(pairs, self.tree, self.scores)), exact
 
     def _balanced(self, pairs: Pairs) -> Pairs:
         """Give an element its own closing tag, where that of a like element inside it was taken."""
