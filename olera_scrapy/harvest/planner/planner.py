@@ -22,6 +22,8 @@ _CHECKS_IF_ROUND = 12
 _LEAST_PATIENCE = 40
 # For a blank query, some sites show their featured or newest records and count only those.
 _LARGEST_SELECTION = 200
+# Search engines stop at 10,000 or so. Checking far more would mean indexing all their words in memory.
+_LARGEST_CAP = 50_000
 
 
 class Planner:
@@ -219,7 +221,7 @@ class Planner:
             return False
         total = len(self._seen)
         fills_its_pages = root.shown == total and total % form.page_size == 0
-        return total > _LARGEST_SELECTION and not is_round(total) and not fills_its_pages
+        return total > (_LARGEST_CAP if is_round(total) or fills_its_pages else _LARGEST_SELECTION)
 
     def _checks_needed(self) -> int:
         roots = (routes.root for routes in self._routes.values() if routes.root)
