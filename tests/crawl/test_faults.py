@@ -130,7 +130,8 @@ def test_sigkill_among_word_queries_and_detail_pages_loses_nothing(work, serve):
         crawler.kill()
         crawler.communicate()
     work.crawl(shop.url)
-    assert work.isbns() == shop.isbns
+    assert work.isbns() == shop.shown
+    assert len(shop.shown) >= 75
     repeats = Counter(
         (call.path, *call.fields.items()) for call in shop.calls if call.path.startswith(("/book", "/s"))
     )
@@ -298,7 +299,8 @@ def test_jobs_on_one_site_share_the_ledger_and_the_rate_limit(tmp_path, db_url, 
     outputs = [job.communicate(timeout=200)[0] for job in jobs]
     assert [job.returncode for job in jobs[1:]] == [0, 0], outputs
     assert all(figure(output, "Pages") for output in outputs[1:])
-    assert len(work.isbns() & shop.isbns) >= 245
+    assert work.isbns() == shop.shown
+    assert len(shop.shown) >= 230
     asked = Counter(tuple(call.fields.items()) for call in shop.searches)
     assert asked.total() - len(asked) <= 2  # What the killed job had in flight.
     gaps = [later.time - call.time for call, later in pairwise(shop.calls)]

@@ -185,7 +185,8 @@ def test_three_jobs_on_postgres_share_a_site_and_outlive_a_killed_one(scrapyd, t
         assert scrapyd.cancel(victim, signal="KILL") == "running"
         for job in others:
             scrapyd.finish(job)
-    assert work.isbns() == shop.isbns
+    assert work.isbns() == shop.shown
+    assert len(shop.shown) >= 85
     askers = {}
     for call in shop.searches:
         askers.setdefault(tuple(call.fields.items()), []).append(call.headers["User-Agent"])

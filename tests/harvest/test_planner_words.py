@@ -278,3 +278,14 @@ def test_forms_that_are_not_allowed_or_dropped_are_not_chosen() -> None:
     }
     planner.drop_form("two")
     assert {step.query.form for _ in range(5) if (step := planner.choose())} == {"one"}
+
+
+def test_a_page_that_a_dead_job_held_is_fetched_although_the_site_is_saturated():
+    crawl = Crawl({"form": Site(made_up_books(60))})
+    orphan = Step(Query("form", (("q", "unheard"),)))
+    crawl.planner.claim(orphan)
+    crawl.run()
+    assert crawl.planner.choose() is None
+    crawl.planner.release(orphan)
+    assert crawl.planner.choose() == orphan
+    assert crawl.planner.choose() is None

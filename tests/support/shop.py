@@ -113,6 +113,8 @@ class Shop:
         self.layout, self.blank, self.cap, self.delay = layout, blank, cap, delay
         self.calls, self.sessions, self.lock = [], {}, threading.Lock()
         self.url = None
+        # The ISBNs of all result pages so far. Which words a crawl asks depends on the timing of its requests.
+        self.shown = set()
 
     @property
     def searches(self):
@@ -150,6 +152,7 @@ class Shop:
         shown = hits[: self.cap][(number - 1) * self.page_size : number * self.page_size]
         if not shown:
             return "<p>No results found.</p>"
+        self.shown.update(book["isbn"] for book in shown)
         more = number * self.page_size < len(hits[: self.cap])
         return f"<p>{len(hits)} results</p>{self.layout(shown)}{self.next_link(fields, number + 1) if more else ''}"
 

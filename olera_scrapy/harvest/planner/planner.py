@@ -40,6 +40,7 @@ class Planner:
         self._feedback = Feedback(domain)
         self._wishes = Wishes(domain)
         self._early: deque[tuple[Step, tuple[int, ...], int | None, bool, str]] = deque()
+        self._owed: list[Step] = []
         self._seen: set[int] = set()
         self._dry_pages = 0
         self._checks = 0
@@ -127,11 +128,13 @@ class Planner:
         """Says that another job is fetching a page."""
         if form := self._forms.get(step.query.form):
             form.in_flight.add(step)
+            self._owed = [owed for owed in self._owed if owed != step]
 
     def release(self, step: Step) -> None:
-        """Says that a page in flight will not be fetched after all, so that it can be chosen again."""
+        """Says that a page in flight was not fetched after all. It is chosen again, even at saturation."""
         if form := self._forms.get(step.query.form):
             form.in_flight.discard(step)
+            self._owed.append(step)
 
     @property
     def wants_records(self) -> bool:
@@ -166,6 +169,9 @@ class Planner:
         return coverage.estimate(self._feedback.stock, list(self._feedback.boxes.values()))
 
     def _best(self, is_open: Callable[[FormState], bool]) -> Step | None:
+        for owed in self._owed:
+            if is_open(form := self._forms[owed.query.form]) and form.is_free(owed):
+                return owed
         if step := self._wishes.first_page(is_open):
             return step
         if self._has_whole_stock():
