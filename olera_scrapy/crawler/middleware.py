@@ -24,6 +24,7 @@ from olera_scrapy.forms import find_forms, form_links
 from olera_scrapy.harvest.browsing import BrowsingContext
 from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.harvest import Harvest
+from olera_scrapy.harvest.login import ONE_SITE_ONLY
 from olera_scrapy.harvest.outcome import Outcome, Reason, summary, valid_share
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.seeding import load_user_values
@@ -65,9 +66,7 @@ class FormFillerMiddleware:
         if not is_asyncio_available():
             raise InputError("olera-scrapy needs Scrapy's default asyncio reactor. Remove TWISTED_REACTOR.")
         if runtime.sites and runtime.options.login_user:
-            raise InputError(
-                "A login belongs to one site, but this crawl has several. Crawl them one by one."
-            )
+            raise InputError(ONE_SITE_ONLY)
         if not runtime.sites and runtime.options.values:
             load_user_values(runtime.options.values, runtime.stores)
         outcome = Outcome(site, plural=runtime.domain.plural)

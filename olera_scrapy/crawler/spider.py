@@ -12,6 +12,7 @@ from olera_scrapy.crawler.middleware import FormFillerMiddleware
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.errors import InputError, OleraError
 from olera_scrapy.forms import form_links
+from olera_scrapy.harvest.login import ONE_SITE_ONLY
 from olera_scrapy.harvest.rulebook import Rulebook
 from olera_scrapy.harvest.targets import resolve_targets
 from olera_scrapy.page import Page
@@ -49,9 +50,7 @@ class HiddenWebSpider(Spider):
             raise InputError(f"Nothing to crawl. Give a start page: scrapy crawl {self.name} -a url=URL")
         targets = resolve_targets(urls, names, Rulebook(runtime.options.rules))
         if len(targets) > 1 and runtime.options.login_user:
-            raise InputError(
-                "A login belongs to one site, but this crawl has several. Crawl them one by one."
-            )
+            raise InputError(ONE_SITE_ONLY)
         domains = {target.rule.rule.domain for target in targets if target.rule}
         if len(domains) > 1 and not runtime.options.domain:
             raise InputError(

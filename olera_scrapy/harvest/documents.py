@@ -20,10 +20,12 @@ class Documents:
         """Store the documents that a result page links to, and return their keys."""
         from olera_scrapy.harvest.auto import result_links
 
-        keys, following = [], find_next_page(results)
-        links = result_links(results)
+        links, following = result_links(results), find_next_page(results)
         # Where the results link to nothing, the largest group of links is the pager.
-        for url in () if following and following.url in links else links:
+        if following and following.url in links:
+            return []
+        keys = []
+        for url in links:
             if not same_site(self._context.start, url):
                 self._context.count("refused/offsite")
                 continue

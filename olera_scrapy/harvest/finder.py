@@ -117,7 +117,9 @@ class Finder:
 
     def settle_for_a_button(self) -> None:
         """With no other form, take a search button that has no box. "New search" is one too, so it comes last."""
-        for page in () if self.found else self.pages:
+        if self.found:
+            return
+        for page in self.pages:
             for form in self._read(page):
                 if form.is_bare_search and same_site(self._context.start, form.action):
                     self.found[form.key] = FoundForm(replace(form, is_search=True), page.url)

@@ -10,6 +10,7 @@ from olera_scrapy.harvest.site import same_site
 from olera_scrapy.page import Page
 
 ADVICE = "Set OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD to your own account."
+ONE_SITE_ONLY = "A login belongs to one site, but this crawl has several. Crawl them one by one."
 
 
 def login_form(page: Page) -> Form | None:

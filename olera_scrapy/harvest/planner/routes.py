@@ -56,10 +56,6 @@ class Routes:
             return self._yield.value >= _RICH or not self._form.boxes
         return self._letter is not None
 
-    @property
-    def is_done(self) -> bool:
-        return not (self.is_leading or self._parts)
-
     def offer(self) -> Offer | None:
         promise = math.inf if self.is_leading else self._yield.value * self._form.page_size
         steps = (self._next_step(query) for query in self._open_queries())
