@@ -19,7 +19,7 @@ from typing import Any
 
 from olera_scrapy.domain.model import load_domain
 from olera_scrapy.domain.text import words
-from olera_scrapy.harvest.planner import Planner, Query, Step
+from olera_scrapy.planner import Planner, Query, Step
 from tests.support.catalogue_site import FOUR_BOXES, KEYWORD, YEARS, Book, Crawl, Site, made_up_books
 
 COLUMNS = {"authors": "author", "isbn13": "isbn", "year": "published"}

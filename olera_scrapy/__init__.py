@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from olera_scrapy.crawler.addon import Addon
+    from olera_scrapy.discovery.learning import learn
     from olera_scrapy.errors import OleraError
     from olera_scrapy.forms import find_forms, find_next_page, page_outcome
-    from olera_scrapy.harvest.learning import learn
     from olera_scrapy.integrate import same_book
     from olera_scrapy.page import Page
     from olera_scrapy.wrapper import Rule, load_rule
@@ -33,7 +33,7 @@ _HOMES = {
     "Rule": "wrapper",
     "find_forms": "forms",
     "find_next_page": "forms",
-    "learn": "harvest.learning",
+    "learn": "discovery.learning",
     "load_rule": "wrapper",
     "page_outcome": "forms",
     "same_book": "integrate",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from olera_scrapy import Page
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.harvest.fetch import load_pages
-from olera_scrapy.harvest.site import same_site
+from olera_scrapy.site import same_site
 from tests.support.shop import Shop, redirect
 
 TEXTS = {

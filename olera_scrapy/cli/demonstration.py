@@ -61,7 +61,7 @@ def run_demo(keep: Path | None) -> bool:
 
 
 def _teach(shop: Shop, url: str, rules: Path) -> str:
-    from olera_scrapy.harvest.learning import learn
+    from olera_scrapy.discovery.learning import learn
 
     if (lesson := shop.lesson()) is None:
         return "no rule: the crawl learns one"

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from olera_scrapy.discovery.drift import Known, check
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.errors import InputError
-from olera_scrapy.harvest.drift import Known, check
 from olera_scrapy.harvest.fetch import load_pages
 from olera_scrapy.harvest.reader import REPAIR_RECORDS, stored_rule
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for
-from olera_scrapy.harvest.site import site_of
 from olera_scrapy.page import Page
+from olera_scrapy.site import site_of
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.repository import Repository
 from olera_scrapy.store.sites import SiteMemory

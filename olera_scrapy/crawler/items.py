@@ -8,7 +8,7 @@ from itemadapter import ItemAdapter
 
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.values import normalise
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 from olera_scrapy.store.repository import Listing, listing_key
 
 if TYPE_CHECKING:

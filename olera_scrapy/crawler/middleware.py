@@ -28,8 +28,8 @@ from olera_scrapy.harvest.login import ONE_SITE_ONLY
 from olera_scrapy.harvest.outcome import Outcome, Reason, summary, valid_share
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.seeding import load_user_values
-from olera_scrapy.harvest.site import site_of
 from olera_scrapy.page import Page
+from olera_scrapy.site import site_of
 from olera_scrapy.store.jobs import Job
 
 

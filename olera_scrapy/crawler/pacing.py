@@ -16,7 +16,7 @@ from olera_scrapy.crawler.runtime import Runtime, SiteState
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 
 SITE = "olera_site"
 FIRST_BACK_OFF = 0.5

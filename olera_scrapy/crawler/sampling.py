@@ -19,8 +19,8 @@ from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.forms import page_outcome
 from olera_scrapy.harvest.rulebook import SiteRule
-from olera_scrapy.harvest.site import site_of
 from olera_scrapy.page import Page
+from olera_scrapy.site import site_of
 
 PAGES = 3
 MAX_REQUESTS = 40

@@ -7,7 +7,7 @@ from dataclasses import replace
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import words
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.planner import Planner, Query, Step
+from olera_scrapy.planner import Planner, Query, Step
 from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.label_values import SEED, USER
 from olera_scrapy.store.ledger import DONE, FAILED, LEASED, Entry, Ledger, Result

@@ -11,8 +11,8 @@ from olera_scrapy.forms import Form
 from olera_scrapy.forms.words import mentions
 from olera_scrapy.harvest.channel import Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.planner import Step
 from olera_scrapy.page import Page
+from olera_scrapy.planner import Step
 
 if TYPE_CHECKING:
     from olera_scrapy.harvest.finder import FormReader, FoundForm

@@ -16,7 +16,7 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.login import Login
 from olera_scrapy.harvest.reader import Reader
 from olera_scrapy.harvest.recorder import Recorder
-from olera_scrapy.harvest.site import same_site
+from olera_scrapy.site import same_site
 from olera_scrapy.store.ledger import Change, Ledger, Result
 from olera_scrapy.store.repository import Listing
 from olera_scrapy.store.rows import is_cut
@@ -88,7 +88,7 @@ class Details:
         if not training:
             return
         self._at_hand |= training
-        from olera_scrapy.harvest.auto import discover
+        from olera_scrapy.discovery import discover
 
         try:
             detail = discover(

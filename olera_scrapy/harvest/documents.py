@@ -6,7 +6,7 @@ from olera_scrapy.harvest.browsing import browser_of
 from olera_scrapy.harvest.channel import Delivery, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.recorder import Recorder
-from olera_scrapy.harvest.site import same_site
+from olera_scrapy.site import same_site
 from olera_scrapy.store.ledger import Result
 
 
@@ -18,7 +18,7 @@ class Documents:
 
     async def collect(self, results: Reply, query: dict[str, str]) -> list[int]:
         """Store the documents that a result page links to, and return their keys."""
-        from olera_scrapy.harvest.auto import result_links
+        from olera_scrapy.discovery import result_links
 
         links, following = result_links(results), find_next_page(results)
         # Where the results link to nothing, the largest group of links is the pager.
@@ -35,7 +35,7 @@ class Documents:
         return keys
 
     async def _store(self, url: str, query: dict[str, str]) -> list[int]:
-        from olera_scrapy.harvest.auto import document
+        from olera_scrapy.discovery import document
 
         context = self._context
         try:

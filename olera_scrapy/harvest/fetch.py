@@ -15,8 +15,8 @@ from protego import Protego
 from w3lib.url import safe_url_string
 
 from olera_scrapy.errors import InputError, LimitError
-from olera_scrapy.harvest.site import same_site
 from olera_scrapy.page import Page
+from olera_scrapy.site import same_site
 
 USER_AGENT = "olera-scrapy"
 MAX_PAGE_BYTES = 16 * 1024 * 1024

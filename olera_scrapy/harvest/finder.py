@@ -14,8 +14,8 @@ from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.login import ADVICE, Login
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.site import same_site
 from olera_scrapy.page import Page, join_url
+from olera_scrapy.site import same_site
 from olera_scrapy.wrapper import FormHint
 
 Links = Callable[[Page], Iterable[tuple[str, float]]]

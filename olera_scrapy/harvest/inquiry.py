@@ -7,7 +7,7 @@ from olera_scrapy.domain.text import as_list, words
 from olera_scrapy.forms import Form
 from olera_scrapy.harvest.agenda import entry_of
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.planner import Query, Step
+from olera_scrapy.planner import Query, Step
 from olera_scrapy.store.ledger import Ledger
 
 # A longer answer costs more requests than the one listing is worth.

@@ -6,8 +6,8 @@ from olera_scrapy.forms import Form, find_forms
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.site import same_site
 from olera_scrapy.page import Page
+from olera_scrapy.site import same_site
 
 ADVICE = "Set OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD to your own account."
 ONE_SITE_ONLY = "A login belongs to one site, but this crawl has several. Crawl them one by one."

@@ -5,10 +5,10 @@ from olera_scrapy.forms import page_outcome
 from olera_scrapy.harvest.agenda import Agenda, entry_of
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.dispatcher import Dispatcher
-from olera_scrapy.harvest.planner import Step
 from olera_scrapy.harvest.reader import Reader
 from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.searcher import Visit
+from olera_scrapy.planner import Step
 
 PROBES = 40
 ATTEMPTS = 4

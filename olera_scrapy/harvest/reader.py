@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from olera_scrapy.discovery.drift import Health, Known, check
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.harvest.channel import FetchError
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.drift import Health, Known, check
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, repair_of, repair_text
 from olera_scrapy.page import Page
@@ -103,7 +103,7 @@ class Reader:
         return self._repair(extractor, page, "; ".join(health.reasons), detail).extract(page)
 
     def _repair(self, extractor: Extractor, page: Page, symptom: str, detail: bool) -> Extractor:
-        from olera_scrapy.harvest.repair import diff, repair
+        from olera_scrapy.discovery.repair import diff, repair
 
         context, drifted = self._context, self._drifted[detail]
         assert self.rule
@@ -132,7 +132,7 @@ class Reader:
 
     def learn(self, pages: Sequence[Page], queries: Sequence[str]) -> None:
         """Raises LearnError if the pages show no records of the domain."""
-        from olera_scrapy.harvest.auto import discover
+        from olera_scrapy.discovery import discover
 
         context = self._context
         others = islice(context.stores.repository.listings(), KNOWN_RECORDS)

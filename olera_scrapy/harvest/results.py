@@ -10,10 +10,10 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.details import Details
 from olera_scrapy.harvest.documents import Documents
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.planner import Step
 from olera_scrapy.harvest.reader import Reader
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.searcher import Searcher, Visit
+from olera_scrapy.planner import Step
 from olera_scrapy.store.ledger import Ledger, Result
 from olera_scrapy.store.sites import SAMPLES_KEPT, SiteMemory
 

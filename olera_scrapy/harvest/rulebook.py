@@ -10,7 +10,7 @@ from pathlib import Path
 
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.project import RULES, rules_are_a_package, rules_folder
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 from olera_scrapy.wrapper import Rule, parse_rule
 
 REPAIR_SUFFIX = ".repair.toml"

@@ -17,9 +17,9 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.finder import FormReader, FoundForm
 from olera_scrapy.harvest.login import Login
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.planner import Planner, Query, Step
 from olera_scrapy.harvest.searcher import Count, Searcher, Session, Visit
 from olera_scrapy.page import Page
+from olera_scrapy.planner import Planner, Query, Step
 
 TRIALS = 12
 # A page that says "nothing found" is believed, but not this often in a row: scripts hide such messages.

@@ -20,7 +20,7 @@ from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.finder import FormReader, FoundForm
 from olera_scrapy.harvest.login import Login
-from olera_scrapy.harvest.planner import Planner, Query, Step
+from olera_scrapy.planner import Planner, Query, Step
 
 MAX_PARENTS = 100
 

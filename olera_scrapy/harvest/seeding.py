@@ -51,7 +51,7 @@ def analyse_page(page: Page, stores: Stores, source: str, *, records: bool = Fal
         if (match := matcher.concept(label)) and match.score >= SURE and match.name in stores.domain.concepts:
             rows.add((match.name, value, source))
     if records:
-        from olera_scrapy.harvest.auto import discover
+        from olera_scrapy.discovery import discover
 
         with suppress(LearnError):
             for record in discover([page], stores.domain).extract(page):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, rule_for
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 
 
 @dataclass(frozen=True)

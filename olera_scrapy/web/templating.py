@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 
 __all__ = ["live_link", "render"]
 

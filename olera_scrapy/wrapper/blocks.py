@@ -7,8 +7,8 @@ from itertools import islice
 
 from rapidfuzz.distance import LCSseq
 
+from olera_scrapy.html.markup import BLOCK, SEPARATORS, VOID, tags
 from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.markup import BLOCK, SEPARATORS, VOID, tags
 from olera_scrapy.wrapper.scanning import needle_of
 from olera_scrapy.wrapper.seeding import Seed, label_of
 from olera_scrapy.wrapper.signature import Signature

@@ -9,8 +9,8 @@ import re
 from itertools import compress
 from threading import Lock
 
+from olera_scrapy.html.markup import text_of
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
-from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import (
     COLONS,

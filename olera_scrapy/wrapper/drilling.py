@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from olera_scrapy.html.markup import text_of, token_of
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
-from olera_scrapy.wrapper.markup import text_of, token_of
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.markup import is_closer
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.locating import Locator, Target
-from olera_scrapy.wrapper.markup import is_closer
 
 _NUMBER = "data-olera-token"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.wrapper.markup import BLOCK, TAG, TAG_REST, split_tags, token_of
+from olera_scrapy.html.markup import BLOCK, TAG, TAG_REST, split_tags, token_of
 from olera_scrapy.wrapper.symbols import is_spaced, word_pattern
 
 BLOCK_TAG = "block-tag"

@@ -9,9 +9,9 @@ from itertools import islice, pairwise
 from statistics import mean
 from typing import Any
 
+from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.locating import names_field
-from olera_scrapy.wrapper.markup import BLOCK, tags
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.scanning import needle_of
 from olera_scrapy.wrapper.search import ListFinder, used_end

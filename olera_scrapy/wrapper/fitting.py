@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from olera_scrapy.html.markup import BLOCK, EMPHASIS, is_closer, tags
+from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
 from olera_scrapy.wrapper.drilling import is_word
-from olera_scrapy.wrapper.markup import BLOCK, EMPHASIS, is_closer, tags
-from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_former

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz import fuzz, process
 
+from olera_scrapy.html.markup import attribute, text_of
+from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, Pairs, align, align_many
 from olera_scrapy.wrapper.fitting import is_emphasis
-from olera_scrapy.wrapper.markup import attribute, text_of
-from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.reading import Match
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.seeding import Seed, column_of

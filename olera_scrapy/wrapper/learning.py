@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.markup import text_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.extractor import Extractor
@@ -23,7 +24,6 @@ from olera_scrapy.wrapper.list_learning import (
     looks_listed,
 )
 from olera_scrapy.wrapper.locating import Locator, Occurrences, placements, shifted
-from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.preformatted import preformatted
 from olera_scrapy.wrapper.reading import Reader
 from olera_scrapy.wrapper.relaxing import best_filled, with_any_label

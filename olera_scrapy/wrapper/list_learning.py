@@ -11,11 +11,11 @@ from functools import cached_property
 from itertools import groupby, islice
 from statistics import mean, median
 
+from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.blocks import BARE, Block, blocks_around, kin, resembling, stripes
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.fencing import LOWEST_THRESHOLD, fenced, without_frame
 from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
-from olera_scrapy.wrapper.markup import BLOCK, tags
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.search import ListFinder, used_end
 from olera_scrapy.wrapper.seeding import Seed, seed_signature

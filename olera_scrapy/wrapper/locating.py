@@ -14,9 +14,9 @@ from itertools import accumulate, islice
 from rapidfuzz import fuzz, process
 
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.markup import BLOCK, attributes, opener_of, tags
 from olera_scrapy.page import join_url
 from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.markup import BLOCK, attributes, opener_of, tags
 from olera_scrapy.wrapper.symbols import COLONS, firm, pieces
 
 MOST_OCCURRENCES = 3000

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from operator import contains, itemgetter
 
+from olera_scrapy.html.markup import TAG
 from olera_scrapy.wrapper.coding import DATA, Codes
-from olera_scrapy.wrapper.markup import TAG
 
 _TEXT = "([^<]*+)"
 # Atomic, or a mismatch further on would try both readings of every such tag.

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from olera_scrapy.wrapper.markup import Source
+from olera_scrapy.html.markup import Source
 
 _PRE = re.compile(r"<pre(?=[\s>])[^<>]*+>((?:[^<]++|<(?!/?pre[\s>]))*+)", re.I)
 _GAP = re.compile(

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from olera_scrapy.html.markup import BLOCK, attribute, attributes, is_closer, opener_of, text_of
+from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.coding import BLANK, Codes, Vocabulary
 from olera_scrapy.wrapper.drilling import SlotReader
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.fitting import Fit, fit
-from olera_scrapy.wrapper.markup import BLOCK, attribute, attributes, is_closer, opener_of, text_of
 from olera_scrapy.wrapper.moulding import Mould
-from olera_scrapy.wrapper.nesting import nest
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.signature import Slot, Template
 from olera_scrapy.wrapper.symbols import Symbol

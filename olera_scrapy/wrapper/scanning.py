@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from olera_scrapy.wrapper.markup import TAG, VOID, tags
+from olera_scrapy.html.markup import TAG, VOID, tags
 from olera_scrapy.wrapper.symbols import marks_of
 
 # These need no closing tag, so their depth is that of the element that holds them.

@@ -10,9 +10,9 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from olera_scrapy.html.markup import STRUCK, is_closer
+from olera_scrapy.html.nesting import Nesting, nest
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
-from olera_scrapy.wrapper.markup import STRUCK, is_closer
-from olera_scrapy.wrapper.nesting import Nesting, nest
 from olera_scrapy.wrapper.signature import Column, Signature
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_firm, is_former, label_key, name_words
 

@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
-from olera_scrapy.wrapper.markup import TAG
+from olera_scrapy.html.markup import TAG
 from olera_scrapy.wrapper.reading import CONTAINERS, Match, Reader
 from olera_scrapy.wrapper.scanning import (
     Openings,

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 
+from olera_scrapy.html.markup import STRUCK, attribute, tags
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.drill_learning import Cut, cues, learn_drill
 from olera_scrapy.wrapper.fitting import is_emphasis
 from olera_scrapy.wrapper.locating import Target, names_field, span_in, squash
-from olera_scrapy.wrapper.markup import STRUCK, attribute, tags
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, firm, kind_of
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from olera_scrapy.html.markup import SEPARATORS
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.list_learning import Trial, best_trial, learn_list
-from olera_scrapy.wrapper.markup import SEPARATORS
 from olera_scrapy.wrapper.reading import Reader
 from olera_scrapy.wrapper.search import ListFinder
 from olera_scrapy.wrapper.seeding import Seed, label_of

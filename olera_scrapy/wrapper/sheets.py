@@ -10,11 +10,11 @@ from itertools import accumulate
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError
+from olera_scrapy.html.markup import Source, attribute, attributes, raw_span, text_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.drilling import SlotReader
 from olera_scrapy.wrapper.extractor import Extractor, as_record
 from olera_scrapy.wrapper.locating import squash
-from olera_scrapy.wrapper.markup import Source, attribute, attributes, raw_span, text_of
 from olera_scrapy.wrapper.preformatted import source_of
 from olera_scrapy.wrapper.reading import Match
 from olera_scrapy.wrapper.search import used_end

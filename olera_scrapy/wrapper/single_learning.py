@@ -14,10 +14,10 @@ from itertools import islice
 from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.markup import is_closer, tags
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.generalising import generalise, informed, row_of
 from olera_scrapy.wrapper.locating import Occurrences, Target, following, loosely, squash
-from olera_scrapy.wrapper.markup import is_closer, tags
 from olera_scrapy.wrapper.reading import Match, Reader
 from olera_scrapy.wrapper.relaxing import stand_ins
 from olera_scrapy.wrapper.scanning import needle_of

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from olera_scrapy.wrapper.markup import attributes, token_of
+from olera_scrapy.html.markup import attributes, token_of
 
 TEXT = ""
 KINDS = ("words", "number", "price", "sign", "label", "aside")

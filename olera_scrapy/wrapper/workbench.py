@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from olera_scrapy.errors import InputError, LearnError
+from olera_scrapy.html.markup import text_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.document import Document
 from olera_scrapy.wrapper.drill_learning import aligned_drill
@@ -20,7 +21,6 @@ from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings, scheme_name
 from olera_scrapy.wrapper.extractor import Extractor
 from olera_scrapy.wrapper.improving import improved
 from olera_scrapy.wrapper.list_learning import best_trial, learn_list, looks_listed
-from olera_scrapy.wrapper.markup import text_of
 from olera_scrapy.wrapper.plain_text import learn_text
 from olera_scrapy.wrapper.seeding import Seed
 from olera_scrapy.wrapper.separating import learn_from_first, with_first_record

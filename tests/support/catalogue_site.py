@@ -11,7 +11,7 @@ from itertools import accumulate
 from olera_scrapy.domain.model import Record, load_domain
 from olera_scrapy.domain.text import words
 from olera_scrapy.forms.dimension import Dimension
-from olera_scrapy.harvest.planner import Planner, Step
+from olera_scrapy.planner import Planner, Step
 
 Book = dict[str, str]
 KEYWORD = (Dimension("q", "keyword"),)

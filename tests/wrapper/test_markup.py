@@ -9,10 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olera_scrapy.errors import LearnError
-from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
-from olera_scrapy.wrapper.coding import Codes, Vocabulary
-from olera_scrapy.wrapper.markup import (
+from olera_scrapy.html.markup import (
     TAG,
     Source,
     attribute,
@@ -22,7 +19,10 @@ from olera_scrapy.wrapper.markup import (
     text_of,
     token_of,
 )
-from olera_scrapy.wrapper.nesting import nest
+from olera_scrapy.html.nesting import nest
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
+from olera_scrapy.wrapper.coding import Codes, Vocabulary
 from olera_scrapy.wrapper.preformatted import LinedSource
 from olera_scrapy.wrapper.signature import Column, Template
 

@@ -62,10 +62,10 @@ def command(
     domain: DomainName = None,
 ) -> None:
     """Learn a rule file from pages, with one example record or none."""
+    from olera_scrapy.discovery.learning import learn
     from olera_scrapy.domain.model import load_domain
     from olera_scrapy.harvest.fetch import load_pages
-    from olera_scrapy.harvest.learning import learn
-    from olera_scrapy.harvest.site import site_of
+    from olera_scrapy.site import site_of
     from olera_scrapy.wrapper import Example, Rule, Workbench, load_rule
 
     for option, address in (("--url", url), ("--start", start)):

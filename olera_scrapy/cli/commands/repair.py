@@ -29,7 +29,7 @@ def command(
     """
     from olera_scrapy.cli.inspection import examine
     from olera_scrapy.harvest.rulebook import name_for
-    from olera_scrapy.harvest.site import site_of
+    from olera_scrapy.site import site_of
 
     with examine(site, rules, db) as patient:
         try:
@@ -49,8 +49,8 @@ def command(
 def _repair(patient: "Patient", name: str, sample: "dict[str, list[Page]]") -> None:
     from dataclasses import replace
 
+    from olera_scrapy.discovery.repair import diff, repair
     from olera_scrapy.harvest.outcome import printable
-    from olera_scrapy.harvest.repair import diff, repair
 
     site, rule = patient.site, patient.site.current
     for part, pages in sample.items():

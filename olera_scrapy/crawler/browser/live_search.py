@@ -17,8 +17,8 @@ from olera_scrapy.harvest.browsing import Turn, as_reply
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.finder import FormReader
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.planner import Query, Step
 from olera_scrapy.harvest.searcher import MAX_PARENTS
+from olera_scrapy.planner import Query, Step
 
 MAX_OPENERS = 3
 SUGGESTIONS = 20

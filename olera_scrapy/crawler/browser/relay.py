@@ -22,7 +22,7 @@ from olera_scrapy.crawler.channel import ScrapyChannel
 from olera_scrapy.forms import Submission, is_harmful_link
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.site import same_site
+from olera_scrapy.site import same_site
 
 ASSETS = ("script", "stylesheet")
 DATA = ("document", "xhr", "fetch")

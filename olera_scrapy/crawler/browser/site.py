@@ -14,8 +14,8 @@ from olera_scrapy.harvest.browsing import NoBrowser, Sight, Turn, as_reply, gain
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.finder import FormReader, FoundForm
-from olera_scrapy.harvest.planner import Step
 from olera_scrapy.page import Page
+from olera_scrapy.planner import Step
 
 if TYPE_CHECKING:
     from olera_scrapy.crawler.browser.chromium import Chromium

@@ -16,7 +16,7 @@ from olera_scrapy.crawler.browser.relay import Action, Relay
 from olera_scrapy.crawler.browser.view import View
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.site import same_site
+from olera_scrapy.site import same_site
 
 MAX_FRAMES = 10
 NAP = 0.01

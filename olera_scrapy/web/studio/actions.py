@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from olera_scrapy.discovery import discover
 from olera_scrapy.errors import InputError, LimitError
-from olera_scrapy.harvest.auto import discover
 from olera_scrapy.page import Page
 from olera_scrapy.web.studio.carving import carved
 from olera_scrapy.web.studio.drafts import Draft

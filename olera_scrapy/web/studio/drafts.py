@@ -9,11 +9,11 @@ from urllib.parse import urljoin
 
 from starlette.exceptions import HTTPException
 
+from olera_scrapy.discovery.drift import profiled
 from olera_scrapy.domain import Domain
-from olera_scrapy.harvest.drift import profiled
 from olera_scrapy.harvest.fetch import Fetcher
 from olera_scrapy.harvest.rulebook import name_for
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 from olera_scrapy.web.studio.parts import Part
 from olera_scrapy.wrapper import Extractor, Rule
 

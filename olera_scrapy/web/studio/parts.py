@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from secrets import token_hex
 
+from olera_scrapy.discovery.known import Known
+from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.errors import InputError, LearnError, LimitError
-from olera_scrapy.harvest.auto.known import Known
-from olera_scrapy.harvest.auto.survey import survey
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Extractor, Workbench
 

@@ -10,7 +10,7 @@ from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.reader import stored_rule
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for
-from olera_scrapy.harvest.site import site_of
+from olera_scrapy.site import site_of
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.web.studio.drafts import Draft

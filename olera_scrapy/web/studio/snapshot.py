@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 from html import escape
 
+from olera_scrapy.html.markup import TAG, Source, attributes, decode, token_of
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.web.templating import live_link
-from olera_scrapy.wrapper.markup import TAG, Source, attributes, decode, token_of
 
 __all__ = ["Look", "policy_for", "snapshot"]
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind
-from olera_scrapy.harvest.auto.shapes import shape_of
 from olera_scrapy.web.studio.parts import Opened
 from olera_scrapy.wrapper import Cell, Heading, Sheet
 

@@ -1,0 +1,170 @@
+"""Lining up the cells of many records into columns. Columns overlap as cells do; evidence chooses among them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.layout import Node
+from olera_scrapy.discovery.prices import not_asked
+from olera_scrapy.discovery.regions import Region
+
+_WIDEST_GAP = 24
+_MOST_REPEATS = 8
+_LAST_LINES = 4
+_ASIDE = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    rows: Mapping[int, Sequence[Cell]]
+    """By the record's number. Several cells are a repeated value."""
+    repeats: float
+    """How many cells like each of these a record has."""
+
+    @cached_property
+    def firsts(self) -> list[Cell]:
+        return [cells[0] for cells in self.rows.values()]
+
+    @cached_property
+    def is_repeated(self) -> bool:
+        return any(len(cells) > 1 for cells in self.rows.values())
+
+    def overlap(self, other: Column) -> float:
+        """The share of these records in which the two columns have some text in common."""
+        shared = sum(
+            any(
+                a is b or (a.start < b.end and b.start < a.end and not a.is_attribute and not b.is_attribute)
+                for a in cells
+                for b in other.rows.get(row, ())
+            )
+            for row, cells in self.rows.items()
+        )
+        return shared / len(self.rows)
+
+
+def line_up(regions: Sequence[Region], least: int) -> list[Column]:
+    """The columns that at least `least` of the records fill."""
+    paths: dict[Hashable, int] = {}
+    table: dict[Hashable, dict[int, Sequence[Cell]]] = defaultdict(dict)
+    repeats: Counter[Hashable] = Counter()
+    for row, region in enumerate(regions):
+        for key, cells in _alike_cells(region, paths).items():
+            for place, cell in enumerate(cells[:_MOST_REPEATS]):
+                table[key, place][row] = (cell,)
+                repeats[key, place] += len(cells)
+            if cells[0].cut in ("element", "line", "run") and key != "last lines":
+                for place, series in enumerate(_series(cells, region)):
+                    table[key, "series", place][row] = series
+                    repeats[key, "series", place] += 1 + len(cells) - len(series)
+    _complete_statements(table, repeats)
+    distinct: dict[Hashable, Column] = {}
+    for key, rows in table.items():
+        if len(rows) >= least:
+            same = tuple(
+                (row, cell.start, cell.value, cell.is_attribute and cell)
+                for row, cells in rows.items()
+                for cell in cells
+            )
+            column = Column(rows, repeats[key] / len(rows))
+            if same not in distinct or _plainness(column) > _plainness(distinct[same]):
+                distinct[same] = column
+    return list(distinct.values())
+
+
+def _complete_statements(
+    table: dict[Hashable, dict[int, Sequence[Cell]]], repeats: Counter[Hashable]
+) -> None:
+    """Where most records say "Name / who made it", the whole text of the others is the name."""
+    for key, rows in table.items():
+        match key:
+            case ((where, "part by / 0"), 0):
+                whole = table.get(((where, "run"), 0), {})
+                if 2 * len(rows) > len(whole):
+                    repeats[key] += len(whole.keys() - rows.keys())
+                    table[key] = dict(sorted((whole | rows).items()))
+
+
+def _plainness(column: Column) -> tuple[bool, int, float]:
+    """Of several ways to cut out the same values, the one that is likeliest to be the template's."""
+    cell = column.firsts[0]
+    doubt = (
+        3
+        if cell.cut.startswith("clause")
+        else 1
+        if cell.cut.startswith("part before")
+        else 2 * cell.cut.startswith("part")
+    )
+    return cell.caption is not None, -doubt, -column.repeats
+
+
+def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, list[Cell]]:
+    """A record's cells by position, by class and by label. An optional part upsets one way, rarely all."""
+    position: dict[Node | None, int] = {}
+    seen: Counter[str] = Counter()
+    is_listed = region.roots[0].parent is not None
+    for root in region.roots:
+        position[root] = paths.setdefault((root.tag, seen[root.tag]), len(paths))
+        seen[root.tag] += 1
+    style: dict[Node | None, tuple[str, ...]] = {root: (root.tag,) for root in region.roots}
+    for node in region.sheet.layout.nodes[region.nodes.start : region.nodes.stop]:
+        if node not in position:
+            position[node] = paths.setdefault((position[node.parent], node.tag, node.nth), len(paths))
+            name = node.style or node.attributes.get("itemprop") or (node.nth if node.tag == "td" else "")
+            style[node] = (f"{node.tag}.{name}", *style[node.parent][:2])
+    alike: dict[Hashable, list[Cell]] = defaultdict(list)
+    last: dict[Hashable, list[list[Cell]]] = {}
+    for cell in region.sheet.cells(region.text, region.nodes):
+        node = cell.node
+        label = cell.caption.text if cell.caption else ""
+        named = node.attributes.get("property") or node.attributes.get("name") if node.tag == "meta" else ""
+        kin = (style.get(node), cell.cut, named)
+        alike[position.get(node), cell.cut].append(cell)
+        alike[kin].append(cell)
+        if label:
+            # "Author" and "Authors" are one label, but "List price" and "Price" are two.
+            meant = cell.caption.match.name if cell.caption and cell.caption.match else ""
+            last[kin] = [alike[label, cell.cut, node.tag], alike[meant, "any", cell.cut, node.tag]][
+                : 1 + bool(meant)
+            ]
+        elif kin not in last or not _follows(last[kin][0][-1], cell, region):
+            continue
+        for labelled in last[kin]:
+            labelled.append(cell)
+    cells = region.sheet.cells(region.text, region.nodes)
+    # Counted from the end, lines are not upset by an optional one above them.
+    alike["last lines"] = [cell for cell in reversed(cells) if cell.cut == "line"][:_LAST_LINES] * is_listed
+    prices = (cell for cell in cells if cell.cut == "price" and not_asked(region, cell) < 1)
+    alike["asked price"] = list(islice(prices, 1)) * is_listed
+    return {key: cells for key, cells in alike.items() if cells}
+
+
+def _follows(one: Cell, other: Cell, region: Region) -> bool:
+    """Only separators stand between them, or the same label once more."""
+    if not 0 <= other.start - one.end <= _WIDEST_GAP:
+        return False
+    if captions := region.sheet.captions_in(one.end, other.start):
+        own = one.caption and one.caption.match
+        return all(own and caption.match and caption.match.name == own.name for caption in captions)
+    between = _ASIDE.sub("", region.sheet.layout.text[one.end : other.start])
+    return not any(word.istitle() and len(word) > 3 for word in _WORD.findall(between))
+
+
+def _series(cells: Sequence[Cell], region: Region) -> Iterator[list[Cell]]:
+    """The first few runs of cells that only separators divide."""
+    series, count = [cells[0]], 0
+    for cell in cells[1:]:
+        if _follows(series[-1], cell, region):
+            series.append(cell)
+        elif (count := count + 1) == _MOST_REPEATS:
+            break
+        else:
+            yield series
+            series = [cell]
+    yield series

@@ -1,0 +1,215 @@
+"""Noticing that a site's layout has changed under its rule.
+
+A false alarm stops a crawl, so the cheap tests that run on every page only raise doubts. Drift is reported when
+known records show it, or when a fresh reading of the page finds what the rule did not.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from olera_scrapy.discovery.known import Known, agree, values_key
+from olera_scrapy.discovery.naming import Table
+from olera_scrapy.discovery.profiles import profiles_of, shapes_of
+from olera_scrapy.discovery.survey import survey
+from olera_scrapy.domain import Domain, Record
+from olera_scrapy.errors import LearnError
+from olera_scrapy.forms import page_outcome, shown_total
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import Extractor
+
+__all__ = ["Health", "Known", "check", "profiled"]
+
+_GLANCE = 4
+_CLOSE_LOOK = 30
+_USUALLY_FILLED = 0.8
+_SURE = 0.8
+_TEXT_SHAPES = frozenset({"name", "phrase", "words"})
+_UNWATCHED_KINDS = ("url", "image", "prose", "currency", "availability")
+_LONG_ISBN = re.compile(r"97[89]-?\d{10}")
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok", "empty", "drift"]
+    reasons: tuple[str, ...] = ()
+
+
+def profiled(extractor: Extractor, pages: Sequence[Page], domain: Domain) -> Extractor:
+    """`extractor` with the fill rates and value shapes that it gives on `pages`."""
+    records = [record for page in pages for record in extractor.extract(page)]
+    sure = {name: profile.confidence for name, profile in extractor.profiles.items()}
+    found = profiles_of(extractor.fields, records)
+    profiles = {name: replace(profile, confidence=sure.get(name)) for name, profile in found.items()}
+    return replace(extractor, profiles=profiles) if profiles else extractor
+
+
+def check(
+    extractor: Extractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
+) -> Health:
+    """Whether `records`, which `extractor` took from `page`, are what the page holds."""
+    if not records:
+        return _check_empty(extractor, page, domain, known)
+    watched = watched_fields(extractor, domain)
+    glance = records[:: max(1, len(records) // _GLANCE)][:_GLANCE]
+    few = len(records) <= 3 and not reads_details(extractor) and _shows_many(page, len(records))
+    if (
+        not few
+        and not _doubts(extractor, glance, watched)
+        and not _against_known(glance, watched, domain, known)[1]
+    ):
+        return Health("ok")
+    sample = records[:_CLOSE_LOOK]
+    confirmed, contradicted, moved = _against_known(sample, watched, domain, known)
+    if moved:
+        return Health("drift", tuple(moved))
+    doubts = (_doubts(extractor, sample, watched) - confirmed) | contradicted
+    reasons = _second_opinion(extractor, page, records, doubts, domain, known) if doubts or few else []
+    return Health("drift" if reasons else "ok", tuple(reasons))
+
+
+def reads_details(extractor: Extractor) -> bool:
+    """Whether it takes one record from a page."""
+    return all(template.single for template in extractor.templates)
+
+
+def watched_fields(extractor: Extractor, domain: Domain) -> list[str]:
+    """The fields whose values stay as they are from one visit to the next, or at least keep their shape."""
+    fields = domain.fields
+    return [
+        name for name in extractor.fields if name not in fields or fields[name].kind not in _UNWATCHED_KINDS
+    ]
+
+
+def _shows_many(page: Page, extracted: int) -> bool:
+    return len(set(_LONG_ISBN.findall(page.html))) > 4 * extracted + 4
+
+
+def _doubts(extractor: Extractor, records: Sequence[Record], watched: Sequence[str]) -> set[str]:
+    """The fields that are far emptier than usual, or whose values have an unusual shape."""
+    doubts, reworded = set[str](), set[str]()
+    for name in watched:
+        if (profile := extractor.profiles.get(name)) is None:
+            continue
+        if profile.fill >= _USUALLY_FILLED and sum(name in record for record in records) * 3 <= len(records):
+            doubts.add(name)
+        elif profile.shape and (shapes := shapes_of(name, records)):
+            fit = sum(share * profile.shape.get(shape, 0) for shape, share in shapes.items())
+            if fit < 0.5 * sum(share**2 for share in profile.shape.values()):
+                both_text = next(iter(shapes)) in _TEXT_SHAPES and not _TEXT_SHAPES.isdisjoint(profile.shape)
+                (reworded if both_text else doubts).add(name)
+    # Titles that look like names are biographies. If the authors look like titles too, they have swapped.
+    return doubts | reworded if len(reworded) > 1 and len(records) >= 3 else doubts
+
+
+def _against_known(
+    records: Sequence[Record], watched: Sequence[str], domain: Domain, known: Known
+) -> tuple[set[str], set[str], list[str]]:
+    """The fields that known records confirm, those that they contradict, and which now hold another's values."""
+    lasting = [name for name in watched if name not in domain.fields or domain.fields[name].role != "offer"]
+    right, wrong, moves = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
+    for record in records if len(known) else ():
+        found = known.find(record) or _named_elsewhere(record, lasting, domain, known)
+        for name in lasting if found else ():
+            if name not in record or not any(name in other for other in found):
+                continue
+            if any(agree(record[name], other.get(name)) for other in found):
+                right[name] += 1
+                continue
+            wrong[name] += 1
+            key = values_key(record[name])
+            moves.update(
+                {(name, source) for other in found for source in other if values_key(other[source]) == key}
+            )
+    moved = [
+        f"{name} now holds the {source} of {count} known {domain.singular if count == 1 else domain.plural}"
+        for (name, source), count in sorted(moves.items())
+        if count > 2 * right[name] and (count >= 3 or (source, name) in moves)
+    ]
+    confirmed = {name for name in right if right[name] > wrong[name]}
+    return confirmed, {name for name in wrong if wrong[name] > right[name]}, moved
+
+
+def _named_elsewhere(record: Record, fields: Sequence[str], domain: Domain, known: Known) -> list[Record]:
+    """Known records whose name stands in another field, and another value of which stands as the name."""
+    name_field = domain.name_field
+    name = values_key(record.get(name_field))
+    if not isinstance(shown := record.get(name_field), str) or not known.fields_of(shown):
+        return []
+    candidates = (
+        other for field in fields if field in record for other in known.find({name_field: record[field]})
+    )
+    return [other for other in candidates if name in map(values_key, other.values())]
+
+
+def _second_opinion(
+    extractor: Extractor,
+    page: Page,
+    records: Sequence[Record],
+    doubts: set[str],
+    domain: Domain,
+    known: Known,
+) -> list[str]:
+    table = _read_afresh(extractor, page, domain, known)
+    if table is None:
+        return []
+    rows = [table.record(row) for row in table.rows]
+    reasons = []
+    for name in sorted(doubts & table.fields.keys()):
+        shown = [row[name] for row in rows if name in row]
+        read = sum(any(agree(value, record.get(name)) for record in records) for value in shown[:_CLOSE_LOOK])
+        if (
+            table.fields[name].confidence >= _SURE
+            and table.fill(name) >= 0.6
+            and read * 3 < len(shown[:_CLOSE_LOOK])
+        ):
+            got = next((record[name] for record in records if name in record), None)
+            reasons.append(
+                f"the page gives {name} as {_brief(shown[0])}, but the rule reads {_brief(got) if got else 'none'}"
+            )
+    # One detail page may be unusual in a field or two; a new layout upsets the name, or most fields.
+    lost_name = any(reason.startswith(f"the page gives {domain.name_field} ") for reason in reasons)
+    if table.detail and not lost_name and len(reasons) * 2 < len(watched_fields(extractor, domain)):
+        return []
+    if len(rows) > 3 * len(records) + 3 and _is_like(table, extractor, domain):
+        reasons.append(f"the page lists {len(rows)} {domain.plural}, but the rule finds {len(records)}")
+    return reasons
+
+
+def _check_empty(extractor: Extractor, page: Page, domain: Domain, known: Known) -> Health:
+    outcome = page_outcome(page)
+    if outcome == "error":
+        return Health("empty", ("the page reports an error",))
+    if outcome == "no-results" and not reads_details(extractor):
+        return Health("empty", ("the page says that nothing was found",))
+    table = _read_afresh(extractor, page, domain, known)
+    if table is None or not (_is_like(table, extractor, domain) or shown_total(page)):
+        return Health(
+            "empty", (f"the page shows no {'' if reads_details(extractor) else 'list of '}{domain.plural}",)
+        )
+    name = _brief(table.record(table.rows[0])[table.name_field])
+    return Health("drift", (f"the rule finds nothing, but the page shows {domain.plural} such as {name}",))
+
+
+def _read_afresh(extractor: Extractor, page: Page, domain: Domain, known: Known) -> Table | None:
+    """A search with one hit may lead to a detail page, which is no change of the list's layout."""
+    try:
+        table = survey([page], domain, known)
+    except LearnError:
+        return None
+    return table if table.detail == reads_details(extractor) else None
+
+
+def _is_like(table: Table, extractor: Extractor, domain: Domain) -> bool:
+    """Results say about as much as they did. A box of bestsellers says less, or stands in the margin."""
+    watched = watched_fields(extractor, domain)
+    in_margin = table.fields[table.name_field].column.firsts[0].node.in_margin
+    return not in_margin and 2 * sum(name in table.fields for name in watched) > len(watched)
+
+
+def _brief(value: str | list[str]) -> str:
+    return repr((value if isinstance(value, str) else "; ".join(value))[:60])

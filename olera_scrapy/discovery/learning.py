@@ -1,0 +1,47 @@
+"""From pages to a rule."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from urllib.parse import urljoin
+
+from olera_scrapy.discovery import discover
+from olera_scrapy.discovery.drift import profiled
+from olera_scrapy.domain.model import Domain, load_domain
+from olera_scrapy.errors import InputError
+from olera_scrapy.page import Page
+from olera_scrapy.site import site_of
+from olera_scrapy.wrapper import Example, Extractor, Rule, learn_extractor
+
+Values = Mapping[str, str | Sequence[str]]
+
+
+def learn(
+    pages: Sequence[Page],
+    example: Values | Sequence[Example | Values] | None = None,
+    *,
+    domain: Domain | str | None = None,
+    base: Extractor | Rule | None = None,
+    single: bool | None = None,
+    threshold: float | None = None,
+) -> Rule:
+    """Learn a rule from one record of `pages[0]`, from several `Example`s, or from the pages alone.
+
+    With no example, the records are found and their fields are named after those of `domain` (books by
+    default). `base` is a rule or an extractor to improve. `single` says whether a page holds one record, and
+    `threshold` how similar a record must be; both are worked out if not given.
+    """
+    if isinstance(pages, Page) or not all(isinstance(page, Page) for page in pages):
+        raise InputError("`pages` must be a list of pages: learn([Page(html, url)], ...).")
+    domain = domain if isinstance(domain, Domain) else load_domain(domain or "books")
+    base = base.results if isinstance(base, Rule) else base
+    unaided = example is None and base is None
+    if unaided:
+        extractor = discover(pages, domain, single=single, threshold=threshold)
+    else:
+        given = [example] if isinstance(example, Mapping) else example or []
+        examples = [one if isinstance(one, Example) else Example(one) for one in given]
+        extractor = learn_extractor(pages, examples, base=base, single=single, threshold=threshold)
+        extractor = profiled(extractor, pages, domain)
+    start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None
+    return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")

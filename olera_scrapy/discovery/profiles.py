@@ -1,0 +1,30 @@
+"""How often each field is filled, and what its values look like."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from olera_scrapy.discovery.shapes import shape_of
+from olera_scrapy.domain import Record
+from olera_scrapy.domain.text import as_list
+from olera_scrapy.wrapper import Profile
+
+
+def shapes_of(field: str, records: Sequence[Record]) -> dict[str, float]:
+    """The share of each shape among the field's first values, the commonest first."""
+    counts = Counter(shape_of(value) for record in records for value in as_list(record.get(field))[:1])
+    return {shape: count / counts.total() for shape, count in counts.most_common()}
+
+
+def profiles_of(fields: Iterable[str], records: Sequence[Record]) -> dict[str, Profile]:
+    return {
+        name: Profile(
+            fill=round(sum(name in record for record in records) / len(records), 2),
+            shape={
+                shape: round(share, 2) for shape, share in shapes_of(name, records).items() if share >= 0.01
+            },
+        )
+        for name in fields
+        if records
+    }

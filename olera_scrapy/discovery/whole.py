@@ -1,0 +1,61 @@
+"""A record's name in full, where the page cuts it short or sets its subtitle in an element of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from olera_scrapy.discovery.clues import link_of
+from olera_scrapy.discovery.columns import Column
+from olera_scrapy.discovery.layout import HEADINGS
+from olera_scrapy.discovery.shapes import shape_of
+from olera_scrapy.discovery.vocabulary import Vocabulary
+
+_ELLIPSES = ("...", "…")
+
+
+def whole_name(
+    name: Column, columns: Sequence[Column], others: Sequence[Column], words: Vocabulary
+) -> Column:
+    cells = name.firsts
+    if any(cell.value.endswith(_ELLIPSES) or cell.cut.startswith("part") for cell in cells):
+        attributes = [column for column in columns if column.firsts[0].is_attribute]
+        for column in sorted(attributes, key=lambda column: column.firsts[0].cut != "@title"):
+            if _is_spelt_out(name, column):
+                return column
+    if cells[0].cut.startswith("part"):
+        return name
+    wider = [column for column in columns if column is not name and _continues(name, column, others, words)]
+    return max(wider, key=lambda column: sum(len(cell.value) for cell in column.firsts), default=name)
+
+
+def _is_spelt_out(name: Column, attribute: Column) -> bool:
+    """The attribute says the same, and more only where the name ends in an ellipsis."""
+    same = 0
+    for row, (cell, *_) in name.rows.items():
+        full = attribute.rows[row][0].value if row in attribute.rows else ""
+        same += full == cell.value or (
+            cell.value.endswith(_ELLIPSES) and full.startswith(cell.value.rstrip(".… "))
+        )
+    return same >= 0.9 * len(name.rows)
+
+
+def _continues(name: Column, wider: Column, others: Sequence[Column], words: Vocabulary) -> bool:
+    """`wider` is the link or the heading that holds the name, and the rest of it is no other field."""
+    if wider.is_repeated or not wider.rows.keys() >= name.rows.keys():
+        return False
+    extras = []
+    for row, (cell, *_) in name.rows.items():
+        whole, link = wider.rows[row][0], link_of(cell)
+        if whole.is_attribute or whole.start > cell.start or whole.end < cell.end:
+            return False
+        if whole.value == cell.value:
+            continue
+        if not (link.holds(whole.inner) if link else whole.inner.block.tag in HEADINGS or not whole.mixed):
+            return False
+        extra = whole.value.replace(cell.value, "", 1).strip(" ()[]:-–")
+        shown = (item.value for column in others for item in column.rows.get(row, ()))
+        is_field = any(value in extra for value in shown) or 1 in words.hinted(extra).values()
+        extras.append("" if is_field or shape_of(extra) not in ("phrase", "words") else extra)
+    # The same addition everywhere is a badge.
+    varied = len(set(extras)) > 1 or len(extras) == 1
+    return varied and sum(map(bool, extras)) > 0.7 * len(extras)

@@ -1,0 +1,257 @@
+"""The planner of one site: cheap routes first, then the most promising page, until nothing new comes."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.forms.dimension import Dimension
+from olera_scrapy.planner import coverage
+from olera_scrapy.planner.feedback import Feedback
+from olera_scrapy.planner.form_state import FormState
+from olera_scrapy.planner.routes import Routes
+from olera_scrapy.planner.steps import Answer, Offer, Run, Step, is_round
+from olera_scrapy.planner.wishes import Wishes
+
+StopReason = Literal["whole stock", "saturated", "no more queries"]
+
+_CHECKS = 4
+_CHECKS_IF_ROUND = 12
+_LEAST_PATIENCE = 40
+# For a blank query, some sites show their featured or newest records and count only those.
+_LARGEST_SELECTION = 200
+# Search engines stop at 10,000 or so. Checking far more would mean indexing all their words in memory.
+_LARGEST_CAP = 50_000
+
+
+class Planner:
+    """Chooses result pages. Replaying `know` and `observe` rebuilds it after a restart.
+
+    `patience` is how many pages in a row may bring nothing new before a site counts as saturated.
+    A site with few records is given fewer.
+    """
+
+    def __init__(self, domain: Domain, *, patience: int = 100) -> None:
+        self._patience = patience
+        self._forms: dict[str, FormState] = {}
+        self._routes: dict[str, Routes] = {}
+        self._feedback = Feedback(domain)
+        self._wishes = Wishes(domain)
+        self._early: deque[tuple[Step, tuple[int, ...], int | None, bool, str]] = deque()
+        self._owed: list[Step] = []
+        self._seen: set[int] = set()
+        self._dry_pages = 0
+        self._checks = 0
+        self._wants_records = False
+
+    def add_form(self, key: str, dimensions: Sequence[Dimension], page_size: int | None = None) -> None:
+        """A form that is already known keeps what has been learned of it."""
+        if key in self._forms:
+            return
+        form = self._forms[key] = FormState(key, dimensions, page_size, self._feedback.stock.domain)
+        self._routes[key] = Routes(form)
+        self._feedback.add_form(form)
+        self._wishes.add_form(form)
+        self._dry_pages = 0
+        early, self._early = self._early, deque()
+        for step, records, total, more, outcome in early:
+            self.observe(step, records, total=total, more=more, outcome=outcome)
+
+    def drop_form(self, key: str) -> None:
+        if key in self._forms:
+            self._forms[key].dropped = True
+
+    def set_choices(self, form: str, dimension: str, parent_value: str, choices: Sequence[str]) -> None:
+        """Says what a dependent field offers when the field that it depends on has `parent_value`."""
+        self._forms[form].dependent_choices[dimension, parent_value] = tuple(choices)
+        self._routes[form].reconsider()
+
+    def stay_on_query(self, form: str) -> None:
+        """Says that the form keeps its query in the session, so that going back to one costs a request."""
+        self._forms[form].keeps_query = True
+
+    def suggest(self, concept: str, values: Iterable[str], *, first: bool = False) -> None:
+        """Offers values whose words may be tried. With `first`, each is asked whole, before anything else."""
+        if first:
+            self._wishes.add(concept, values)
+        else:
+            self._feedback.suggestions.add(concept, values)
+
+    def know(self, record: int, values: Record) -> None:
+        """Gives the fields of one of the site's records, or more of them."""
+        self._feedback.stock.know(record, values)
+
+    def observe(
+        self, step: Step, records: Sequence[int], *, total: int | None, more: bool, outcome: str
+    ) -> None:
+        """Reports a fetched page, whoever chose it. `outcome` is "results", "no-results" or "error".
+
+        An error ends its query: release a page that is worth trying again.
+        """
+        form = self._forms.get(step.query.form)
+        if form is None:
+            self._early.append((step, tuple(records), total, more, outcome))
+            return
+        form.in_flight.discard(step)
+        run = form.runs.get(step.query) or form.runs.setdefault(step.query, Run(step.query))
+        keys = tuple(records)
+        before = len(self._seen)
+        self._seen.update(keys)
+        new = len(self._seen) - before
+        known = run.early.get(step.number)
+        if not run.has(step.number) and (known is None or known.failed):
+            run.early[step.number] = Answer(step, keys, new, total, more, outcome == "error" and not keys)
+        # After a kill, a page may be stored while the one before it is not: that one is then asked again.
+        while answer := run.early.pop(run.pages + 1, None):
+            self._learn(form, run, answer)
+
+    def _learn(self, form: FormState, run: Run, answer: Answer) -> None:
+        # Only the planner's own best bets say anything about saturation.
+        is_bet = not (answer.failed or self._leader() or self._wishes.includes(run.query))
+        run.add(answer)
+        form.learn(run, answer)
+        self._check_listing(run, answer)
+        self._routes[form.key].learn(answer)
+        self._feedback.add(answer)
+        self._dry_pages = 0 if answer.new else self._dry_pages + is_bet
+
+    def choose(self, allowed: Callable[[str], bool] | None = None) -> Step | None:
+        """The next page to fetch, now marked as in flight. None if nothing is worth asking now."""
+        step = self._best(lambda form: not form.dropped and (allowed is None or allowed(form.key)))
+        if step:
+            self.claim(step)
+        return step
+
+    def claim(self, step: Step) -> None:
+        """Says that another job is fetching a page."""
+        if form := self._forms.get(step.query.form):
+            form.in_flight.add(step)
+            self._owed = [owed for owed in self._owed if owed != step]
+
+    def release(self, step: Step) -> None:
+        """Says that a page in flight was not fetched after all. It is chosen again, even at saturation."""
+        if form := self._forms.get(step.query.form):
+            form.in_flight.discard(step)
+            self._owed.append(step)
+
+    @property
+    def wants_records(self) -> bool:
+        """False while the site is being listed, and no words are needed. Once True it stays so."""
+        if not self._wants_records and self._forms:
+            self._wants_records = not (self._leader() or self._has_whole_stock())
+        return self._wants_records
+
+    @property
+    def unplaced_values(self) -> list[tuple[str, str]]:
+        """The concept and value of each `first` suggestion that `choose` found no form to take."""
+        return list(self._wishes.unplaced)
+
+    @property
+    def stop_reason(self) -> StopReason | None:
+        """Why nothing more is worth asking. None while something is, or while a page is in flight."""
+        if any(form.in_flight for form in self._live_forms()) or self._best(lambda form: not form.dropped):
+            return None
+        if self._has_whole_stock():
+            return "whole stock"
+        return "saturated" if self._seen and self._is_saturated() else "no more queries"
+
+    def coverage(self) -> float | None:
+        """The estimated share of the site's records that have been seen. None if there is no telling."""
+        if self._has_whole_stock():
+            return 1.0
+        if total := self._stated_stock():
+            return min(len(self._seen) / total, 1.0)
+        if not self.wants_records:
+            return None
+        self._feedback.catch_up()
+        return coverage.estimate(self._feedback.stock, list(self._feedback.boxes.values()))
+
+    def _best(self, is_open: Callable[[FormState], bool]) -> Step | None:
+        for owed in self._owed:
+            if is_open(form := self._forms[owed.query.form]) and form.is_free(owed):
+                return owed
+        if step := self._wishes.first_page(is_open):
+            return step
+        if self._has_whole_stock():
+            return None
+        if leader := self._leader():
+            offer = self._routes[leader.key].offer() if is_open(leader) else None
+            return offer.step if offer else None
+        if step := self._wishes.later_page(is_open):
+            return step
+        if self._is_saturated():
+            return None
+        self._feedback.catch_up()
+        if self._is_listed() and (step := self._check(is_open)):
+            in_flight = sum(len(form.in_flight) for form in self._live_forms())
+            return step if self._checks + in_flight < self._checks_needed() else None
+        offers: list[Offer] = list(self._feedback.offers(is_open))
+        offers += filter(
+            None, (self._routes[key].offer() for key, form in self._forms.items() if is_open(form))
+        )
+        return max(offers, key=lambda offer: offer.promise).step if offers else None
+
+    def _live_forms(self) -> list[FormState]:
+        return [form for form in self._forms.values() if not form.dropped]
+
+    def _leader(self) -> FormState | None:
+        """The form whose cheap route is under way. While a listing awaits its check, no other starts."""
+        if self._is_listed():
+            return None
+        return next((form for form in self._live_forms() if self._routes[form.key].is_leading), None)
+
+    def _is_saturated(self) -> bool:
+        fitting = max(_LEAST_PATIENCE, len(self._seen) // 4) if self._seen else self._patience
+        return self._dry_pages >= min(self._patience, fitting)
+
+    def _is_listed(self) -> bool:
+        return any(routes.listed_all for routes in self._routes.values())
+
+    def _stated_stock(self) -> int | None:
+        """The total of a query for everything, unless more records than that have been seen."""
+        roots = [(self._forms[key], routes.root) for key, routes in self._routes.items() if routes.root]
+        total = max((form.total(root) or 0 for form, root in roots), default=0)
+        return total if total >= 0.98 * len(self._seen) and total > 0 else None
+
+    def _has_whole_stock(self) -> bool:
+        is_checked = self._checks >= self._checks_needed() or self._is_saturated()
+        if self._is_listed() and (is_checked or not self._can_check()):
+            return True
+        return any(self._is_confirmed(self._forms[key], routes.root) for key, routes in self._routes.items())
+
+    def _is_confirmed(self, form: FormState, root: Run | None) -> bool:
+        """Whether the blank query's total has been reached, and is not itself a cap or a selection."""
+        if root is None or not root.ended or root.query.values or form.total(root) != len(self._seen):
+            return False
+        total = len(self._seen)
+        fills_its_pages = root.shown == total and total % form.page_size == 0
+        return total > (_LARGEST_CAP if is_round(total) or fills_its_pages else _LARGEST_SELECTION)
+
+    def _checks_needed(self) -> int:
+        roots = (routes.root for routes in self._routes.values() if routes.root)
+        return _CHECKS_IF_ROUND if any(is_round(root.shown) for root in roots) else _CHECKS
+
+    def _can_check(self) -> bool:
+        """A listing that cannot be checked by words is believed, unless it ended at a round number."""
+        if any(not box.reach.is_exact for box in self._feedback.boxes.values()):
+            return True
+        return is_round(len(self._seen)) and self._stated_stock() is None
+
+    def _check(self, is_open: Callable[[FormState], bool]) -> Step | None:
+        boxes = [box for box in self._feedback.boxes.values() if is_open(box.form) and not box.is_ignored]
+        boxes.sort(key=lambda box: -len(box.vocabulary.terms))
+        return next(filter(None, (box.check_word() for box in boxes)), None)
+
+    def _check_listing(self, run: Run, answer: Answer) -> None:
+        """Counts the queries that bear a finished listing out, or drops the claim if one does not."""
+        if not self._is_listed():
+            return
+        if answer.new or (run.total or 0) > len(self._seen):
+            self._checks = 0
+            for routes in self._routes.values():
+                if routes.listed_all:
+                    routes.doubt()
+        elif run.ended and run.shown and not self._forms[run.query.form].is_capped(run):
+            self._checks += 1
