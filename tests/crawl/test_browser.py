@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.support.crawling import figure
-from tests.support.processes import olera, wait_for
+from tests.support.processes import olera, olera_process, wait_for
 from tests.support.shop import PUBLISHERS, Answer, Shop, links, redirect
 
 BOX = '<input id="box" placeholder="Title or author"><button onclick="show(1)">Search</button><div id="out"></div>'
@@ -353,7 +353,7 @@ def test_a_script_that_never_ends_is_given_up(work, serve, chromium):
 def test_without_a_browser_the_crawl_says_how_to_get_one(work, serve, settings, advice):
     shop = serve(ScriptShop())
     bare = {**os.environ, "PATH": str(work.folder)}
-    done = olera(*work.arguments([shop.url], settings), cwd=work.folder, status=1, env=bare)
+    done = olera_process(*work.arguments([shop.url], settings), cwd=work.folder, status=1, env=bare)
     assert advice in " ".join((done.stdout + done.stderr).split())
 
 

@@ -1,10 +1,10 @@
 from olera_scrapy.demo.stock import read_stock
 from tests.support.crawling import Workplace
-from tests.support.processes import olera
+from tests.support.processes import olera_process
 
 
 def test_demo_merges_three_shops_into_their_books(tmp_path):
-    shown = olera("demo", "--keep", "kept", cwd=tmp_path).stdout
+    shown = olera_process("demo", "--keep", "kept", cwd=tmp_path).stdout
     stock, books = read_stock(), Workplace(tmp_path / "kept").books()
     assert {(b["isbn"], b["title"], *b["author"]) for b in books} == {
         (b.isbn, b.title, *b.authors) for b in stock
@@ -15,5 +15,5 @@ def test_demo_merges_three_shops_into_their_books(tmp_path):
 
 
 def test_demo_leaves_nothing_behind(tmp_path):
-    olera("demo", cwd=tmp_path)
+    olera_process("demo", cwd=tmp_path)
     assert not list(tmp_path.iterdir())

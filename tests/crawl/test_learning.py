@@ -4,7 +4,7 @@ from html import escape
 
 from olera_scrapy import load_rule
 from tests.support.crawling import figure
-from tests.support.processes import olera
+from tests.support.processes import olera, olera_process
 from tests.support.shop import CHECKS, Shop, cards, links, make_books, rows
 
 
@@ -110,12 +110,12 @@ def test_check_and_repair_on_demand(work, serve):
     work.teach(shop)
     work.crawl("shop")
     options = ["shop", "--db", work.db, "--rules", work.rules, "-s", "DOWNLOAD_DELAY=0"]
-    assert "fits" in olera("check", *options).stdout
-    assert "needs no repair" in olera("repair", *options).stdout
+    assert "fits" in olera_process("check", *options).stdout
+    assert "needs no repair" in olera_process("repair", *options).stdout
     shop.layout = rows
-    assert "layout has changed" in olera("check", *options, status=3).stdout
-    assert "shop.repair.toml" in olera("repair", *options).stdout
-    assert "--accept" in olera("check", *options).stdout
+    assert "layout has changed" in olera_process("check", *options, status=3).stdout
+    assert "shop.repair.toml" in olera_process("repair", *options).stdout
+    assert "--accept" in olera_process("check", *options).stdout
 
 
 def test_a_site_that_cannot_be_repaired_is_stopped_and_stores_no_rubbish(work, serve):

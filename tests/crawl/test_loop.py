@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from tests.support.crawling import UNTHROTTLED, Workplace, figure
-from tests.support.processes import free_port, olera
+from tests.support.processes import free_port, olera, olera_process
 from tests.support.shop import CHECKS, Answer, Shop, links, make_books, rows
 
 
@@ -109,9 +109,9 @@ def test_every_command_finds_the_rules_folder_of_the_nearest_project(work, serve
     shop, below = serve(Shop(13)), work.folder / "myproject"
     below.mkdir()
     (work.folder / "scrapy.cfg").touch()
-    olera("crawl", shop.url, *UNTHROTTLED, cwd=below)
+    olera_process("crawl", shop.url, *UNTHROTTLED, cwd=below)
     (rule,) = work.rules.iterdir()
-    assert "the rule fits" in olera("check", rule.stem, *UNTHROTTLED, cwd=below).stdout
+    assert "the rule fits" in olera_process("check", rule.stem, *UNTHROTTLED, cwd=below).stdout
 
 
 def test_listings_keep_the_sites_own_words_with_page_and_query(work, serve):

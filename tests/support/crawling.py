@@ -9,7 +9,7 @@ from pathlib import Path
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.repository import Repository
-from tests.support.processes import OLERA, olera
+from tests.support.processes import OLERA, olera_process
 
 UNTHROTTLED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
 
@@ -41,7 +41,7 @@ class Workplace:
 
     def crawl(self, *targets, status=0, **settings):
         """Returns all that the command printed."""
-        done = olera(*self.arguments(targets, settings), cwd=self.folder, status=status)
+        done = olera_process(*self.arguments(targets, settings), cwd=self.folder, status=status)
         return done.stdout + done.stderr
 
     def start(self, *targets, **settings):

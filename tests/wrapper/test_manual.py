@@ -13,7 +13,7 @@ from olera_scrapy.demo.shops import open_shops
 from olera_scrapy.demo.stock import read_stock
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import encodings, load_rule, parse_rule, rule_reader
-from tests.support.processes import ROOT, olera
+from tests.support.processes import ROOT, olera_process
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_the_commands_that_add_a_site_print_what_the_page_shows():
             command, *shown = step.replace("http://127.0.0.1:8731", url.rstrip("/")).splitlines()
             arguments = shlex.split(command)
             if arguments[0] == "crawl":
-                printed = olera(*arguments, "--rules", "rules", "-s", "DOWNLOAD_DELAY=0").stdout
+                printed = olera_process(*arguments, "--rules", "rules", "-s", "DOWNLOAD_DELAY=0").stdout
             else:
                 printed = CliRunner().invoke(build_app(), arguments, catch_exceptions=False).stdout
             lines = [line.split() for line in printed.splitlines()]
