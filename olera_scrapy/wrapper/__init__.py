@@ -1,13 +1,13 @@
 """OLERA: rules that are learned from an example by string alignment, and the records that they extract."""
 
-from olera_scrapy.wrapper.enclosing import block_by_css, block_by_text
 from olera_scrapy.wrapper.encoding import encodings, register_encoding
-from olera_scrapy.wrapper.extractor import Extraction, Extractor, Profile
-from olera_scrapy.wrapper.learning import Example, learn_extractor
-from olera_scrapy.wrapper.rule import FormHint, Rule
-from olera_scrapy.wrapper.rule_reader import load_rule, parse_rule
-from olera_scrapy.wrapper.sheets import Cell, Heading, Row, Sheet, spreadsheet
-from olera_scrapy.wrapper.workbench import Workbench
+from olera_scrapy.wrapper.extract.extractor import Extractor
+from olera_scrapy.wrapper.extraction import Extraction, Profile
+from olera_scrapy.wrapper.learn.learner import Example, learn_extractor
+from olera_scrapy.wrapper.rule import FormHint, Rule, load_rule, parse_rule
+from olera_scrapy.wrapper.workbench.enclose import block_by_css, block_by_text
+from olera_scrapy.wrapper.workbench.operations import Workbench
+from olera_scrapy.wrapper.workbench.sheets import Cell, Heading, Row, Sheet, spreadsheet
 
 __all__ = [
     "Cell",

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.extractor import Extractor
+from olera_scrapy.wrapper.extract.extractor import Extractor
+from olera_scrapy.wrapper.rulefile.reader import read_extractor
+from olera_scrapy.wrapper.rulefile.table import MAX_RULE_BYTES, TomlTable, parse_toml
+from olera_scrapy.wrapper.rulefile.writer import extractor_lines, toml_lines
 
 FORMAT = 1
 ORIGINS = ("taught", "learned", "repaired")
@@ -52,9 +55,16 @@ class Rule:
 
     def dumps(self) -> str:
         """The text of the rule file."""
-        from olera_scrapy.wrapper.rule_writer import write_rule
-
-        return write_rule(self)
+        lines = [
+            *toml_lines({"format": FORMAT, "start": self.start, "domain": self.domain, "origin": self.origin})
+        ]
+        for hint in self.forms:
+            table = {key: value for key, value in asdict(hint).items() if value != {}}
+            lines += ("", "[[forms]]", *toml_lines(table))
+        lines += extractor_lines("results", self.results)
+        if self.detail:
+            lines += extractor_lines("detail", self.detail)
+        return "\n".join(lines) + "\n"
 
     def save(self, path: str | Path) -> None:
         """Write the rule file. It is replaced in one step, so a reader never sees half of it."""
@@ -69,3 +79,47 @@ class Rule:
                 draft.unlink(missing_ok=True)
         except OSError as error:
             raise RuleError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def load_rule(path: str | Path) -> Rule:
+    """Read a rule file."""
+    try:
+        with Path(path).open("rb") as file:
+            return parse_rule(file.read(MAX_RULE_BYTES + 1), str(path))
+    except OSError as error:
+        raise RuleError(
+            f"Cannot read {path}: {error.strerror}. Give a rule file; `olera learn` makes one."
+        ) from None
+
+
+def parse_rule(source: str | bytes, name: str) -> Rule:
+    """Read the content of a rule file. `name` is what errors call it."""
+    data = parse_toml(source, name)
+    version = data.get("format")
+    if type(version) is int and version > FORMAT:
+        raise RuleError(f"{name}: `format` is newer than {FORMAT}. Upgrade olera-scrapy to read this rule.")
+    if type(version) is not int or version != FORMAT:
+        raise RuleError(f"{name}: `format` is missing or wrong. A rule file starts with `format = {FORMAT}`.")
+    top = TomlTable(data, name, "", "format start domain origin forms results detail")
+    hints = top.tables("forms", "action index page search concepts values submit browser")
+    return Rule(
+        results=read_extractor(top, "results"),
+        detail=read_extractor(top, "detail") if "detail" in data else None,
+        start=top.url("start"),
+        forms=tuple(map(_hint, hints)),
+        domain=top.text("domain") or "books",
+        origin=top.choice("origin", ORIGINS, "taught"),
+    )
+
+
+def _hint(table: TomlTable) -> FormHint:
+    return FormHint(
+        action=table.get("action", str),
+        index=table.number("index", 10_000) if "index" in table.data else None,
+        page=table.url("page"),
+        search=table.get("search", bool),
+        concepts=table.mapping("concepts", str),
+        values=table.mapping("values", str),
+        submit=table.get("submit", str),
+        browser=table.get("browser", bool),
+    )

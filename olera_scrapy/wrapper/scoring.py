@@ -14,7 +14,16 @@ from olera_scrapy.html.markup import STRUCK, is_closer
 from olera_scrapy.html.nesting import Nesting, nest
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
 from olera_scrapy.wrapper.signature import Column, Signature
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_firm, is_former, label_key, name_words
+from olera_scrapy.wrapper.symbols import (
+    TEXT,
+    Symbol,
+    differ,
+    is_former,
+    is_semantic,
+    label_key,
+    name_words,
+    semantic,
+)
 
 _NOTHING = Symbol("<>")
 
@@ -22,12 +31,12 @@ _NOTHING = Symbol("<>")
 @lru_cache(maxsize=16384)
 def _affinity(ours: frozenset[str], theirs: frozenset[str]) -> int:
     if not ours:
-        return -2 if firm(theirs) else 0
+        return -2 if semantic(theirs) else 0
     if ours <= theirs:
         return 1 if is_former(ours, theirs) else 5
     if differ(ours, theirs):
         return -4 if name_words(ours) & name_words(theirs) else -7
-    weights = {mark: 3 if is_firm(mark) else 1 for mark in ours}
+    weights = {mark: 3 if is_semantic(mark) else 1 for mark in ours}
     return 8 * sum(weights[mark] for mark in ours & theirs) // sum(weights.values()) - 3
 
 

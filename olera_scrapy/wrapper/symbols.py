@@ -87,7 +87,7 @@ def pieces(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def is_firm(mark: str) -> bool:
+def is_semantic(mark: str) -> bool:
     """Whether a person chose this name for what the element holds. Generated names change at any time."""
     if not mark.startswith("."):
         return mark.partition("=")[0] in NAMING
@@ -97,23 +97,23 @@ def is_firm(mark: str) -> bool:
 
 
 def is_name(mark: str) -> bool:
-    """Whether the mark is firm, or an id without a running number."""
-    return is_firm(mark) or (mark.startswith("#") and not any(map(str.isdigit, mark)))
+    """Whether the mark is semantic, or an id without a running number."""
+    return is_semantic(mark) or (mark.startswith("#") and not any(map(str.isdigit, mark)))
 
 
 @lru_cache(maxsize=4096)
-def firm(marks: frozenset[str]) -> frozenset[str]:
-    return frozenset(filter(is_firm, marks))
+def semantic(marks: frozenset[str]) -> frozenset[str]:
+    return frozenset(filter(is_semantic, marks))
 
 
 @lru_cache(maxsize=4096)
 def name_words(marks: frozenset[str]) -> frozenset[str]:
-    return frozenset(piece for mark in firm(marks) for piece in pieces(mark.rpartition("=")[2]))
+    return frozenset(piece for mark in semantic(marks) for piece in pieces(mark.rpartition("=")[2]))
 
 
 @lru_cache(maxsize=4096)
 def _names(marks: frozenset[str]) -> tuple[str, ...]:
-    return tuple(mark.lstrip(".").lower() for mark in firm(marks))
+    return tuple(mark.lstrip(".").lower() for mark in semantic(marks))
 
 
 def differ(ours: frozenset[str], theirs: frozenset[str]) -> bool:

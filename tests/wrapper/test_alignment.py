@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, align, instance, occurrences
-from olera_scrapy.wrapper.drill_learning import aligned_drill
-from olera_scrapy.wrapper.generalising import generalise
+from olera_scrapy.wrapper.learn.drill_down import aligned_drill
+from olera_scrapy.wrapper.learn.generalise import generalise
 from olera_scrapy.wrapper.signature import Column, notation
 from olera_scrapy.wrapper.symbols import Symbol
 

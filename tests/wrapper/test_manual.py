@@ -12,7 +12,8 @@ from olera_scrapy.demo.server import serving
 from olera_scrapy.demo.shops import open_shops
 from olera_scrapy.demo.stock import read_stock
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import encodings, load_rule, parse_rule, rule_reader
+from olera_scrapy.wrapper import encodings, load_rule, parse_rule
+from olera_scrapy.wrapper.rulefile import reader
 from tests.support.processes import ROOT, olera_process
 
 
@@ -58,5 +59,5 @@ def test_the_sample_rule_reads_the_sample_record():
 
 
 def test_the_reference_has_every_key_and_encoding():
-    names = [*rule_reader._TEMPLATE_KEYS.split(), *rule_reader._COLUMN_KEYS.split(), *encodings()[:7]]
+    names = [*reader._TEMPLATE_KEYS.split(), *reader._COLUMN_KEYS.split(), *encodings()[:7]]
     assert [name for name in names if f"`{name}" not in read("rule-format.md")] == []

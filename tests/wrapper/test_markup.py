@@ -22,8 +22,8 @@ from olera_scrapy.html.markup import (
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
-from olera_scrapy.wrapper.coding import Codes, Vocabulary
-from olera_scrapy.wrapper.preformatted import LinedSource
+from olera_scrapy.wrapper.extract.preformatted import LinedSource
+from olera_scrapy.wrapper.extract.vocabulary import Codes, Vocabulary
 from olera_scrapy.wrapper.signature import Column, Template
 
 PIECES = (

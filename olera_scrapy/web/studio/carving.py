@@ -9,9 +9,9 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.web.studio.parts import Part
 from olera_scrapy.web.studio.suggestions import words_key
 from olera_scrapy.wrapper import Cell, Workbench
-from olera_scrapy.wrapper.drill_learning import Cut, learn_drill
-from olera_scrapy.wrapper.drilling import SlotReader
 from olera_scrapy.wrapper.encoding import AUTO
+from olera_scrapy.wrapper.extract.slots import SlotReader
+from olera_scrapy.wrapper.learn.drill_down import Cut, learn_drill
 from olera_scrapy.wrapper.signature import Signature, Slot
 
 __all__ = ["carved"]

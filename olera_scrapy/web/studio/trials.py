@@ -9,8 +9,8 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.web.studio.parts import Opened
 from olera_scrapy.web.studio.suggestions import words_key
 from olera_scrapy.wrapper import Extractor, Row, spreadsheet
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.locating import Locator
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.locator import Locator
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD
 
 __all__ = ["Miss", "misses", "rows_on"]

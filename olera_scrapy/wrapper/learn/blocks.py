@@ -8,11 +8,11 @@ from itertools import islice
 from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.html.markup import BLOCK, SEPARATORS, VOID, tags
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.scanning import needle_of
-from olera_scrapy.wrapper.seeding import Seed, label_of
+from olera_scrapy.wrapper.extract.openings import needle_of
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
 from olera_scrapy.wrapper.signature import Signature
-from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, differ, firm, is_name
+from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, differ, is_name, semantic
 
 _FRAMING = BLOCK - tags("html body p form center tbody br hr")
 BARE = 5
@@ -45,24 +45,24 @@ def block_between(document: Document, first: int, last: int) -> Block | None:
     return Block(start, end, document.tokens[start : end + 1].count(document.tokens[start]))
 
 
-def blocks_around(seed: Seed) -> list[Block]:
+def blocks_around(example: PlacedExample) -> list[Block]:
     """The siblings that hold the values, then each element around them."""
-    document, tree = seed.document, seed.document.tree
-    head = min(seed.targets, key=lambda target: target.first, default=None)
-    label = label_of(seed, head.first, head.name) if head and not seed.enclosed else None
+    document, tree = example.document, example.document.tree
+    head = min(example.targets, key=lambda target: target.first, default=None)
+    label = label_of(example, head.first, head.name) if head and not example.enclosed else None
     # A label that other records have too is part of the record; a column's heading is not.
     recurs = label is not None and document.text_counts[document.texts[label]] > 1
     first = (
         label
-        if label is not None and (recurs or tree.parents[label] >= tree.common(seed.first, seed.last))
-        else seed.first
+        if label is not None and (recurs or tree.parents[label] >= tree.common(example.first, example.last))
+        else example.first
     )
-    root = tree.common(first, seed.last)
-    run = block_between(document, first, seed.last)
+    root = tree.common(first, example.last)
+    run = block_between(document, first, example.last)
     blocks = [run] if run else []
     for index in islice((root, *tree.ancestors(root)), 8 if root >= 0 else 0):
         if tree.ends[index] > index and (not run or index < run.first):
-            blocks += filter(None, (_unclosed(document, index, seed.last), Block(index, tree.ends[index])))
+            blocks += filter(None, (_unclosed(document, index, example.last), Block(index, tree.ends[index])))
     bare = sum(block.last - block.first < BARE for block in blocks)
     if bare and (line := _line(document, blocks[bare - 1])):
         blocks.insert(bare, line)
@@ -84,7 +84,7 @@ def _line(document: Document, run: Block) -> Block | None:
 def _unclosed(document: Document, index: int, last: int) -> Block | None:
     """A named element up to the next one like it, if that one came to lie inside it."""
     own, tree = document.symbol(index), document.tree
-    if own.token not in BLOCK or not firm(own.marks):
+    if own.token not in BLOCK or not semantic(own.marks):
         return None
     twins = (
         it
@@ -92,7 +92,7 @@ def _unclosed(document: Document, index: int, last: int) -> Block | None:
         if document.tokens[it] == own.token and document.symbol(it) == own
     )
     twin = next(twins, None)
-    return None if twin is None else Block(index, twin - 1, opener=firm(own.marks))
+    return None if twin is None else Block(index, twin - 1, opener=semantic(own.marks))
 
 
 def _lineage(document: Document, index: int) -> list[int]:
@@ -101,11 +101,11 @@ def _lineage(document: Document, index: int) -> list[int]:
     return [
         it
         for it in islice(document.tree.ancestors(index), 300)
-        if document.tokens[it] in _FRAMING and not (firm(own.marks) and document.symbol(it) == own)
+        if document.tokens[it] in _FRAMING and not (semantic(own.marks) and document.symbol(it) == own)
     ]
 
 
-def kin(document: Document, example: Document, first: int) -> set[int]:
+def in_like_places(document: Document, example: Document, first: int) -> set[int]:
     """Where the tags are that stand in the same kind of place as the example's first."""
     wanted = [example.symbol(index) for index in _lineage(example, first)]
     verdicts: dict[int, bool] = {}
@@ -134,7 +134,7 @@ def _elsewhere(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 def resembling(document: Document, starts: set[int], signature: Signature) -> set[int]:
     """Those of the blocks that have enough of the signature's tags and names to be worth aligning."""
     tokens = [column.token for column in signature]
-    names = {needle_of(mark) for column in signature if column.token for mark in firm(column.marks)}
+    names = {needle_of(mark) for column in signature if column.token for mark in semantic(column.marks)}
     kept = set()
     for start in starts:
         first = document.token_at(start)
@@ -146,10 +146,10 @@ def resembling(document: Document, starts: set[int], signature: Signature) -> se
     return kept
 
 
-def stripes(seed: Seed, block: Block) -> frozenset[str]:
+def stripes(example: PlacedExample, block: Block) -> frozenset[str]:
     """The classes of an element that its neighbour lacks, though it is built alike and the next has them."""
-    document, tree = seed.document, seed.document.tree
-    if block.span or len(seed.targets) < 2:
+    document, tree = example.document, example.document.tree
+    if block.span or len(example.targets) < 2:
         return NO_MARKS
     row = [it for it in document.children(tree.parents[block.first]) if document.tokens[it]]
     place = row.index(block.first) if block.first in row else len(row)
@@ -160,5 +160,5 @@ def stripes(seed: Seed, block: Block) -> frozenset[str]:
     ours, beside, _ = ([document.tokens[it] for it in extent] for extent in extents)
     if LCSseq.normalized_similarity(ours, beside) < 0.9:
         return NO_MARKS
-    own, others, again = (firm(NO_MARKS.union(*(document.symbol(it).marks for it in e))) for e in extents)
+    own, others, again = (semantic(NO_MARKS.union(*(document.symbol(it).marks for it in e))) for e in extents)
     return own & again - others if others - own else NO_MARKS

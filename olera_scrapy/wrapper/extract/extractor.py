@@ -9,28 +9,13 @@ from typing import Any
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.plain_text import TextFinder
-from olera_scrapy.wrapper.preformatted import source_of
-from olera_scrapy.wrapper.reading import Match, Reader, Values
-from olera_scrapy.wrapper.search import ListFinder, best_block, most_similar
+from olera_scrapy.wrapper.extract.anchors import best_block
+from olera_scrapy.wrapper.extract.lists import ListFinder, most_similar
+from olera_scrapy.wrapper.extract.plain_text import TextFinder
+from olera_scrapy.wrapper.extract.preformatted import source_of
+from olera_scrapy.wrapper.extract.reader import Match, Reader, Values
+from olera_scrapy.wrapper.extraction import Extraction, Profile
 from olera_scrapy.wrapper.signature import Template
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What a field's values looked like when the rule was made."""
-
-    fill: float
-    confidence: float | None = None
-    shape: Mapping[str, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Extraction:
-    records: list[Record]
-    fallbacks: int
-    """How many of the records were no instance of a signature, and were matched approximately."""
-
 
 Found = list[tuple[Match, Values]]
 """The blocks that make up one record, each with the values that it gives."""
@@ -105,7 +90,7 @@ class Extractor:
     def _lists(self) -> list[ListFinder | TextFinder]:
         lists = (template for template in self.templates if not template.single)
         return [
-            TextFinder(template) if template.plain else ListFinder(Reader(template, moulds=True))
+            TextFinder(template) if template.plain else ListFinder(Reader(template, compiles=True))
             for template in lists
         ]
 

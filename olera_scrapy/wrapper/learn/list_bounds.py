@@ -10,13 +10,13 @@ from statistics import mean
 from typing import Any
 
 from olera_scrapy.html.markup import BLOCK, tags
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.locating import names_field
-from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.scanning import needle_of
-from olera_scrapy.wrapper.search import ListFinder, used_end
+from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
+from olera_scrapy.wrapper.extract.openings import needle_of
+from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.locator import names_field
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.symbols import Symbol, is_firm, is_name
+from olera_scrapy.wrapper.symbols import Symbol, is_name, is_semantic
 
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.3, 0.75
 _HOLDERS = BLOCK - tags("html body p br hr form")
@@ -73,7 +73,7 @@ def _runs(page: list[Match], html: str) -> list[list[Match]]:
     return runs
 
 
-def fenced(
+def bounded(
     template: Template, documents: Sequence[Document], rows: Sequence[list[Match]], *, tune_threshold: bool
 ) -> Template:
     """The template with the threshold and surroundings that find these rows, and as little else as can be."""
@@ -101,7 +101,7 @@ def fenced(
     openers, holders = _openers(template, pages), _holders(pages)
     missed, wrong = errors(template)
     # Named ones are taken even if the training pages need none: other pages have look-alikes of their own.
-    named = [replace(template, opener=frozenset([mark])) for mark in openers if is_firm(mark)]
+    named = [replace(template, opener=frozenset([mark])) for mark in openers if is_semantic(mark)]
     if template.span > 1 and template.signature[0].token == "<a>" and len(similarities) >= 5:
         # Where its link leads is all that tells the start of such a record from an author in it.
         links = [mark for mark in openers if mark.startswith("href")]

@@ -16,8 +16,8 @@ from rapidfuzz import fuzz, process
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import BLOCK, attributes, opener_of, tags
 from olera_scrapy.page import join_url
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.symbols import COLONS, firm, pieces
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.symbols import COLONS, pieces, semantic
 
 MOST_OCCURRENCES = 3000
 _OUT_OF_THE_WAY = tags("title head option select nav footer noscript textarea button")
@@ -167,7 +167,7 @@ class Locator:
             inside = document.texts[target.first : document.tree.ends[target.first] + 1]
             cost += 0 if any(inside) else 0.25
         wanted = {word for word in pieces(target.name) if len(word) > 2}
-        marks = (mark for index in around[:2] for mark in firm(document.symbol(index).marks))
+        marks = (mark for index in around[:2] for mark in semantic(document.symbol(index).marks))
         if wanted.intersection(word for mark in marks for word in pieces(mark)):
             cost -= 0.75
         if not target.attribute:

@@ -1,4 +1,4 @@
-"""Finding a template's blocks in a page. Only what lies around an anchor is encoded and aligned."""
+"""Finding the records of a list. Only the blocks that start like the signature are encoded and aligned."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
 from olera_scrapy.html.markup import TAG
-from olera_scrapy.wrapper.reading import CONTAINERS, Match, Reader
-from olera_scrapy.wrapper.scanning import (
+from olera_scrapy.wrapper.extract.openings import (
     Openings,
     element_end,
     find_openings,
@@ -17,52 +16,12 @@ from olera_scrapy.wrapper.scanning import (
     tags_like,
     tags_named,
 )
+from olera_scrapy.wrapper.extract.reader import CONTAINERS, Match, Reader
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
-from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, firm, is_firm, marks_of, name_words
+from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, is_semantic, marks_of, name_words, semantic
 
-CERTAIN = 0.95
-MOST_ANCHOR_HITS = 40
 _ADVERTS = frozenset({"ad", "ads", "advert", "advertisement", "sponsor", "sponsored", "promoted"})
 _ADVERT = re.compile(r"[aA]ds?\b|\b[aA]ds?[-_A-Z]|dvert|ponsor|romoted")
-
-
-def best_block(reader: Reader, html: str) -> Match | None:
-    """The most similar block of a template that a page has once."""
-    best = None
-    for match in blocks(reader, html):
-        if best is None or match.plan.fit.score > best.plan.fit.score:
-            best = match
-            if match.plan.fit.similarity >= CERTAIN:
-                break
-    return best if best and best.plan.fit.similarity >= reader.template.threshold else None
-
-
-def blocks(reader: Reader, html: str) -> Iterator[Match]:
-    """The template's fit around each place where one of its anchors stands."""
-    reader.next_page()
-    length = sum(bool(column.token) for column in reader.template.signature)
-    for anchor, before in reader.template.anchors:
-        position = -1
-        for _ in range(MOST_ANCHOR_HITS):
-            if (position := html.find(anchor, position + 1)) < 0:
-                break
-            start = position + 1
-            for _ in range(before + before // 2 + 2):
-                start = max(0, html.rfind("<", 0, start))
-            ahead = max(0, length - before) * 3 // 2 + 8
-            while True:
-                found = _tags_ahead(ahead).match(html, position)
-                end = found.end() - 1 if found else len(html)
-                match = reader.match(html, start, end)
-                if not (found and match.plan.cut_short and ahead < 5000 and match.plan.fit.similarity > 0.5):
-                    break
-                ahead *= 3
-            yield match
-
-
-@lru_cache(maxsize=256)
-def _tags_ahead(count: int) -> re.Pattern[str]:
-    return re.compile(rf"(?:[^<]*+<){{{count}}}+")
 
 
 class ListFinder:
@@ -83,7 +42,7 @@ class ListFinder:
             "|".join(re.escape(token[1:-1]) for token in sorted({self._token, *CONTAINERS}))
         )
         marks = (mark for it in signature if it.token and not it.optional for mark in it.marks)
-        self._needles = {needle_of(mark) for mark in marks if is_firm(mark) or mark.startswith("href")}
+        self._needles = {needle_of(mark) for mark in marks if is_semantic(mark) or mark.startswith("href")}
         texts = " ".join(it.text for it in signature if not it.optional)
         self._needles |= {word for word in texts.split() if word.isascii() and word.isalpha() and word[3:]}
         # A block tag that the signature has once is always the start of the next record.
@@ -91,7 +50,7 @@ class ListFinder:
             self._token not in CONTAINERS or sum(it.token == self._token for it in signature) > 1
         )
         self._trusts_opener = (
-            bool(firm(self.template.opener)) and self.template.threshold <= DEFAULT_THRESHOLD
+            bool(semantic(self.template.opener)) and self.template.threshold <= DEFAULT_THRESHOLD
         )
         self._own_words = name_words(signature[0].marks)
 
@@ -149,7 +108,7 @@ class ListFinder:
             return True
         filled = self._needed & {pick.column for pick in fit.picks}
         if is_similar:
-            return 2 * len(filled) >= len(self._needed) or bool(filled and firm(self.template.opener))
+            return 2 * len(filled) >= len(self._needed) or bool(filled and semantic(self.template.opener))
         # It has a record's class, and either most of a record's values or nothing that a record has not.
         only_lacks = len(fit.kept) == len(fit.pairs) - fit.pairs.count(None)
         has_first = min(self._needed, default=-1) in filled

@@ -10,21 +10,23 @@ from dataclasses import replace
 
 from olera_scrapy.html.markup import SEPARATORS
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.list_learning import Trial, best_trial, learn_list
-from olera_scrapy.wrapper.reading import Reader
-from olera_scrapy.wrapper.search import ListFinder
-from olera_scrapy.wrapper.seeding import Seed, label_of
+from olera_scrapy.wrapper.extract.lists import ListFinder
+from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
+from olera_scrapy.wrapper.learn.lists import Trial, best_trial, learn_list
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import TEXT
 
 _REACH = 30
 
 
-def learn_from_first(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Template | None:
+def learn_from_first(
+    example: PlacedExample, documents: Sequence[Document], threshold: float | None
+) -> Template | None:
     """The template, if the example is the first record of such a list. It is lent a separator to learn by."""
-    for lent, separator in _with_separator(seed):
-        pages = [lent.document if it is seed.document else it for it in documents]
+    for lent, separator in _with_separator(example):
+        pages = [lent.document if it is example.document else it for it in documents]
         trial = best_trial([lent], pages, threshold)
         if trial and trial.block.first == separator and _is_plainly_list(trial):
             return replace(learn_list(trial, pages, threshold), separated=True)
@@ -37,23 +39,23 @@ def _is_plainly_list(trial: Trial) -> bool:
     return trial.is_list and whole >= (3 if len(trial.fields) > 1 else 8)
 
 
-def _with_separator(seed: Seed) -> Iterator[tuple[Seed, int]]:
-    document, tree, first = seed.document, seed.document.tree, seed.first
-    if seed.targets:
-        label = label_of(seed, first, min(seed.targets, key=lambda it: it.first).name)
-        first = label if label is not None and tree.holds(tree.parents[label], seed.last) else first
+def _with_separator(example: PlacedExample) -> Iterator[tuple[PlacedExample, int]]:
+    document, tree, first = example.document, example.document.tree, example.first
+    if example.targets:
+        label = label_of(example, first, min(example.targets, key=lambda it: it.first).name)
+        first = label if label is not None and tree.holds(tree.parents[label], example.last) else first
     parent = tree.parents[first]
-    if document.tokens[first] != TEXT or not tree.holds(parent, seed.last):
+    if document.tokens[first] != TEXT or not tree.holds(parent, example.last):
         return
-    after = range(seed.last + 1, min(len(document.tokens), seed.last + _REACH))
+    after = range(example.last + 1, min(len(document.tokens), example.last + _REACH))
     found = {document.tokens[index] for index in after if tree.parents[index] == parent}
-    targets = [replace(it, first=it.first + 1, last=it.last + 1) for it in seed.targets]
-    enclosed = seed.enclosed and (seed.first + 1, seed.last + 1)
+    targets = [replace(it, first=it.first + 1, last=it.last + 1) for it in example.targets]
+    enclosed = example.enclosed and (example.first + 1, example.last + 1)
     # A record may have line breaks of its own, so these come last.
     for separator in (it for it in ("<hr>", "<p>", "<br>") if it in found):
         html = document.html[: document.starts[first]] + separator + document.html[document.starts[first] :]
         lent = Document(Page(html, document.page.url), document.encoding)
-        yield replace(seed, document=lent, targets=targets, enclosed=enclosed), first
+        yield replace(example, document=lent, targets=targets, enclosed=enclosed), first
 
 
 def with_first_record(template: Template, documents: Sequence[Document]) -> Template:

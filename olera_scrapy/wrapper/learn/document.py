@@ -12,7 +12,7 @@ from olera_scrapy.html.markup import raw_span, text_of, token_of
 from olera_scrapy.html.nesting import Nesting, nest
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
-from olera_scrapy.wrapper.preformatted import source_of
+from olera_scrapy.wrapper.extract.preformatted import source_of
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, kind_of, tag_symbol
 
 

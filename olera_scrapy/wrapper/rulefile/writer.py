@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 
 from olera_scrapy.wrapper.encoding import AUTO
-from olera_scrapy.wrapper.extractor import Extractor
-from olera_scrapy.wrapper.rule import FORMAT, Rule
+from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, Template
 
 _ESCAPED = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]')
@@ -32,13 +30,13 @@ def _value(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(_pairs(value))} }}" if value else "{}"
+        return f"{{ {', '.join(toml_lines(value))} }}" if value else "{}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"
     return repr(value if isinstance(value, int) else float(str(value)))
 
 
-def _pairs(table: Mapping[str, object]) -> Iterator[str]:
+def toml_lines(table: Mapping[str, object]) -> Iterator[str]:
     for key, value in table.items():
         if value is not None:
             yield f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
@@ -101,9 +99,9 @@ def _template(template: Template) -> dict[str, object]:
     }
 
 
-def _extractor(section: str, extractor: Extractor) -> Iterator[str]:
+def extractor_lines(section: str, extractor: Extractor) -> Iterator[str]:
     for template in extractor.templates:
-        yield from ("", f"[[{section}.templates]]", *_pairs(_template(template)))
+        yield from ("", f"[[{section}.templates]]", *toml_lines(_template(template)))
     if extractor.profiles:
         profiles = {
             name: {
@@ -113,15 +111,4 @@ def _extractor(section: str, extractor: Extractor) -> Iterator[str]:
             }
             for name, it in sorted(extractor.profiles.items())
         }
-        yield from ("", f"[{section}.profiles]", *_pairs(profiles))
-
-
-def write_rule(rule: Rule) -> str:
-    lines = [*_pairs({"format": FORMAT, "start": rule.start, "domain": rule.domain, "origin": rule.origin})]
-    for hint in rule.forms:
-        table = {key: value for key, value in asdict(hint).items() if value != {}}
-        lines += ("", "[[forms]]", *_pairs(table))
-    lines += _extractor("results", rule.results)
-    if rule.detail:
-        lines += _extractor("detail", rule.detail)
-    return "\n".join(lines) + "\n"
+        yield from ("", f"[{section}.profiles]", *toml_lines(profiles))

@@ -15,16 +15,16 @@ from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer, tags
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.generalising import generalise, informed, row_of
-from olera_scrapy.wrapper.locating import Occurrences, Target, following, loosely, squash
-from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.relaxing import stand_ins
-from olera_scrapy.wrapper.scanning import needle_of
-from olera_scrapy.wrapper.search import MOST_ANCHOR_HITS, best_block, blocks
-from olera_scrapy.wrapper.seeding import Seed, label_of, seed_signature
+from olera_scrapy.wrapper.extract.anchors import MOST_ANCHOR_HITS, best_block, blocks
+from olera_scrapy.wrapper.extract.openings import needle_of
+from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature, label_of
+from olera_scrapy.wrapper.learn.generalise import generalise, row_of, with_samples
+from olera_scrapy.wrapper.learn.locator import Occurrences, Target, following, loosely, squash
+from olera_scrapy.wrapper.learn.variants import spare_templates
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Signature, Template
-from olera_scrapy.wrapper.symbols import TEXT, is_firm, is_name
+from olera_scrapy.wrapper.symbols import TEXT, is_name, is_semantic
 
 _CONTEXTS = (5, 12, 30, 80)
 """How many tokens before a value its block takes in, until it is like no other."""
@@ -50,7 +50,7 @@ def comparable(values: Sequence[str]) -> Reading:
 
 
 def learn_single(
-    seed: Seed,
+    example: PlacedExample,
     occurrences: Occurrences,
     documents: Sequence[Document],
     truths: Mapping[int, Mapping[str, Sequence[str]]],
@@ -59,15 +59,15 @@ def learn_single(
     """A template for each field. `truths` are the values that other examples give, by page."""
     best, spares = [], []
     for name, values in occurrences.items():
-        near = [target.first for target in seed.targets if target.name != name] or [seed.first]
+        near = [target.first for target in example.targets if target.name != name] or [example.first]
         # Two fields with the same text most likely have a place each.
-        taken = {(it.first, it.start, it.length) for it in seed.targets if it.name != name}
+        taken = {(it.first, it.start, it.length) for it in example.targets if it.name != name}
         heads = [
             replace(
                 it,
                 cost=it.cost
                 + ((it.first, it.start, it.length) in taken)
-                + 2 * _in_card(seed.document, it.first),
+                + 2 * _in_card(example.document, it.first),
             )
             for it in sorted(values[0], key=lambda it: it.cost)[:30]
         ]
@@ -84,7 +84,7 @@ def learn_single(
                 or cost > candidates[0].cost + (4 if any(all(it.readings) for it in candidates) else 8)
             ):
                 break
-            if template := _learn_place(replace(seed, targets=targets), documents, threshold):
+            if template := _learn_place(replace(example, targets=targets), documents, threshold):
                 # Values that repeat side by side are likelier the field than the same ones scattered.
                 cost += 3 * (sum(bool(column.slots) for column in template.signature) > 1)
                 candidates.append(_candidate(template, cost, documents))
@@ -97,7 +97,7 @@ def learn_single(
         first, *others = sorted(candidates, key=lambda it: -_merit(it, candidates, wanted))
         best.append(first.template)
         if not all(first.readings):
-            others += (_candidate(it, first.cost, documents) for it in stand_ins(first.template))
+            others += (_candidate(it, first.cost, documents) for it in spare_templates(first.template))
         agreeing = [other for other in others if _agrees(other, first)]
         spares += [it.template for it in sorted(agreeing, key=lambda it: -_gaps_filled(it, first))[:1]]
     return best + spares
@@ -155,45 +155,47 @@ def _agrees(spare: _Candidate, first: _Candidate) -> bool:
     return len(same) > 1 and all(ours == theirs for ours, theirs in pairs if ours and theirs)
 
 
-def _learn_place(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Template | None:
+def _learn_place(
+    example: PlacedExample, documents: Sequence[Document], threshold: float | None
+) -> Template | None:
     """Widen the block around a value until it is like no other on the page."""
     fallback = None
-    core = _core(seed)
+    core = _core(example)
     for repeats in (True, False):
         for context, needed in [*([(_CONTEXTS[0], core)] if core else []), *((it, None) for it in _CONTEXTS)]:
-            tried = replace(seed, repeats=repeats, needed=needed)
+            tried = replace(example, repeats=repeats, needed=needed)
             first, last = _window(tried, context)
             if last - first > MAX_COLUMNS // 2:
                 return fallback
             template = enclosed_once(tried, first, last, documents, threshold, context == _CONTEXTS[-1])
             if template is None:
                 continue
-            found = list(blocks(Reader(template), seed.document.html))
-            own = [match for match in found if _is_example(match, seed)]
+            found = list(blocks(Reader(template), example.document.html))
+            own = [match for match in found if _is_example(match, example)]
             if not own:
                 break
             top = max(own, key=lambda match: match.plan.fit.score)
             rivals = [it.plan.fit.similarity for it in found if it.plan.steps and it.values() != top.values()]
             if max(rivals, default=0) < top.plan.fit.similarity - 0.15:
                 return template
-            if (best := best_block(top.reader, seed.document.html)) and best.values() == top.values():
+            if (best := best_block(top.reader, example.document.html)) and best.values() == top.values():
                 fallback = template
         if fallback:
             break
     return fallback
 
 
-def _core(seed: Seed) -> tuple[int, int] | None:
+def _core(example: PlacedExample) -> tuple[int, int] | None:
     """The tokens that name the value, if any do. Its neighbours may then come and go."""
-    document, tree = seed.document, seed.document.tree
-    label = label_of(seed, seed.first, seed.targets[0].name)
+    document, tree = example.document, example.document.tree
+    label = label_of(example, example.first, example.targets[0].name)
     if label is not None:
-        return label, seed.last
-    root = tree.common(seed.first, seed.last)
+        return label, example.last
+    root = tree.common(example.first, example.last)
     for index in islice((root, *tree.ancestors(root)), 3 if root >= 0 else 0):
         symbol = document.symbol(index)
         if symbol.token in ("<h1>", "<title>") or any(map(_is_lasting, symbol.marks)):
-            return (index, seed.last) if seed.first - index <= _CONTEXTS[0] else None
+            return (index, example.last) if example.first - index <= _CONTEXTS[0] else None
     return None
 
 
@@ -202,45 +204,52 @@ def _is_lasting(mark: str) -> bool:
     return is_name(mark) or (mark.startswith("#") and not re.search(r"\d{3}|\d$", mark))
 
 
-def _is_example(match: Match, seed: Seed) -> bool:
+def _is_example(match: Match, example: PlacedExample) -> bool:
     lengths = sorted(len(squash(value)) for _, value in match.values())
-    inside = match.start <= seed.document.starts[seed.first] < match.end
-    shortened = len(lengths) == len(seed.targets) == 1 and seed.document.texts[seed.last].endswith(
+    inside = match.start <= example.document.starts[example.first] < match.end
+    shortened = len(lengths) == len(example.targets) == 1 and example.document.texts[example.last].endswith(
         ("..", "…")
     )
-    return inside and (shortened or lengths == sorted(target.length for target in seed.targets))
+    return inside and (shortened or lengths == sorted(target.length for target in example.targets))
 
 
-def _window(seed: Seed, context: int) -> tuple[int, int]:
-    document = seed.document
-    label = label_of(seed, seed.first, seed.targets[0].name)
-    first = seed.first - context if label is None else min(label - 2, seed.first - context)
-    last = seed.last
-    root = document.tree.common(seed.first, seed.last)
-    if root >= 0 and not any(document.texts[root : seed.first]):
+def _window(example: PlacedExample, context: int) -> tuple[int, int]:
+    document = example.document
+    label = label_of(example, example.first, example.targets[0].name)
+    first = example.first - context if label is None else min(label - 2, example.first - context)
+    last = example.last
+    root = document.tree.common(example.first, example.last)
+    if root >= 0 and not any(document.texts[root : example.first]):
         first = min(first, root)
-    while last + 1 < len(document.tokens) and last < seed.last + 8 and is_closer(document.tokens[last + 1]):
+    while (
+        last + 1 < len(document.tokens) and last < example.last + 8 and is_closer(document.tokens[last + 1])
+    ):
         last += 1
-    return max(0, first), min(len(document.tokens) - 1, max(last, seed.last + context // 2))
+    return max(0, first), min(len(document.tokens) - 1, max(last, example.last + context // 2))
 
 
 def enclosed_once(
-    seed: Seed, first: int, last: int, documents: Sequence[Document], threshold: float | None, common: bool
+    example: PlacedExample,
+    first: int,
+    last: int,
+    documents: Sequence[Document],
+    threshold: float | None,
+    common: bool,
 ) -> Template | None:
     """The template of a block that each page has once. `common`: take anchors even if they are frequent."""
-    anchors = _anchors(seed, first, last, documents, MOST_ANCHOR_HITS if common else _RARE)
+    anchors = _anchors(example, first, last, documents, MOST_ANCHOR_HITS if common else _RARE)
     if not anchors:
         return None
-    signature = seed_signature(seed, first, last)
-    template = Template(signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, anchors)
-    matches = _matches(template, documents, seed)
+    signature = first_signature(example, first, last)
+    template = Template(signature, example.document.encoding, threshold or DEFAULT_THRESHOLD, anchors)
+    matches = _matches(template, documents, example)
     if any(slot.drill for column in signature for slot in column.slots):
-        template = replace(template, signature=seed_signature(informed(seed, matches), first, last))
-        matches = _matches(template, documents, seed)
-    return loosened(template, matches, proven=1)
+        template = replace(template, signature=first_signature(with_samples(example, matches), first, last))
+        matches = _matches(template, documents, example)
+    return generalised(template, matches, proven=1)
 
 
-def loosened(template: Template, matches: Sequence[Match], proven: int) -> Template:
+def generalised(template: Template, matches: Sequence[Match], proven: int) -> Template:
     signature = generalise(template.signature, [row_of(it) for it in matches], proven=proven, listed=False)
     if all(column.optional for column in signature):
         return template
@@ -253,22 +262,22 @@ def _tags(signature: Signature) -> int:
     return sum(column.token != TEXT for column in signature)
 
 
-def _matches(template: Template, documents: Sequence[Document], seed: Seed) -> list[Match]:
+def _matches(template: Template, documents: Sequence[Document], example: PlacedExample) -> list[Match]:
     reader = Reader(template)
-    found = (best_block(reader, document.html) for document in documents if document is not seed.document)
+    found = (best_block(reader, document.html) for document in documents if document is not example.document)
     return [match for match in found if match and (match.plan.steps or not template.fields)]
 
 
 def _anchors(
-    seed: Seed, first: int, last: int, documents: Sequence[Document], most: int
+    example: PlacedExample, first: int, last: int, documents: Sequence[Document], most: int
 ) -> tuple[tuple[str, int], ...]:
     """Up to three strings of the block that are on every page, and seldom."""
-    document = seed.document
+    document = example.document
     ranked: list[tuple[float, str, int, float]] = []
-    middle = seed.first if seed.targets else first
+    middle = example.first if example.targets else first
     for index in range(max(first, middle - 100), min(last, middle + 100) + 1):
         options = []
-        for needle, doubt in _needles(seed, index, len(documents) > 1):
+        for needle, doubt in _needles(example, index, len(documents) > 1):
             counts = [page.html.count(needle) for page in documents]
             missing = counts.count(0) / len(counts)
             if document.html.count(needle) <= most and (missing < 1 - 1 / len(counts) or doubt < 2):
@@ -288,17 +297,19 @@ def _anchors(
     )
 
 
-def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, float]]:
+def _needles(example: PlacedExample, index: int, comparable: bool) -> Iterator[tuple[str, float]]:
     """Strings of one token, each with the doubt that it is template and not data."""
-    document = seed.document
+    document = example.document
     raw, symbol = document.raw(index), document.symbol(index)
     if symbol.token == TEXT:
-        is_value = any(target.first <= index <= target.last for target in seed.targets)
+        is_value = any(target.first <= index <= target.last for target in example.targets)
         wording = re.match(
             r"[^\d:：]{2,30}[:：]" if is_value else r"[^\n\r/\d]{3,30}(?![^\n\r]*\d)|\D{3,30}\d*:|ISBN",
             raw.strip(),
         )
-        is_label = bool(seed.targets) and index == label_of(seed, seed.first, seed.targets[0].name)
+        is_label = bool(example.targets) and index == label_of(
+            example, example.first, example.targets[0].name
+        )
         is_heading = document.tokens[index - 1] in _HEADINGS
         if wording and (comparable or is_value or is_label or symbol.kind == "label"):
             doubt: float = -1 if is_label or is_value else 1 if symbol.kind == "label" or is_heading else 2
@@ -312,7 +323,9 @@ def _needles(seed: Seed, index: int, comparable: bool) -> Iterator[tuple[str, fl
         yield raw[: len(symbol.token) - 1], 1
         for mark in symbol.marks:
             if len(needle := needle_of(mark)) > 2 and needle in raw:
-                doubt = 0 if is_firm(mark) else 2 if any(map(str.isdigit, mark)) and mark[0] != "." else 0.5
+                doubt = (
+                    0 if is_semantic(mark) else 2 if any(map(str.isdigit, mark)) and mark[0] != "." else 0.5
+                )
                 yield needle, doubt
                 if quoted := re.search(rf"""[\w-]+=["']?{re.escape(needle)}["' >]""", raw):
                     yield quoted[0], doubt + 0.25

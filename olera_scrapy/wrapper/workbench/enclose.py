@@ -5,8 +5,8 @@ from __future__ import annotations
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.locating import Locator, Target
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.locator import Locator, Target
 
 _NUMBER = "data-olera-token"
 

@@ -12,15 +12,15 @@ from itertools import groupby, islice
 from statistics import mean, median
 
 from olera_scrapy.html.markup import BLOCK, tags
-from olera_scrapy.wrapper.blocks import BARE, Block, blocks_around, kin, resembling, stripes
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.fencing import LOWEST_THRESHOLD, fenced, without_frame
-from olera_scrapy.wrapper.generalising import generalise, highlighted_fields, informed, row_of, sample
-from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.search import ListFinder, used_end
-from olera_scrapy.wrapper.seeding import Seed, seed_signature
+from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
+from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, resembling, stripes
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature
+from olera_scrapy.wrapper.learn.generalise import generalise, highlighted_fields, row_of, sample, with_samples
+from olera_scrapy.wrapper.learn.list_bounds import LOWEST_THRESHOLD, bounded, without_frame
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
-from olera_scrapy.wrapper.symbols import firm, kind_of, pieces
+from olera_scrapy.wrapper.symbols import kind_of, pieces, semantic
 
 LARGEST_BLOCK = 900
 _BOX = re.compile(r"<(?:select|textarea|input(?![^>]*(?:hidden|submit|image|checkbox)))\b", re.I)
@@ -34,7 +34,7 @@ _ITEM_WORDS = frozenset({"result", "results", "hit", "hits", "item", "card", "li
 class Trial:
     """A block, tried on the training pages."""
 
-    seed: Seed
+    example: PlacedExample
     block: Block
     template: Template
     rows: list[list[Match]]
@@ -58,11 +58,11 @@ class Trial:
     @cached_property
     def is_list(self) -> bool:
         """Whether some page plainly has several such records."""
-        document = self.seed.document
-        start, end = document.starts[self.seed.first], document.starts[self.seed.last]
+        document = self.example.document
+        start, end = document.starts[self.example.first], document.starts[self.example.last]
         for found in self.rows:
             # The paragraphs of one value are no records of their own.
-            page = [it for it in found if not start < it.start < end or is_group(self.seed)]
+            page = [it for it in found if not start < it.start < end or is_group(self.example)]
             good = [match.plan.fit.similarity for match in page if self.filled(match) > 0.6]
             whole = sum(
                 it.plan.fit.cover >= 0.9 and it.plan.fit.similarity >= 0.6 and self.filled(it) == 1
@@ -74,18 +74,22 @@ class Trial:
 
 
 def try_block(
-    seed: Seed, block: Block, documents: Sequence[Document], threshold: float | None, fewest: int = 1
+    example: PlacedExample,
+    block: Block,
+    documents: Sequence[Document],
+    threshold: float | None,
+    fewest: int = 1,
 ) -> Trial:
     """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
-    relatives = [kin(document, seed.document, block.first) for document in documents]
-    seed = replace(seed, stripes=stripes(seed, block))
-    signature = seed_signature(seed, block.first, block.last)
+    peers = [in_like_places(document, example.document, block.first) for document in documents]
+    example = replace(example, stripes=stripes(example, block))
+    signature = first_signature(example, block.first, block.last)
     if threshold is not None:
         # The user's threshold is for the structure: one record cannot show which of its texts are data.
         signature = tuple(it if it.label or it.kind == "sign" else replace(it, text="") for it in signature)
     span = block.span and min(block.span + (block.span > 1), 100)
     template = Template(
-        signature, seed.document.encoding, threshold or DEFAULT_THRESHOLD, opener=block.opener, span=span
+        signature, example.document.encoding, threshold or DEFAULT_THRESHOLD, opener=block.opener, span=span
     )
     finder = ListFinder(Reader(template))
 
@@ -107,8 +111,8 @@ def try_block(
             and (has_boxes or fit.similarity >= 0.75 or not any(map(_BOX.match, match.parts[1::2])))
         )
 
-    trial = Trial(seed, block, template, [])
-    for document, places in zip(documents, relatives, strict=True):
+    trial = Trial(example, block, template, [])
+    for document, places in zip(documents, peers, strict=True):
         starts = resembling(document, places, signature) if len(places) >= fewest else set()
         trial.rows.append(
             finder.candidates(document.html, accepts, (0, len(document.html)), starts)
@@ -118,15 +122,17 @@ def try_block(
     return trial
 
 
-def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: float | None) -> Trial | None:
+def best_trial(
+    examples: Sequence[PlacedExample], documents: Sequence[Document], threshold: float | None
+) -> Trial | None:
     """The placement and block that explain most of the page."""
     best: Trial | None = None
-    for seed in seeds:
-        trial = _best_block(seed, documents, threshold)
+    for example in examples:
+        trial = _best_block(example, documents, threshold)
         if trial is None or (best and not trial.is_list):
             continue
         # Values that are a little out of the way do not make a list of a page about one thing.
-        doubt = sum(it.cost for it in seed.targets) - sum(it.cost for it in seeds[0].targets)
+        doubt = sum(it.cost for it in example.targets) - sum(it.cost for it in examples[0].targets)
         plain = len(trial.template.fields) > 2 and trial.worth >= 5
         if best is None or ((doubt < 1 or plain) and (not best.is_list or trial.worth > 1.3 * best.worth)):
             best = trial
@@ -134,46 +140,48 @@ def best_trial(seeds: Sequence[Seed], documents: Sequence[Document], threshold: 
 
 
 def in_phase(
-    trial: Trial, seeds: Sequence[Seed], documents: Sequence[Document], threshold: float | None
+    trial: Trial, examples: Sequence[PlacedExample], documents: Sequence[Document], threshold: float | None
 ) -> Trial:
     """Of placements that cut a list at different points, the one that leaves no half record at its ends."""
-    for seed in seeds:
-        other = _best_block(seed, documents, threshold)
+    for example in examples:
+        other = _best_block(example, documents, threshold)
         if other and other.is_list and (not trial.is_list or other.worth > trial.worth + 0.25):
             trial = other
     return trial
 
 
-def _best_block(seed: Seed, documents: Sequence[Document], threshold: float | None) -> Trial | None:
+def _best_block(
+    example: PlacedExample, documents: Sequence[Document], threshold: float | None
+) -> Trial | None:
     """Of blocks that find the same records the widest, whose tags say the most."""
-    document = seed.document
+    document = example.document
     # The hidden fields of a form are all built alike, and are no list.
-    if seed.targets and all(document.tokens[it.first] in _UNSHOWN for it in seed.targets):
+    if example.targets and all(document.tokens[it.first] in _UNSHOWN for it in example.targets):
         return None
-    blocks = [it for it in blocks_around(seed) if it.last - it.first <= LARGEST_BLOCK + _repeated(seed)]
+    blocks = [it for it in blocks_around(example) if it.last - it.first <= LARGEST_BLOCK + _repeated(example)]
     if document.tokens.count("<h1>") == 1:
         heading = document.tokens.index("<h1>")
         blocks = [it for it in blocks if not it.first <= heading <= it.last or it.last - it.first < 150]
-    trials = _trials(seed, blocks, [document], threshold)
+    trials = _trials(example, blocks, [document], threshold)
     if len(documents) > 1 and not any(trial.is_list for trial in trials):
-        small = [block for block in blocks if _is_compact(document, block) or is_group(seed)]
-        trials = _trials(seed, small, documents, threshold) or trials
+        small = [block for block in blocks if _is_compact(document, block) or is_group(example)]
+        trials = _trials(example, small, documents, threshold) or trials
     lists = [trial for trial in trials if trial.is_list]
     if not lists:
         return _lone(trials) if trials else None
     chosen = lists[0]
-    for wider in lists[1:] if not seed.enclosed else ():
+    for wider in lists[1:] if not example.enclosed else ():
         if wider.worth >= 0.97 * chosen.worth or _is_part(chosen, wider) or _is_surer(chosen, wider):
             chosen = wider
     return chosen
 
 
 def _trials(
-    seed: Seed, blocks: Sequence[Block], documents: Sequence[Document], threshold: float | None
+    example: PlacedExample, blocks: Sequence[Block], documents: Sequence[Document], threshold: float | None
 ) -> list[Trial]:
     trials: list[Trial] = []
     for block in blocks:
-        trials.append(try_block(seed, block, documents, threshold, fewest=2))
+        trials.append(try_block(example, block, documents, threshold, fewest=2))
         if len(trials) > 1 and trials[-2].is_list and not (trials[-1].is_list or block.span):
             break
     return trials
@@ -191,7 +199,9 @@ def _is_part(inner: Trial, outer: Trial) -> bool:
     if median(group[-1] - group[-2] for group in crowded) > 0.1:
         return True
     signature = inner.template.signature
-    named = any(firm(it.marks) or any("href" in mark for mark in it.marks) for it in signature if it.token)
+    named = any(
+        semantic(it.marks) or any("href" in mark for mark in it.marks) for it in signature if it.token
+    )
     plain = (inner.block.span > 1 or len(signature) <= 7) and not named
     # A price beside each value shows records side by side: a record has no price for each of its cells.
     plain = plain and not (inner.block.span > 1 and signature[0].token == "<td>" and _all_priced(inner))
@@ -207,7 +217,7 @@ def _all_priced(trial: Trial) -> bool:
 def _is_surer(inner: Trial, outer: Trial) -> bool:
     """Whether `inner` is too bare to tell its records from menus, and `outer` wraps one of them each time."""
     signature = inner.template.signature
-    if len(signature) > BARE or any(firm(column.marks) for column in signature if column.token):
+    if len(signature) > BARE or any(semantic(column.marks) for column in signature if column.token):
         return False
     if outer.worth < 5 or (outer.block.span == 0 and len(outer.template.signature) > 40 * BARE):
         return False
@@ -229,29 +239,29 @@ def _is_compact(document: Document, block: Block) -> bool:
     return block.last - block.first <= 150 and "<h1>" not in document.tokens[block.first : block.last + 1]
 
 
-def is_group(seed: Seed) -> bool:
+def is_group(example: PlacedExample) -> bool:
     """Whether the example holds a list of its own, whose items have several fields."""
-    counts = Counter(target.name for target in seed.targets)
-    order = [target.name for target in sorted(seed.targets, key=lambda it: (it.first, it.start))]
+    counts = Counter(target.name for target in example.targets)
+    order = [target.name for target in sorted(example.targets, key=lambda it: (it.first, it.start))]
     turns = Counter(name for name, _ in groupby(order))
     return sum(counts[name] > 1 and turns[name] == counts[name] for name in counts) > 1
 
 
-def _repeated(seed: Seed) -> int:
+def _repeated(example: PlacedExample) -> int:
     """About how many tokens the example's repeated values take."""
-    return 8 * (len(seed.targets) - len({target.name for target in seed.targets}))
+    return 8 * (len(example.targets) - len({target.name for target in example.targets}))
 
 
 def _lone(trials: list[Trial]) -> Trial:
     """With one result to learn from, only the tags can say where a record begins and ends."""
-    document = trials[0].seed.document
+    document = trials[0].example.document
     if trials[0].block.span and document.tokens[trials[0].block.first] in tags("tr dt"):
         return trials[0]
     # Further groups would stand beside the only one, each under a heading of its own.
     if (
         trials[0].block.span
         and document.tokens[trials[0].block.first] in _HEADINGS
-        and is_group(trials[0].seed)
+        and is_group(trials[0].example)
     ):
         return trials[0]
     elements = [trial for trial in trials if not trial.block.span]
@@ -262,7 +272,7 @@ def _lone(trials: list[Trial]) -> Trial:
 
 def looks_listed(trial: Trial) -> bool:
     """Whether the page's only record is marked up as an item of a list, not as the page's subject."""
-    document, block = trial.seed.document, trial.block
+    document, block = trial.example.document, trial.block
     if not _is_compact(document, block):
         return False
     if document.tokens[block.first] in _ITEMS and not (
@@ -281,15 +291,15 @@ def looks_listed(trial: Trial) -> bool:
 
 
 def learn_list(trial: Trial, documents: Sequence[Document], threshold: float | None) -> Template:
-    seed, block = trial.seed, trial.block
+    example, block = trial.example, trial.block
     if names := highlighted_fields(trial.matches):
-        seed = replace(seed, highlighted=names)
-    trial = try_block(seed, block, documents, threshold)
-    seed = informed(seed, sample(trial.matches))
-    signature = seed_signature(seed, block.first, block.last)
+        example = replace(example, highlighted=names)
+    trial = try_block(example, block, documents, threshold)
+    example = with_samples(example, sample(trial.matches))
+    signature = first_signature(example, block.first, block.last)
     if [column.marks for column in signature] != [column.marks for column in trial.template.signature]:
-        trial = try_block(seed, block, documents, threshold)
-    rows = without_frame(trial.rows, documents, seed.document.starts[block.first])
+        trial = try_block(example, block, documents, threshold)
+    rows = without_frame(trial.rows, documents, example.document.starts[block.first])
     found = [row_of(match) for match in sample([match for page in rows for match in page])]
     template = replace(trial.template, signature=generalise(signature, found, listed=True))
-    return fenced(template, documents, rows, tune_threshold=threshold is None)
+    return bounded(template, documents, rows, tune_threshold=threshold is None)

@@ -12,12 +12,12 @@ from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError
 from olera_scrapy.html.markup import Source, attribute, attributes, raw_span, text_of
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.drilling import SlotReader
-from olera_scrapy.wrapper.extractor import Extractor, as_record
-from olera_scrapy.wrapper.locating import squash
-from olera_scrapy.wrapper.preformatted import source_of
-from olera_scrapy.wrapper.reading import Match
-from olera_scrapy.wrapper.search import used_end
+from olera_scrapy.wrapper.extract.extractor import Extractor, as_record
+from olera_scrapy.wrapper.extract.lists import used_end
+from olera_scrapy.wrapper.extract.preformatted import source_of
+from olera_scrapy.wrapper.extract.reader import Match
+from olera_scrapy.wrapper.extract.slots import SlotReader
+from olera_scrapy.wrapper.learn.locator import squash
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
 from olera_scrapy.wrapper.symbols import TEXT
 

@@ -1,4 +1,4 @@
-"""Records that a mould reads must come out as they do when they are split tag by tag."""
+"""Records that a pattern reads must come out as they do when they are split tag by tag."""
 
 from copy import copy
 
@@ -6,8 +6,8 @@ import pytest
 
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, learn_extractor
-from olera_scrapy.wrapper.moulding import Mould
-from olera_scrapy.wrapper.reading import Reader
+from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.extract.shape_pattern import ShapePattern
 
 
 def item(n, link='href="/author/{}"', name="Ann Lee", label="Price:"):
@@ -49,7 +49,7 @@ def test_a_long_crawl_reads_an_odd_record_as_a_first_page_does(extractor, change
     assert extractor.run(odd) == expected
 
 
-def test_a_common_run_of_tags_is_read_by_its_mould(extractor, monkeypatch):
+def test_a_common_run_of_tags_is_read_by_its_pattern(extractor, monkeypatch):
     extractor.extract(page(map(item, range(300))))
     split, match = [], Reader.match
     monkeypatch.setattr(Reader, "match", lambda *args: split.append(args) or match(*args))
@@ -62,6 +62,6 @@ def test_a_mismatch_after_many_open_tags_is_final(extractor):
     def parts(name):
         return ["", f"<i name={name}>"] * 60 + ["", "<hr>", ""]
 
-    mould = Mould(parts("a"), parts("b"), Reader(extractor.templates[0])._memory.codes)
-    assert mould.match("".join(parts("c")))
-    assert mould.match("".join(parts("c")).replace("<hr>", "<br>")) is None
+    pattern = ShapePattern(parts("a"), parts("b"), Reader(extractor.templates[0])._memory.codes)
+    assert pattern.match("".join(parts("c")))
+    assert pattern.match("".join(parts("c")).replace("<hr>", "<br>")) is None

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 
 from olera_scrapy.html.markup import STRUCK, attribute, tags
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.drill_learning import Cut, cues, learn_drill
-from olera_scrapy.wrapper.fitting import is_emphasis
-from olera_scrapy.wrapper.locating import Target, names_field, span_in, squash
+from olera_scrapy.wrapper.extract.fit import is_emphasis
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.drill_down import Cut, cues, learn_drill
+from olera_scrapy.wrapper.learn.locator import Target, names_field, span_in, squash
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
-from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, firm, kind_of
+from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, kind_of, semantic
 
 Samples = Mapping[tuple[int, str], Sequence[str]]
 """For a column and attribute, its texts in the records found so far."""
@@ -26,7 +26,7 @@ _LISTED_IF_NAMED = tags("div p")
 
 
 @dataclass(frozen=True)
-class Seed:
+class PlacedExample:
     """An example on its page. The other fields are what was found out by trying it on other records."""
 
     document: Document
@@ -68,34 +68,34 @@ def column_of(symbol: Symbol) -> Column:
     return Column(symbol.token, symbol.marks, constant_of(symbol.text), symbol.kind)
 
 
-def seed_signature(seed: Seed, first: int, last: int) -> Signature:
+def first_signature(example: PlacedExample, first: int, last: int) -> Signature:
     """The signature of the block from the token `first` to `last`."""
-    document = seed.document
+    document = example.document
     columns = {index: column_of(document.symbol(index)) for index in range(first, last + 1)}
-    if seed.stripes:
-        columns = {index: replace(it, marks=it.marks - seed.stripes) for index, it in columns.items()}
-    runs = _runs(seed, first, last)
-    if seed.repeats:
-        runs = _fold_repeats(seed, runs, columns)
+    if example.stripes:
+        columns = {index: replace(it, marks=it.marks - example.stripes) for index, it in columns.items()}
+    runs = _runs(example, first, last)
+    if example.repeats:
+        runs = _fold_repeats(example, runs, columns)
     homes = [_roll_up(document, run, columns) for run in runs]
     order = {index: number for number, index in enumerate(columns)}
     for run, home in zip(runs, homes, strict=True):
         if home in columns:
-            _add_slots(seed, run, columns, home, seed.samples.get((order[home], run.attribute), ()))
+            _add_slots(example, run, columns, home, example.samples.get((order[home], run.attribute), ()))
     for run, home in zip(runs, homes, strict=True):
-        label = label_of(seed, run.first, run.targets[0].name)
+        label = label_of(example, run.first, run.targets[0].name)
         if label is not None and label in columns and columns[label].text and not columns[label].rolled:
             columns[label] = replace(columns[label], label=True)
-        if seed.repeats and not run.attribute and home in columns and len(run.targets) == 1:
-            for unit in _possible_units(seed, run, first, last):
+        if example.repeats and not run.attribute and home in columns and len(run.targets) == 1:
+            for unit in _possible_units(example, run, first, last):
                 if unit in columns:
                     columns[unit] = replace(columns[unit], repeat=True)
-    for item in _lone_items(seed, first) if seed.repeats and not seed.single else ():
+    for item in _lone_items(example, first) if example.repeats and not example.single else ():
         if item in columns:
             columns[item] = replace(columns[item], repeat=True)
     for index in _reductions(document, columns):
         columns[index] = replace(columns[index], optional=True)
-    start, end = seed.needed or (first, last)
+    start, end = example.needed or (first, last)
     return tuple(it if start <= index <= end else replace(it, optional=True) for index, it in columns.items())
 
 
@@ -109,10 +109,10 @@ def _reductions(document: Document, columns: Mapping[int, Column]) -> list[int]:
     return [index for index in found if index != min(columns)]
 
 
-def _runs(seed: Seed, first: int, last: int) -> list[_Run]:
+def _runs(example: PlacedExample, first: int, last: int) -> list[_Run]:
     runs: list[_Run] = []
-    for target in sorted(seed.targets, key=lambda it: (it.first, it.attribute, it.start)):
-        start, end = (target.first, target.last) if target.attribute else _with_highlights(seed, target)
+    for target in sorted(example.targets, key=lambda it: (it.first, it.attribute, it.start)):
+        start, end = (target.first, target.last) if target.attribute else _with_highlights(example, target)
         start, end = max(start, first), min(end, last)
         if runs and runs[-1].attribute == target.attribute and start <= runs[-1].last:
             runs[-1].first, runs[-1].last = min(start, runs[-1].first), max(end, runs[-1].last)
@@ -122,14 +122,16 @@ def _runs(seed: Seed, first: int, last: int) -> list[_Run]:
     return runs
 
 
-def _with_highlights(seed: Seed, target: Target) -> tuple[int, int]:
-    document, tree = seed.document, seed.document.tree
+def _with_highlights(example: PlacedExample, target: Target) -> tuple[int, int]:
+    document, tree = example.document, example.document.tree
     first, last = target.first, target.last
     parent = tree.parents[first]
     if first == last:
         if parent < 0 or not is_emphasis(symbol := document.symbol(parent)):
             return first, last
-        if target.name not in seed.highlighted and not (firm(symbol.marks) and symbol.token != "<span>"):
+        if target.name not in example.highlighted and not (
+            semantic(symbol.marks) and symbol.token != "<span>"
+        ):
             return first, last
         first, last = parent, tree.ends[parent]
     else:
@@ -157,9 +159,9 @@ def _is_soft(document: Document, index: int) -> bool:
     return document.tokens[index] == TEXT or (opener >= 0 and is_emphasis(document.symbol(opener)))
 
 
-def _fold_repeats(seed: Seed, runs: list[_Run], columns: dict[int, Column]) -> list[_Run]:
+def _fold_repeats(example: PlacedExample, runs: list[_Run], columns: dict[int, Column]) -> list[_Run]:
     """Where a field's values stand in like elements side by side, the first stands for all."""
-    document, tree = seed.document, seed.document.tree
+    document, tree = example.document, example.document.tree
     by_name: defaultdict[str, list[_Run]] = defaultdict(list)
     for run in runs:
         for name in dict.fromkeys(target.name for target in run.targets):
@@ -200,8 +202,10 @@ def _roll_up(document: Document, run: _Run, columns: dict[int, Column]) -> int:
     return run.first
 
 
-def _add_slots(seed: Seed, run: _Run, columns: dict[int, Column], home: int, samples: Sequence[str]) -> None:
-    document = seed.document
+def _add_slots(
+    example: PlacedExample, run: _Run, columns: dict[int, Column], home: int, samples: Sequence[str]
+) -> None:
+    document = example.document
     text = document.text(run.first, run.last)
     if run.attribute:
         text = " ".join(attribute(document.raw(run.first), run.attribute).split())
@@ -213,7 +217,7 @@ def _add_slots(seed: Seed, run: _Run, columns: dict[int, Column], home: int, sam
         slots.append(Slot(attribute=run.attribute, drill=learn_drill(text, layer, samples)))
     if column.token == TEXT:
         words = frozenset(
-            cue for slot in slots for cue in cues(slot.drill, signs=seed.single or len(samples) > 2)
+            cue for slot in slots for cue in cues(slot.drill, signs=example.single or len(samples) > 2)
         )
         column = replace(column, text="", kind=kind_of(text), marks=words)
     columns[home] = replace(column, slots=(*column.slots, *slots))
@@ -247,11 +251,11 @@ def _layers(cuts: list[Cut]) -> list[list[Cut]]:
     return layers
 
 
-def label_of(seed: Seed, token: int, name: str) -> int | None:
+def label_of(example: PlacedExample, token: int, name: str) -> int | None:
     """The text that says what the value at `token` is, if the page has one."""
-    document, tree = seed.document, seed.document.tree
+    document, tree = example.document, example.document.tree
     label = document.wording_before(token)
-    if label is None or any(it.first <= label <= it.last and not it.attribute for it in seed.targets):
+    if label is None or any(it.first <= label <= it.last and not it.attribute for it in example.targets):
         return None
     text = document.texts[label]
     colon = next((it for it in document.texts[label + 1 : token + 1] if it), "").startswith(COLONS)
@@ -264,29 +268,29 @@ def label_of(seed: Seed, token: int, name: str) -> int | None:
     in_row = tree.common(label, token) in islice(tree.ancestors(label), 3)
     marked = any(
         document.tokens[index] in _LABEL_TAGS
-        or (in_row and any(map(_LABEL_CLASS.search, firm(document.symbol(index).marks))))
-        or _is_label_cell(seed, index, token)
+        or (in_row and any(map(_LABEL_CLASS.search, semantic(document.symbol(index).marks))))
+        or _is_label_cell(example, index, token)
         for index in around
     )
-    return label if marked and not text[0].isdigit() and seed.is_constant(text) else None
+    return label if marked and not text[0].isdigit() and example.is_constant(text) else None
 
 
-def _is_label_cell(seed: Seed, cell: int, token: int) -> bool:
-    document = seed.document
+def _is_label_cell(example: PlacedExample, cell: int, token: int) -> bool:
+    document = example.document
     row = document.tree.parents[cell]
     if document.tokens[cell] != "<td>" or not document.tree.holds(row, token):
         return False
     # Where a row is a record, the cell before a value is another value.
-    if not seed.single and all(document.tree.holds(row, target.first) for target in seed.targets):
+    if not example.single and all(document.tree.holds(row, target.first) for target in example.targets):
         return False
     filled = [it for it in document.children(row) if any(document.texts[it : document.tree.ends[it] + 1])]
     return len(filled) in (2, 4) and cell in filled[::2]
 
 
-def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[int]:
+def _possible_units(example: PlacedExample, run: _Run, first: int, last: int) -> Iterator[int]:
     """The elements that would come again if the field had more values than the example's one."""
-    document, tree = seed.document, seed.document.tree
-    if _fills_cell(seed, run):
+    document, tree = example.document, example.document.tree
+    if _fills_cell(example, run):
         yield run.first
     for unit in islice(tree.ancestors(run.first), 3):
         others = [i for i in range(unit, tree.ends[unit] + 1) if not run.first <= i <= run.last]
@@ -296,11 +300,11 @@ def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[in
         if (
             is_emphasis(symbol)
             or symbol.token in _LISTED
-            or (symbol.token in _LISTED_IF_NAMED and firm(symbol.marks))
+            or (symbol.token in _LISTED_IF_NAMED and semantic(symbol.marks))
             or (symbol.token == "<p>" and _is_name(document.texts[run.first]) and _is_alone(document, unit))
         ):
             siblings = [it for it in document.children(tree.parents[unit]) if it != unit]
-            if not seed.single and tree.parents[unit] < first:
+            if not example.single and tree.parents[unit] < first:
                 # With no element around the record, the siblings further off are other records'.
                 siblings = [it for it in siblings if first <= it <= last or _adjoins(document, unit, it)]
             if symbol.token == "<dd>":
@@ -309,30 +313,35 @@ def _possible_units(seed: Seed, run: _Run, first: int, last: int) -> Iterator[in
                 yield unit
 
 
-def _lone_items(seed: Seed, first: int) -> Iterator[int]:
+def _lone_items(example: PlacedExample, first: int) -> Iterator[int]:
     """The only item of a list within the record, if it holds several fields: a group of one."""
-    document, tree = seed.document, seed.document.tree
-    around = {it for target in seed.targets for it in islice(tree.ancestors(target.first), 3) if it > first}
+    document, tree = example.document, example.document.tree
+    around = {
+        it for target in example.targets for it in islice(tree.ancestors(target.first), 3) if it > first
+    }
     for item in (it for it in around if document.tokens[it] in tags("li dd")):
-        inside = {target.name for target in seed.targets if tree.holds(item, target.first)}
+        inside = {target.name for target in example.targets if tree.holds(item, target.first)}
         siblings = [document.tokens[it] for it in document.children(tree.parents[item])]
         if (
-            1 < len(inside) < len({target.name for target in seed.targets})
+            1 < len(inside) < len({target.name for target in example.targets})
             and siblings.count(document.tokens[item]) == 1
         ):
             yield item
 
 
-def _fills_cell(seed: Seed, run: _Run) -> bool:
+def _fills_cell(example: PlacedExample, run: _Run) -> bool:
     """Whether the value is all of a cell, and has a label or is a name. Further lines are further values."""
-    document, target = seed.document, run.targets[0]
-    cell, is_name = document.tree.parents[run.first], not seed.single and _is_name(document.texts[run.first])
+    document, target = example.document, run.targets[0]
+    cell, is_name = (
+        document.tree.parents[run.first],
+        not example.single and _is_name(document.texts[run.first]),
+    )
     return (
         cell == run.first - 1 >= 0
         and document.tokens[cell] in tags("dd td")
         and not any(document.texts[run.first + 1 : document.tree.ends[cell] + 1])
         and target.length == len(squash(document.texts[run.first]))
-        and (is_name or label_of(seed, run.first, target.name) is not None)
+        and (is_name or label_of(example, run.first, target.name) is not None)
     )
 
 
@@ -352,8 +361,8 @@ def _adjoins(document: Document, unit: int, other: int) -> bool:
 
 
 def _is_twin(ours: Symbol, theirs: Symbol) -> bool:
-    named = firm(ours.marks)
+    named = semantic(ours.marks)
     link = min((mark for mark in ours.marks if mark.startswith("href")), default=None)
     if link and link not in theirs.marks:
         return False
-    return ours.token == theirs.token and (named <= theirs.marks if named else not firm(theirs.marks))
+    return ours.token == theirs.token and (named <= theirs.marks if named else not semantic(theirs.marks))

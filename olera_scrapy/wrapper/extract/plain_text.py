@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from olera_scrapy.errors import LearnError
 from olera_scrapy.wrapper.alignment import instance, occurrences
-from olera_scrapy.wrapper.drill_learning import aligned_drill
-from olera_scrapy.wrapper.drilling import FINE, SlotReader, encode, piece_costs, piece_scores
 from olera_scrapy.wrapper.encoding import scheme_named
-from olera_scrapy.wrapper.fitting import Fit, Pick
-from olera_scrapy.wrapper.reading import Match, Plan, Reader
-from olera_scrapy.wrapper.signature import MAX_COLUMNS, Column, Slot, Template
+from olera_scrapy.wrapper.extract.fit import Fit, Pick
+from olera_scrapy.wrapper.extract.reader import Match, Plan, Reader
+from olera_scrapy.wrapper.extract.slots import FINE, SlotReader, encode, piece_costs, piece_scores
+from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import Symbol
 
 
-def _symbols(encoding: str, text: str) -> tuple[list[Symbol], list[tuple[int, int]]]:
+def text_symbols(encoding: str, text: str) -> tuple[list[Symbol], list[tuple[int, int]]]:
     scheme = scheme_named(encoding)
     parts = scheme.delimiter.split(text)
     offsets = list(accumulate(map(len, parts), initial=0))
@@ -33,7 +31,7 @@ class TextFinder:
 
     def find(self, text: str) -> list[Match]:
         pattern = self._slot.drill
-        symbols, spans = _symbols(self.template.encoding, text)
+        symbols, spans = text_symbols(self.template.encoding, text)
         scores = piece_scores(pattern, symbols) // FINE
         optional = [column.optional for column in pattern]
         own = [Symbol(it.token, kind=it.kind) for it in pattern]
@@ -50,18 +48,3 @@ class TextFinder:
             plan = Plan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False)
             matches.append(Match(self._reader, start, end, [text[start:end]], plan))
         return matches
-
-
-def learn_text(block: str, texts: list[str], encoding: str, threshold: float) -> Template:
-    """The template of an enclosed piece of plain text."""
-
-    def template(rows: list[str]) -> Template:
-        drill = aligned_drill([_symbols(encoding, row)[0] for row in rows])
-        return Template((Column(slots=(Slot(encoding=encoding, drill=drill),)),), encoding, threshold)
-
-    if not 2 <= len(_symbols(encoding, block)[0]) <= MAX_COLUMNS // 4:
-        raise LearnError(
-            f"The encoding {encoding!r} finds no pattern in this block. Choose another of the two."
-        )
-    finder = TextFinder(template([block]))
-    return template([block, *(match.parts[0] for text in texts for match in finder.find(text))])

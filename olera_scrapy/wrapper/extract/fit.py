@@ -13,10 +13,10 @@ from typing import NamedTuple
 from olera_scrapy.html.markup import BLOCK, EMPHASIS, is_closer, tags
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
-from olera_scrapy.wrapper.drilling import is_word
+from olera_scrapy.wrapper.extract.slots import is_word
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, firm, is_former
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, is_former, semantic
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
 _TITLES = tags("a h1 h2 h3 h4 h5 h6")
@@ -50,7 +50,7 @@ class Fit:
 
 def is_emphasis(symbol: Symbol) -> bool:
     """Whether the tag may stand inside a value. One with a class of its own holds something else."""
-    names = firm(symbol.marks)
+    names = semantic(symbol.marks)
     return symbol.token in EMPHASIS and (not names or any(map(_HIGHLIGHT.search, names)))
 
 
@@ -233,7 +233,7 @@ class _Fitter:
             inside = self.symbols[token : self.tree.ends[token] + 1]
             kinds = {symbol.kind for symbol in inside if symbol.token == TEXT}
             # With nothing else to go by, only a separator shows that two such elements are one list.
-            joined = not skipped and inside[0].token in EMPHASIS and not firm(inside[0].marks)
+            joined = not skipped and inside[0].token in EMPHASIS and not semantic(inside[0].marks)
             if kinds - {"sign", "aside"} and self._is_like(unit, token) and not (joined and len(inside) < 4):
                 skipped = 0
                 yield token
@@ -250,8 +250,8 @@ class _Fitter:
         if symbol.token != column.token:
             return False
         links = sorted(mark for mark in column.marks if mark.startswith("href"))[:1]
-        named = firm(column.marks)
-        if not symbol.marks >= {*named, *links} or (firm(symbol.marks) and not named):
+        named = semantic(column.marks)
+        if not symbol.marks >= {*named, *links} or (semantic(symbol.marks) and not named):
             return False
         if is_former(column.marks, symbol.marks):
             return False
@@ -316,7 +316,7 @@ class _Fitter:
                 between = (j for j in self.tree.ancestors(token) if j > found)
                 if parent != self.scorer.nesting.parents[index]:
                     return self.symbols[token].kind != "sign" and not any(
-                        j in self.taken or firm(self.symbols[j].marks) for j in between
+                        j in self.taken or semantic(self.symbols[j].marks) for j in between
                     )
                 return True
             if column.optional and column.token != "<a>" and column.token in BLOCK:
@@ -336,7 +336,7 @@ class _Fitter:
         around = self.symbols[parent]
         return (
             around.token in _PARAGRAPHS
-            and not firm(around.marks)
+            and not semantic(around.marks)
             and all(
                 not slot.name and slot.drill and not slot.drill[0].optional and is_word(slot.drill[0])
                 for slot in column.slots

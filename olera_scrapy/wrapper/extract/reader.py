@@ -9,11 +9,11 @@ from itertools import accumulate
 
 from olera_scrapy.html.markup import BLOCK, attribute, attributes, is_closer, opener_of, text_of
 from olera_scrapy.html.nesting import nest
-from olera_scrapy.wrapper.coding import BLANK, Codes, Vocabulary
-from olera_scrapy.wrapper.drilling import SlotReader
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
-from olera_scrapy.wrapper.fitting import Fit, fit
-from olera_scrapy.wrapper.moulding import Mould
+from olera_scrapy.wrapper.extract.fit import Fit, fit
+from olera_scrapy.wrapper.extract.shape_pattern import ShapePattern
+from olera_scrapy.wrapper.extract.slots import SlotReader
+from olera_scrapy.wrapper.extract.vocabulary import BLANK, Codes, Vocabulary
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.signature import Slot, Template
 from olera_scrapy.wrapper.symbols import Symbol
@@ -22,10 +22,10 @@ Values = list[tuple[str, str]]
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
 _REMEMBERED_TOKENS = 400_000
 _REMEMBERED_PARTS = 20_000
-# A mould pays for its compiling only over many records, so one page of results seldom makes any.
-_BLOCKS_FOR_MOULD = 64
-_MOULDS_OF_A_LENGTH = 4
-_MOULDED_CHARACTERS = 200_000
+# A pattern pays for its compiling only over many records, so one page of results seldom makes any.
+_BLOCKS_FOR_PATTERN = 64
+_PATTERNS_OF_A_LENGTH = 4
+_COMPILED_CHARACTERS = 200_000
 CONTAINERS = BLOCK - {"<p>", "<br>", "<hr>", "<form>", "<center>"}
 
 
@@ -93,31 +93,31 @@ class _Memory:
         self.codes = Codes(vocabulary)
         self.plans: dict[tuple[int, ...], Plan] = {}
         self.tokens = 0
-        self.moulds: dict[int, list[tuple[Mould, dict[tuple[int, ...], Plan]]]] = {}
+        self.patterns: dict[int, list[tuple[ShapePattern, dict[tuple[int, ...], Plan]]]] = {}
         """By their number of tags, each with its plans."""
         self._earlier: dict[int, Sequence[str]] = {}
         self._misses: dict[int, int] = {}
-        self._room = _MOULDED_CHARACTERS
+        self._room = _COMPILED_CHARACTERS
 
     def note(self, match: Match, count: int) -> None:
-        """Count a block that fitted no mould, and make one when enough have had this many tags."""
+        """Count a block that fitted no pattern, and make one when enough have had this many tags."""
         misses = self._misses[count] = self._misses.get(count, 0) + 1
         size = match.end - match.start
-        if misses > _BLOCKS_FOR_MOULD * _MOULDS_OF_A_LENGTH or size > min(self._room, 20_000):
+        if misses > _BLOCKS_FOR_PATTERN * _PATTERNS_OF_A_LENGTH or size > min(self._room, 20_000):
             return
-        if misses % _BLOCKS_FOR_MOULD == _BLOCKS_FOR_MOULD - 1:
+        if misses % _BLOCKS_FOR_PATTERN == _BLOCKS_FOR_PATTERN - 1:
             self._earlier[count] = match.parts
-        elif misses % _BLOCKS_FOR_MOULD == 0:
-            mould = Mould(match.parts, self._earlier.pop(count, match.parts), self.codes)
-            self.moulds.setdefault(count, []).append((mould, {}))
+        elif misses % _BLOCKS_FOR_PATTERN == 0:
+            pattern = ShapePattern(match.parts, self._earlier.pop(count, match.parts), self.codes)
+            self.patterns.setdefault(count, []).append((pattern, {}))
             self._room -= size
 
 
 class Reader:
-    def __init__(self, template: Template, moulds: bool = False) -> None:
-        """`moulds`: it will read many pages, so the commonest runs of tags are worth compiling."""
+    def __init__(self, template: Template, compiles: bool = False) -> None:
+        """`compiles`: it will read many pages, so the commonest runs of tags are worth compiling."""
         self.template = template
-        self._moulds = moulds and template.encoding == TEXT_TAG
+        self._compiles = compiles and template.encoding == TEXT_TAG
         signature = template.signature
         self.scorer = Scorer(signature, template.single)
         self.vocabulary = Vocabulary(template)
@@ -153,16 +153,16 @@ class Reader:
     def match_counted(self, html: str, start: int, end: int, count: int) -> Match:
         """The same as `match`, for a block in which "<" stands `count` times."""
         memory = self._memory
-        for mould, plans in memory.moulds.get(count, ()):
-            if found := mould.match(html, start, end):
-                parts, key = mould.cast(found)
+        for pattern, plans in memory.patterns.get(count, ()):
+            if found := pattern.match(html, start, end):
+                parts, key = pattern.split(found)
                 plan = plans.get(key)
                 if plan is None:
                     plan = plans[key] = self.match(html, start, end).plan
                     memory.tokens += len(key)
                 return Match(self, start, end, parts, plan)
         match = self.match(html, start, end)
-        if self._moulds and len(match.parts) == 2 * count + 1:
+        if self._compiles and len(match.parts) == 2 * count + 1:
             memory.note(match, count)
         return match
 

@@ -11,11 +11,15 @@ from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import text_of
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.extractor import Extractor
-from olera_scrapy.wrapper.generalising import generalise
-from olera_scrapy.wrapper.improving import PROVEN, improved
-from olera_scrapy.wrapper.list_learning import (
+from olera_scrapy.wrapper.extract.extractor import Extractor
+from olera_scrapy.wrapper.extract.lists import ListFinder
+from olera_scrapy.wrapper.extract.preformatted import preformatted
+from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
+from olera_scrapy.wrapper.learn.generalise import generalise
+from olera_scrapy.wrapper.learn.improve import PROVEN, improved
+from olera_scrapy.wrapper.learn.lists import (
     Trial,
     best_trial,
     in_phase,
@@ -23,15 +27,11 @@ from olera_scrapy.wrapper.list_learning import (
     learn_list,
     looks_listed,
 )
-from olera_scrapy.wrapper.locating import Locator, Occurrences, placements, shifted
-from olera_scrapy.wrapper.preformatted import preformatted
-from olera_scrapy.wrapper.reading import Reader
-from olera_scrapy.wrapper.relaxing import best_filled, with_any_label
-from olera_scrapy.wrapper.search import ListFinder
-from olera_scrapy.wrapper.seeding import Seed, label_of
-from olera_scrapy.wrapper.separating import learn_from_first, with_first_record
+from olera_scrapy.wrapper.learn.locator import Locator, Occurrences, placements, shifted
+from olera_scrapy.wrapper.learn.separators import learn_from_first, with_first_record
+from olera_scrapy.wrapper.learn.single_records import comparable, learn_single
+from olera_scrapy.wrapper.learn.variants import best_filled, with_any_label
 from olera_scrapy.wrapper.signature import Template, check_threshold
-from olera_scrapy.wrapper.single_learning import comparable, learn_single
 
 MOST_LESSONS = 6
 
@@ -173,20 +173,21 @@ class _Learner:
         occurrences = self._occurrences(example, values)
         document = self.documents[example.page]
         enclosed = document.enclosed(*example.block) if example.block else None
-        seeds = [
-            Seed(document, targets, enclosed, self._recurs) for targets in placements(document, occurrences)
+        choices = [
+            PlacedExample(document, targets, enclosed, self._recurs)
+            for targets in placements(document, occurrences)
         ]
-        trial = self._as_list(seeds, occurrences)
+        trial = self._as_list(choices, occurrences)
         trial = trial and best_filled(trial, occurrences, self.threshold)
         options = [self._list_template(trial, example, values)] if trial else []
         unsure = not trial or not trial.is_list or document.tokens[trial.block.first] == "<br>"
-        if unsure and not self.single and not self._has_own_labels(seeds[0]):
-            options += filter(None, [learn_from_first(seeds[0], self.documents, self.threshold)])
+        if unsure and not self.single and not self._has_own_labels(choices[0]):
+            options += filter(None, [learn_from_first(choices[0], self.documents, self.threshold)])
         if not options:
             truths = {it.page: known for it, known in self.lessons if it.page != example.page}
-            seed = replace(seeds[0], enclosed=None, single=True, is_constant=self._on_other_pages)
+            placed = replace(choices[0], enclosed=None, single=True, is_constant=self._on_other_pages)
             lacking = {name: occurrences[name] for name in wrong}
-            new = learn_single(seed, lacking, self.documents, truths, self.threshold)
+            new = learn_single(placed, lacking, self.documents, truths, self.threshold)
             self.adopt(max([[*old, *new], [*new, *old]], key=self.explained) if old else new)
             return
         template = max(options, key=lambda it: self.merit([it])) if len(options) > 1 else options[0]
@@ -223,7 +224,7 @@ class _Learner:
         template = learn_list(trial, self.documents, self.threshold)
         self.adopt([template])
         if not self.explains(example, values) and trial.block.last - trial.block.first < 500:
-            plain = replace(trial, seed=replace(trial.seed, repeats=False))
+            plain = replace(trial, example=replace(trial.example, repeats=False))
             other = learn_list(plain, self.documents, self.threshold)
             template = max(template, other, key=lambda it: self.explained([it]))
         return with_first_record(with_any_label(template, self.documents), self.documents)
@@ -264,34 +265,40 @@ class _Learner:
                 )
         return occurrences
 
-    def _as_list(self, seeds: Sequence[Seed], occurrences: Occurrences) -> Trial | None:
+    def _as_list(self, choices: Sequence[PlacedExample], occurrences: Occurrences) -> Trial | None:
         """The example as a record of a list, unless it is the subject of its page."""
-        trial = None if self.single else best_trial(seeds, self.documents, self.threshold)
+        trial = None if self.single else best_trial(choices, self.documents, self.threshold)
         if trial is None:
             return None
         if trial.block.span or not trial.is_list:
-            others = [replace(trial.seed, targets=it) for it in shifted(occurrences, trial.seed.targets)]
-            near = [it for it in others if it.last - it.first < 4 * (trial.seed.last - trial.seed.first) + 40]
+            others = [
+                replace(trial.example, targets=it) for it in shifted(occurrences, trial.example.targets)
+            ]
+            near = [
+                it
+                for it in others
+                if it.last - it.first < 4 * (trial.example.last - trial.example.first) + 40
+            ]
             trial = in_phase(trial, near, self.documents, self.threshold)
         if (
             self.single is False
-            or is_group(trial.seed)
-            or (trial.is_list and not self._has_own_labels(trial.seed))
+            or is_group(trial.example)
+            or (trial.is_list and not self._has_own_labels(trial.example))
         ):
             return trial
         return trial if not trial.is_list and len(self.documents) == 1 and looks_listed(trial) else None
 
-    def _has_own_labels(self, seed: Seed) -> bool:
+    def _has_own_labels(self, placed: PlacedExample) -> bool:
         """Whether the values have labels that nothing else on the page has, as in a table of facts."""
-        seed = replace(seed, is_constant=self._on_other_pages, single=len(self.documents) > 1)
-        document = seed.document
-        heads = {target.name: target for target in reversed(seed.targets)}
-        labels = [label_of(seed, target.first, name) for name, target in heads.items()]
+        placed = replace(placed, is_constant=self._on_other_pages, single=len(self.documents) > 1)
+        document = placed.document
+        heads = {target.name: target for target in reversed(placed.targets)}
+        labels = [label_of(placed, target.first, name) for name, target in heads.items()]
         own = [it for it in labels if it is not None and document.text_counts[document.texts[it]] == 1]
         if len(labels) > 1 or not own:
             return 2 * len(set(own)) > len(labels)
         # The label of a lone value must be beside it: a heading above the list is none.
-        return document.tokens[document.tree.common(own[0], seed.last)] in ("<tr>", "<li>", "<dl>", "<p>")
+        return document.tokens[document.tree.common(own[0], placed.last)] in ("<tr>", "<li>", "<dl>", "<p>")
 
     def _recurs(self, text: str) -> bool:
         return sum(document.text_counts[text] for document in self.documents) > 2

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from olera_scrapy.wrapper.alignment import align_many
-from olera_scrapy.wrapper.drilling import WORD, Marks, encode, is_word, pair_pieces, piece_marks
 from olera_scrapy.wrapper.encoding import Scheme, own_scheme
+from olera_scrapy.wrapper.extract.slots import WORD, Marks, encode, is_word, pair_pieces, piece_marks
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 

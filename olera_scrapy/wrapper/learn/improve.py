@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.generalising import generalise, row_of, sample
-from olera_scrapy.wrapper.reading import Reader
-from olera_scrapy.wrapper.search import ListFinder, best_block
+from olera_scrapy.wrapper.extract.anchors import best_block
+from olera_scrapy.wrapper.extract.lists import ListFinder
+from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.generalise import generalise, row_of, sample
+from olera_scrapy.wrapper.learn.single_records import generalised
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.single_learning import loosened
 
 PROVEN = 3
 """How many records an existing signature counts as, against those of the new pages."""
@@ -24,7 +25,7 @@ def improved(template: Template, documents: Sequence[Document], threshold: float
     if template.single:
         found = [best_block(reader, document.html) for document in documents]
         new = [it for it in found if it and (it.plan.steps or not template.fields) and not it.plan.fit.exact]
-        return loosened(template, new, PROVEN) if new else template
+        return generalised(template, new, PROVEN) if new else template
     # What lies just under the threshold, in the right place, is why the page was added.
     lenient = replace(template, threshold=threshold or 0.8 * template.threshold)
     matches = [match for document in documents for match in ListFinder(reader, lenient).find(document.html)]

@@ -14,17 +14,17 @@ from functools import cached_property
 from olera_scrapy.errors import InputError, LearnError
 from olera_scrapy.html.markup import text_of
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.drill_learning import aligned_drill
-from olera_scrapy.wrapper.drilling import encode
 from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings, scheme_named
-from olera_scrapy.wrapper.extractor import Extractor
-from olera_scrapy.wrapper.improving import improved
-from olera_scrapy.wrapper.list_learning import best_trial, learn_list, looks_listed
-from olera_scrapy.wrapper.plain_text import learn_text
-from olera_scrapy.wrapper.seeding import Seed
-from olera_scrapy.wrapper.separating import learn_from_first, with_first_record
-from olera_scrapy.wrapper.sheets import Cell, Heading, Sheet, Step, parse_id, spreadsheet
+from olera_scrapy.wrapper.extract.extractor import Extractor
+from olera_scrapy.wrapper.extract.slots import encode
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.drill_down import aligned_drill
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample
+from olera_scrapy.wrapper.learn.improve import improved
+from olera_scrapy.wrapper.learn.lists import best_trial, learn_list, looks_listed
+from olera_scrapy.wrapper.learn.plain_text import learn_text
+from olera_scrapy.wrapper.learn.separators import learn_from_first, with_first_record
+from olera_scrapy.wrapper.learn.single_records import enclosed_once
 from olera_scrapy.wrapper.signature import (
     DEFAULT_THRESHOLD,
     MAX_COLUMNS,
@@ -36,8 +36,8 @@ from olera_scrapy.wrapper.signature import (
     names_in,
     rolled_end,
 )
-from olera_scrapy.wrapper.single_learning import enclosed_once
 from olera_scrapy.wrapper.symbols import TEXT, Symbol
+from olera_scrapy.wrapper.workbench.sheets import Cell, Heading, Sheet, Step, parse_id, spreadsheet
 
 _EMPTY = Extractor(())
 
@@ -74,7 +74,7 @@ class Workbench:
         document = documents[page]
         if markup:
             template = _enclosed(
-                Seed(document, (), document.enclosed(start, end)), documents, threshold, single
+                PlacedExample(document, (), document.enclosed(start, end)), documents, threshold, single
             )
         else:
             block = document.html[document.source.from_original(start) : document.source.from_original(end)]
@@ -175,18 +175,20 @@ class Workbench:
 
 
 def _enclosed(
-    seed: Seed, documents: Sequence[Document], threshold: float | None, single: bool | None
+    example: PlacedExample, documents: Sequence[Document], threshold: float | None, single: bool | None
 ) -> Template:
-    trial = None if single else best_trial([seed], documents, threshold)
-    if not (single or (trial and trial.is_list)) and (first := learn_from_first(seed, documents, threshold)):
+    trial = None if single else best_trial([example], documents, threshold)
+    if not (single or (trial and trial.is_list)) and (
+        first := learn_from_first(example, documents, threshold)
+    ):
         return first
     if trial and (trial.is_list or single is False or looks_listed(trial)):
         return with_first_record(learn_list(trial, documents, threshold), documents)
-    if seed.last - seed.first > MAX_COLUMNS // 2:
+    if example.last - example.first > MAX_COLUMNS // 2:
         raise LearnError(f"The block has more than {MAX_COLUMNS // 2:,} tags and texts. Enclose it in parts.")
     for context in (2, 8, 30):
-        start, end = max(0, seed.first - context), min(len(seed.document.tokens) - 1, seed.last + 2)
-        if template := enclosed_once(seed, start, end, documents, threshold, common=context == 30):
+        start, end = max(0, example.first - context), min(len(example.document.tokens) - 1, example.last + 2)
+        if template := enclosed_once(example, start, end, documents, threshold, common=context == 30):
             return template
     raise LearnError("Nothing in or before the block marks its place on the page. Enclose more.")
 

@@ -12,10 +12,10 @@ from rapidfuzz import fuzz, process
 from olera_scrapy.html.markup import attribute, text_of
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, Pairs, align, align_many
-from olera_scrapy.wrapper.fitting import is_emphasis
-from olera_scrapy.wrapper.reading import Match
+from olera_scrapy.wrapper.extract.fit import is_emphasis
+from olera_scrapy.wrapper.extract.reader import Match
+from olera_scrapy.wrapper.learn.first_signature import PlacedExample, column_of
 from olera_scrapy.wrapper.scoring import Scorer, same_label
-from olera_scrapy.wrapper.seeding import Seed, column_of
 from olera_scrapy.wrapper.signature import MAX_COLUMNS, Column, Signature, names_in
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, kind_of, tag_symbol
 
@@ -134,8 +134,8 @@ def _summary(members: list[Column | None], proven: int, names: set[str]) -> Colu
     )
 
 
-def informed(seed: Seed, matches: Sequence[Match]) -> Seed:
-    """The seed, with what other records show about its slots."""
+def with_samples(example: PlacedExample, matches: Sequence[Match]) -> PlacedExample:
+    """The example, with what other records show about its slots."""
     samples: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     for match in matches:
         for pick, (reader, start, end) in zip(match.plan.fit.picks, match.plan.steps, strict=True):
@@ -145,7 +145,7 @@ def informed(seed: Seed, matches: Sequence[Match]) -> Seed:
                     attribute(match.parts[start], name) if name else text_of("".join(match.parts[start:end]))
                 )
                 samples[pick.column, name].append(" ".join(text.split()))
-    return replace(seed, samples=samples)
+    return replace(example, samples=samples)
 
 
 def highlighted_fields(matches: Sequence[Match]) -> frozenset[str]:

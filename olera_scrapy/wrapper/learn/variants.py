@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from olera_scrapy.wrapper.document import Document
-from olera_scrapy.wrapper.list_learning import Trial, try_block
-from olera_scrapy.wrapper.locating import Occurrences
-from olera_scrapy.wrapper.reading import Match, Reader
-from olera_scrapy.wrapper.search import ListFinder, used_end
+from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
+from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.learn.document import Document
+from olera_scrapy.wrapper.learn.lists import Trial, try_block
+from olera_scrapy.wrapper.learn.locator import Occurrences
 from olera_scrapy.wrapper.signature import Signature, Template, rolled_end
 from olera_scrapy.wrapper.symbols import TEXT, kind_of
 
 
-def stand_ins(template: Template) -> Iterator[Template]:
+def spare_templates(template: Template) -> Iterator[Template]:
     """For a single record's field: its label and text in any tags; and a price under any label."""
     signature = template.signature
     slots = [index for index, column in enumerate(signature) if column.slots]
@@ -47,9 +47,9 @@ def _unlabelled(signature: Signature, label: int) -> Signature:
 def best_filled(trial: Trial, occurrences: Occurrences, threshold: float | None) -> Trial:
     """Where the example has a value twice, the place that more records have: the title's link, not a tag's."""
     for name, (places, *further) in occurrences.items():
-        block, seed = trial.block, trial.seed
-        rest = [target for target in seed.targets if target.name != name]
-        taken = {(it.first, it.attribute) for it in seed.targets}
+        block, example = trial.block, trial.example
+        rest = [target for target in example.targets if target.name != name]
+        taken = {(it.first, it.attribute) for it in example.targets}
         inside = [
             it
             for it in places
@@ -58,7 +58,7 @@ def best_filled(trial: Trial, occurrences: Occurrences, threshold: float | None)
         if further or not inside or len(_read(trial, name)) >= 0.9 * len(trial.matches):
             continue
         for place in sorted(inside, key=lambda it: it.cost)[:3]:
-            other = try_block(replace(seed, targets=[*rest, place]), block, [seed.document], threshold)
+            other = try_block(replace(example, targets=[*rest, place]), block, [example.document], threshold)
             if _read(other, name) > _read(trial, name):
                 trial = other
     return trial

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from operator import contains, itemgetter
 
 from olera_scrapy.html.markup import TAG
-from olera_scrapy.wrapper.coding import DATA, Codes
+from olera_scrapy.wrapper.extract.vocabulary import DATA, Codes
 
 _TEXT = "([^<]*+)"
 # Atomic, or a mismatch further on would try both readings of every such tag.
@@ -16,7 +16,7 @@ _VALUES = {'"': r'"[^"]*+"(?=[\s/>])', "'": r"'[^']*+'(?=[\s/>])"}
 _BARE_VALUE = r"""[^\s>"']*+(?=[\s>])"""
 
 
-class Mould:
+class ShapePattern:
     """What two blocks with as many tags share. Texts, and attributes that hold data, are left open."""
 
     def __init__(self, parts: Sequence[str], other: Sequence[str], codes: Codes) -> None:
@@ -44,7 +44,7 @@ class Mould:
         self._stems = [stem for _, stem in stems]
         self._code = codes.__getitem__
 
-    def cast(self, found: re.Match[str]) -> tuple[Sequence[str], tuple[int, ...]]:
+    def split(self, found: re.Match[str]) -> tuple[Sequence[str], tuple[int, ...]]:
         """The block's parts, and a key that is equal only for blocks of one shape."""
         parts = self._in_order(found.groups() + self._fixed)
         codes = map(self._code, self._coded(parts))

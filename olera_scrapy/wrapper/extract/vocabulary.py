@@ -20,9 +20,9 @@ from olera_scrapy.wrapper.symbols import (
     TEXT,
     Symbol,
     constant_of,
-    firm,
     kind_of,
     label_key,
+    semantic,
     tag_symbol,
     word_pattern,
 )
@@ -75,7 +75,7 @@ class Vocabulary:
 
     def tag(self, tag: str) -> Symbol:
         token, marks, _, _ = tag_symbol(tag)
-        return Symbol(token, marks & self._marks | firm(marks))
+        return Symbol(token, marks & self._marks | semantic(marks))
 
     def text(self, part: str) -> Symbol | None:
         text = " ".join((text_of(part) if "&" in part or "<" in part else part).split())

@@ -1,0 +1,1 @@
+"""Making templates from an example record and the training pages."""

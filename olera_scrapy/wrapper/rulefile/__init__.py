@@ -1,0 +1,1 @@
+"""The TOML of a rule file."""
