@@ -1,40 +1,119 @@
-"""A fetched or saved page."""
+"""A fetched or saved document: its bytes and headers, and on demand its text, tree or JSON."""
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import dropwhile, islice
-from typing import TYPE_CHECKING
+from itertools import dropwhile
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
-from olera_scrapy.charsets import east_asian_charset
-from olera_scrapy.errors import LimitError
+from olera_scrapy.errors import InputError, LimitError
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
 MAX_DEPTH = 2048
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{6}")
 _HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 
 
-class Page:
-    """HTML with the URL that it came from. Bytes are decoded by their BOM, declaration or looks."""
+class Headers(Mapping[str, str]):
+    """HTTP headers, by their names in any case. The values of a repeated header are joined by commas."""
 
-    def __init__(self, html: str | bytes, url: str = "", status: int = 200, *, charset: str | None = None):
-        """`charset` is what the HTTP header claimed."""
-        if isinstance(html, str):
-            self.html, self.charset = html, charset
-        else:
-            self.html, self.charset = _decode(html, charset)
+    def __init__(self, headers: Mapping[Any, Any]):
+        """Names and values are text or bytes, and a value may be a list of them, as in Scrapy."""
+        self._values = {_header_text(name).lower(): _header_text(value) for name, value in headers.items()}
+
+    def __getitem__(self, name: str) -> str:
+        return self._values[name.lower()]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return f"Headers({self._values})"
+
+
+def _header_text(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_header_text, value))
+    return value.decode("latin-1") if isinstance(value, bytes) else str(value)
+
+
+class Page:
+    """A document with the URL that it came from. Bytes are decoded as a browser decodes them."""
+
+    def __init__(
+        self,
+        html: str | bytes,
+        url: str = "",
+        status: int = 200,
+        *,
+        charset: str | None = None,
+        headers: Mapping[Any, Any] | None = None,
+    ):
+        """`charset` counts instead of the one in the Content-Type header."""
+        self._content, self._stated_charset = html, charset
         self.url = url
         self.status = status
+        self.headers = Headers(headers or {})
+
+    @staticmethod
+    def of(thing: Any) -> Page:
+        """A page as it is, or the page of a response such as Scrapy's."""
+        if isinstance(thing, Page):
+            return thing
+        if not all(hasattr(thing, name) for name in ("body", "url", "status", "headers")):
+            raise InputError(
+                f"Expected a page, not {type(thing).__name__}. Give a Scrapy response, or Page(html, url)."
+            )
+        # Scrapy's public `encoding` does not tell an encoding that the response was built with, which is
+        # certain, from Scrapy's own guess, which is not a browser's.
+        built_with = getattr(thing, "_encoding", None)
+        return Page(thing.body, thing.url, thing.status, charset=built_with, headers=thing.headers)
 
     def __repr__(self) -> str:
         return f"Page(<{len(self.html)} characters>, {self.url!r}, status={self.status})"
+
+    @property
+    def body(self) -> bytes:
+        """The bytes as they came. Of a page that was given as text, its UTF-8."""
+        content = self._content
+        return content.encode("utf-8", "replace") if isinstance(content, str) else content
+
+    @cached_property
+    def html(self) -> str:
+        """The text, whether it is HTML or not."""
+        return self._decoded[1]
+
+    @cached_property
+    def charset(self) -> str | None:
+        """What the bytes were decoded as. Of a page that was given as text, the charset given with it."""
+        return self._decoded[0]
+
+    @cached_property
+    def _decoded(self) -> tuple[str | None, str]:
+        from w3lib.encoding import html_to_unicode
+
+        stated = self._stated_charset
+        if isinstance(self._content, str):
+            return stated, self._content
+        content_type = f"charset={stated}" if stated else self.headers.get("content-type")
+        return html_to_unicode(content_type, self._content, url=self.url or None)
+
+    @cached_property
+    def json(self) -> Any:
+        """The text read as JSON. It is shared, so do not change it."""
+        try:
+            return json.loads(self.html)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.url or 'The page'} is not JSON ({error}). Check the address.") from None
 
     @cached_property
     def tree(self) -> HtmlElement:
@@ -81,53 +160,3 @@ def join_url(base: str, link: str) -> str | None:
         return urljoin(base, link.strip())
     except ValueError:
         return None
-
-
-def _decode(raw: bytes, claimed: str | None) -> tuple[str, str]:
-    from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
-
-    marked, bom = read_bom(raw)
-    if marked and bom:
-        return raw[len(bom) :].decode(marked, "replace"), "utf-8"
-    declared = [claimed and resolve_encoding(claimed), html_body_declared_encoding(raw)]
-    # Without a BOM, a declaration that was readable as ASCII cannot be right about UTF-16.
-    charsets = [name for name in declared if name and not name.startswith(("utf-16", "utf-32"))]
-    # Other charsets almost never yield valid UTF-8 by chance, so that outweighs a declaration.
-    for charset in [*charsets, "utf-8"] if raw.isascii() else ["utf-8", *charsets]:
-        # Many servers claim Latin-1 for everything, and any bytes pass for it.
-        if (
-            charset == "cp1252"
-            and _HIGH_RUN.search(raw)
-            and (other := east_asian_charset(_foreign_lines(raw)))
-        ):
-            return raw.decode(other, "replace"), other
-        try:
-            return raw.decode(charset), charset
-        except (UnicodeError, LookupError):
-            continue
-    charset = _guess(raw, charsets)
-    return raw.decode(charset, "replace"), charset
-
-
-def _foreign_lines(raw: bytes) -> bytes:
-    lines = (line for line in raw.replace(b"<", b"\n").splitlines() if not line.isascii())
-    return b"\n".join(islice(lines, 500))
-
-
-def _guess(raw: bytes, declared: list[str]) -> str:
-    for charset in ["utf-8", *declared]:
-        text = raw.decode(charset, "replace")
-        foreign = len(text) - len(text.encode("ascii", "ignore"))
-        if text.count("\ufffd") * 5 <= foreign:  # Right, but for a few broken bytes.
-            return charset
-    sample = _foreign_lines(raw)
-    if found := east_asian_charset(sample):
-        return found
-    # Western text has an accent here and there; other scripts come in long runs of high bytes.
-    runs = sample.translate(bytes(32 if byte < 128 else 120 for byte in range(256))).split()
-    if sum(map(len, runs)) < 1.6 * len(runs):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample[:50_000]).best()
-    return codecs.lookup(best.encoding).name if best else "cp1252"

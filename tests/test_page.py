@@ -4,6 +4,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scrapy.http import HtmlResponse, Response
 
 from olera_scrapy import Page
 from olera_scrapy.errors import InputError, LimitError
@@ -21,12 +22,10 @@ TEXTS = {
 
 
 @pytest.mark.parametrize("charset", TEXTS)
-@pytest.mark.parametrize("declared", ["", '<meta charset="utf-8">'])
-def test_a_missing_or_wrong_charset_is_detected(charset, declared):
-    assert TEXTS[charset] in Page(f"{declared}<p>{TEXTS[charset]}</p>".encode(charset)).html
+def test_a_missing_charset_is_detected(charset):
+    assert TEXTS[charset] in Page(f"<p>{TEXTS[charset]}</p>".encode(charset)).html
 
 
-@pytest.mark.parametrize("claimed", [None, "iso-8859-1"])
 @pytest.mark.parametrize(
     ("charset", "titles"),
     [
@@ -35,13 +34,38 @@ def test_a_missing_or_wrong_charset_is_detected(charset, declared):
         ("cp1252", "Thérèse ÉÉ Brontë"),
     ],
 )
-def test_a_few_short_titles_are_enough_to_tell_the_charset(charset, titles, claimed):
+def test_a_few_short_titles_are_enough_to_tell_the_charset(charset, titles):
     html = "".join(f"<li>{title}</li>" for title in titles.split())
-    assert Page(html.encode(charset), charset=claimed).html == html
+    assert Page(html.encode(charset)).html == html
 
 
-def test_utf8_that_is_declared_as_latin1_is_read_as_utf8():
-    assert Page("<p>Brontë</p>".encode(), charset="iso-8859-1").html == "<p>Brontë</p>"
+def test_a_stated_charset_counts_before_the_header_and_the_header_before_the_markup():
+    html = '<meta charset="utf-8"><p>Мир'
+    body = html.encode("cp1251")
+    page = Page(body, headers={"Content-Type": "text/html; charset=windows-1251"})
+    assert (page.html, page.charset, page.body) == (html, "cp1251", body)
+    assert Page(body, charset="cp1251", headers={"Content-Type": "text/html; charset=utf-8"}).html == html
+
+
+def test_a_response_becomes_a_page():
+    headers = {"Content-Type": "application/json", "Link": ["<a>; rel=next", "<b>; rel=last"]}
+    page = Page.of(Response("http://books.example/", 203, headers, '{"title": "Brontë"}'.encode()))
+    assert (page.url, page.status, page.json) == ("http://books.example/", 203, {"title": "Brontë"})
+    assert page.headers["LINK"] == "<a>; rel=next, <b>; rel=last"
+    assert Page.of(page) is page
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "koi8-r", "utf-16"])
+def test_a_response_built_from_text_keeps_it(encoding):
+    html = '<meta charset="latin1"><p>Я'
+    assert Page.of(HtmlResponse("http://books.example/", body=html, encoding=encoding)).html == html
+
+
+def test_what_is_no_page_or_no_json_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match=r"not str.*Page\(html, url\)"):
+        Page.of("<p>")
+    with pytest.raises(InputError, match="is not JSON"):
+        _ = Page("<p>").json
 
 
 def test_content_is_in_the_body_even_without_the_tag():
