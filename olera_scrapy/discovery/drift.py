@@ -20,7 +20,7 @@ from olera_scrapy.domain import Domain, Record
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor
+from olera_scrapy.wrapper import Extractor, RecordExtractor
 
 __all__ = ["Health", "Known", "check", "profiled"]
 
@@ -49,14 +49,14 @@ def profiled(extractor: Extractor, pages: Sequence[Page], domain: Domain) -> Ext
 
 
 def check(
-    extractor: Extractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
+    extractor: RecordExtractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
 ) -> Health:
     """Whether `records`, which `extractor` took from `page`, are what the page holds."""
     if not records:
         return _check_empty(extractor, page, domain, known)
     watched = watched_fields(extractor, domain)
     glance = records[:: max(1, len(records) // _GLANCE)][:_GLANCE]
-    few = len(records) <= 3 and not reads_details(extractor) and _shows_many(page, len(records))
+    few = len(records) <= 3 and not extractor.single and _shows_many(page, len(records))
     if (
         not few
         and not _doubts(extractor, glance, watched)
@@ -72,12 +72,7 @@ def check(
     return Health("drift" if reasons else "ok", tuple(reasons))
 
 
-def reads_details(extractor: Extractor) -> bool:
-    """Whether it takes one record from a page."""
-    return all(template.single for template in extractor.templates)
-
-
-def watched_fields(extractor: Extractor, domain: Domain) -> list[str]:
+def watched_fields(extractor: RecordExtractor, domain: Domain) -> list[str]:
     """The fields whose values stay as they are from one visit to the next, or at least keep their shape."""
     fields = domain.fields
     return [
@@ -89,7 +84,7 @@ def _shows_many(page: Page, extracted: int) -> bool:
     return len(set(_LONG_ISBN.findall(page.html))) > 4 * extracted + 4
 
 
-def _doubts(extractor: Extractor, records: Sequence[Record], watched: Sequence[str]) -> set[str]:
+def _doubts(extractor: RecordExtractor, records: Sequence[Record], watched: Sequence[str]) -> set[str]:
     """The fields that are far emptier than usual, or whose values have an unusual shape."""
     doubts, reworded = set[str](), set[str]()
     for name in watched:
@@ -147,7 +142,7 @@ def _named_elsewhere(record: Record, fields: Sequence[str], domain: Domain, know
 
 
 def _second_opinion(
-    extractor: Extractor,
+    extractor: RecordExtractor,
     page: Page,
     records: Sequence[Record],
     doubts: set[str],
@@ -180,31 +175,31 @@ def _second_opinion(
     return reasons
 
 
-def _check_empty(extractor: Extractor, page: Page, domain: Domain, known: Known) -> Health:
+def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Health:
     outcome = page_outcome(page)
     if outcome == "error":
         return Health("empty", ("the page reports an error",))
-    if outcome == "no-results" and not reads_details(extractor):
+    if outcome == "no-results" and not extractor.single:
         return Health("empty", ("the page says that nothing was found",))
     table = _read_afresh(extractor, page, domain, known)
     if table is None or not (_is_like(table, extractor, domain) or shown_total(page)):
         return Health(
-            "empty", (f"the page shows no {'' if reads_details(extractor) else 'list of '}{domain.plural}",)
+            "empty", (f"the page shows no {'' if extractor.single else 'list of '}{domain.plural}",)
         )
     name = _brief(table.record(table.rows[0])[table.name_field])
     return Health("drift", (f"the rule finds nothing, but the page shows {domain.plural} such as {name}",))
 
 
-def _read_afresh(extractor: Extractor, page: Page, domain: Domain, known: Known) -> Table | None:
+def _read_afresh(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Table | None:
     """A search with one hit may lead to a detail page, which is no change of the list's layout."""
     try:
         table = survey([page], domain, known)
     except LearnError:
         return None
-    return table if table.detail == reads_details(extractor) else None
+    return table if table.detail == extractor.single else None
 
 
-def _is_like(table: Table, extractor: Extractor, domain: Domain) -> bool:
+def _is_like(table: Table, extractor: RecordExtractor, domain: Domain) -> bool:
     """Results say about as much as they did. A box of bestsellers says less, or stands in the margin."""
     watched = watched_fields(extractor, domain)
     in_margin = table.fields[table.name_field].column.firsts[0].node.in_margin

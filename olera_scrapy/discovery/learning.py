@@ -11,7 +11,7 @@ from olera_scrapy.domain.model import Domain, load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
-from olera_scrapy.wrapper import Example, Extractor, Rule, learn_extractor
+from olera_scrapy.wrapper import Example, RecordExtractor, Rule, by_signatures, learn_extractor
 
 Values = Mapping[str, str | Sequence[str]]
 
@@ -21,7 +21,7 @@ def learn(
     example: Values | Sequence[Example | Values] | None = None,
     *,
     domain: Domain | str | None = None,
-    base: Extractor | Rule | None = None,
+    base: RecordExtractor | Rule | None = None,
     single: bool | None = None,
     threshold: float | None = None,
 ) -> Rule:
@@ -41,7 +41,8 @@ def learn(
     else:
         given = [example] if isinstance(example, Mapping) else example or []
         examples = [one if isinstance(one, Example) else Example(one) for one in given]
-        extractor = learn_extractor(pages, examples, base=base, single=single, threshold=threshold)
+        old = by_signatures(base) if base else None
+        extractor = learn_extractor(pages, examples, base=old, single=single, threshold=threshold)
         extractor = profiled(extractor, pages, domain)
     start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None
     return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from difflib import unified_diff
 
-from olera_scrapy.discovery.drift import reads_details, watched_fields
+from olera_scrapy.discovery.drift import watched_fields
 from olera_scrapy.discovery.known import Known, agree, values_key
 from olera_scrapy.discovery.naming import Table
 from olera_scrapy.discovery.survey import survey
@@ -15,7 +15,7 @@ from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, Rule
+from olera_scrapy.wrapper import Extractor, RecordExtractor, Rule
 
 __all__ = ["diff", "repair"]
 
@@ -23,7 +23,7 @@ _LEAST_RIGHT = 0.75
 _REMEDY = "Teach the rule again with `olera learn --field NAME=VALUE`."
 
 
-def repair(extractor: Extractor, pages: Sequence[Page], domain: Domain, known: Known) -> Extractor:
+def repair(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Extractor:
     """An extractor for the new layout of `pages`, with the old one's field names.
 
     Known records on the pages show which value is which, and those not learned from test the result. Where the
@@ -37,7 +37,7 @@ def repair(extractor: Extractor, pages: Sequence[Page], domain: Domain, known: K
         raise LearnError(
             f"Cannot repair the rule: the new pages show no {domain.plural}. {_REMEDY}"
         ) from None
-    if table.detail and not reads_details(extractor):
+    if table.detail and not extractor.single:
         raise LearnError(
             f"Cannot repair the rule from a single {domain.singular}. Give a page that lists several."
         )
@@ -82,7 +82,9 @@ def _wrong_fields(lesson: Lesson, table: Table, domain: Domain, known: Known) ->
     return faults
 
 
-def _lost_fields(old: Extractor, lesson: Lesson, table: Table, domain: Domain, known: Known) -> list[str]:
+def _lost_fields(
+    old: RecordExtractor, lesson: Lesson, table: Table, domain: Domain, known: Known
+) -> list[str]:
     """The fields that tell records apart, where the pages still show them and the new rule does not read them."""
     vital = [name for role in ("creator", "identifier") if (name := domain.field_for(role)) in old.fields]
     pairs = [(row, found[0]) for row in table.rows if (found := known.find(table.record(row)))]

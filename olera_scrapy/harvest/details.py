@@ -20,7 +20,7 @@ from olera_scrapy.site import same_site
 from olera_scrapy.store.ledger import Change, Ledger, Result
 from olera_scrapy.store.repository import Listing
 from olera_scrapy.store.rows import is_cut
-from olera_scrapy.wrapper import Extractor
+from olera_scrapy.wrapper import RecordExtractor
 
 TRAINING_PAGES = 3
 AT_HAND = 100
@@ -47,20 +47,20 @@ class Details:
         return urls[0] if safe else None
 
     @property
-    def detail(self) -> Extractor | None:
+    def detail(self) -> RecordExtractor | None:
         """The detail rule, if detail pages are to be fetched and the list links to them."""
         rule = self._reader.rule
         usable = self._context.options.details and rule and self._link in rule.results.fields
         return rule.detail if rule and usable else None
 
-    def adds_to(self, records: Iterable[Record], detail: Extractor | None = None) -> bool:
+    def adds_to(self, records: Iterable[Record], detail: RecordExtractor | None = None) -> bool:
         """Whether a detail page says more than any of these records of the list, as it showed them."""
         if not (detail := detail or self.detail):
             return False
         whole = self._naming.intersection(detail.fields)
         return bool(self._added(detail)) or any(is_cut(one.get(name)) for one in records for name in whole)
 
-    def _added(self, detail: Extractor) -> set[str]:
+    def _added(self, detail: RecordExtractor) -> set[str]:
         """What detail pages say that the list never does."""
         assert self._reader.rule
         return set(detail.fields) - set(self._reader.rule.results.fields)

@@ -15,7 +15,7 @@ from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, repair_of, repair_text
 from olera_scrapy.page import Page
 from olera_scrapy.store.sites import SiteMemory
-from olera_scrapy.wrapper import Extractor, Rule, parse_rule
+from olera_scrapy.wrapper import RecordExtractor, Rule, parse_rule
 
 KNOWN_RECORDS = 5000
 REPAIR_RECORDS = 50_000
@@ -66,7 +66,7 @@ class Reader:
             return one
         return self._checked(self.rule.results, page, records, detail=False)
 
-    def _sole_hit(self, page: Page, detail: Extractor) -> list[Record]:
+    def _sole_hit(self, page: Page, detail: RecordExtractor) -> list[Record]:
         """Many sites go straight to the detail page when a search has one hit.
 
         The record gets only the list's fields, or it would not be known again in a list.
@@ -85,7 +85,9 @@ class Reader:
             raise FetchError(f"The detail rule finds no record on {page.url}.")
         return records[0]
 
-    def _checked(self, extractor: Extractor, page: Page, records: list[Record], detail: bool) -> list[Record]:
+    def _checked(
+        self, extractor: RecordExtractor, page: Page, records: list[Record], detail: bool
+    ) -> list[Record]:
         health = check(extractor, page, records, self._context.domain, self._known)
         unread = (
             not records
@@ -102,7 +104,7 @@ class Reader:
         self._context.count("pages/drifted")
         return self._repair(extractor, page, "; ".join(health.reasons), detail).extract(page)
 
-    def _repair(self, extractor: Extractor, page: Page, symptom: str, detail: bool) -> Extractor:
+    def _repair(self, extractor: RecordExtractor, page: Page, symptom: str, detail: bool) -> RecordExtractor:
         from olera_scrapy.discovery.repair import diff, repair
 
         context, drifted = self._context, self._drifted[detail]
@@ -145,7 +147,7 @@ class Reader:
         context.count("rules/learned")
         context.note(f"Learned a rule for {', '.join(results.fields)}: {self._keep()}")
 
-    def add_detail(self, detail: Extractor) -> None:
+    def add_detail(self, detail: RecordExtractor) -> None:
         assert self.rule
         self.rule = replace(self.rule, detail=detail)
         self._context.note(f"Learned a detail rule for {', '.join(detail.fields)}: {self._keep()}")

@@ -1,8 +1,8 @@
 """OLERA: rules that are learned from an example by string alignment, and the records that they extract."""
 
 from olera_scrapy.wrapper.encoding import encodings, register_encoding
-from olera_scrapy.wrapper.extract.extractor import Extractor
-from olera_scrapy.wrapper.extraction import Extraction, Profile
+from olera_scrapy.wrapper.extract.extractor import Extractor, by_signatures
+from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.learn.learner import Example, learn_extractor
 from olera_scrapy.wrapper.rule import FormHint, Rule, load_rule, parse_rule
 from olera_scrapy.wrapper.workbench.enclose import block_by_css, block_by_text
@@ -17,12 +17,14 @@ __all__ = [
     "FormHint",
     "Heading",
     "Profile",
+    "RecordExtractor",
     "Row",
     "Rule",
     "Sheet",
     "Workbench",
     "block_by_css",
     "block_by_text",
+    "by_signatures",
     "encodings",
     "learn_extractor",
     "load_rule",

@@ -11,7 +11,8 @@ from pathlib import Path
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.extract.extractor import Extractor
+from olera_scrapy.wrapper.extract.extractor import by_signatures
+from olera_scrapy.wrapper.extraction import RecordExtractor
 from olera_scrapy.wrapper.rulefile.reader import read_extractor
 from olera_scrapy.wrapper.rulefile.table import MAX_RULE_BYTES, TomlTable, parse_toml
 from olera_scrapy.wrapper.rulefile.writer import extractor_lines, toml_lines
@@ -40,8 +41,8 @@ class FormHint:
 
 @dataclass(frozen=True)
 class Rule:
-    results: Extractor
-    detail: Extractor | None = None
+    results: RecordExtractor
+    detail: RecordExtractor | None = None
     start: str | None = None
     forms: tuple[FormHint, ...] = ()
     domain: str = "books"
@@ -61,9 +62,9 @@ class Rule:
         for hint in self.forms:
             table = {key: value for key, value in asdict(hint).items() if value != {}}
             lines += ("", "[[forms]]", *toml_lines(table))
-        lines += extractor_lines("results", self.results)
+        lines += extractor_lines("results", by_signatures(self.results))
         if self.detail:
-            lines += extractor_lines("detail", self.detail)
+            lines += extractor_lines("detail", by_signatures(self.detail))
         return "\n".join(lines) + "\n"
 
     def save(self, path: str | Path) -> None:

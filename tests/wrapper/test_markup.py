@@ -23,7 +23,7 @@ from olera_scrapy.html.nesting import nest
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
 from olera_scrapy.wrapper.extract.preformatted import LinedSource
-from olera_scrapy.wrapper.extract.vocabulary import Codes, Vocabulary
+from olera_scrapy.wrapper.extract.vocabulary import Codes, TemplateWords
 from olera_scrapy.wrapper.signature import Column, Template
 
 PIECES = (
@@ -75,7 +75,7 @@ def test_the_quick_way_to_decode_agrees_with_the_standard_one(text):
 
 @given(soup)
 def test_the_quick_way_to_encode_a_text_agrees_with_the_full_one(html):
-    vocabulary = Vocabulary(
+    vocabulary = TemplateWords(
         Template(
             (Column(text="Emma"), Column(text="ISBN:"), Column(text="by"), Column(marks=frozenset({"by"})))
         )

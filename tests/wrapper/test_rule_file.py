@@ -1,12 +1,16 @@
 import codecs
 import contextlib
+import json
 import pickle
 from dataclasses import replace
+from typing import ClassVar
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from olera_scrapy.discovery.drift import Known, check
+from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import RuleError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, FormHint, Profile, Rule, learn_extractor, load_rule, parse_rule
@@ -122,3 +126,20 @@ def test_an_edited_file_is_refused_or_works(edits):
 def test_any_bytes_are_refused_clearly(raw):
     with pytest.raises(RuleError, match=r"^rule"):
         parse_rule(raw, "rule")
+
+
+class JsonTitles:
+    fields, single = ("title",), False
+    profiles: ClassVar = {}
+
+    def extract(self, page):
+        return [{"title": title} for title in json.loads(page.html)]
+
+
+def test_another_kind_of_extractor_can_stand_in_a_rule():
+    rule, page, books = Rule(JsonTitles()), Page('["Dune", "Emma"]'), load_domain("books")
+    records = rule.extract(page)
+    assert records == [{"title": "Dune"}, {"title": "Emma"}]
+    assert check(rule.results, page, records, books, Known((), books)).status == "ok"
+    with pytest.raises(RuleError, match="JsonTitles has no signatures"):
+        rule.dumps()

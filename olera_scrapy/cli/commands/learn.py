@@ -16,7 +16,7 @@ from olera_scrapy.errors import InputError, LearnError, RuleError
 if TYPE_CHECKING:
     from olera_scrapy.domain.model import Domain, Record
     from olera_scrapy.page import Page
-    from olera_scrapy.wrapper import Extractor, Rule
+    from olera_scrapy.wrapper import RecordExtractor, Rule
 
 
 def command(
@@ -66,7 +66,7 @@ def command(
     from olera_scrapy.domain.model import load_domain
     from olera_scrapy.harvest.fetch import load_pages
     from olera_scrapy.site import site_of
-    from olera_scrapy.wrapper import Example, Rule, Workbench, load_rule
+    from olera_scrapy.wrapper import Example, Rule, Workbench, by_signatures, load_rule
 
     for option, address in (("--url", url), ("--start", start)):
         if address is not None and not site_of(address):
@@ -81,7 +81,7 @@ def command(
     block = _block(loaded[0], enclose, first, last)
     single = True if detail and single is None else single
     if block and not values:
-        bench = Workbench(loaded, base) if base else Workbench(loaded)
+        bench = Workbench(loaded, by_signatures(base)) if base else Workbench(loaded)
         bench = bench.enclose(*block, encoding=encoding or "text-tag", threshold=threshold, single=single)
         new = Rule(bench.extractor, start=urljoin(loaded[0].url, "/") if site_of(loaded[0].url) else None)
     elif encoding:
@@ -169,7 +169,7 @@ def _warn_of_names(rule: Rule, taught: list[str], domain: Domain) -> None:
         )
 
 
-def _report(extractor: Extractor, records: list[Record], pages: int) -> None:
+def _report(extractor: RecordExtractor, records: list[Record], pages: int) -> None:
     """What the rule finds, so that a wrong one is seen at once."""
     found = f"{len(records):,} record{'s' * (len(records) != 1)}"
     typer.echo(f"Found {found} on {pages} page{'s' * (pages > 1)}.")

@@ -39,13 +39,13 @@ def command(
     A SLOT is a number from the spreadsheet as it is before these changes, or a field's name.
     """
     from olera_scrapy.harvest.fetch import load_pages
-    from olera_scrapy.wrapper import Workbench, load_rule
+    from olera_scrapy.wrapper import Workbench, by_signatures, load_rule
 
     loaded = load_rule(rule)
     extractor = loaded.detail if detail else loaded.results
     if extractor is None:
         raise InputError(f"{rule} has no rule for detail pages. Teach one with `olera learn --detail`.")
-    before = Workbench(load_pages(pages), extractor)
+    before = Workbench(load_pages(pages), by_signatures(extractor))
     bench = _edited(before, name or [], roll_up or [], drill or [], undo_drill or [])
     first = 1
     for sheet in bench.sheets:

@@ -7,10 +7,10 @@ from typing import TypeVar
 from olera_scrapy.discovery import discover
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.page import Page
-from olera_scrapy.web.studio.carving import carved
 from olera_scrapy.web.studio.drafts import Draft
-from olera_scrapy.web.studio.parts import MOST_PAGES, Opened, Part, opened
-from olera_scrapy.web.studio.shelf import recent_pages
+from olera_scrapy.web.studio.drill_down import drilled_by_example
+from olera_scrapy.web.studio.parts import MOST_PAGES, Opened, RulePart, opened
+from olera_scrapy.web.studio.storage import recent_pages
 from olera_scrapy.web.workspace import Workspace
 from olera_scrapy.wrapper import Workbench
 
@@ -47,7 +47,7 @@ class Order:
         return self.part_name == "detail"
 
     @property
-    def part(self) -> Part:
+    def part(self) -> RulePart:
         return self.draft.parts[self.part_name]
 
     @property
@@ -59,7 +59,7 @@ class Order:
         return self.get("slot", str)
 
 
-def _adding(order: Order, pages: Sequence[Opened]) -> Part:
+def _adding(order: Order, pages: Sequence[Opened]) -> RulePart:
     return order.part.adding(pages, trial=order.given.get("use") == "trial")
 
 
@@ -67,19 +67,19 @@ def _open(order: Order, page: Page, label: str) -> Opened:
     return opened(page, label, order.draft.domain, detail=order.is_detail)
 
 
-def fetch(order: Order) -> Part:
+def fetch(order: Order) -> RulePart:
     urls = list(dict.fromkeys(filter(None, order.several("urls", str))))
     if not 0 < len(urls) <= MOST_PAGES:
         raise LimitError(f"Give from 1 to {MOST_PAGES} addresses, with blanks between them.")
     return _adding(order, [_open(order, order.draft.fetcher.get(url), url) for url in urls])
 
 
-def file(order: Order) -> Part:
+def file(order: Order) -> RulePart:
     page = Page(order.upload, order.draft.base.start or "")
     return _adding(order, [_open(order, page, order.get("name", str))])
 
 
-def samples(order: Order) -> Part:
+def samples(order: Order) -> RulePart:
     site, shown = order.get("site", str), {each.page.html for each in order.part.pages}
     pages = [it for it in recent_pages(order.workspace, site, order.draft) if it.page.html not in shown]
     if not pages:
@@ -87,7 +87,7 @@ def samples(order: Order) -> Part:
     return _adding(order, pages)
 
 
-def enclose(order: Order) -> Part:
+def enclose(order: Order) -> RulePart:
     page, start, end = order.page, order.get("start", int), order.get("end", int)
     if not 0 <= start < end <= len(page.page.html):
         raise InputError("That block is not on the page. Enclose another.")
@@ -102,12 +102,12 @@ def _without(bench: Workbench, order: Order) -> Workbench:
     return bench
 
 
-def find(order: Order) -> Part:
+def find(order: Order) -> RulePart:
     pages = [each.page for each in order.part.training]
     return replace(order.part, extractor=discover(pages, order.draft.domain, single=order.is_detail or None))
 
 
-def name(order: Order) -> Part:
+def name(order: Order) -> RulePart:
     bench = order.part.bench
     for slot, text in order.get("names", dict).items():
         if not (isinstance(text, str) and text.isprintable() and len(text) <= LONGEST_NAME):
@@ -116,22 +116,22 @@ def name(order: Order) -> Part:
     return replace(order.part, extractor=bench.extractor)
 
 
-def drill_down(order: Order) -> Part:
+def drill_down(order: Order) -> RulePart:
     if fields := order.several("fields", str):
-        return replace(order.part, extractor=carved(order.part, order.slot, fields).extractor)
+        return replace(order.part, extractor=drilled_by_example(order.part, order.slot, fields).extractor)
     return order.part.worked(
         lambda bench: bench.drill_down(order.slot, order.get("encoding", str, "") or None)
     )
 
 
-def threshold(order: Order) -> Part:
+def threshold(order: Order) -> RulePart:
     bench = order.part.bench
     for number in order.several("templates", int):
         bench = bench.set_threshold(number, order.get("percent", int) / 100)
     return replace(order.part, extractor=bench.extractor)
 
 
-ACTIONS: Mapping[str, Callable[[Order], Part]] = {
+ACTIONS: Mapping[str, Callable[[Order], RulePart]] = {
     "fetch": fetch,
     "file": file,
     "samples": samples,

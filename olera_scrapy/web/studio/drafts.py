@@ -14,13 +14,17 @@ from olera_scrapy.domain import Domain
 from olera_scrapy.harvest.fetch import Fetcher
 from olera_scrapy.harvest.rulebook import name_for
 from olera_scrapy.site import site_of
-from olera_scrapy.web.studio.parts import Part
-from olera_scrapy.wrapper import Extractor, Rule
+from olera_scrapy.web.studio.parts import RulePart
+from olera_scrapy.wrapper import Extractor, Rule, by_signatures
 
 __all__ = ["Draft", "Drafts"]
 
 MOST_DRAFTS = 50
 MOST_STEPS = 200
+
+
+def _extractors(rule: Rule) -> dict[str, Extractor]:
+    return {"results": by_signatures(rule.results), "detail": by_signatures(rule.detail or Extractor(()))}
 
 
 class Draft:
@@ -36,19 +40,19 @@ class Draft:
         self.fetcher = Fetcher()
         self.lock = Lock()
         self.version = 0
-        self._history = [{"results": Part(base.results), "detail": Part(base.detail or Extractor(()))}]
+        self._history = [{name: RulePart(extractor) for name, extractor in _extractors(base).items()}]
         self._position = 0
 
     @property
-    def parts(self) -> Mapping[str, Part]:
+    def parts(self) -> Mapping[str, RulePart]:
         return self._history[self._position]
 
     @property
     def has_changes(self) -> bool:
-        saved = (self.base.results.templates, self.base.detail.templates if self.base.detail else ())
-        return tuple(part.extractor.templates for part in self.parts.values()) != saved
+        saved = _extractors(self.base)
+        return any(part.extractor.templates != saved[name].templates for name, part in self.parts.items())
 
-    def change(self, name: str, part: Part, *, undoable: bool = True) -> None:
+    def change(self, name: str, part: RulePart, *, undoable: bool = True) -> None:
         kept = self._history[: self._position + undoable][-MOST_STEPS:]
         self._history = [*kept, {**self.parts, name: part}]
         self._position = len(kept)
@@ -66,27 +70,27 @@ class Draft:
     def settle(self, name: str, rule: Rule, file_text: str) -> None:
         """Note that the rule is saved."""
         self.name, self.base, self.file_text, self.repair_waits = name, rule, file_text, False
-        extractors = {"results": rule.results, "detail": rule.detail or Extractor(())}
+        extractors = _extractors(rule)
         self._history[self._position] = {
             key: replace(part, extractor=extractors[key]) for key, part in self.parts.items()
         }
 
     def rule(self) -> Rule:
-        results = self._finished("results", self.base.results) or Extractor(())
-        rule = replace(self.base, results=results, detail=self._finished("detail", self.base.detail))
+        results = self._finished("results") or Extractor(())
+        rule = replace(self.base, results=results, detail=self._finished("detail"))
         if rule == self.base:
             return rule
         urls = (each.page.url for part in self.parts.values() for each in part.pages)
         start = next((urljoin(url, "/") for url in urls if site_of(url)), None)
         return replace(rule, origin="taught", start=rule.start or start)
 
-    def _finished(self, name: str, before: Extractor | None) -> Extractor | None:
+    def _finished(self, name: str) -> Extractor | None:
         """A changed part gets new profiles, by which a crawl notices drift."""
-        part = self.parts[name]
-        if before and part.extractor.templates == before.templates:
-            return before
+        part, before = self.parts[name], _extractors(self.base)[name]
         if not part.extractor.templates:
             return None
+        if part.extractor.templates == before.templates:
+            return before
         return profiled(part.extractor, [each.page for each in part.training], self.domain)
 
     def proposed_name(self, rule: Rule) -> str:

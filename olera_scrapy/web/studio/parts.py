@@ -11,7 +11,7 @@ from olera_scrapy.errors import InputError, LearnError, LimitError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Extractor, Workbench
 
-__all__ = ["Opened", "Part", "opened"]
+__all__ = ["Opened", "RulePart", "opened"]
 
 MOST_PAGES = 30
 
@@ -36,7 +36,7 @@ def opened(page: Page, label: str, domain: Domain, *, detail: bool) -> Opened:
 
 
 @dataclass(frozen=True)
-class Part:
+class RulePart:
     extractor: Extractor = field(default_factory=lambda: Extractor(()))
     training: tuple[Opened, ...] = ()
     trials: tuple[Opened, ...] = ()
@@ -56,23 +56,23 @@ class Part:
                 return each
         raise InputError("That page is not open any more. Choose another.")
 
-    def worked(self, step: Callable[[Workbench], Workbench]) -> "Part":
+    def worked(self, step: Callable[[Workbench], Workbench]) -> "RulePart":
         return replace(self, extractor=step(self.bench).extractor)
 
-    def without(self, page: Opened) -> "Part":
+    def without(self, page: Opened) -> "RulePart":
         training, trials = ([it for it in some if it is not page] for some in (self.training, self.trials))
-        return Part(self.extractor, tuple(training), tuple(trials))
+        return RulePart(self.extractor, tuple(training), tuple(trials))
 
-    def showing(self, page: Opened) -> "Part":
+    def showing(self, page: Opened) -> "RulePart":
         """With this among the training pages, and the rule as it is."""
         if page in self.training:
             return self
         return replace(self.without(page), training=(*self.training, page))
 
-    def learning(self, page: Opened) -> "Part":
+    def learning(self, page: Opened) -> "RulePart":
         return replace(self.showing(page), extractor=self.bench.add_page(page.page).extractor)
 
-    def adding(self, pages: Sequence[Opened], *, trial: bool) -> "Part":
+    def adding(self, pages: Sequence[Opened], *, trial: bool) -> "RulePart":
         if len(self.pages) + len(pages) > MOST_PAGES:
             raise LimitError(f"The studio holds up to {MOST_PAGES} pages. Close some first.")
         if trial:

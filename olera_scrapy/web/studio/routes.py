@@ -12,7 +12,7 @@ from starlette.routing import Route
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.harvest.fetch import MAX_PAGE_BYTES
 from olera_scrapy.harvest.rulebook import Rulebook
-from olera_scrapy.web.studio import shelf
+from olera_scrapy.web.studio import storage
 from olera_scrapy.web.studio.actions import ACTIONS, Order
 from olera_scrapy.web.studio.drafts import Draft, Drafts
 from olera_scrapy.web.studio.snapshot import Look, policy_for, snapshot
@@ -47,12 +47,12 @@ class Studio:
             folder=self._workspace.rules,
             rules=rules,
             broken=broken,
-            sites=shelf.crawled_sites(self._workspace),
+            sites=storage.crawled_sites(self._workspace),
             drafts=self._drafts.unsaved(),
         )
 
     def _editor(self, request: Request) -> Response:
-        sites = shelf.crawled_sites(self._workspace)
+        sites = storage.crawled_sites(self._workspace)
         return render(request, "studio.html", draft=self._draft(request), sites=sites)
 
     def _page(self, request: Request) -> Response:
@@ -66,7 +66,7 @@ class Studio:
     async def _begin(self, request: Request) -> Response:
         given = _parsed(await _body(request))
         rule, site = str(given.get("rule", "")), str(given.get("site", ""))
-        draft = await run_in_threadpool(shelf.new_draft, self._workspace, rule, site)
+        draft = await run_in_threadpool(storage.new_draft, self._workspace, rule, site)
         self._drafts.add(draft)
         return _json({"id": draft.id})
 
@@ -92,7 +92,7 @@ def _carry_out(action: str, order: Order) -> Response:
             return _json(view(draft, next(changed, order.part_name)))
         elif action == "save":
             name, start = order.get("name", str).strip(), order.get("start", str).strip()
-            path = shelf.save(
+            path = storage.save(
                 order.workspace, draft, name, start, overwrite=order.get("overwrite", bool, False)
             )
             extra = {"saved": str(path), "command": order.workspace.crawl_command(name)}

@@ -39,7 +39,7 @@ def misses(extractor: Extractor, page: Opened, found: Sequence[Row], domain: Dom
     # The page may cut a name short, so its first words must do.
     lost = [name for name in names if f" {' '.join(words_key(name).split()[:3])} " not in covered]
     # A detail rule need not read the name.
-    if found and all(template.single for template in extractor.templates) and len(page.guessed) == 1:
+    if found and extractor.single and len(page.guessed) == 1:
         lost = []
     return [*(Miss(_text(row)[:120], row.spans[0]) for row in close), *_located(page, lost)]
 

@@ -9,7 +9,7 @@ from olera_scrapy.domain import Domain
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import is_usable, normalise
 from olera_scrapy.web.studio.drafts import Draft
-from olera_scrapy.web.studio.parts import Opened, Part
+from olera_scrapy.web.studio.parts import Opened, RulePart
 from olera_scrapy.web.studio.suggestions import Suggestion, suggestions
 from olera_scrapy.web.studio.trials import misses, rows_on
 from olera_scrapy.wrapper import Heading, Row, Sheet, encodings
@@ -30,7 +30,7 @@ def view(draft: Draft, part_name: str) -> dict[str, Any]:
         )
         for number, page in enumerate(part.training)
     } | {page: rows_on(part.extractor, page) for page in part.trials}
-    text = rule.dumps() if rule.results.templates else ""
+    text = rule.dumps() if draft.parts["results"].extractor.templates else ""
     before = (draft.file_text or text).splitlines()
     return {
         "version": draft.version,
@@ -53,7 +53,9 @@ def view(draft: Draft, part_name: str) -> dict[str, Any]:
     }
 
 
-def _page(part: Part, page: Opened, rows: Sequence[Row], domain: Domain, part_name: str) -> dict[str, Any]:
+def _page(
+    part: RulePart, page: Opened, rows: Sequence[Row], domain: Domain, part_name: str
+) -> dict[str, Any]:
     records = [row for row in rows if row.record]
     return {
         "id": page.id,
@@ -84,7 +86,7 @@ def _record(row: Row, page: Opened, domain: Domain, part_name: str) -> dict[str,
     }
 
 
-def _sheet(part: Part, sheet: Sheet, domain: Domain) -> dict[str, Any]:
+def _sheet(part: RulePart, sheet: Sheet, domain: Domain) -> dict[str, Any]:
     template, suggested = (
         part.extractor.templates[sheet.templates[0]],
         suggestions(sheet, part.training, domain),
@@ -105,7 +107,7 @@ def _column(heading: Heading, suggested: Suggestion) -> dict[str, Any]:
     return asdict(heading) | {"constant": constant, "suggestion": suggested.name, "holds": suggested.holds}
 
 
-def _row(row: Row, sheet: Sheet, part: Part) -> dict[str, Any]:
+def _row(row: Row, sheet: Sheet, part: RulePart) -> dict[str, Any]:
     return {
         "page": part.training[row.page].id,
         "spans": row.spans,

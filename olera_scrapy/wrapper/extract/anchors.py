@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 
 CERTAIN = 0.95
 MOST_ANCHOR_HITS = 40
 
 
-def best_block(reader: Reader, html: str) -> Match | None:
+def best_block(reader: BlockReader, html: str) -> BlockMatch | None:
     """The most similar block of a template that a page has once."""
     best = None
     for match in blocks(reader, html):
@@ -23,7 +23,7 @@ def best_block(reader: Reader, html: str) -> Match | None:
     return best if best and best.plan.fit.similarity >= reader.template.threshold else None
 
 
-def blocks(reader: Reader, html: str) -> Iterator[Match]:
+def blocks(reader: BlockReader, html: str) -> Iterator[BlockMatch]:
     """The template's fit around each place where one of its anchors stands."""
     reader.next_page()
     length = sum(bool(column.token) for column in reader.template.signature)

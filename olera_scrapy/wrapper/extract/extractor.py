@@ -8,27 +8,35 @@ from functools import cached_property
 from typing import Any
 
 from olera_scrapy.domain.model import Record
+from olera_scrapy.errors import RuleError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.anchors import best_block
 from olera_scrapy.wrapper.extract.lists import ListFinder, most_similar
 from olera_scrapy.wrapper.extract.plain_text import TextFinder
 from olera_scrapy.wrapper.extract.preformatted import source_of
-from olera_scrapy.wrapper.extract.reader import Match, Reader, Values
-from olera_scrapy.wrapper.extraction import Extraction, Profile
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader, Values
+from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.signature import Template
 
-Found = list[tuple[Match, Values]]
+Found = list[tuple[BlockMatch, Values]]
 """The blocks that make up one record, each with the values that it gives."""
 
 
 @dataclass(frozen=True)
 class Extractor:
+    """The `RecordExtractor` of the paper, which finds records by aligning a page with signatures."""
+
     templates: tuple[Template, ...]
     profiles: Mapping[str, Profile] = field(default_factory=dict)
 
     @property
     def fields(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for template in self.templates for name in template.fields))
+
+    @property
+    def single(self) -> bool:
+        """Whether it takes one record from a page."""
+        return all(template.single for template in self.templates)
 
     @cached_property
     def lines(self) -> bool:
@@ -69,7 +77,7 @@ class Extractor:
 
     def _single(self, html: str) -> Found:
         """Each field comes from the first block that has it, unless a later one is clearly more similar."""
-        best: dict[str, tuple[float, Match, Values]] = {}
+        best: dict[str, tuple[float, BlockMatch, Values]] = {}
         blank = []
         for reader, names in self._singles:
             if names and all(name in best and best[name][0] >= 0.9 for name in names):
@@ -90,13 +98,13 @@ class Extractor:
     def _lists(self) -> list[ListFinder | TextFinder]:
         lists = (template for template in self.templates if not template.single)
         return [
-            TextFinder(template) if template.plain else ListFinder(Reader(template, compiles=True))
+            TextFinder(template) if template.plain else ListFinder(BlockReader(template, compiles=True))
             for template in lists
         ]
 
     @cached_property
-    def _singles(self) -> list[tuple[Reader, tuple[str, ...]]]:
-        return [(Reader(template), template.fields) for template in self.templates if template.single]
+    def _singles(self) -> list[tuple[BlockReader, tuple[str, ...]]]:
+        return [(BlockReader(template), template.fields) for template in self.templates if template.single]
 
     @cached_property
     def _single_fields(self) -> int:
@@ -105,6 +113,14 @@ class Extractor:
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and pickles leave out what was compiled."""
         return Extractor, (self.templates, self.profiles)
+
+
+def by_signatures(extractor: RecordExtractor) -> Extractor:
+    """The extractor, for what works on its signatures: improving, the workbench, the rule file."""
+    if not isinstance(extractor, Extractor):
+        kind = type(extractor).__name__
+        raise RuleError(f"A {kind} has no signatures to show, change or save. Use a rule from `olera learn`.")
+    return extractor
 
 
 def _similarity(found: Found) -> float:

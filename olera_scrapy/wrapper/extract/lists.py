@@ -16,7 +16,7 @@ from olera_scrapy.wrapper.extract.openings import (
     tags_like,
     tags_named,
 )
-from olera_scrapy.wrapper.extract.reader import CONTAINERS, Match, Reader
+from olera_scrapy.wrapper.extract.reader import CONTAINERS, BlockMatch, BlockReader
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
 from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, is_semantic, marks_of, name_words, semantic
 
@@ -27,7 +27,7 @@ _ADVERT = re.compile(r"[aA]ds?\b|\b[aA]ds?[-_A-Z]|dvert|ponsor|romoted")
 class ListFinder:
     """Finds the records of a list. Each tag like the signature's first may start one."""
 
-    def __init__(self, reader: Reader, template: Template | None = None) -> None:
+    def __init__(self, reader: BlockReader, template: Template | None = None) -> None:
         """`template` may differ from the reader's in where it says to look."""
         self.reader, self.template = reader, template or reader.template
         signature = self.template.signature
@@ -54,7 +54,7 @@ class ListFinder:
         )
         self._own_words = name_words(signature[0].marks)
 
-    def find(self, html: str) -> list[Match]:
+    def find(self, html: str) -> list[BlockMatch]:
         template = self.template
         start = html.find(template.after)
         if start < 0:
@@ -70,7 +70,7 @@ class ListFinder:
             found = [match for match in found if match.start < end]
         return self._with_first(html, found, stretch) if template.separated else found
 
-    def _with_first(self, html: str, found: list[Match], stretch: tuple[int, int]) -> list[Match]:
+    def _with_first(self, html: str, found: list[BlockMatch], stretch: tuple[int, int]) -> list[BlockMatch]:
         """What was found first may be the rest of the first record, after a line break of its own."""
         fields = len(self.template.fields)
         if len(found) > 1 and len(dict(found[0].values())) < fields:
@@ -79,7 +79,7 @@ class ListFinder:
                 return first + found[1:]
         return self._first_record(html, found, stretch) + found
 
-    def _first_record(self, html: str, found: list[Match], stretch: tuple[int, int]) -> list[Match]:
+    def _first_record(self, html: str, found: list[BlockMatch], stretch: tuple[int, int]) -> list[BlockMatch]:
         """The record before the first separator. It must be as complete as the poorest of the others."""
         ends = [match.start for match in found[:1]]
         if not found and len(self.template.fields) > 1:
@@ -99,7 +99,7 @@ class ListFinder:
                         options.append((filled, match.plan.fit.score, match))
         return [max(options, key=lambda option: option[:2])[2]] if options else []
 
-    def accepts(self, match: Match) -> bool:
+    def accepts(self, match: BlockMatch) -> bool:
         fit = match.plan.fit
         is_similar = fit.similarity >= self.template.threshold
         if not (is_similar or self._trusts_opener) or self.is_advert(match):
@@ -114,24 +114,24 @@ class ListFinder:
         has_first = min(self._needed, default=-1) in filled
         return 3 * len(filled) > 2 * len(self._needed) or (only_lacks and has_first)
 
-    def is_advert(self, match: Match) -> bool:
+    def is_advert(self, match: BlockMatch) -> bool:
         tag = match.parts[1] if len(match.parts) > 1 else ""
         return "class" in tag and bool(_advert_words(tag) - self._own_words)
 
     def candidates(
         self,
         html: str,
-        accepts: Callable[[Match], bool],
+        accepts: Callable[[BlockMatch], bool],
         stretch: tuple[int, int],
         only: Collection[int] | None = None,
-    ) -> list[Match]:
+    ) -> list[BlockMatch]:
         """The acceptable blocks that start in the stretch. Where they overlap, the most similar wins."""
         self.reader.next_page()
         openings = (
             find_openings(html, self._token, self.template.opener, stretch[0]) if stretch[1] else Openings()
         )
         span, fewest, most = self.template.span, self._fewest, self._most
-        found: list[Match] = []
+        found: list[BlockMatch] = []
         large: list[tuple[int, int, int]] = []
         families = set()
         settled, overlaps = 0, False
@@ -165,7 +165,9 @@ class ListFinder:
             found = (_best_division if span else most_similar)([*found, *longer])
         return self._completed(html, found) if span else found
 
-    def _large_blocks(self, html: str, large: list[tuple[int, int]], found: list[Match]) -> Iterator[Match]:
+    def _large_blocks(
+        self, html: str, large: list[tuple[int, int]], found: list[BlockMatch]
+    ) -> Iterator[BlockMatch]:
         """A stretch far longer than the signature is a frame, the last record, or has many repeats."""
         starts = [match.start for match in found if match.plan.fit.similarity >= 0.75] if large else []
         budget = 3 * len(html)
@@ -197,7 +199,7 @@ class ListFinder:
                 return tag.start()
         return limit
 
-    def _completed(self, html: str, found: list[Match]) -> list[Match]:
+    def _completed(self, html: str, found: list[BlockMatch]) -> list[BlockMatch]:
         """A record with no element of its own may run on, up to the next one."""
         for index, match in enumerate(found):
             limit = found[index + 1].start if index + 1 < len(found) else len(html)
@@ -219,7 +221,7 @@ def _advert_words(tag: str) -> frozenset[str]:
     return _ADVERTS.intersection(name_words(marks_of(tag))) if _ADVERT.search(tag) else NO_MARKS
 
 
-def _best_division(matches: Sequence[Match]) -> list[Match]:
+def _best_division(matches: Sequence[BlockMatch]) -> list[BlockMatch]:
     """The blocks that explain most together. The best one alone may have taken a part of the next."""
     ordered = sorted(((used_end(match), match) for match in matches), key=lambda it: (it[0], it[1].end))
     ends = [end for end, _ in ordered]
@@ -238,11 +240,11 @@ def _best_division(matches: Sequence[Match]) -> list[Match]:
     return kept[::-1]
 
 
-def most_similar(matches: Sequence[Match], by_score: bool = True) -> list[Match]:
+def most_similar(matches: Sequence[BlockMatch], by_score: bool = True) -> list[BlockMatch]:
     """The matches in page order, less those that overlap a better one."""
     ordered = sorted(matches, key=lambda match: match.start)
-    kept: list[Match] = []
-    group: list[Match] = []
+    kept: list[BlockMatch] = []
+    group: list[BlockMatch] = []
     reach = 0
     for match in ordered:
         if match.start >= reach:
@@ -253,8 +255,8 @@ def most_similar(matches: Sequence[Match], by_score: bool = True) -> list[Match]
     return kept + _best_of(group, by_score)
 
 
-def _best_of(group: list[Match], by_score: bool) -> list[Match]:
-    def rank(match: Match) -> tuple[float, int, int]:
+def _best_of(group: list[BlockMatch], by_score: bool) -> list[BlockMatch]:
+    def rank(match: BlockMatch) -> tuple[float, int, int]:
         fit = match.plan.fit
         return -(fit.score if by_score else fit.similarity), -len(fit.picks), match.end - match.start
 
@@ -269,7 +271,7 @@ def _best_of(group: list[Match], by_score: bool) -> list[Match]:
     return sorted(kept, key=lambda match: match.start)
 
 
-def used_end(match: Match) -> int:
+def used_end(match: BlockMatch) -> int:
     """Where the last token of the block ends. What was looked at may go on."""
     plan = match.plan
     last = max((*plan.fit.kept[-1:], *(pick.last for pick in plan.fit.picks[-1:])), default=0)
@@ -284,9 +286,9 @@ def _regions(html: str, within: Symbol) -> list[tuple[int, int]]:
     return regions
 
 
-def _in_regions(found: list[Match], regions: list[tuple[int, int]]) -> list[Match]:
+def _in_regions(found: list[BlockMatch], regions: list[tuple[int, int]]) -> list[BlockMatch]:
     starts = [start for start, _ in regions]
-    kept: list[Match] = []
+    kept: list[BlockMatch] = []
     for match in found:
         place = bisect_right(starts, match.start) - 1
         if (place >= 0 and match.start < regions[place][1]) or (
@@ -296,6 +298,6 @@ def _in_regions(found: list[Match], regions: list[tuple[int, int]]) -> list[Matc
     return kept
 
 
-def _only_closers(match: Match) -> bool:
+def _only_closers(match: BlockMatch) -> bool:
     rest = "".join(match.parts)[used_end(match) - match.start :]
     return rest.count("<") == rest.count("</") <= 2

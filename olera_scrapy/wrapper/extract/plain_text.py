@@ -7,7 +7,7 @@ from itertools import accumulate
 from olera_scrapy.wrapper.alignment import instance, occurrences
 from olera_scrapy.wrapper.encoding import scheme_named
 from olera_scrapy.wrapper.extract.fit import Fit, Pick
-from olera_scrapy.wrapper.extract.reader import Match, Plan, Reader
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockPlan, BlockReader
 from olera_scrapy.wrapper.extract.slots import FINE, SlotReader, encode, piece_costs, piece_scores
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import Symbol
@@ -25,11 +25,11 @@ class TextFinder:
     """Approximate matching over the whole page, as the paper has it."""
 
     def __init__(self, template: Template) -> None:
-        self.template, self._reader = template, Reader(template)
+        self.template, self._reader = template, BlockReader(template)
         self._slot = template.signature[0].slots[0]
         self._slot_reader = SlotReader(self._slot)
 
-    def find(self, text: str) -> list[Match]:
+    def find(self, text: str) -> list[BlockMatch]:
         pattern = self._slot.drill
         symbols, spans = text_symbols(self.template.encoding, text)
         scores = piece_scores(pattern, symbols) // FINE
@@ -45,6 +45,6 @@ class TextFinder:
             pick = Pick(0, self._slot, 0, 0)
             fit = Fit(found.score, min(1, found.score / best), 1, exact, [0], (pick,), (0,))
             start, end = spans[used[0]][0], spans[used[-1]][1]
-            plan = Plan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False)
-            matches.append(Match(self._reader, start, end, [text[start:end]], plan))
+            plan = BlockPlan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False)
+            matches.append(BlockMatch(self._reader, start, end, [text[start:end]], plan))
         return matches

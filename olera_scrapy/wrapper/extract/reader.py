@@ -13,7 +13,7 @@ from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.extract.fit import Fit, fit
 from olera_scrapy.wrapper.extract.shape_pattern import ShapePattern
 from olera_scrapy.wrapper.extract.slots import SlotReader
-from olera_scrapy.wrapper.extract.vocabulary import BLANK, Codes, Vocabulary
+from olera_scrapy.wrapper.extract.vocabulary import BLANK, Codes, TemplateWords
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.signature import Slot, Template
 from olera_scrapy.wrapper.symbols import Symbol
@@ -30,7 +30,7 @@ CONTAINERS = BLOCK - {"<p>", "<br>", "<hr>", "<form>", "<center>"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class BlockPlan:
     """A fit, in terms of the parts that a block splits into: texts and tags by turns."""
 
     fit: Fit
@@ -42,14 +42,14 @@ class Plan:
 
 
 @dataclass(slots=True)
-class Match:
+class BlockMatch:
     """A block of a page that fits a template."""
 
-    reader: Reader
+    reader: BlockReader
     start: int
     end: int
     parts: Sequence[str]
-    plan: Plan
+    plan: BlockPlan
 
     def offsets(self) -> list[int]:
         return list(accumulate(map(len, self.parts), initial=self.start))
@@ -86,20 +86,20 @@ def _unshortened(text: str, parts: Sequence[str], place: int) -> str:
     return text
 
 
-class _Memory:
+class _KnownShapes:
     """The shapes that a reader has met. It is replaced as a whole when it has grown too large."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: TemplateWords) -> None:
         self.codes = Codes(vocabulary)
-        self.plans: dict[tuple[int, ...], Plan] = {}
+        self.plans: dict[tuple[int, ...], BlockPlan] = {}
         self.tokens = 0
-        self.patterns: dict[int, list[tuple[ShapePattern, dict[tuple[int, ...], Plan]]]] = {}
+        self.patterns: dict[int, list[tuple[ShapePattern, dict[tuple[int, ...], BlockPlan]]]] = {}
         """By their number of tags, each with its plans."""
         self._earlier: dict[int, Sequence[str]] = {}
         self._misses: dict[int, int] = {}
         self._room = _COMPILED_CHARACTERS
 
-    def note(self, match: Match, count: int) -> None:
+    def note(self, match: BlockMatch, count: int) -> None:
         """Count a block that fitted no pattern, and make one when enough have had this many tags."""
         misses = self._misses[count] = self._misses.get(count, 0) + 1
         size = match.end - match.start
@@ -113,19 +113,19 @@ class _Memory:
             self._room -= size
 
 
-class Reader:
+class BlockReader:
     def __init__(self, template: Template, compiles: bool = False) -> None:
         """`compiles`: it will read many pages, so the commonest runs of tags are worth compiling."""
         self.template = template
         self._compiles = compiles and template.encoding == TEXT_TAG
         signature = template.signature
         self.scorer = Scorer(signature, template.single)
-        self.vocabulary = Vocabulary(template)
+        self.vocabulary = TemplateWords(template)
         self._split = scheme_named(template.encoding).split
         self._slots = {slot: SlotReader(slot) for column in signature for slot in column.slots}
         openers = self.scorer.nesting.openers
         self._strays = {column.token for column, at in zip(signature, openers, strict=True) if at < 0}
-        self._memory = _Memory(self.vocabulary)
+        self._memory = _KnownShapes(self.vocabulary)
 
     def slot_reader(self, slot: Slot) -> SlotReader:
         return self._slots.get(slot) or SlotReader(slot)
@@ -134,9 +134,9 @@ class Reader:
         """Forget the last page's data, so that memory stays bounded over a crawl."""
         self._memory.codes.forget_data()
         if self._memory.tokens > _REMEMBERED_TOKENS or self._memory.codes.size > _REMEMBERED_PARTS:
-            self._memory = _Memory(self.vocabulary)
+            self._memory = _KnownShapes(self.vocabulary)
 
-    def match(self, html: str, start: int, end: int, stand_in: bool = False) -> Match:
+    def match(self, html: str, start: int, end: int, stand_in: bool = False) -> BlockMatch:
         """`stand_in`: whatever tag the block starts with counts as the signature's first."""
         memory = self._memory
         parts = self._split(html[start:end])
@@ -148,9 +148,9 @@ class Reader:
             places = [index for index, code in enumerate(shape) if code != BLANK]
             plan = memory.plans[shape] = self._plan([memory.codes.symbols[shape[i]] for i in places], places)
             memory.tokens += len(shape) + len(self.template.signature)
-        return Match(self, start, end, parts, plan)
+        return BlockMatch(self, start, end, parts, plan)
 
-    def match_counted(self, html: str, start: int, end: int, count: int) -> Match:
+    def match_counted(self, html: str, start: int, end: int, count: int) -> BlockMatch:
         """The same as `match`, for a block in which "<" stands `count` times."""
         memory = self._memory
         for pattern, plans in memory.patterns.get(count, ()):
@@ -160,20 +160,20 @@ class Reader:
                 if plan is None:
                     plan = plans[key] = self.match(html, start, end).plan
                     memory.tokens += len(key)
-                return Match(self, start, end, parts, plan)
+                return BlockMatch(self, start, end, parts, plan)
         match = self.match(html, start, end)
         if self._compiles and len(match.parts) == 2 * count + 1:
             memory.note(match, count)
         return match
 
-    def _plan(self, symbols: list[Symbol], places: list[int]) -> Plan:
+    def _plan(self, symbols: list[Symbol], places: list[int]) -> BlockPlan:
         listed = not self.template.single
         if listed:
             symbols = symbols[: self._record_length(symbols)]
         found = fit(self.scorer, symbols, at_start=listed, closed=listed and not self.template.span)
         steps = tuple((self._slots[p.slot], places[p.first], places[p.last] + 1) for p in found.picks)
         cut_short = found.cut_short or (not listed and len(symbols) - 1 in found.kept)
-        return Plan(found, tuple(places), steps, cut_short)
+        return BlockPlan(found, tuple(places), steps, cut_short)
 
     def _record_length(self, symbols: Sequence[Symbol]) -> int:
         """A record ends with its element, or if it has none, with the element around the list."""

@@ -42,7 +42,7 @@ _BareTag = tuple[int, tuple[str, ...], Symbol, dict[tuple[bool, ...], int]]
 """A tag without its data: its code, the strings that show further marks, its symbol, the codes with those."""
 
 
-class Vocabulary:
+class TemplateWords:
     """The marks, constants and words of one template. Whatever else a page says is data."""
 
     def __init__(self, template: Template) -> None:
@@ -103,7 +103,7 @@ class Vocabulary:
 class Codes(dict[str, int]):
     """The number of each part's symbol. The template's own parts are kept, data only for one page."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: TemplateWords) -> None:
         self.symbols: list[Symbol] = [Symbol(" ")]
         self._vocabulary = vocabulary
         self._numbers: dict[Symbol, int] = {}

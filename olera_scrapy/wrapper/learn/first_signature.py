@@ -12,7 +12,7 @@ from olera_scrapy.html.markup import STRUCK, attribute, tags
 from olera_scrapy.wrapper.extract.fit import is_emphasis
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.drill_down import Cut, cues, learn_drill
-from olera_scrapy.wrapper.learn.locator import Target, names_field, span_in, squash
+from olera_scrapy.wrapper.learn.locator import Occurrence, names_field, span_in, squash
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, kind_of, semantic
 
@@ -30,7 +30,7 @@ class PlacedExample:
     """An example on its page. The other fields are what was found out by trying it on other records."""
 
     document: Document
-    targets: Sequence[Target]
+    targets: Sequence[Occurrence]
     enclosed: tuple[int, int] | None = None
     """The first and last token of the block, if the user enclosed one."""
     is_constant: Callable[[str], bool] = lambda text: True
@@ -55,13 +55,13 @@ class PlacedExample:
 
 
 @dataclass
-class _Run:
+class _Stretch:
     """Tokens that read as one text, or one attribute, with the values in it."""
 
     first: int
     last: int
     attribute: str
-    targets: list[Target]
+    targets: list[Occurrence]
 
 
 def column_of(symbol: Symbol) -> Column:
@@ -109,8 +109,8 @@ def _reductions(document: Document, columns: Mapping[int, Column]) -> list[int]:
     return [index for index in found if index != min(columns)]
 
 
-def _runs(example: PlacedExample, first: int, last: int) -> list[_Run]:
-    runs: list[_Run] = []
+def _runs(example: PlacedExample, first: int, last: int) -> list[_Stretch]:
+    runs: list[_Stretch] = []
     for target in sorted(example.targets, key=lambda it: (it.first, it.attribute, it.start)):
         start, end = (target.first, target.last) if target.attribute else _with_highlights(example, target)
         start, end = max(start, first), min(end, last)
@@ -118,11 +118,11 @@ def _runs(example: PlacedExample, first: int, last: int) -> list[_Run]:
             runs[-1].first, runs[-1].last = min(start, runs[-1].first), max(end, runs[-1].last)
             runs[-1].targets.append(target)
         else:
-            runs.append(_Run(start, end, target.attribute, [target]))
+            runs.append(_Stretch(start, end, target.attribute, [target]))
     return runs
 
 
-def _with_highlights(example: PlacedExample, target: Target) -> tuple[int, int]:
+def _with_highlights(example: PlacedExample, target: Occurrence) -> tuple[int, int]:
     document, tree = example.document, example.document.tree
     first, last = target.first, target.last
     parent = tree.parents[first]
@@ -159,10 +159,10 @@ def _is_soft(document: Document, index: int) -> bool:
     return document.tokens[index] == TEXT or (opener >= 0 and is_emphasis(document.symbol(opener)))
 
 
-def _fold_repeats(example: PlacedExample, runs: list[_Run], columns: dict[int, Column]) -> list[_Run]:
+def _fold_repeats(example: PlacedExample, runs: list[_Stretch], columns: dict[int, Column]) -> list[_Stretch]:
     """Where a field's values stand in like elements side by side, the first stands for all."""
     document, tree = example.document, example.document.tree
-    by_name: defaultdict[str, list[_Run]] = defaultdict(list)
+    by_name: defaultdict[str, list[_Stretch]] = defaultdict(list)
     for run in runs:
         for name in dict.fromkeys(target.name for target in run.targets):
             by_name[name].append(run)
@@ -179,7 +179,7 @@ def _fold_repeats(example: PlacedExample, runs: list[_Run], columns: dict[int, C
     return [run for run in runs if run.first in columns]
 
 
-def _roll_up(document: Document, run: _Run, columns: dict[int, Column]) -> int:
+def _roll_up(document: Document, run: _Stretch, columns: dict[int, Column]) -> int:
     """Make one slot of a value that is spread over tags. Returns the token that it hangs on."""
     if run.first == run.last:
         return run.first
@@ -203,7 +203,7 @@ def _roll_up(document: Document, run: _Run, columns: dict[int, Column]) -> int:
 
 
 def _add_slots(
-    example: PlacedExample, run: _Run, columns: dict[int, Column], home: int, samples: Sequence[str]
+    example: PlacedExample, run: _Stretch, columns: dict[int, Column], home: int, samples: Sequence[str]
 ) -> None:
     document = example.document
     text = document.text(run.first, run.last)
@@ -223,7 +223,7 @@ def _add_slots(
     columns[home] = replace(column, slots=(*column.slots, *slots))
 
 
-def _cuts(document: Document, run: _Run, text: str) -> list[Cut]:
+def _cuts(document: Document, run: _Stretch, text: str) -> list[Cut]:
     spans: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for target in run.targets:
         skipped = len(squash("".join(document.texts[run.first : target.first])))
@@ -287,7 +287,7 @@ def _is_label_cell(example: PlacedExample, cell: int, token: int) -> bool:
     return len(filled) in (2, 4) and cell in filled[::2]
 
 
-def _possible_units(example: PlacedExample, run: _Run, first: int, last: int) -> Iterator[int]:
+def _possible_units(example: PlacedExample, run: _Stretch, first: int, last: int) -> Iterator[int]:
     """The elements that would come again if the field had more values than the example's one."""
     document, tree = example.document, example.document.tree
     if _fills_cell(example, run):
@@ -329,7 +329,7 @@ def _lone_items(example: PlacedExample, first: int) -> Iterator[int]:
             yield item
 
 
-def _fills_cell(example: PlacedExample, run: _Run) -> bool:
+def _fills_cell(example: PlacedExample, run: _Stretch) -> bool:
     """Whether the value is all of a cell, and has a label or is a name. Further lines are further values."""
     document, target = example.document, run.targets[0]
     cell, is_name = (

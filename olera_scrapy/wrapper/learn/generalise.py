@@ -13,7 +13,7 @@ from olera_scrapy.html.markup import attribute, text_of
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, Pairs, align, align_many
 from olera_scrapy.wrapper.extract.fit import is_emphasis
-from olera_scrapy.wrapper.extract.reader import Match
+from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, column_of
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import MAX_COLUMNS, Column, Signature, names_in
@@ -24,7 +24,7 @@ _FINE = 20
 """Scores are multiplied by this, so that the similarity of texts only ever breaks ties."""
 
 
-def row_of(match: Match) -> Signature:
+def row_of(match: BlockMatch) -> Signature:
     """The tokens of a record that was found."""
     row = []
     for token in match.plan.fit.kept:
@@ -38,7 +38,7 @@ def row_of(match: Match) -> Signature:
     return tuple(row)
 
 
-def sample(matches: Sequence[Match]) -> list[Match]:
+def sample(matches: Sequence[BlockMatch]) -> list[BlockMatch]:
     """Enough records to generalise from: one of each shape, then an even spread."""
     shapes = list({id(match.plan): match for match in matches}.values())
     shapes = shapes[:: len(shapes) // (MOST_ROWS // 2) + 1]
@@ -134,7 +134,7 @@ def _summary(members: list[Column | None], proven: int, names: set[str]) -> Colu
     )
 
 
-def with_samples(example: PlacedExample, matches: Sequence[Match]) -> PlacedExample:
+def with_samples(example: PlacedExample, matches: Sequence[BlockMatch]) -> PlacedExample:
     """The example, with what other records show about its slots."""
     samples: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     for match in matches:
@@ -148,7 +148,7 @@ def with_samples(example: PlacedExample, matches: Sequence[Match]) -> PlacedExam
     return replace(example, samples=samples)
 
 
-def highlighted_fields(matches: Sequence[Match]) -> frozenset[str]:
+def highlighted_fields(matches: Sequence[BlockMatch]) -> frozenset[str]:
     """The fields whose emphasis in the example is a highlight: in other records, text goes on beside it."""
     if not matches:
         return frozenset()
@@ -170,7 +170,7 @@ def highlighted_fields(matches: Sequence[Match]) -> frozenset[str]:
     return frozenset(names)
 
 
-def _text_beside(match: Match, column: int, step: int) -> bool:
+def _text_beside(match: BlockMatch, column: int, step: int) -> bool:
     pairs, places = match.plan.fit.pairs, match.plan.places
     if (token := pairs[column]) is None or not 0 <= token + step < len(places) or token + step in pairs:
         return False

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from olera_scrapy.wrapper.extract.anchors import best_block
 from olera_scrapy.wrapper.extract.lists import ListFinder
-from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.extract.reader import BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.generalise import generalise, row_of, sample
 from olera_scrapy.wrapper.learn.single_records import generalised
@@ -21,7 +21,7 @@ def improved(template: Template, documents: Sequence[Document], threshold: float
     template = replace(template, threshold=threshold or template.threshold)
     if template.plain:
         return template
-    reader = Reader(template)
+    reader = BlockReader(template)
     if template.single:
         found = [best_block(reader, document.html) for document in documents]
         new = [it for it in found if it and (it.plan.steps or not template.fields) and not it.plan.fit.exact]

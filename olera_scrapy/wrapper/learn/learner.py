@@ -14,7 +14,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extract.lists import ListFinder
 from olera_scrapy.wrapper.extract.preformatted import preformatted
-from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.extract.reader import BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
 from olera_scrapy.wrapper.learn.generalise import generalise
@@ -242,7 +242,7 @@ class _Learner:
 
     def _overlap(self, one: Template, other: Template) -> bool:
         """Whether two templates find mostly the same records."""
-        finders = [ListFinder(Reader(template)) for template in (one, other)]
+        finders = [ListFinder(BlockReader(template)) for template in (one, other)]
         ours, theirs = (
             {(id(page), match.start) for page in self.documents for match in finder.find(page.html)}
             for finder in finders

@@ -12,7 +12,7 @@ from typing import Any
 from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.openings import needle_of
-from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.locator import names_field
 from olera_scrapy.wrapper.signature import Template
@@ -21,10 +21,12 @@ from olera_scrapy.wrapper.symbols import Symbol, is_name, is_semantic
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.3, 0.75
 _HOLDERS = BLOCK - tags("html body p br hr form")
 
-Pages = list[tuple[Document, list[Match]]]
+Pages = list[tuple[Document, list[BlockMatch]]]
 
 
-def without_frame(rows: list[list[Match]], documents: Sequence[Document], example: int) -> list[list[Match]]:
+def without_frame(
+    rows: list[list[BlockMatch]], documents: Sequence[Document], example: int
+) -> list[list[BlockMatch]]:
     """The matches of each page, less the look-alikes above and below its list."""
     pages = {tuple(value for match in page[:50] for value in match.values()): page for page in rows if page}
     tallies = [Counter(value for match in page for value in match.values()) for page in pages.values()]
@@ -34,7 +36,7 @@ def without_frame(rows: list[list[Match]], documents: Sequence[Document], exampl
     similarities = sorted(match.plan.fit.similarity for page in rows for match in page)
     usual = similarities[len(similarities) // 2] if similarities else 0
 
-    def is_frame(match: Match) -> bool:
+    def is_frame(match: BlockMatch) -> bool:
         # Two searches may well find the same record, but that one is built like the others.
         values = match.values()
         constant = 2 * sum(value in everywhere for value in values) >= max(1, len(values))
@@ -56,12 +58,12 @@ def without_frame(rows: list[list[Match]], documents: Sequence[Document], exampl
     return kept
 
 
-def _all_in(run: list[Match], values: set[tuple[str, str]]) -> bool:
+def _all_in(run: list[BlockMatch], values: set[tuple[str, str]]) -> bool:
     found = {value for match in run for value in match.values()}
     return bool(found) and found <= values
 
 
-def _runs(page: list[Match], html: str) -> list[list[Match]]:
+def _runs(page: list[BlockMatch], html: str) -> list[list[BlockMatch]]:
     """The matches, parted where many more tags than usual lie between two."""
     gaps = [html.count("<", used_end(one), other.start) for one, other in pairwise(page)]
     usual = sorted(gaps)[len(gaps) * 3 // 4] if gaps else 0
@@ -74,13 +76,17 @@ def _runs(page: list[Match], html: str) -> list[list[Match]]:
 
 
 def bounded(
-    template: Template, documents: Sequence[Document], rows: Sequence[list[Match]], *, tune_threshold: bool
+    template: Template,
+    documents: Sequence[Document],
+    rows: Sequence[list[BlockMatch]],
+    *,
+    tune_threshold: bool,
 ) -> Template:
     """The template with the threshold and surroundings that find these rows, and as little else as can be."""
     pages = [(document, found) for document, found in zip(documents, rows, strict=True) if found]
     if not pages:
         return template
-    reader = Reader(template)
+    reader = BlockReader(template)
     similarities = [
         reader.match(document.html, match.start, match.end).plan.fit.similarity
         for document, found in pages

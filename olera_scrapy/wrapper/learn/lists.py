@@ -13,7 +13,7 @@ from statistics import mean, median
 
 from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
-from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, resembling, stripes
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature
@@ -37,10 +37,10 @@ class Trial:
     example: PlacedExample
     block: Block
     template: Template
-    rows: list[list[Match]]
+    rows: list[list[BlockMatch]]
 
     @property
-    def matches(self) -> list[Match]:
+    def matches(self) -> list[BlockMatch]:
         return [match for page in self.rows for match in page]
 
     @cached_property
@@ -48,7 +48,7 @@ class Trial:
         """About the number of records found, less for those that are partial or unlike the example."""
         return sum(self.filled(it) * min(1, it.plan.fit.similarity / 0.8) ** 2 for it in self.matches)
 
-    def filled(self, match: Match) -> float:
+    def filled(self, match: BlockMatch) -> float:
         return len(dict(match.values())) / len(self.fields) if self.fields else 1
 
     @cached_property
@@ -91,12 +91,12 @@ def try_block(
     template = Template(
         signature, example.document.encoding, threshold or DEFAULT_THRESHOLD, opener=block.opener, span=span
     )
-    finder = ListFinder(Reader(template))
+    finder = ListFinder(BlockReader(template))
 
     # The rows of a search form can be much like records, but for the boxes to fill in.
     has_boxes = any(column.token in tags("input select textarea") for column in signature)
 
-    def accepts(match: Match) -> bool:
+    def accepts(match: BlockMatch) -> bool:
         fit = match.plan.fit
         filled = trial.filled(match) if fit.similarity >= min(LOWEST_THRESHOLD, template.threshold) else 0
         # Alternating classes, or extras that only the example has, halve the similarity of true records.

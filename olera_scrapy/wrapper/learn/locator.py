@@ -26,7 +26,7 @@ _LOOKALIKES = str.maketrans("‘’“”–—‐‑", "''\"\"----")
 
 
 @dataclass(frozen=True)
-class Target:
+class Occurrence:
     """Where a value stands: in the tokens `first` to `last`, or in an attribute of `first`."""
 
     name: str
@@ -40,7 +40,7 @@ class Target:
     """How unlikely it is that the user meant this occurrence."""
 
 
-Occurrences = dict[str, list[list[Target]]]
+Occurrences = dict[str, list[list[Occurrence]]]
 """For each field, for each of its values, where it occurs."""
 
 
@@ -94,7 +94,7 @@ class Locator:
         squashed = [squash(document.texts[index]) for index in self._texts]
         self._offsets = list(accumulate(map(len, squashed), initial=0))
         self._flat = "".join(squashed)
-        self._found: dict[tuple[str, str], list[Target]] = {}
+        self._found: dict[tuple[str, str], list[Occurrence]] = {}
 
     @cached_property
     def _attributes(self) -> list[tuple[int, str, str, str]]:
@@ -110,7 +110,7 @@ class Locator:
     def occurrences(self, values: Mapping[str, Sequence[str]]) -> Occurrences:
         return {name: [self.find(name, value) for value in items] for name, items in values.items()}
 
-    def find(self, name: str, value: str) -> list[Target]:
+    def find(self, name: str, value: str) -> list[Occurrence]:
         if (name, value) not in self._found:
             wanted = squash(value)
             found = [*self._in_texts(name, wanted, self._flat), *self._in_attributes(name, wanted)]
@@ -129,7 +129,7 @@ class Locator:
             self._found[name, value] = [target for target in found if target.cost < least + 9]
         return self._found[name, value]
 
-    def _in_texts(self, name: str, wanted: str, flat: str) -> Iterator[Target]:
+    def _in_texts(self, name: str, wanted: str, flat: str) -> Iterator[Occurrence]:
         document, position = self.document, -1
         for _ in range(MOST_OCCURRENCES):
             if (position := flat.find(wanted, position + 1)) < 0:
@@ -140,23 +140,23 @@ class Locator:
             text = document.texts[first] if first == last else document.text(first, last)
             blocks = sum(opener_of(token) in BLOCK for token in document.tokens[first:last])
             cost = _cut_cost(text, start, len(wanted)) + (0.25 if first < last else 0) + (3 if blocks else 0)
-            yield Target(name, first, last, start, len(wanted), cost=cost)
+            yield Occurrence(name, first, last, start, len(wanted), cost=cost)
 
-    def _in_attributes(self, name: str, wanted: str) -> Iterator[Target]:
+    def _in_attributes(self, name: str, wanted: str) -> Iterator[Occurrence]:
         for index, attribute, value, squashed in self._attributes:
             if (start := squashed.find(wanted)) >= 0:
                 cost = 3.0 if squashed == wanted else 5 + _cut_cost(value, start, len(wanted))
                 cost += 2 if attribute.startswith("on") or attribute in ("id", "width", "height") else 0
                 cost += 0.25 if attribute == "alt" else 0
-                yield Target(name, index, index, start, len(wanted), attribute, cost)
+                yield Occurrence(name, index, index, start, len(wanted), attribute, cost)
 
-    def _as_link(self, name: str, value: str) -> Iterator[Target]:
+    def _as_link(self, name: str, value: str) -> Iterator[Occurrence]:
         """A browser shows and copies a link in full, where the page has it relative."""
         for index, attribute, link, squashed in self._attributes:
             if attribute in ("href", "src") and link and join_url(self.document.page.url, link) == value:
-                yield Target(name, index, index, 0, len(squashed), attribute, 3)
+                yield Occurrence(name, index, index, 0, len(squashed), attribute, 3)
 
-    def _place_cost(self, target: Target) -> float:
+    def _place_cost(self, target: Occurrence) -> float:
         document = self.document
         around = list(islice(document.tree.ancestors(target.first), 12))
         names = [document.tokens[index] for index in around]
@@ -202,9 +202,9 @@ def names_field(text: str, name: str) -> bool:
     return len(ours) > 2 and fuzz.ratio(ours, theirs) >= 85
 
 
-def placements(document: Document, occurrences: Occurrences, most: int = 3) -> list[list[Target]]:
+def placements(document: Document, occurrences: Occurrences, most: int = 3) -> list[list[Occurrence]]:
     """Ways to take one occurrence of each value so that they lie close together, the likeliest first."""
-    ranked: dict[tuple[Target, ...], float] = {}
+    ranked: dict[tuple[Occurrence, ...], float] = {}
     for pivot in _pivots(occurrences)[:8]:
         chosen = tuple(_around(document, occurrences, pivot))
         first, last = min(it.first for it in chosen), max(it.last for it in chosen)
@@ -212,13 +212,13 @@ def placements(document: Document, occurrences: Occurrences, most: int = 3) -> l
     return [list(chosen) for chosen in sorted(ranked, key=ranked.__getitem__)[:most]]
 
 
-def _pivots(occurrences: Occurrences) -> list[Target]:
+def _pivots(occurrences: Occurrences) -> list[Occurrence]:
     firsts = [values[0] for values in occurrences.values()]
     rarest = min(firsts, key=lambda found: (len(found), -found[0].length))
     return sorted(rarest, key=lambda target: target.cost)
 
 
-def shifted(occurrences: Occurrences, placement: Sequence[Target]) -> list[list[Target]]:
+def shifted(occurrences: Occurrences, placement: Sequence[Occurrence]) -> list[list[Occurrence]]:
     """Placements that take a recurring value from the other side.
 
     Where no element wraps a record, a publisher just before a title may be that of the record above.
@@ -227,7 +227,7 @@ def shifted(occurrences: Occurrences, placement: Sequence[Target]) -> list[list[
     pivot = next(target for target in placement if target.name == name)
     variants = []
     for side in (1, -1):
-        variant: list[Target] = []
+        variant: list[Occurrence] = []
         for name, values in occurrences.items():
             own = [target for target in placement if target.name == name]
             options = [
@@ -241,17 +241,17 @@ def shifted(occurrences: Occurrences, placement: Sequence[Target]) -> list[list[
     return variants
 
 
-def _around(document: Document, occurrences: Occurrences, pivot: Target) -> list[Target]:
+def _around(document: Document, occurrences: Occurrences, pivot: Occurrence) -> list[Occurrence]:
     tree = document.tree
 
-    def apart(target: Target, first: int, last: int) -> float:
+    def apart(target: Occurrence, first: int, last: int) -> float:
         root = tree.common(min(first, target.first), max(last, target.last))
         size = len(document.tokens) if root < 0 else tree.ends[root] - root
         # A record's other values more often follow its rarest one, which is mostly its name.
         distance = max(0, 1.5 * (first - target.last), target.first - last)
         return math.log2(size + 8) + math.log2(1 + distance / 4) + target.cost
 
-    def nearby(found: list[Target]) -> list[Target]:
+    def nearby(found: list[Occurrence]) -> list[Occurrence]:
         return sorted(found, key=lambda it: abs(it.first - pivot.first) * (1 + max(0, it.cost)))[:40]
 
     rough = {pivot.name: pivot}
@@ -261,7 +261,7 @@ def _around(document: Document, occurrences: Occurrences, pivot: Target) -> list
             nearby(occurrences[name][0]),
             key=lambda it: apart(it, pivot.first, pivot.last) + _clash(it, taken),
         )
-    chosen: list[Target] = []
+    chosen: list[Occurrence] = []
     for name, values in occurrences.items():
         others = [it for it in rough.values() if it.name != name] or [pivot]
         first, last = min(it.first for it in others), max(it.last for it in others)
@@ -272,7 +272,7 @@ def _around(document: Document, occurrences: Occurrences, pivot: Target) -> list
     return chosen
 
 
-def _clash(target: Target, others: Sequence[Target]) -> float:
+def _clash(target: Occurrence, others: Sequence[Occurrence]) -> float:
     """The cost of taking text that another field has. Two fields may be equal; one in the other is rarer."""
     return max(
         (
@@ -286,11 +286,11 @@ def _clash(target: Target, others: Sequence[Target]) -> float:
     )
 
 
-def following(head: Target, values: Sequence[list[Target]]) -> list[Target]:
+def following(head: Occurrence, values: Sequence[list[Occurrence]]) -> list[Occurrence]:
     """`head`, and for each further value of its field the occurrence that comes next."""
     chosen = [head]
 
-    def distance(target: Target) -> tuple[float, int]:
+    def distance(target: Occurrence) -> tuple[float, int]:
         last = chosen[-1]
         backwards = (target.first, target.start) <= (last.last, last.start if last.first == last.last else -1)
         cost = target.cost + 2 * math.log2(2 + abs(target.first - last.last))

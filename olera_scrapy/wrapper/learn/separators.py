@@ -11,7 +11,7 @@ from dataclasses import replace
 from olera_scrapy.html.markup import SEPARATORS
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.lists import ListFinder
-from olera_scrapy.wrapper.extract.reader import Reader
+from olera_scrapy.wrapper.extract.reader import BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
 from olera_scrapy.wrapper.learn.lists import Trial, best_trial, learn_list
@@ -63,7 +63,7 @@ def with_first_record(template: Template, documents: Sequence[Document]) -> Temp
     head = [column.token for column in template.signature[:2]]
     if head[0] not in SEPARATORS or head[1:] != [TEXT]:
         return template
-    separated, reader = replace(template, separated=True), Reader(template)
+    separated, reader = replace(template, separated=True), BlockReader(template)
     firsts = []
     for document in documents:
         usual, more = (ListFinder(reader, it).find(document.html) for it in (template, separated))

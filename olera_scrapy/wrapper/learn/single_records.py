@@ -17,11 +17,11 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer, tags
 from olera_scrapy.wrapper.extract.anchors import MOST_ANCHOR_HITS, best_block, blocks
 from olera_scrapy.wrapper.extract.openings import needle_of
-from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature, label_of
 from olera_scrapy.wrapper.learn.generalise import generalise, row_of, with_samples
-from olera_scrapy.wrapper.learn.locator import Occurrences, Target, following, loosely, squash
+from olera_scrapy.wrapper.learn.locator import Occurrence, Occurrences, following, loosely, squash
 from olera_scrapy.wrapper.learn.variants import spare_templates
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Signature, Template
 from olera_scrapy.wrapper.symbols import TEXT, is_name, is_semantic
@@ -103,7 +103,7 @@ def learn_single(
     return best + spares
 
 
-def _cost(targets: Sequence[Target], near: Sequence[int]) -> float:
+def _cost(targets: Sequence[Occurrence], near: Sequence[int]) -> float:
     distance = min(abs(targets[0].first - other) for other in near)
     spread = abs(targets[-1].last - targets[0].first)
     own = sum(target.cost for target in targets) / len(targets)
@@ -111,7 +111,7 @@ def _cost(targets: Sequence[Target], near: Sequence[int]) -> float:
 
 
 def _candidate(template: Template, cost: float, documents: Sequence[Document]) -> _Candidate:
-    reader = Reader(template)
+    reader = BlockReader(template)
     return _Candidate(template, cost, [_read(reader, document.html) for document in documents])
 
 
@@ -119,7 +119,7 @@ def _gaps_filled(spare: _Candidate, first: _Candidate) -> int:
     return sum(bool(ours) and not theirs for ours, theirs in zip(spare.readings, first.readings, strict=True))
 
 
-def _read(reader: Reader, html: str) -> Reading:
+def _read(reader: BlockReader, html: str) -> Reading:
     match = best_block(reader, html)
     return comparable([value for _, value in match.values()]) if match else ()
 
@@ -170,7 +170,7 @@ def _learn_place(
             template = enclosed_once(tried, first, last, documents, threshold, context == _CONTEXTS[-1])
             if template is None:
                 continue
-            found = list(blocks(Reader(template), example.document.html))
+            found = list(blocks(BlockReader(template), example.document.html))
             own = [match for match in found if _is_example(match, example)]
             if not own:
                 break
@@ -204,7 +204,7 @@ def _is_lasting(mark: str) -> bool:
     return is_name(mark) or (mark.startswith("#") and not re.search(r"\d{3}|\d$", mark))
 
 
-def _is_example(match: Match, example: PlacedExample) -> bool:
+def _is_example(match: BlockMatch, example: PlacedExample) -> bool:
     lengths = sorted(len(squash(value)) for _, value in match.values())
     inside = match.start <= example.document.starts[example.first] < match.end
     shortened = len(lengths) == len(example.targets) == 1 and example.document.texts[example.last].endswith(
@@ -249,7 +249,7 @@ def enclosed_once(
     return generalised(template, matches, proven=1)
 
 
-def generalised(template: Template, matches: Sequence[Match], proven: int) -> Template:
+def generalised(template: Template, matches: Sequence[BlockMatch], proven: int) -> Template:
     signature = generalise(template.signature, [row_of(it) for it in matches], proven=proven, listed=False)
     if all(column.optional for column in signature):
         return template
@@ -262,8 +262,8 @@ def _tags(signature: Signature) -> int:
     return sum(column.token != TEXT for column in signature)
 
 
-def _matches(template: Template, documents: Sequence[Document], example: PlacedExample) -> list[Match]:
-    reader = Reader(template)
+def _matches(template: Template, documents: Sequence[Document], example: PlacedExample) -> list[BlockMatch]:
+    reader = BlockReader(template)
     found = (best_block(reader, document.html) for document in documents if document is not example.document)
     return [match for match in found if match and (match.plan.steps or not template.fields)]
 

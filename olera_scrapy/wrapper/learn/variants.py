@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
-from olera_scrapy.wrapper.extract.reader import Match, Reader
+from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.lists import Trial, try_block
 from olera_scrapy.wrapper.learn.locator import Occurrences
@@ -94,8 +94,8 @@ def _merged(signature: Signature, label: int) -> Signature:
 def _only_fills_gaps(loose: Template, strict: Template, documents: Sequence[Document]) -> bool:
     """Whether the new values are of the usual kind, under labels that no record with the usual one has."""
 
-    def found(template: Template) -> list[tuple[Document, Match]]:
-        finder = ListFinder(Reader(template))
+    def found(template: Template) -> list[tuple[Document, BlockMatch]]:
+        finder = ListFinder(BlockReader(template))
         return [(document, match) for document in documents for match in finder.find(document.html)]
 
     before, after = found(strict), found(loose)

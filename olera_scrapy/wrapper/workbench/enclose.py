@@ -6,7 +6,7 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.learn.document import Document
-from olera_scrapy.wrapper.learn.locator import Locator, Target
+from olera_scrapy.wrapper.learn.locator import Locator, Occurrence
 
 _NUMBER = "data-olera-token"
 
@@ -51,7 +51,7 @@ def block_by_text(page: Page, first: str, last: str) -> tuple[int, int]:
         for name, text in (("first text", first), ("last text", last))
     )
 
-    def cost(pair: tuple[Target, Target]) -> float:
+    def cost(pair: tuple[Occurrence, Occurrence]) -> float:
         return pair[0].cost + pair[1].cost + (pair[1].last - pair[0].first) / 20
 
     pairs = [

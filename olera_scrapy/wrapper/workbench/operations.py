@@ -37,7 +37,7 @@ from olera_scrapy.wrapper.signature import (
     rolled_end,
 )
 from olera_scrapy.wrapper.symbols import TEXT, Symbol
-from olera_scrapy.wrapper.workbench.sheets import Cell, Heading, Sheet, Step, parse_id, spreadsheet
+from olera_scrapy.wrapper.workbench.sheets import Cell, Heading, Sheet, SlotStep, parse_id, spreadsheet
 
 _EMPTY = Extractor(())
 
@@ -163,7 +163,9 @@ class Workbench:
     def _replacing(self, number: int, template: Template) -> Workbench:
         return self._with([template if n == number else it for n, it in enumerate(self.extractor.templates)])
 
-    def _edit(self, number: int, steps: Sequence[Step], edit: Callable[[Signature], Signature]) -> Workbench:
+    def _edit(
+        self, number: int, steps: Sequence[SlotStep], edit: Callable[[Signature], Signature]
+    ) -> Workbench:
         template = self._template(number)
         return self._replacing(number, replace(template, signature=_under(template.signature, steps, edit)))
 
@@ -193,7 +195,9 @@ def _enclosed(
     raise LearnError("Nothing in or before the block marks its place on the page. Enclose more.")
 
 
-def _under(signature: Signature, steps: Sequence[Step], edit: Callable[[Signature], Signature]) -> Signature:
+def _under(
+    signature: Signature, steps: Sequence[SlotStep], edit: Callable[[Signature], Signature]
+) -> Signature:
     if not steps:
         return edit(signature)
     return _changed(
@@ -201,7 +205,7 @@ def _under(signature: Signature, steps: Sequence[Step], edit: Callable[[Signatur
     )
 
 
-def _changed(signature: Signature, step: Step, change: Callable[[Slot], Slot]) -> Signature:
+def _changed(signature: Signature, step: SlotStep, change: Callable[[Slot], Slot]) -> Signature:
     columns = list(signature)
     column = columns[step.column]
     slots = list(column.slots)

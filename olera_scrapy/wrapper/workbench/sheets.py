@@ -15,7 +15,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor, as_record
 from olera_scrapy.wrapper.extract.lists import used_end
 from olera_scrapy.wrapper.extract.preformatted import source_of
-from olera_scrapy.wrapper.extract.reader import Match
+from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.locator import squash
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
@@ -29,7 +29,7 @@ _STEP = re.compile(r"(\d{1,5})(?:@([^\s/~]+))?(?:~(\d{1,3}))?")
 
 
 @dataclass(frozen=True, order=True)
-class Step:
+class SlotStep:
     """One level of a slot's id: its column, its attribute, and which of the slots on that attribute."""
 
     column: int
@@ -40,12 +40,12 @@ class Step:
         return f"{self.column}{f'@{self.attribute}' * bool(self.attribute)}{f'~{self.nth}' * bool(self.nth)}"
 
 
-def parse_id(slot: str) -> tuple[int, list[Step]]:
+def parse_id(slot: str) -> tuple[int, list[SlotStep]]:
     """The template's number, and the way down to the slot."""
     template, *steps = found = [_STEP.fullmatch(part) for part in slot.split("/")]
     if not template or not steps or not all(found):
         raise InputError(f"{slot!r} is no slot. Take one from the spreadsheet.")
-    return int(template[1]), [Step(int(it[1]), it[2] or "", int(it[3] or 0)) for it in steps if it]
+    return int(template[1]), [SlotStep(int(it[1]), it[2] or "", int(it[3] or 0)) for it in steps if it]
 
 
 @dataclass(frozen=True)
@@ -128,19 +128,19 @@ def spreadsheet(extractor: Extractor, pages: Sequence[Page]) -> list[Sheet]:
     ]
 
 
-def _extent(match: Match) -> Span:
+def _extent(match: BlockMatch) -> Span:
     first = match.plan.places[match.plan.fit.kept[0]]
     return match.start + sum(map(len, match.parts[:first])), used_end(match)
 
 
-def _steps(index: int, column: Column) -> Iterator[tuple[Step, Slot]]:
+def _steps(index: int, column: Column) -> Iterator[tuple[SlotStep, Slot]]:
     """The column's slots, then those that it could have."""
     seen: list[str] = []
     for slot in column.slots:
-        yield Step(index, slot.attribute, seen.count(slot.attribute)), slot
+        yield SlotStep(index, slot.attribute, seen.count(slot.attribute)), slot
         seen.append(slot.attribute)
     possible = _OFFERED if column.token.startswith("<") else () if column.token or column.rolled else ("",)
-    yield from ((Step(index, name), Slot(attribute=name)) for name in possible if name not in seen)
+    yield from ((SlotStep(index, name), Slot(attribute=name)) for name in possible if name not in seen)
 
 
 def _headings(
@@ -157,7 +157,7 @@ def _headings(
             yield from _headings(slot.drill, template, own, rows)
 
 
-def _cells(match: Match, prefix: str, source: Source, page: int) -> Iterator[tuple[str, Cell]]:
+def _cells(match: BlockMatch, prefix: str, source: Source, page: int) -> Iterator[tuple[str, Cell]]:
     plan, offsets = match.plan, match.offsets()
     signature = match.reader.template.signature
     picked: defaultdict[int, dict[tuple[int, int], None]] = defaultdict(dict)

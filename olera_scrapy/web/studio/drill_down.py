@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list
-from olera_scrapy.web.studio.parts import Part
+from olera_scrapy.web.studio.parts import RulePart
 from olera_scrapy.web.studio.suggestions import words_key
 from olera_scrapy.wrapper import Cell, Workbench
 from olera_scrapy.wrapper.encoding import AUTO
@@ -14,7 +14,7 @@ from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.drill_down import Cut, learn_drill
 from olera_scrapy.wrapper.signature import Signature, Slot
 
-__all__ = ["carved"]
+__all__ = ["drilled_by_example"]
 
 _CELLS_JUDGED = 40
 _EXAMPLES_TRIED = 8
@@ -30,7 +30,7 @@ class _Bench(Workbench):
         return self._change(slot, lambda it: replace(it, encoding=AUTO, drill=drill))
 
 
-def carved(part: Part, slot: str, fields: Sequence[str]) -> Workbench:
+def drilled_by_example(part: RulePart, slot: str, fields: Sequence[str]) -> Workbench:
     """With these fields cut out of a slot, and named. Where no cell shows them, a plain drill-down."""
     bench = _Bench(part.bench.pages, part.extractor)
     cells = [cell for sheet in bench.sheets for row in sheet.rows for cell in row.cells.get(slot, ())]
@@ -42,7 +42,7 @@ def carved(part: Part, slot: str, fields: Sequence[str]) -> Workbench:
     return bench.drilled(slot, max(drills, key=lambda drill: _agreement(drill, examples)))
 
 
-def _best_cuts(cell: Cell, part: Part, fields: Sequence[str]) -> list[Cut]:
+def _best_cuts(cell: Cell, part: RulePart, fields: Sequence[str]) -> list[Cut]:
     """Those of the record that explains most of the cell."""
     readings = (_cuts(cell.text, record, fields) for record in part.training[cell.page].guessed)
     return max(readings, key=lambda cuts: sum(cut.end - cut.start for cut in cuts), default=[])
