@@ -18,7 +18,11 @@ class RuleError(OleraError):
 
 
 class LearnError(OleraError):
-    """No rule can be learned from these pages."""
+    """No rule can be learned from these pages. The advice is for whoever is teaching; a crawl logs only the cause."""
+
+    def __init__(self, cause: str, advice: str = ""):
+        super().__init__(f"{cause} {advice}".strip())
+        self.cause, self.advice = cause, advice
 
 
 class StoreError(OleraError):

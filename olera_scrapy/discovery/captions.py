@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from olera_scrapy.discovery.layout import HEADINGS, Layout, Node, Run
 from olera_scrapy.discovery.vocabulary import Vocabulary
 from olera_scrapy.domain.labels import Match
+from olera_scrapy.html.labels import COLONS, LABEL_COLON
 
-_COLON = re.compile(r":(?!//|\d\d\b)|：")
 _CLAUSE = re.compile(r"[,;|~•·(]\s*|\s[/–—-]\s|\s\s+")
 _OPENING = re.compile(rf"{_CLAUSE.pattern}|(?<=\w\w)\.\s")
 _WORD = re.compile(r"\S+")
@@ -34,8 +34,8 @@ def find_captions(layout: Layout, runs: Sequence[Run], line: range, words: Vocab
     for run in runs:
         start, end = max(run.start, line.start), min(run.end, line.stop)
         shown = text[start:end].strip()
-        colons = [match.end() for match in _COLON.finditer(text, start, min(end, start + 300))]
-        following = _COLON.match(text, end + (text[end : end + 1] == " "))
+        colons = [match.end() for match in LABEL_COLON.finditer(text, start, min(end, start + 300))]
+        following = LABEL_COLON.match(text, end + (text[end : end + 1] == " "))
         if following and not colons and 0 < len(shown) <= 30:
             found.append(Caption(start, following.end(), shown, words.label(shown)))
         elif not colons and len(shown) <= 30 and (name := words.exact(shown)):
@@ -197,7 +197,7 @@ def _headings(cells: Sequence[Node], layout: Layout, words: Vocabulary) -> list[
     # "Format | Hardcover" is a fact, though its value is spelt much like a label.
     if len(cells) == needed == 2 and not all(it.match and it.match.score == 1 for it in headings):
         return []
-    if len({it.text.endswith(":") for it in headings if it.match}) > 1 and needed == 2:
+    if len({it.text.endswith(COLONS) for it in headings if it.match}) > 1 and needed == 2:
         return []
     return headings if len({it.match.name for it in headings if it.match}) >= needed else []
 

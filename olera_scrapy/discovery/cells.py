@@ -11,11 +11,12 @@ from functools import cached_property
 
 from olera_scrapy.discovery.captions import Caption, column_headings, find_captions
 from olera_scrapy.discovery.known import value_key
-from olera_scrapy.discovery.layout import BLOCKS, Layout, Node, Run
+from olera_scrapy.discovery.layout import Layout, Node, Run
 from olera_scrapy.discovery.parts import leading_parts, parts
 from olera_scrapy.discovery.shapes import find_values, isbn_in_link
 from olera_scrapy.discovery.vocabulary import Vocabulary
 from olera_scrapy.domain.labels import Match
+from olera_scrapy.html.text import BLOCKS
 
 LONGEST_VALUE = 600
 _LINE = re.compile(r"[^\n]+")

@@ -6,18 +6,15 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from lxml import etree
+from lxml.html import HtmlElement
 
 from olera_scrapy.domain.text import folded_words
+from olera_scrapy.html.text import BLOCKS, UNREAD, walk
 from olera_scrapy.page import Page
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-BLOCKS = HEADINGS | frozenset(
-    """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure
-    footer form header hr html legend li main nav ol p pre section summary table tbody td tfoot th thead title
-    tr ul""".split()
-)
-_UNSEEN = frozenset("script style noscript template select textarea svg iframe datalist".split())
+# A page's <title> often holds its record's name. Hidden elements are read, since a tab or "more" opens them.
+_UNREAD = UNREAD - {"title"} | {"svg", "iframe"}
 _TYPED = ("", "text", "search", "number")
 _STRESS = frozenset({"span", "b", "em", "strong", "font"})
 _SPACE = re.compile(r"[ \t\r\n\f]+")
@@ -103,8 +100,7 @@ class Layout:
     def _read(self, page: Page) -> None:
         open_nodes: list[Node] = []
         counts: list[dict[str, int]] = [{}]
-        walk = etree.iterwalk(page.tree, events=("start", "end", "comment", "pi"))
-        for event, element in walk:
+        for event, element, text in walk(page.tree, lambda element: element.tag in _UNREAD):
             tag = element.tag if isinstance(element.tag, str) else ""
             parent = open_nodes[-1] if open_nodes else None
             highlight = tag == "mark" or (tag in _STRESS and self._highlights(element))
@@ -113,25 +109,24 @@ class Layout:
                     tag == "input" and element.get("type", "").lower() in _TYPED
                 ):
                     self.boxes.append(self._length)
-                if tag in _UNSEEN:
-                    walk.skip_subtree()
+                if tag in _UNREAD:
                     continue
                 if not highlight:
                     nth = counts[-1][tag] = counts[-1].get(tag, -1) + 1
                     open_nodes.append(self._open(tag, dict(element.attrib), parent, nth))
                     counts.append({})
-                self._write(element.text, open_nodes[-1])
+                self._write(text, open_nodes[-1])
                 continue
-            if parent is not None and tag and tag not in _UNSEEN and not highlight:
+            if parent is not None and tag and tag not in _UNREAD and not highlight:
                 parent.end, parent.after = self._length, len(self.nodes)
                 if tag in BLOCKS:
                     self._add("\n")
                 open_nodes.pop()
                 counts.pop()
             if open_nodes:
-                self._write(element.tail, open_nodes[-1])
+                self._write(text, open_nodes[-1])
 
-    def _highlights(self, element: etree._Element) -> bool:
+    def _highlights(self, element: HtmlElement) -> bool:
         """Its class says so, or it holds words of the query and other words run on from it."""
         if _HIGHLIGHT.search(element.get("class", "")):
             return True
@@ -154,7 +149,7 @@ class Layout:
         self.nodes.append(node)
         return node
 
-    def _write(self, text: str | None, node: Node) -> None:
+    def _write(self, text: str, node: Node) -> None:
         if not text:
             return
         if node.tag != "pre":

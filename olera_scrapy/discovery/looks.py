@@ -9,7 +9,6 @@ from olera_scrapy.discovery.cells import Cell
 from olera_scrapy.discovery.clues import LABEL, link_of
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.layout import HEADINGS
-from olera_scrapy.discovery.people import person_likeness
 from olera_scrapy.discovery.prices import not_asked
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.sample import Sample, mean
@@ -17,6 +16,7 @@ from olera_scrapy.discovery.shapes import has_letters
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, parse_availability
 from olera_scrapy.domain.languages import parse_language
+from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.text import folded_words
 
 NEVER = -20.0

@@ -9,12 +9,12 @@ from math import exp, log
 from olera_scrapy.discovery.columns import Column, line_up
 from olera_scrapy.discovery.evidence import weigh
 from olera_scrapy.discovery.links import image_column, link_column
-from olera_scrapy.discovery.people import person_likeness
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.sample import Context, Sample
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.whole import whole_name
 from olera_scrapy.domain import Field, Record
+from olera_scrapy.domain.names import person_likeness
 
 LEAST_CONFIDENCE = 0.6
 _NAMES_TRIED = 4

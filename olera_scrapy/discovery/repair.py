@@ -34,21 +34,19 @@ def repair(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, kn
     try:
         table = survey(pages, domain, known, fields=fields)
     except LearnError:
-        raise LearnError(
-            f"Cannot repair the rule: the new pages show no {domain.plural}. {_REMEDY}"
-        ) from None
+        raise LearnError(f"Cannot repair the rule: the new pages show no {domain.plural}.", _REMEDY) from None
     if table.detail and not extractor.single:
         raise LearnError(
-            f"Cannot repair the rule from a single {domain.singular}. Give a page that lists several."
+            f"Cannot repair the rule from a single {domain.singular}.", "Give a page that lists several."
         )
     if table.fields.keys().isdisjoint(extractor.fields):
-        raise LearnError(f"Cannot repair the rule: the new pages show none of its fields. {_REMEDY}")
+        raise LearnError("Cannot repair the rule: the new pages show none of its fields.", _REMEDY)
     lesson = teach(table, domain, known, extractor.fields, single=table.detail)
     if faults := [
         *_wrong_fields(lesson, table, domain, known),
         *_lost_fields(extractor, lesson, table, domain, known),
     ]:
-        raise LearnError(f"Cannot repair the rule: {'; '.join(faults)}. {_REMEDY}")
+        raise LearnError(f"Cannot repair the rule: {'; '.join(faults)}.", _REMEDY)
     return lesson.extractor
 
 

@@ -13,12 +13,12 @@ from olera_scrapy.discovery.columns import Column
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.markup import Markup
-from olera_scrapy.discovery.people import person_likeness
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.related import is_in_list
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.vocabulary import Vocabulary
 from olera_scrapy.domain import Field
+from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.text import folded_words
 
 _SIZE = 20

@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from olera_scrapy.discovery.people import FUNCTION_WORDS, person_likeness
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.domain.names import FUNCTION_WORDS, person_likeness
+from olera_scrapy.domain.prices import CURRENCY, CURRENCY_SIGNS
 
-_SIGN = (
-    r"(?:(?:US|AU|CA|NZ|HK|NT|[ACRS])?\$|[£€¥￥₹₽₩₺₪]|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|RMB|TWD"
-    r"|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|RUB|ZAR|TL|Rs\.?|kr\.?|zł|Kč|Ft|lei|руб\.?|[Ee]uros?)(?![A-Za-z])|[元円원])"
-)
 _CENTS = r"(?:[.,](?:\d{1,2}|-))?(?!\d)"
 _AMOUNT = rf"(?<![\d.,])\d{{1,7}}(?:[.,\xa0\u202f]\d{{3}}){{0,3}}{_CENTS}"
 _SPACED_AMOUNT = rf"(?<![\d.,#/-])[1-9]\d?(?:[ \u2009]\d{{3}}){{1,2}}{_CENTS}"
@@ -28,14 +25,15 @@ _DATES = (
 )
 _PRICES = (
     # Neither "$5 200 pages" nor "1999 $5" has a price of four digits.
-    rf"{_SIGN}\s{{0,2}}(?:{_SPACED_AMOUNT}(?! ?[^\W\d])|{_AMOUNT})",
-    rf"(?!{_YEAR}\s+{_SIGN} ?\d)(?:{_SPACED_AMOUNT}|{_AMOUNT})\s{{0,2}}{_SIGN}(?!\d)",
+    rf"{CURRENCY}\s{{0,2}}(?:{_SPACED_AMOUNT}(?! ?[^\W\d])|{_AMOUNT})",
+    rf"(?!{_YEAR}\s+{CURRENCY} ?\d)(?:{_SPACED_AMOUNT}|{_AMOUNT})\s{{0,2}}{CURRENCY}(?!\d)",
 )
 _FINDERS = {
     "isbn": re.compile(r"(?<![\dA-Za-z])(?:97[89][- ]?)?(?:\d[- ]?){9}[\dXx](?![\dA-Za-z])"),
     "price": re.compile("|".join(_PRICES)),
     "date": re.compile(
-        rf"(?:(?<![\dA-Za-z#$£€])|(?<=[ \[]c))(?:{'|'.join(_DATES)})(?![\dA-Za-z]|[.,]\d)", re.IGNORECASE
+        rf"(?:(?<![\dA-Za-z#{CURRENCY_SIGNS}])|(?<=[ \[]c))(?:{'|'.join(_DATES)})(?![\dA-Za-z]|[.,]\d)",
+        re.IGNORECASE,
     ),
 }
 _ISBN_IN_LINK = re.compile(r"(?<!\d)(?:97[89](?:-?\d){10}|\d{9}[\dXx])(?!\d)")

@@ -13,12 +13,12 @@ from olera_scrapy.discovery.known import Known, value_key, values_key
 from olera_scrapy.discovery.layout import Layout
 from olera_scrapy.discovery.markup import read_markup
 from olera_scrapy.discovery.naming import Named, Table, distance, name_columns, with_links, worth
-from olera_scrapy.discovery.people import person_likeness
 from olera_scrapy.discovery.regions import Region, regularity, segmentations, whole_page
 from olera_scrapy.discovery.sample import Context
 from olera_scrapy.discovery.shapes import find_values, shape_of
 from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain, Field, Record
+from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.text import folded_words
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
@@ -46,7 +46,7 @@ def survey(
 ) -> Table:
     """The best reading of the first `MOST_PAGES` pages, as lists or as a record each."""
     if not pages:
-        raise LearnError("There is no page to learn from. Give at least one.")
+        raise LearnError("There is no page to learn from.", "Give at least one.")
     words = vocabulary_of(domain)
     asked = [frozenset(folded_words(" ".join(queries[at : at + 1]))) for at in range(len(pages[:MOST_PAGES]))]
     sheets = [Sheet(Layout(page, query), words) for page, query in zip(pages, asked, strict=False)]
@@ -78,11 +78,13 @@ def survey(
         sample = tables[0].record(tables[0].rows[0])[domain.name_field]
         raise LearnError(
             f"Found no {domain.plural} on {where}: there are records such as {sample[:60]!r}, but nothing shows "
-            f"that they are {domain.plural}. If they are, teach one with --field NAME=VALUE."
+            f"that they are {domain.plural}.",
+            "If they are, teach one with --field NAME=VALUE.",
         )
     raise LearnError(
-        f"Found no {domain.plural} on {where}. Give pages that list several {domain.plural} or describe one each, "
-        "or teach one with --field NAME=VALUE."
+        f"Found no {domain.plural} on {where}.",
+        f"Give pages that list several {domain.plural} or describe one each, "
+        "or teach one with --field NAME=VALUE.",
     )
 
 

@@ -71,8 +71,8 @@ def teach(
     if lesson is None or min(lesson.agreement.values()) < _LEAST_AGREEMENT:
         sample = table.record(table.rows[0])[table.name_field]
         raise LearnError(
-            f"Found {domain.plural} such as {sample[:60]!r}, but no rule that reads them all. "
-            "Teach one with --field NAME=VALUE."
+            f"Found {domain.plural} such as {sample[:60]!r}, but no rule that reads them all.",
+            "Teach one with --field NAME=VALUE.",
         )
     records = [record for page in lesson.records for record in page]
     profiles = {

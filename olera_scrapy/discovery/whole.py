@@ -9,15 +9,14 @@ from olera_scrapy.discovery.columns import Column
 from olera_scrapy.discovery.layout import HEADINGS
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.vocabulary import Vocabulary
-
-_ELLIPSES = ("...", "…")
+from olera_scrapy.domain.text import before_ellipsis, has_ellipsis
 
 
 def whole_name(
     name: Column, columns: Sequence[Column], others: Sequence[Column], words: Vocabulary
 ) -> Column:
     cells = name.firsts
-    if any(cell.value.endswith(_ELLIPSES) or cell.cut.startswith("part") for cell in cells):
+    if any(has_ellipsis(cell.value) or cell.cut.startswith("part") for cell in cells):
         attributes = [column for column in columns if column.firsts[0].is_attribute]
         for column in sorted(attributes, key=lambda column: column.firsts[0].cut != "@title"):
             if _is_spelt_out(name, column):
@@ -29,12 +28,12 @@ def whole_name(
 
 
 def _is_spelt_out(name: Column, attribute: Column) -> bool:
-    """The attribute says the same, and more only where the name ends in an ellipsis."""
+    """The attribute says the same, and more only where the name has an ellipsis."""
     same = 0
     for row, (cell, *_) in name.rows.items():
         full = attribute.rows[row][0].value if row in attribute.rows else ""
         same += full == cell.value or (
-            cell.value.endswith(_ELLIPSES) and full.startswith(cell.value.rstrip(".… "))
+            has_ellipsis(cell.value) and full.startswith(before_ellipsis(cell.value))
         )
     return same >= 0.9 * len(name.rows)
 

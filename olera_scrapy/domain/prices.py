@@ -6,23 +6,38 @@ from functools import lru_cache
 
 from olera_scrapy.domain.names import word_set
 
-__all__ = ["parse_currency", "parse_price"]
+__all__ = ["CURRENCY", "CURRENCY_LETTERS", "CURRENCY_SIGNS", "parse_currency", "parse_price"]
 
-_PLAIN = re.compile(r"([$£€]|[A-Z]{3} ?)?(0|[1-9][0-9]{0,8})[.,]([0-9]{2})")
+# A longer symbol comes before its ending. "元" and "kr" are each the money of several countries.
 _SYMBOLS = {
-    "US$": "USD", "US $": "USD", "CA$": "CAD", "CDN$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD",
+    "US$": "USD", "CA$": "CAD", "CDN$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD",
     "NZ$": "NZD", "HK$": "HKD", "NT$": "TWD", "MX$": "MXN", "S$": "SGD", "R$": "BRL", "$": "USD",
-    "£": "GBP", "€": "EUR", "円": "JPY", "¥": "JPY",  "₹": "INR", "₽": "RUB", "₩": "KRW",
-    "원": "KRW", "₺": "TRY", "₪": "ILS", "₴": "UAH", "₫": "VND", "฿": "THB",
+    "£": "GBP", "€": "EUR", "円": "JPY", "¥": "JPY", "￥": "JPY", "₹": "INR", "₽": "RUB", "₩": "KRW",
+    "원": "KRW", "₺": "TRY", "₪": "ILS", "₴": "UAH", "₫": "VND", "฿": "THB", "元": None,
 }  # fmt: skip
 _WORDS = {
-    "euro": "EUR", "euros": "EUR", "rs": "INR", "руб": "RUB", "грн": "UAH", "zł": "PLN", "kč": "CZK",
-    "ft": "HUF", "lei": "RON", "tl": "TRY", "rmb": "CNY", "sfr": "CHF",
+    "Euro": "EUR", "Euros": "EUR", "euro": "EUR", "euros": "EUR", "Rs.": "INR", "руб.": "RUB", "грн.": "UAH",
+    "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "TL": "TRY", "RMB": "CNY", "SFr.": "CHF", "kr.": None,
 }  # fmt: skip
 _CODES = word_set(
     """AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW
     LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"""
 )
+# In running text, "PHP 7" and "MAD 2" are more often titles than prices.
+_ALSO_WORDS = word_set("AED ARS CLP COP ILS MAD PEN PHP RON SAR TRY")
+_BY_WORD = {word.lower().rstrip("."): code for word, code in _WORDS.items() if code}
+
+CURRENCY_SIGNS = "".join(sign for sign in _SYMBOLS if len(sign) == 1 and not sign.isalpha())
+CURRENCY_LETTERS = "".join(filter(str.isalpha, _SYMBOLS))
+"""Those that follow an amount in Chinese, Japanese and Korean."""
+CURRENCY = "(?:(?:{})?\\$|[{}]|(?<![A-Za-z])(?:{})(?![A-Za-z]))".format(
+    "|".join(symbol[:-1] for symbol in _SYMBOLS if len(symbol) > 1),
+    CURRENCY_SIGNS + CURRENCY_LETTERS,
+    "|".join([*sorted(_CODES - _ALSO_WORDS), *(word.replace(".", r"\.?") for word in _WORDS)]),
+)
+"""The pattern of a currency beside an amount, in running text."""
+
+_PLAIN = re.compile(rf"([{CURRENCY_SIGNS}]|[A-Z]{{3}} ?)?(0|[1-9][0-9]{{0,8}})[.,]([0-9]{{2}})")
 _FREE = frozenset(["free", "gratis", "gratuit", "kostenlos", "grátis", "бесплатно", "免费", "免費", "無料"])
 # "Was £9 Now £5"
 _REDUCED = re.compile(
@@ -44,7 +59,7 @@ def parse_price(text: str) -> str | None:
     # The hint makes the library take the number beside the symbol, as in "2 used from $4.10".
     text = unicodedata.normalize("NFKC", text[:200]).replace("'", "").replace("’", "")
     text = _RAISED_CENTS.sub(r"\1.\2", _REDUCED.split(text)[-1])
-    beside = re.search(r"[$£€¥₹] ?[0-9][0-9., ]*", text)
+    beside = re.search(rf"[{CURRENCY_SIGNS}] ?[0-9][0-9., ]*", text)
     follows_amount = beside and text[: beside.start()].rstrip()[-1:].isdigit()
     amount = Price.fromstring(beside[0] if beside and not follows_amount else text).amount
     return f"{amount:.2f}" if amount is not None and amount < 10**12 else None
@@ -64,6 +79,6 @@ def _currency(text: str) -> str | None:
     for word in _LETTERS.findall(text):
         if word in _CODES or (word == text and word.upper() in _CODES):
             return str(word.upper())
-        if word.lower() in _WORDS:
-            return _WORDS[word.lower()]
+        if word.lower() in _BY_WORD:
+            return _BY_WORD[word.lower()]
     return next((code for symbol, code in _SYMBOLS.items() if symbol in text), None)

@@ -1,4 +1,4 @@
-"""Comparing text the way people and search boxes do."""
+"""Comparing text the way people and search boxes do, and telling when it is cut short."""
 
 import re
 import unicodedata
@@ -6,6 +6,8 @@ import unicodedata
 _WORD = re.compile(r"[^\W_]+")
 # Only the marks that Latin, Greek and Cyrillic letters take: in other scripts a mark changes the letter.
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
+_ET_AL = re.compile(r"\bet al\b")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"})
 
 
@@ -37,3 +39,17 @@ def as_list(value: object) -> list[str]:
     if value is None or value == "":
         return []
     return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def has_ellipsis(text: str) -> bool:
+    return ".." in text or "…" in text
+
+
+def before_ellipsis(text: str) -> str:
+    """What the whole of a shortened text must begin with."""
+    return _ELLIPSIS.split(text, maxsplit=1)[0].strip()
+
+
+def is_cut(value: str | list[str] | None) -> bool:
+    """Whether a page has shortened a field's value, or its list of people."""
+    return any(has_ellipsis(text) or _ET_AL.search(text) for text in as_list(value))

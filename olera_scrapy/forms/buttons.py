@@ -10,8 +10,8 @@ from lxml.html import HtmlElement
 
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.postback import postback_fields
-from olera_scrapy.forms.text import short_text
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.text import short_text
 
 _MAX_LINKS = 500
 

@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.forms.ownership import CONTROL_TAGS
-from olera_scrapy.forms.text import BLOCKS, UNREAD, short_text
+from olera_scrapy.html.text import BLOCKS, UNREAD, short_text
 from olera_scrapy.page import Page
 
 _REACH = 60

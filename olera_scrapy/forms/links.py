@@ -9,8 +9,8 @@ from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.domain.labels import label_words
-from olera_scrapy.forms.text import short_text
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.text import short_text
 from olera_scrapy.page import Page, join_url
 
 _NO_PAGE = re.compile(

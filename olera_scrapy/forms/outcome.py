@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.domain.text import fold, squeeze
-from olera_scrapy.forms.text import BLOCKS, UNREAD, around, block_of, is_hidden, is_repeated, short_texts
 from olera_scrapy.forms.totals import HITS, RANGE, find_total
 from olera_scrapy.forms.words import mentions, pattern, says, spaced, without_echo
+from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.text import BLOCKS, block_of, is_unseen, short_texts, walk
 from olera_scrapy.page import Page
 
 Outcome = Literal["results", "no-results", "error"]
@@ -91,10 +91,9 @@ def is_blocked(page: Page) -> bool:
 
 def _lines(page: Page) -> Iterator[_Line]:
     """The visible text, cut at the edges of blocks."""
-    walk = etree.iterwalk(page.tree, events=("start", "end", "comment", "pi"))
     pieces: list[str] = []
     blocks, linked, links = [page.tree], 0, 0
-    for event, element in walk:
+    for event, element, piece in walk(page.tree, lambda element: element.tag in _FRAME or is_unseen(element)):
         if element.tag in BLOCKS:
             if (text := squeeze("".join(pieces))) or linked:
                 yield _Line(text, blocks[-1], linked)
@@ -102,12 +101,10 @@ def _lines(page: Page) -> Iterator[_Line]:
             blocks.append(element) if event == "start" else blocks.pop()
         if element.tag == "a":
             links += 1 if event == "start" else -1
-        if event == "start" and (element.tag in UNREAD or element.tag in _FRAME or is_hidden(element)):
-            walk.skip_subtree()
-        elif links:
-            linked += len(((element.text if event == "start" else element.tail) or "").strip())
+        if links:
+            linked += len(piece.strip())
         else:
-            pieces.append((element.text if event == "start" else element.tail) or "")
+            pieces.append(piece)
 
 
 def _says_nothing_found(line: _Line, nouns: Collection[str] = ()) -> bool:

@@ -14,8 +14,9 @@ from olera_scrapy.forms.paging import is_size_name
 from olera_scrapy.forms.postback import change_fields
 from olera_scrapy.forms.steps import Stepper, place_of
 from olera_scrapy.forms.submission import Submission
-from olera_scrapy.forms.text import around, short_text
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.elements import around
+from olera_scrapy.html.text import short_text
 from olera_scrapy.page import Page, join_url
 
 _ALL = 10**6

@@ -13,8 +13,9 @@ from olera_scrapy.domain.labels import label_words
 from olera_scrapy.forms.labelling import backwards
 from olera_scrapy.forms.steps import Place, Stepper, place_of
 from olera_scrapy.forms.submission import Submission
-from olera_scrapy.forms.text import around, is_hidden, short_text
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.elements import around
+from olera_scrapy.html.text import is_hidden, short_text
 from olera_scrapy.page import Page
 
 ENOUGH = 2.5

@@ -12,8 +12,8 @@ from lxml.html import HtmlElement
 from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, Match, label_words
 from olera_scrapy.forms.controls import Control, Option
 from olera_scrapy.forms.labelling import Labeller
-from olera_scrapy.forms.text import is_hidden
 from olera_scrapy.forms.words import mentions, pattern, says, spaced
+from olera_scrapy.html.text import is_hidden
 
 SCOPE = "scope"
 _NUMBER = re.compile(r"\d{1,5}")

@@ -11,9 +11,11 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain, load_domain
+from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
-from olera_scrapy.forms.text import around, block_of, is_repeated, is_shown, short_text, short_texts
 from olera_scrapy.forms.words import alternatives, entries, mentions, without_echo
+from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.text import block_of, is_shown, short_text, short_texts
 from olera_scrapy.page import Page
 
 RANGE, HITS, THINGS = 3, 2, 1
@@ -75,7 +77,7 @@ def _patterns(nouns: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]
     word, noun = r"[^\W\d_]{2,20}+", f"(?:{hits}|{things})"
     of_about = f"{of}{_GAP}(?:{about}{_GAP})?"
     number_first = (
-        rf"(?=\d)(?<![\d.,$€£#-])(?P<total>{_NUMBER})\+?{_GAP}(?:"
+        rf"(?=\d)(?<![\d.,{CURRENCY_SIGNS}#-])(?P<total>{_NUMBER})\+?{_GAP}(?:"
         rf"{through}{_GAP}{_NUMBER}{_GAP}(?:{noun}{_GAP})?[(,，（]?{_GAP}{of_about}(?P<range>{_NUMBER})"
         rf"|{noun}{_GAP}{of_about}(?P<part>{_NUMBER})"
         rf"|(?P<hits>{hits}|(?:{word} ){{1,3}}{found}|{noun} {hits}){_END}"

@@ -15,8 +15,8 @@ from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.labelling import heading_before
 from olera_scrapy.forms.questions import Question
 from olera_scrapy.forms.submission import Target
-from olera_scrapy.forms.text import short_text
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.text import short_text
 
 ENOUGH = 2
 ASKS_NOTHING = "it asks for nothing that could be searched"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from olera_scrapy.domain import Record
-from olera_scrapy.domain.text import as_list
+from olera_scrapy.domain.text import as_list, is_cut
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
@@ -19,7 +19,6 @@ from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.site import same_site
 from olera_scrapy.store.ledger import Change, Ledger, Result
 from olera_scrapy.store.repository import Listing
-from olera_scrapy.store.rows import is_cut
 from olera_scrapy.wrapper import RecordExtractor
 
 TRAINING_PAGES = 3

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from olera_scrapy.domain.model import Domain, Record
-from olera_scrapy.domain.text import as_list, folded_words
+from olera_scrapy.domain.text import as_list, folded_words, is_cut
 
-__all__ = ["COLUMNS", "Detail", "Row", "combined", "is_cut", "storable"]
+__all__ = ["COLUMNS", "Detail", "Row", "combined", "storable"]
 
 COLUMNS = "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone"
 
 # Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
-_CUT = re.compile(r"\.\.\.|…|\[\.\.\]|\bet al\b")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -68,11 +67,6 @@ class Row:
 
 def storable(text: str) -> str:
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
-
-
-def is_cut(value: str | list[str] | None) -> bool:
-    """Whether a list page has shortened it."""
-    return any(_CUT.search(text) for text in as_list(value))
 
 
 def combined(listed: Record, detail: Record, domain: Domain) -> Record:

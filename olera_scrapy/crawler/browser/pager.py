@@ -6,8 +6,9 @@ from olera_scrapy.crawler.browser.view import MARK, View, source_of
 from olera_scrapy.forms import find_next_page, is_harmful_link
 from olera_scrapy.forms.buttons import button_text
 from olera_scrapy.forms.steps import Stepper
-from olera_scrapy.forms.text import around, is_repeated, is_shown
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.text import is_shown
 from olera_scrapy.page import Page
 
 _A_LIST = 400
