@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from olera_scrapy.discovery.cells import Cell
-from olera_scrapy.discovery.naming import Table, weight_of
-from olera_scrapy.discovery.sample import Context
+from olera_scrapy.discovery.naming import RecordTable, weight_of
+from olera_scrapy.discovery.sample import SurveyContext
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain.text import as_list, folded_words
 
@@ -17,11 +17,11 @@ _OTHER_TYPES = frozenset(
 _ENOUGH = 2.0
 
 
-def belongs(table: Table, context: Context) -> bool:
+def belongs(table: RecordTable, context: SurveyContext) -> bool:
     return _in_values(table, context) + _in_fields(table, context) + _in_pages(table, context) >= _ENOUGH
 
 
-def _in_values(table: Table, context: Context) -> float:
+def _in_values(table: RecordTable, context: SurveyContext) -> float:
     """Valid identifiers and known names settle it."""
     records = [table.record(row) for row in table.rows]
     values = [(name, value) for record in records for name in record for value in as_list(record[name])[:1]]
@@ -30,7 +30,7 @@ def _in_values(table: Table, context: Context) -> float:
     return 5.0 * min(1.0, 3 * (valid + known) / len(records))
 
 
-def _in_fields(table: Table, context: Context) -> float:
+def _in_fields(table: RecordTable, context: SurveyContext) -> float:
     """Fields that few other things have: those with words of their own, or a count with its label."""
     weight = 0.0
     for name, named in table.fields.items():
@@ -54,7 +54,7 @@ def _in_fields(table: Table, context: Context) -> float:
     return -1.5 if answers * 2 <= len(names) else 0.0 if len(table.fields) > 1 else -1.0
 
 
-def _is_for_sale(table: Table, context: Context) -> bool:
+def _is_for_sale(table: RecordTable, context: SurveyContext) -> bool:
     return any(context.fields[name].kind == "price" for name in table.fields)
 
 
@@ -64,7 +64,7 @@ def _is_called_so(creators: Sequence[Cell]) -> bool:
     return sum(len(label) > 3 or not label.isascii() for label in labels) * 2 > len(labels)
 
 
-def _in_pages(table: Table, context: Context) -> float:
+def _in_pages(table: RecordTable, context: SurveyContext) -> float:
     """The domain's nouns in the site's title and in the records' own classes and links; its markup types."""
     words, region = context.words, table.regions[table.rows[0]]
     markup, layout = context.markup[region.sheet], region.sheet.layout

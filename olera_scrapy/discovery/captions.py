@@ -1,4 +1,7 @@
-"""The labels that a page sets before its values: "Written by:", a `<dt>`, a column's heading."""
+"""The labels that a page sets before its values: "Written by:", a `<dt>`, a column's heading.
+
+`html.labels` knows a label by its form. Here the domain's words also find those with no colon, in mid-line.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from olera_scrapy.discovery.layout import HEADINGS, Layout, Node, Run
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.layout import HEADINGS, Layout, Node, TextRun
+from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain.labels import Match
 from olera_scrapy.html.labels import COLONS, LABEL_COLON
 
@@ -28,7 +31,7 @@ class Caption:
     """The field that it announces. A label such as "Weight:" has none, but still ends the value before it."""
 
 
-def find_captions(layout: Layout, runs: Sequence[Run], line: range, words: Vocabulary) -> list[Caption]:
+def find_captions(layout: Layout, runs: Sequence[TextRun], line: range, words: FieldWords) -> list[Caption]:
     """The labels of one line, in order."""
     text, found = layout.text, []
     for run in runs:
@@ -75,7 +78,7 @@ def _is_content(node: Node) -> bool:
 
 
 def _before_colon(
-    text: str, run: Run, start: int, colon: int, words: Vocabulary, *, among_labels: bool
+    text: str, run: TextRun, start: int, colon: int, words: FieldWords, *, among_labels: bool
 ) -> Caption | None:
     reach = max(start, colon - 45)
     clause = max(
@@ -113,7 +116,7 @@ def _before_colon(
     return None
 
 
-def _last_word_label(text: str, colon: int, words: Vocabulary) -> str | None:
+def _last_word_label(text: str, colon: int, words: FieldWords) -> str | None:
     return words.exact("".join(text[max(0, colon - 30) : colon - 1].split()[-1:]))
 
 
@@ -129,7 +132,7 @@ def _is_title(node: Node) -> bool:
     return any(above.tag == "a" or above.tag in HEADINGS for above in node.lineage(3))
 
 
-def _leading(text: str, start: int, end: int, words: Vocabulary) -> Iterator[Caption]:
+def _leading(text: str, start: int, end: int, words: FieldWords) -> Iterator[Caption]:
     """Labels with no colon that open a clause: "by", "Published by", "ISBN"."""
     end = min(end, start + 300)
     for clause in [start, *(match.end() for match in _OPENING.finditer(text, start, end))]:
@@ -152,7 +155,7 @@ def _leading(text: str, start: int, end: int, words: Vocabulary) -> Iterator[Cap
                 break
 
 
-def column_headings(layout: Layout, words: Vocabulary) -> dict[Node, Caption]:
+def column_headings(layout: Layout, words: FieldWords) -> dict[Node, Caption]:
     """Each table cell that stands under a heading, with that heading."""
     headed: dict[Node, Caption] = {}
     spare: list[Caption] = []
@@ -180,7 +183,7 @@ def column_headings(layout: Layout, words: Vocabulary) -> dict[Node, Caption]:
     return headed | dict(_headed_blocks(layout, words))
 
 
-def _headings(cells: Sequence[Node], layout: Layout, words: Vocabulary) -> list[Caption]:
+def _headings(cells: Sequence[Node], layout: Layout, words: FieldWords) -> list[Caption]:
     """One for each column, if these cells are a row of headings."""
     if len(cells) < 2:
         return []
@@ -202,7 +205,7 @@ def _headings(cells: Sequence[Node], layout: Layout, words: Vocabulary) -> list[
     return headings if len({it.match.name for it in headings if it.match}) >= needed else []
 
 
-def _headed_blocks(layout: Layout, words: Vocabulary) -> Iterator[tuple[Node, Caption]]:
+def _headed_blocks(layout: Layout, words: FieldWords) -> Iterator[tuple[Node, Caption]]:
     """The same for a table that is made of other elements. Its rows have the very tags of its heading."""
     for head in layout.nodes:
         cells = head.children

@@ -11,10 +11,10 @@ from functools import cached_property
 
 from olera_scrapy.discovery.captions import Caption, column_headings, find_captions
 from olera_scrapy.discovery.known import value_key
-from olera_scrapy.discovery.layout import Layout, Node, Run
+from olera_scrapy.discovery.layout import Layout, Node, TextRun
 from olera_scrapy.discovery.parts import leading_parts, parts
 from olera_scrapy.discovery.shapes import find_values, isbn_in_link
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain.labels import Match
 from olera_scrapy.html.text import BLOCKS
 
@@ -55,10 +55,10 @@ class Cell:
         return self.cut[0] == "@"
 
 
-class Sheet:
+class PageSheet:
     """A page's cells, in the order of their text."""
 
-    def __init__(self, layout: Layout, words: Vocabulary):
+    def __init__(self, layout: Layout, words: FieldWords):
         self.layout, self.page, self._words = layout, layout.page, words
         self._text = layout.text
         self._run_ends = [run.end for run in layout.runs]
@@ -96,7 +96,7 @@ class Sheet:
             bisect_left(self._caption_starts, start) : bisect_left(self._caption_starts, end)
         ]
 
-    def _runs(self, start: int, end: int) -> Sequence[Run]:
+    def _runs(self, start: int, end: int) -> Sequence[TextRun]:
         first = bisect_right(self._run_ends, start)
         runs = self.layout.runs[first : bisect_left(self._run_ends, end) + 1]
         return runs[:-1] if runs and runs[-1].start >= end else runs

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from olera_scrapy.discovery.cells import Cell
 from olera_scrapy.discovery.layout import Node
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.vocabulary import FieldWords
 
 # Weights are log-odds: 4 makes a field 55 times as likely.
 LABEL, MARKUP, CLASS, LINK = 4.5, 4.0, 3.0, 1.5
@@ -21,7 +21,7 @@ _OTHER_PART = re.compile(
 _LINK_WORD = re.compile(r"[A-Za-z]{4,30}")
 
 
-def clues(cell: Cell, words: Vocabulary) -> dict[str, float]:
+def clues(cell: Cell, words: FieldWords) -> dict[str, float]:
     """The weight of evidence for each field that the page suggests."""
     found: dict[str, float] = defaultdict(float)
     if cell.caption and cell.caption.match:
@@ -54,7 +54,7 @@ def link_of(cell: Cell) -> Node | None:
     )
 
 
-def _marked(cell: Cell, words: Vocabulary) -> str | None:
+def _marked(cell: Cell, words: FieldWords) -> str | None:
     if cell.is_attribute and cell.cut.split()[0] in ("@title", "@alt"):
         return None
     found = None
@@ -73,7 +73,7 @@ def _marked(cell: Cell, words: Vocabulary) -> str | None:
     return found
 
 
-def _classed(cell: Cell, words: Vocabulary) -> dict[str, float]:
+def _classed(cell: Cell, words: FieldWords) -> dict[str, float]:
     """The nearest element with a telling name decides; "name" tells little if "author" stands around it."""
     weak: dict[str, float] = {}
     for level, node in enumerate(cell.inner.lineage(1 if cell.is_attribute else 5)):

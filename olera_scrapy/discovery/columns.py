@@ -124,18 +124,18 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
         node = cell.node
         label = cell.caption.text if cell.caption else ""
         named = node.attributes.get("property") or node.attributes.get("name") if node.tag == "meta" else ""
-        kin = (style.get(node), cell.cut, named)
+        by_class = (style.get(node), cell.cut, named)
         alike[position.get(node), cell.cut].append(cell)
-        alike[kin].append(cell)
+        alike[by_class].append(cell)
         if label:
             # "Author" and "Authors" are one label, but "List price" and "Price" are two.
             meant = cell.caption.match.name if cell.caption and cell.caption.match else ""
-            last[kin] = [alike[label, cell.cut, node.tag], alike[meant, "any", cell.cut, node.tag]][
+            last[by_class] = [alike[label, cell.cut, node.tag], alike[meant, "any", cell.cut, node.tag]][
                 : 1 + bool(meant)
             ]
-        elif kin not in last or not _follows(last[kin][0][-1], cell, region):
+        elif by_class not in last or not _follows(last[by_class][0][-1], cell, region):
             continue
-        for labelled in last[kin]:
+        for labelled in last[by_class]:
             labelled.append(cell)
     cells = region.sheet.cells(region.text, region.nodes)
     # Counted from the end, lines are not upset by an optional one above them.

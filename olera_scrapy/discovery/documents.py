@@ -8,10 +8,10 @@ from math import log
 from urllib.parse import urldefrag
 
 from olera_scrapy.discovery.layout import HEADINGS, Layout, Node
-from olera_scrapy.discovery.shapes import has_letters
 from olera_scrapy.domain import Record
-from olera_scrapy.domain.text import squeeze
+from olera_scrapy.domain.text import has_letters, squeeze
 from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.html.text import title_of
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import same_site
 
@@ -27,7 +27,7 @@ def document(page: Page) -> Record:
         if main.holds(run.node) and _is_content(run.node):
             pieces += [" " * (run.start > end), layout.text[run.start : run.end]]
             end = run.end
-    head = squeeze(page.tree.findtext(".//title") or "")
+    head = title_of(page)
     headings = [layout.shown(node) for node in layout.nodes if node.tag == "h1" and _is_content(node)]
     text = squeeze("".join(pieces))[:LONGEST_TEXT]
     # Of several headings, the site's name comes first and the document's own last.
@@ -39,7 +39,11 @@ def document(page: Page) -> Record:
 
 
 def result_links(page: Page) -> list[str]:
-    """The absolute URLs of the documents that a result page lists on its own site, in order."""
+    """The absolute URLs of the documents that a result page lists on its own site, in order.
+
+    Links are grouped by their path alone. Taking one from each record that `regions` finds was measured on 41
+    real result lists: F1 0.81 against this 0.83, in four times as long.
+    """
     layout = Layout(page)
     groups: dict[Hashable, dict[str, Node]] = defaultdict(dict)
     for node in layout.nodes:

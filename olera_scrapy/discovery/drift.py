@@ -9,20 +9,20 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from olera_scrapy.discovery.known import Known, agree, values_key
-from olera_scrapy.discovery.naming import Table
-from olera_scrapy.discovery.profiles import profiles_of, shapes_of
+from olera_scrapy.discovery.naming import RecordTable
+from olera_scrapy.discovery.profiles import shapes_of
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, RecordExtractor
+from olera_scrapy.wrapper import RecordExtractor
 
-__all__ = ["Health", "Known", "check", "profiled"]
+__all__ = ["Health", "Known", "check"]
 
 _GLANCE = 4
 _CLOSE_LOOK = 30
@@ -37,15 +37,6 @@ _LONG_ISBN = re.compile(r"97[89]-?\d{10}")
 class Health:
     status: Literal["ok", "empty", "drift"]
     reasons: tuple[str, ...] = ()
-
-
-def profiled(extractor: Extractor, pages: Sequence[Page], domain: Domain) -> Extractor:
-    """`extractor` with the fill rates and value shapes that it gives on `pages`."""
-    records = [record for page in pages for record in extractor.extract(page)]
-    sure = {name: profile.confidence for name, profile in extractor.profiles.items()}
-    found = profiles_of(extractor.fields, records)
-    profiles = {name: replace(profile, confidence=sure.get(name)) for name, profile in found.items()}
-    return replace(extractor, profiles=profiles) if profiles else extractor
 
 
 def check(
@@ -190,7 +181,7 @@ def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: 
     return Health("drift", (f"the rule finds nothing, but the page shows {domain.plural} such as {name}",))
 
 
-def _read_afresh(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Table | None:
+def _read_afresh(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> RecordTable | None:
     """A search with one hit may lead to a detail page, which is no change of the list's layout."""
     try:
         table = survey([page], domain, known)
@@ -199,7 +190,7 @@ def _read_afresh(extractor: RecordExtractor, page: Page, domain: Domain, known: 
     return table if table.detail == extractor.single else None
 
 
-def _is_like(table: Table, extractor: RecordExtractor, domain: Domain) -> bool:
+def _is_like(table: RecordTable, extractor: RecordExtractor, domain: Domain) -> bool:
     """Results say about as much as they did. A box of bestsellers says less, or stands in the margin."""
     watched = watched_fields(extractor, domain)
     in_margin = table.fields[table.name_field].column.firsts[0].node.in_margin

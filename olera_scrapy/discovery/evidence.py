@@ -11,7 +11,7 @@ from olera_scrapy.discovery.cells import Cell
 from olera_scrapy.discovery.clues import LABEL
 from olera_scrapy.discovery.looks import NEVER, look
 from olera_scrapy.discovery.parts import DIVIDER
-from olera_scrapy.discovery.sample import Sample
+from olera_scrapy.discovery.sample import ColumnSample
 from olera_scrapy.discovery.shapes import find_values
 from olera_scrapy.domain import Field
 
@@ -20,7 +20,7 @@ _NEXT_CLAUSE = re.compile(r"[:;] |[a-z]{4}\. [A-Z\d]")
 _STRESS = ("b", "strong", "em", "font", "u")
 
 
-def weigh(sample: Sample) -> dict[str, float]:
+def weigh(sample: ColumnSample) -> dict[str, float]:
     """The score of each field that the column might hold."""
     scores = {}
     for name, field in sample.context.fields.items():
@@ -41,7 +41,7 @@ def _lead_of_others(weights: Mapping[str, float], field: Field) -> float:
     return max(weights.values(), default=0) - weights.get(field.name, 0)
 
 
-def _said(sample: Sample, field: Field) -> float:
+def _said(sample: ColumnSample, field: Field) -> float:
     """Labels, markup, classes and links: for this field, less those for another."""
     own = min(7.0, sample.clues.get(field.name, 0))
     if field.kind == "isbn":
@@ -65,7 +65,7 @@ def _said(sample: Sample, field: Field) -> float:
     return own - against - sample.otherwise_labelled * doubt
 
 
-def _remembered(sample: Sample, field: Field) -> float:
+def _remembered(sample: ColumnSample, field: Field) -> float:
     """Values that the store holds, or that the page's markup or its list record states."""
     weight = sum(
         most * (min(1, 1.5 * shares.get(field.name, 0)) - min(1, 1.5 * _lead_of_others(shares, field)))
@@ -79,7 +79,7 @@ def _remembered(sample: Sample, field: Field) -> float:
     )
 
 
-def _standing(sample: Sample, field: Field) -> float:
+def _standing(sample: ColumnSample, field: Field) -> float:
     """How the column stands in its records, whatever it holds."""
     score = (2.5 if field.role == "name" else 1.5) * log(sample.fill) - 2.5 * sample.first.node.in_margin
     if sample.detail:
@@ -93,7 +93,7 @@ def _standing(sample: Sample, field: Field) -> float:
     return score - 3 * (sample.first.cut == "lines" and field.kind != "prose")
 
 
-def _miscut(sample: Sample, field: Field) -> float:
+def _miscut(sample: ColumnSample, field: Field) -> float:
     """What all records have between two fields is template: a value neither spans it nor ends elsewhere."""
     spanning = sample.share(lambda cell: _is_divided(cell.value))
     penalty = 3 * sample.trust * max(0, 4 * spanning - 3) + 0.6 * sample.share(_is_compound)

@@ -61,7 +61,7 @@ class Node:
 
 
 @dataclass(slots=True)
-class Run:
+class TextRun:
     """Text that no tag interrupts, except for one that highlights the query."""
 
     start: int
@@ -81,7 +81,7 @@ class Layout:
     def __init__(self, page: Page, query: frozenset[str] = frozenset()):
         self.page, self._query = page, query
         self.nodes: list[Node] = []
-        self.runs: list[Run] = []
+        self.runs: list[TextRun] = []
         self.boxes: list[int] = []
         """Where in the text a form asks for something."""
         self._chunks: list[str] = ["\n"]
@@ -172,7 +172,7 @@ class Layout:
         if last is not None and last.node is node and last.end == start:
             last.end = self._length
         elif not text.isspace():
-            self.runs.append(Run(start, self._length, node))
+            self.runs.append(TextRun(start, self._length, node))
 
     def _add(self, text: str) -> None:
         if text != "\n" or self._chunks[-1] != "\n":

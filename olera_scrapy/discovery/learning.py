@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import urljoin
 
 from olera_scrapy.discovery import discover
-from olera_scrapy.discovery.drift import profiled
+from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain.model import Domain, load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.page import Page
@@ -43,6 +43,6 @@ def learn(
         examples = [one if isinstance(one, Example) else Example(one) for one in given]
         old = by_signatures(base) if base else None
         extractor = learn_extractor(pages, examples, base=old, single=single, threshold=threshold)
-        extractor = profiled(extractor, pages, domain)
+        extractor = profiled(extractor, pages)
     start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None
     return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")

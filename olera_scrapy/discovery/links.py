@@ -10,7 +10,7 @@ from olera_scrapy.discovery.clues import clues
 from olera_scrapy.discovery.columns import Column
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.regions import Region
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.site import site_of
 
@@ -41,7 +41,7 @@ def link_column(
 
 
 def image_column(
-    columns: Sequence[Column], name: Column, words: Vocabulary, field: str, *, detail: bool
+    columns: Sequence[Column], name: Column, words: FieldWords, field: str, *, detail: bool
 ) -> tuple[Column, float] | None:
     # A page that loads pictures late keeps a placeholder in `src`, which is then the same in every record.
     pictures = [*_varied(columns, name, "@data-src"), *_varied(columns, name, "@src")]

@@ -11,13 +11,12 @@ from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.layout import HEADINGS
 from olera_scrapy.discovery.prices import not_asked
 from olera_scrapy.discovery.regions import Region
-from olera_scrapy.discovery.sample import Sample, mean
-from olera_scrapy.discovery.shapes import has_letters
+from olera_scrapy.discovery.sample import ColumnSample, mean
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, parse_availability
 from olera_scrapy.domain.languages import parse_language
 from olera_scrapy.domain.names import person_likeness
-from olera_scrapy.domain.text import folded_words
+from olera_scrapy.domain.text import folded_words, has_letters
 
 NEVER = -20.0
 _MOSTLY = 0.6
@@ -27,14 +26,14 @@ _PROMINENCE = (
 )
 
 
-def look(sample: Sample, field: Field) -> float:
+def look(sample: ColumnSample, field: Field) -> float:
     """NEVER if the values cannot be of this field. Links and pictures are chosen later, by where they stand."""
     if sample.is_address or field.kind in ("url", "image"):
         return NEVER
     return (_name if field.role == "name" else _BY_KIND.get(field.kind, _text))(sample, field)
 
 
-def _name(sample: Sample, field: Field) -> float:
+def _name(sample: ColumnSample, field: Field) -> float:
     # One book is called "1984", but a whole column of numbers holds no names.
     if sample.wordy < 0.5 and (len(sample.rows) > 2 or sample.shaped("date", "number") == 0):
         return NEVER
@@ -58,7 +57,7 @@ def _name(sample: Sample, field: Field) -> float:
     return score if score < -5 else score + _stands_as_name(sample) - 7 * sample.prompting
 
 
-def _stands_as_name(sample: Sample) -> float:
+def _stands_as_name(sample: ColumnSample) -> float:
     def has_byline(region: Region, cell: Cell) -> bool:
         following = region.sheet.captions_in(cell.end, cell.end + 40)[:1]
         return any(
@@ -91,7 +90,7 @@ def _in_page_title(page_title: str, cell: Cell) -> float:
     return 2.0 + 0.7 * title.startswith(value) + min(0.5, len(value) / 80)
 
 
-def _people(sample: Sample, field: Field) -> float:
+def _people(sample: ColumnSample, field: Field) -> float:
     if sample.wordy < 0.7:
         return NEVER
     score = -1.5 + 7 * sample.trust * (sample.personal - 0.42) + 0.5 * sample.asked
@@ -108,7 +107,7 @@ def _people(sample: Sample, field: Field) -> float:
     if sample.column.is_repeated:
         others = [cell for cells in sample.column.rows.values() for cell in cells[1:]]
         score += 1.0 if mean(person_likeness(cell.value) for cell in others) >= 0.35 else -1.0
-        # Lines that every record has, or that name a firm, are other fields.
+        # Lines that every record has, or that name a company, are other fields.
         sizes = [len(cells) for cells in sample.column.rows.values()]
         score -= 2.5 * (len(sizes) > 3 and min(sizes) > 1)
         score -= 5 * mean(bool(sample.context.words.hinted(cell.value)) for cell in others)
@@ -125,7 +124,7 @@ def _is_credited(page_title: str, cell: Cell) -> bool:
     )
 
 
-def _text(sample: Sample, field: Field) -> float:
+def _text(sample: ColumnSample, field: Field) -> float:
     if sample.length > 120 or (field.kind != "code" and sample.wordy < _MOSTLY):
         return NEVER
     hinted, words = sample.hinted.get(field.name, 0), sample.context.words
@@ -139,13 +138,13 @@ def _text(sample: Sample, field: Field) -> float:
     return score + (0.5 + hinted) * is_imprint + 0.3 * sample.column.is_repeated
 
 
-def _prose(sample: Sample, field: Field) -> float:
+def _prose(sample: ColumnSample, field: Field) -> float:
     if sample.length < 60 or sample.is_constant or sample.shaped("phrase") < 0.5:
         return NEVER
     return -2.0 + min(1.0, sample.length / 500)
 
 
-def _isbn(sample: Sample, field: Field) -> float:
+def _isbn(sample: ColumnSample, field: Field) -> float:
     valid, clues = sample.shaped("isbn"), sample.clues.get(field.name, 0)
     if valid < 0.5:
         # Some shops give all their stock a number of the same look, and call it an ISBN.
@@ -169,7 +168,7 @@ def _is_the_pages_own(region: Region, cell: Cell) -> float:
     return float(region.sheet.own_isbns.get(value_key(cell.value), -2.0))
 
 
-def _price(sample: Sample, field: Field) -> float:
+def _price(sample: ColumnSample, field: Field) -> float:
     if sample.shaped("price", "number") < _MOSTLY:
         return NEVER
     signed = sample.shaped("price")
@@ -178,7 +177,7 @@ def _price(sample: Sample, field: Field) -> float:
     return score - sample.average(not_asked) - 0.7 * sample.is_constant * sample.trust
 
 
-def _date(sample: Sample, field: Field) -> float:
+def _date(sample: ColumnSample, field: Field) -> float:
     def follows_label(region: Region, cell: Cell) -> bool:
         return any(caption.match for caption in region.sheet.captions_in(cell.start - 60, cell.start))
 
@@ -190,7 +189,7 @@ def _date(sample: Sample, field: Field) -> float:
     return score - 3 * sample.is_constant * sample.trust
 
 
-def _count(sample: Sample, field: Field) -> float:
+def _count(sample: ColumnSample, field: Field) -> float:
     return (
         -2.5
         if sample.share(lambda cell: cell.value.isdecimal() and len(cell.value) < 6) >= _MOSTLY
@@ -198,11 +197,11 @@ def _count(sample: Sample, field: Field) -> float:
     )
 
 
-def _currency(sample: Sample, field: Field) -> float:
+def _currency(sample: ColumnSample, field: Field) -> float:
     return -2.5 if sample.length <= 3 and sample.wordy >= _MOSTLY else NEVER
 
 
-def _availability(sample: Sample, field: Field) -> float:
+def _availability(sample: ColumnSample, field: Field) -> float:
     if sample.length > 70 or (score := _text(sample, field)) <= NEVER:
         return NEVER
     states = (IN_STOCK, OUT_OF_STOCK, PRE_ORDER)
@@ -214,14 +213,14 @@ def _availability(sample: Sample, field: Field) -> float:
     return score + listed * understood * (not sample.detail) - 2 * (1 - understood)
 
 
-def _language(sample: Sample, field: Field) -> float:
+def _language(sample: ColumnSample, field: Field) -> float:
     if sample.length > 30 or (score := _text(sample, field)) <= NEVER:
         return NEVER
     understood = sample.share(lambda cell: parse_language(cell.value) != cell.value)
     return score + 3 * sample.trust * understood - 1.5 * (1 - understood)
 
 
-_BY_KIND: Mapping[str, Callable[[Sample, Field], float]] = {
+_BY_KIND: Mapping[str, Callable[[ColumnSample, Field], float]] = {
     "people": _people,
     "prose": _prose,
     "isbn": _isbn,

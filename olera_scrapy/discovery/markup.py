@@ -9,9 +9,10 @@ from html import unescape
 from typing import Any
 from urllib.parse import parse_qsl
 
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import squeeze
+from olera_scrapy.html.text import title_of
 from olera_scrapy.page import Page
 
 _DEEPEST = 8
@@ -26,7 +27,7 @@ class Markup:
     """The text of `<title>`."""
 
 
-def read_markup(page: Page, words: Vocabulary) -> Markup:
+def read_markup(page: Page, words: FieldWords) -> Markup:
     types: set[str] = set()
     groups: list[list[tuple[str, str]]] = [[]]
     for element in page.tree.xpath(
@@ -51,12 +52,10 @@ def read_markup(page: Page, words: Vocabulary) -> Markup:
                 value.rpartition(":")[2] for name, value in pairs if name in ("rft_val_fmt", "rft.genre")
             }
     records = (_record(pairs, words) for pairs in groups)
-    return Markup(
-        frozenset(types), tuple(filter(None, records)), squeeze(page.tree.findtext(".//title") or "")
-    )
+    return Markup(frozenset(types), tuple(filter(None, records)), title_of(page))
 
 
-def _record(pairs: list[tuple[str, str]], words: Vocabulary) -> Record:
+def _record(pairs: list[tuple[str, str]], words: FieldWords) -> Record:
     values: dict[str, list[str]] = {}
     for name, value in pairs:
         if (field := words.marked(name)) and value.strip():

@@ -10,7 +10,7 @@ from olera_scrapy.discovery.columns import Column, line_up
 from olera_scrapy.discovery.evidence import weigh
 from olera_scrapy.discovery.links import image_column, link_column
 from olera_scrapy.discovery.regions import Region
-from olera_scrapy.discovery.sample import Context, Sample
+from olera_scrapy.discovery.sample import ColumnSample, SurveyContext
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.whole import whole_name
 from olera_scrapy.domain import Field, Record
@@ -28,7 +28,7 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Table:
+class RecordTable:
     """The records of some pages as the evidence shows them, before there is a rule."""
 
     regions: Sequence[Region]
@@ -55,11 +55,11 @@ class Table:
         return sum(row in self.fields[field].column.rows for row in rows) / len(rows)
 
 
-def name_columns(regions: Sequence[Region], context: Context, *, detail: bool) -> Table | None:
+def name_columns(regions: Sequence[Region], context: SurveyContext, *, detail: bool) -> RecordTable | None:
     """None if nothing in these regions looks like the name of a record."""
     least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
     columns = line_up(regions, least)
-    scored = [(column, weigh(Sample(column, regions, context, detail=detail))) for column in columns]
+    scored = [(column, weigh(ColumnSample(column, regions, context, detail=detail))) for column in columns]
     scored = [(column, scores) for column, scores in scored if scores and max(scores.values()) > -1.5]
     name_field = context.words.domain.name_field
     names = sorted(
@@ -82,10 +82,12 @@ def name_columns(regions: Sequence[Region], context: Context, *, detail: bool) -
             best, best_worth = fields, worth
     if best is None:
         return None
-    return Table(regions, {name: best[name] for name in context.fields if name in best}, name_field, detail)
+    return RecordTable(
+        regions, {name: best[name] for name in context.fields if name in best}, name_field, detail
+    )
 
 
-def with_links(table: Table, context: Context) -> Table:
+def with_links(table: RecordTable, context: SurveyContext) -> RecordTable:
     """`table` with each record's picture and, on a list, its link to its own page."""
     columns = line_up(table.regions, max(1, len(table.rows) // 2))
     named = {name: item.column for name, item in table.fields.items()}
@@ -101,7 +103,7 @@ def with_links(table: Table, context: Context) -> Table:
     return replace(table, fields=fields)
 
 
-def worth(table: Table, context: Context) -> float:
+def worth(table: RecordTable, context: SurveyContext) -> float:
     """How much of a record each row tells."""
     return sum(
         weight_of(context.fields[name]) * named.confidence * table.fill(name)
@@ -122,7 +124,7 @@ def _confidence(scores: Mapping[str, float], field: str) -> float:
 
 
 def _other_fields(
-    name: Column, scored: Sequence[tuple[Column, dict[str, float]]], context: Context, detail: bool
+    name: Column, scored: Sequence[tuple[Column, dict[str, float]]], context: SurveyContext, detail: bool
 ) -> dict[str, Named]:
     name_field = context.words.domain.name_field
     offers = []

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list
-from olera_scrapy.wrapper import Profile
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import Extractor, Profile
 
 
 def shapes_of(field: str, records: Sequence[Record]) -> dict[str, float]:
@@ -28,3 +30,12 @@ def profiles_of(fields: Iterable[str], records: Sequence[Record]) -> dict[str, P
         for name in fields
         if records
     }
+
+
+def profiled(extractor: Extractor, pages: Sequence[Page]) -> Extractor:
+    """`extractor` with the fill rates and value shapes that it gives on `pages`."""
+    records = [record for page in pages for record in extractor.extract(page)]
+    sure = {name: profile.confidence for name, profile in extractor.profiles.items()}
+    found = profiles_of(extractor.fields, records)
+    profiles = {name: replace(profile, confidence=sure.get(name)) for name, profile in found.items()}
+    return replace(extractor, profiles=profiles) if profiles else extractor

@@ -10,7 +10,7 @@ from itertools import pairwise
 from math import log, pow
 from statistics import median
 
-from olera_scrapy.discovery.cells import Sheet
+from olera_scrapy.discovery.cells import PageSheet
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.layout import Node
 
@@ -22,7 +22,7 @@ _LONG_RUN = 5
 class Region:
     """One record's share of a page: some neighbouring siblings and the text after each."""
 
-    sheet: Sheet
+    sheet: PageSheet
     roots: tuple[Node, ...]
     text: range
 
@@ -42,11 +42,11 @@ class Region:
         }
 
 
-def whole_page(sheet: Sheet) -> Region:
+def whole_page(sheet: PageSheet) -> Region:
     return Region(sheet, (sheet.layout.nodes[0],), range(len(sheet.layout.text)))
 
 
-def segmentations(sheets: Sequence[Sheet], limit: int) -> list[list[Region]]:
+def segmentations(sheets: Sequence[PageSheet], limit: int) -> list[list[Region]]:
     """The most promising ways to cut all the pages alike."""
     paths: dict[tuple[int, str], int] = {}
     by_anchor: dict[Hashable, list[Region]] = defaultdict(list)
@@ -65,7 +65,7 @@ def segmentations(sheets: Sequence[Sheet], limit: int) -> list[list[Region]]:
     return list(distinct.values())
 
 
-def _anchor_groups(sheet: Sheet, paths: dict[tuple[int, str], int]) -> dict[Hashable, list[Node]]:
+def _anchor_groups(sheet: PageSheet, paths: dict[tuple[int, str], int]) -> dict[Hashable, list[Node]]:
     """Elements that may stand once in each record: alike by path, by class, by label, or every so many."""
     groups: dict[Hashable, list[Node]] = defaultdict(list)
     path_of: list[int] = []
@@ -104,7 +104,7 @@ def _anchor_groups(sheet: Sheet, paths: dict[tuple[int, str], int]) -> dict[Hash
 
 
 class _Cutter:
-    def __init__(self, sheet: Sheet):
+    def __init__(self, sheet: PageSheet):
         self._sheet = sheet
         self._place = {
             child: place for node in sheet.layout.nodes for place, child in enumerate(node.children)

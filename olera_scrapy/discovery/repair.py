@@ -7,7 +7,7 @@ from difflib import unified_diff
 
 from olera_scrapy.discovery.drift import watched_fields
 from olera_scrapy.discovery.known import Known, agree, values_key
-from olera_scrapy.discovery.naming import Table
+from olera_scrapy.discovery.naming import RecordTable
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.discovery.teaching import Lesson, teach
 from olera_scrapy.domain import Domain, Field, Record
@@ -16,8 +16,6 @@ from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Extractor, RecordExtractor, Rule
-
-__all__ = ["diff", "repair"]
 
 _LEAST_RIGHT = 0.75
 _REMEDY = "Teach the rule again with `olera learn --field NAME=VALUE`."
@@ -57,7 +55,7 @@ def diff(old: Rule, new: Rule) -> str:
     )
 
 
-def _wrong_fields(lesson: Lesson, table: Table, domain: Domain, known: Known) -> list[str]:
+def _wrong_fields(lesson: Lesson, table: RecordTable, domain: Domain, known: Known) -> list[str]:
     """Test the new rule on the known records that it was not learned from."""
     taught = {values_key(table.record(row)[table.name_field]) for row in lesson.examples}
     records = [normalise(record, domain) for page in lesson.records for record in page]
@@ -81,7 +79,7 @@ def _wrong_fields(lesson: Lesson, table: Table, domain: Domain, known: Known) ->
 
 
 def _lost_fields(
-    old: RecordExtractor, lesson: Lesson, table: Table, domain: Domain, known: Known
+    old: RecordExtractor, lesson: Lesson, table: RecordTable, domain: Domain, known: Known
 ) -> list[str]:
     """The fields that tell records apart, where the pages still show them and the new rule does not read them."""
     vital = [name for role in ("creator", "identifier") if (name := domain.field_for(role)) in old.fields]
@@ -95,7 +93,7 @@ def _lost_fields(
     ]
 
 
-def _shows(table: Table, row: int, record: Record, field: str) -> bool:
+def _shows(table: RecordTable, row: int, record: Record, field: str) -> bool:
     region = table.regions[row]
     text = "".join(folded_words(region.sheet.layout.text[region.text.start : region.text.stop]))
     return any("".join(folded_words(value)) in text for value in as_list(record.get(field))[:1])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from olera_scrapy.discovery.cells import Cell, Sheet
+from olera_scrapy.discovery.cells import Cell, PageSheet
 from olera_scrapy.discovery.clues import clues
 from olera_scrapy.discovery.columns import Column
 from olera_scrapy.discovery.known import Known
@@ -16,7 +16,7 @@ from olera_scrapy.discovery.markup import Markup
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.related import is_in_list
 from olera_scrapy.discovery.shapes import shape_of
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.text import folded_words
@@ -26,17 +26,17 @@ _CLUES_READ = 8
 
 
 @dataclass(frozen=True)
-class Context:
+class SurveyContext:
     """All that is known besides the cells."""
 
-    words: Vocabulary
+    words: FieldWords
     fields: Mapping[str, Field]
     """The fields to look for."""
     known: Known
-    markup: Mapping[Sheet, Markup]
-    stated: Mapping[Sheet, Known]
+    markup: Mapping[PageSheet, Markup]
+    stated: Mapping[PageSheet, Known]
     """What the page's markup, or the list that led to it, says of its records."""
-    queries: Mapping[Sheet, frozenset[str]]
+    queries: Mapping[PageSheet, frozenset[str]]
     listed: frozenset[str]
     """The `value_key` of the name of each list record that led to one of the pages."""
     clues: dict[Cell, dict[str, float]] = field(default_factory=dict)
@@ -50,8 +50,8 @@ def mean(values: Iterable[float]) -> float:
     return sum(items) / len(items) if items else 0.0
 
 
-class Sample:
-    def __init__(self, column: Column, regions: Sequence[Region], context: Context, *, detail: bool):
+class ColumnSample:
+    def __init__(self, column: Column, regions: Sequence[Region], context: SurveyContext, *, detail: bool):
         self.column, self.context, self.detail = column, context, detail
         self._records = [(regions[row], cells) for row, cells in list(column.rows.items())[:_SIZE]]
         self.rows = [(region, cells[0]) for region, cells in self._records]

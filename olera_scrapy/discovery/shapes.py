@@ -8,6 +8,7 @@ from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.names import FUNCTION_WORDS, person_likeness
 from olera_scrapy.domain.prices import CURRENCY, CURRENCY_SIGNS
+from olera_scrapy.domain.text import has_letters
 
 _CENTS = r"(?:[.,](?:\d{1,2}|-))?(?!\d)"
 _AMOUNT = rf"(?<![\d.,])\d{{1,7}}(?:[.,\xa0\u202f]\d{{3}}){{0,3}}{_CENTS}"
@@ -39,7 +40,6 @@ _FINDERS = {
 _ISBN_IN_LINK = re.compile(r"(?<!\d)(?:97[89](?:-?\d){10}|\d{9}[\dXx])(?!\d)")
 _NUMBER = re.compile(f"{_SPACED_AMOUNT}|{_AMOUNT}")
 _DIGIT = re.compile(r"\d")
-_LETTER = re.compile(r"[^\W\d_]")
 _LINK = re.compile(r"(?:https?://|\.{0,2}/|\?)\S+|\S+\.(?:html?|php|aspx?|jpe?g|png|gif|webp)(?:\?\S*)?")
 
 
@@ -70,10 +70,6 @@ def _is_month(word: str) -> bool:
 def isbn_in_link(link: str) -> str | None:
     """One in eleven numbers of ten digits passes for an ISBN, so a longer one is preferred."""
     return max(filter(is_isbn, _ISBN_IN_LINK.findall(link)), key=len, default=None)
-
-
-def has_letters(text: str) -> bool:
-    return bool(_LETTER.search(text))
 
 
 @lru_cache(8192)

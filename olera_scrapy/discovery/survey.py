@@ -8,13 +8,13 @@ from dataclasses import replace
 from math import log, sqrt
 
 from olera_scrapy.discovery.belonging import belongs
-from olera_scrapy.discovery.cells import Sheet
+from olera_scrapy.discovery.cells import PageSheet
 from olera_scrapy.discovery.known import Known, value_key, values_key
 from olera_scrapy.discovery.layout import Layout
 from olera_scrapy.discovery.markup import read_markup
-from olera_scrapy.discovery.naming import Named, Table, distance, name_columns, with_links, worth
+from olera_scrapy.discovery.naming import Named, RecordTable, distance, name_columns, with_links, worth
 from olera_scrapy.discovery.regions import Region, regularity, segmentations, whole_page
-from olera_scrapy.discovery.sample import Context
+from olera_scrapy.discovery.sample import SurveyContext
 from olera_scrapy.discovery.shapes import find_values, shape_of
 from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain, Field, Record
@@ -43,15 +43,15 @@ def survey(
     listed: Sequence[Record] = (),
     fields: Mapping[str, Field] | None = None,
     single: bool | None = None,
-) -> Table:
+) -> RecordTable:
     """The best reading of the first `MOST_PAGES` pages, as lists or as a record each."""
     if not pages:
         raise LearnError("There is no page to learn from.", "Give at least one.")
     words = vocabulary_of(domain)
     asked = [frozenset(folded_words(" ".join(queries[at : at + 1]))) for at in range(len(pages[:MOST_PAGES]))]
-    sheets = [Sheet(Layout(page, query), words) for page, query in zip(pages, asked, strict=False)]
+    sheets = [PageSheet(Layout(page, query), words) for page, query in zip(pages, asked, strict=False)]
     markup = {sheet: read_markup(sheet.page, words) for sheet in sheets}
-    context = Context(
+    context = SurveyContext(
         words,
         fields or domain.fields,
         known,
@@ -88,7 +88,7 @@ def survey(
     )
 
 
-def _readings(sheets: Sequence[Sheet], context: Context) -> list[Table | None]:
+def _readings(sheets: Sequence[PageSheet], context: SurveyContext) -> list[RecordTable | None]:
     listing = _as_lists(sheets, context)
     if listing is not None and worth(listing, context) >= _RICH and _coverage(listing) > 0.85:
         return [listing]
@@ -98,7 +98,9 @@ def _readings(sheets: Sequence[Sheet], context: Context) -> list[Table | None]:
     return [details, listing] if _is_about_one(details, listing, context) else [listing]
 
 
-def _as_details(sheets: Sequence[Sheet], context: Context, *, listed: bool = False) -> Table | None:
+def _as_details(
+    sheets: Sequence[PageSheet], context: SurveyContext, *, listed: bool = False
+) -> RecordTable | None:
     table = name_columns([whole_page(sheet) for sheet in sheets], context, detail=True)
     if table is None or listed:
         return table
@@ -120,7 +122,7 @@ def _is_loose(named: Named, field: Field) -> bool:
     return field.kind == "language"
 
 
-def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
+def _as_lists(sheets: Sequence[PageSheet], context: SurveyContext) -> RecordTable | None:
     best: Sequence[Region] = ()
     best_merit, enough = 0.0, 0.0
     for regions in segmentations(sheets, _CUTS_TRIED):
@@ -149,7 +151,7 @@ def _as_lists(sheets: Sequence[Sheet], context: Context) -> Table | None:
     return replace(table, unread=best[_MOST_ROWS:])
 
 
-def _is_furniture(table: Table, sheets: Sequence[Sheet]) -> bool:
+def _is_furniture(table: RecordTable, sheets: Sequence[PageSheet]) -> bool:
     """The same on every page, though the pages differ by more than an echo of the query."""
     names = table.fields[table.name_field].column.rows
     shown = {
@@ -162,7 +164,7 @@ def _is_furniture(table: Table, sheets: Sequence[Sheet]) -> bool:
     return min(len(first - last), len(last - first)) > _ECHOES
 
 
-def _is_list(table: Table, context: Context) -> bool:
+def _is_list(table: RecordTable, context: SurveyContext) -> bool:
     """Some page has several records. Names with nothing beside them are a menu, unless they answer the query."""
     regions = [table.regions[row] for row in table.rows]
     if len({region.sheet for region in regions}) == len(regions):
@@ -189,13 +191,13 @@ def _is_list(table: Table, context: Context) -> bool:
     )
 
 
-def _recurs(named: Named, table: Table) -> bool:
+def _recurs(named: Named, table: RecordTable) -> bool:
     """Some page has it in several records."""
     sheets = [table.regions[row].sheet for row in table.rows if row in named.column.rows]
     return len(set(sheets)) < len(sheets)
 
 
-def _merit(table: Table, regions: Sequence[Region], context: Context) -> float:
+def _merit(table: RecordTable, regions: Sequence[Region], context: SurveyContext) -> float:
     """Many distinct records, alike in their tags, each with many sure fields."""
     records = [table.regions[row] for row in table.rows]
     named = len(records) / len(table.regions)
@@ -219,7 +221,7 @@ def _holds_several(region: Region) -> bool:
     return repeats and any(labels or kinds for _, labels, kinds in parts)
 
 
-def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
+def _is_about_one(details: RecordTable, listing: RecordTable, context: SurveyContext) -> bool:
     """The page's own record stands outside the list, which is then of related items or of reviews."""
     members = _members(listing)
     is_doubtful = listing.fields[listing.name_field].confidence < 0.8
@@ -250,18 +252,18 @@ def _is_about_one(details: Table, listing: Table, context: Context) -> bool:
     return _signs_of_subject(outside, context) > max(1.0, for_list)
 
 
-def _members(listing: Table) -> list[Region]:
+def _members(listing: RecordTable) -> list[Region]:
     return [*(listing.regions[row] for row in listing.rows), *listing.unread]
 
 
-def _coverage(listing: Table) -> float:
+def _coverage(listing: RecordTable) -> float:
     """The share of its pages' text that a list takes up."""
     regions = _members(listing)
     whole = sum(len(sheet.layout.text) for sheet in {region.sheet for region in regions})
     return sum(len(region.text) for region in regions) / whole
 
 
-def _signs_of_subject(details: Table, context: Context) -> float:
+def _signs_of_subject(details: RecordTable, context: SurveyContext) -> float:
     """A result page has a heading too, and an offer of the week. But those do not belong together."""
     name, sheet = details.fields[details.name_field].column, details.regions[details.rows[0]].sheet
     markup, cell = context.markup[sheet], name.firsts[0]

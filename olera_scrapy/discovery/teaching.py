@@ -10,7 +10,7 @@ from statistics import mode
 
 from olera_scrapy.discovery.cells import Cell
 from olera_scrapy.discovery.known import Known, values_key
-from olera_scrapy.discovery.naming import Table, weight_of
+from olera_scrapy.discovery.naming import RecordTable, weight_of
 from olera_scrapy.discovery.profiles import profiles_of
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list
@@ -48,7 +48,7 @@ class Lesson:
 
 
 def teach(
-    table: Table,
+    table: RecordTable,
     domain: Domain,
     known: Known,
     fields: Collection[str] | None = None,
@@ -87,7 +87,7 @@ def teach(
 class _Teacher:
     def __init__(
         self,
-        table: Table,
+        table: RecordTable,
         domain: Domain,
         known: Known,
         learner: Callable[[Sequence[Page], Sequence[Example]], Extractor],

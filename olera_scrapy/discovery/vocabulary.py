@@ -21,7 +21,7 @@ _CODE_WORDS = {
 }
 
 
-class Vocabulary:
+class FieldWords:
     def __init__(self, domain: Domain):
         self.domain = domain
         self.matcher = LabelMatcher(domain)
@@ -121,4 +121,4 @@ def _phrases(words: Words, longest: int) -> list[Words]:
     ]
 
 
-vocabulary_of = cache(Vocabulary)
+vocabulary_of = cache(FieldWords)

@@ -8,12 +8,12 @@ from olera_scrapy.discovery.clues import link_of
 from olera_scrapy.discovery.columns import Column
 from olera_scrapy.discovery.layout import HEADINGS
 from olera_scrapy.discovery.shapes import shape_of
-from olera_scrapy.discovery.vocabulary import Vocabulary
+from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain.text import before_ellipsis, has_ellipsis
 
 
 def whole_name(
-    name: Column, columns: Sequence[Column], others: Sequence[Column], words: Vocabulary
+    name: Column, columns: Sequence[Column], others: Sequence[Column], words: FieldWords
 ) -> Column:
     cells = name.firsts
     if any(has_ellipsis(cell.value) or cell.cut.startswith("part") for cell in cells):
@@ -38,7 +38,7 @@ def _is_spelt_out(name: Column, attribute: Column) -> bool:
     return same >= 0.9 * len(name.rows)
 
 
-def _continues(name: Column, wider: Column, others: Sequence[Column], words: Vocabulary) -> bool:
+def _continues(name: Column, wider: Column, others: Sequence[Column], words: FieldWords) -> bool:
     """`wider` is the link or the heading that holds the name, and the rest of it is no other field."""
     if wider.is_repeated or not wider.rows.keys() >= name.rows.keys():
         return False

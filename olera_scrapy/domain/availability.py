@@ -5,8 +5,6 @@ from functools import lru_cache
 
 from olera_scrapy.domain.text import fold
 
-__all__ = ["IN_STOCK", "OUT_OF_STOCK", "PRE_ORDER", "parse_availability"]
-
 IN_STOCK, OUT_OF_STOCK, PRE_ORDER = "in stock", "out of stock", "pre-order"
 
 # In this order, because "not available" holds "available". The patterns are in folded text.

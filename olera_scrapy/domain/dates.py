@@ -5,8 +5,6 @@ from datetime import date
 
 from olera_scrapy.domain.text import fold
 
-__all__ = ["NUMERIC_DATE", "parse_date"]
-
 _MONTH_NAMES = (
     "jan january januar janvier janv enero ene gennaio gen janeiro januari января январь",
     "feb february februar fevrier fevr fev febrero febbraio fevereiro februari февраля февраль",

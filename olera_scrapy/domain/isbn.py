@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-__all__ = ["parse_isbn"]
-
 _DASHES = re.compile("[\u2010-\u2015\u2212\u00ad]")
 _THIRTEEN = re.compile(r"(?<![0-9])97[- .]?[89](?:[- .]?[0-9]){10}(?![0-9])")
 _TEN = re.compile(r"(?<![0-9])(?<![0-9]-)[0-9](?:[- .]?[0-9]){8}[- .]?[0-9Xx](?!-?[0-9])")

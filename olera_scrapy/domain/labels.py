@@ -10,8 +10,6 @@ from functools import cache, lru_cache
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.text import fold
 
-__all__ = ["KEYWORD", "LabelMatcher", "Match", "label_words"]
-
 KEYWORD = "keyword"
 """The concept of a box that searches several fields at once."""
 
@@ -92,7 +90,7 @@ class _Synonyms:
         return next((self.joined[known] for known in same), None)
 
 
-class _Vocabulary:
+class _DomainLabels:
     """What all matchers of one domain share. The same labels recur on every page, so answers are kept."""
 
     def __init__(self, domain: Domain):
@@ -134,7 +132,7 @@ class _Vocabulary:
         return Match(found[0][0], found[0][2] * (0.6 + 0.3 * share))
 
 
-_vocabulary = cache(_Vocabulary)
+_labels_of = cache(_DomainLabels)
 
 
 class LabelMatcher:
@@ -142,7 +140,7 @@ class LabelMatcher:
 
     def __init__(self, domain: Domain, learned: Mapping[str, str] | None = None):
         self.domain = domain
-        self._known = _vocabulary(domain)
+        self._known = _labels_of(domain)
         self._learned = {
             words: concept
             for label, concept in (learned or {}).items()

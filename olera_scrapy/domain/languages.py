@@ -5,8 +5,6 @@ from functools import lru_cache
 
 from olera_scrapy.domain.text import fold
 
-__all__ = ["parse_language"]
-
 _NAMES = """
 ar ara arabic arabisch arabe العربية
 ca cat catalan catala

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from olera_scrapy.domain import names
 from olera_scrapy.domain.text import fold, folded_words, squeeze
 
-__all__ = ["name_words", "parse_people"]
-
 _LONGEST_CREDIT = 5000
 _ROLE = (
     r"(?:(?:series |general |volume |contributing |goodreads |co-?)?(?:authors?|editors?)|translators?"

@@ -6,8 +6,6 @@ from functools import lru_cache
 
 from olera_scrapy.domain.names import word_set
 
-__all__ = ["CURRENCY", "CURRENCY_LETTERS", "CURRENCY_SIGNS", "parse_currency", "parse_price"]
-
 # A longer symbol comes before its ending. "元" and "kr" are each the money of several countries.
 _SYMBOLS = {
     "US$": "USD", "CA$": "CAD", "CDN$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD",

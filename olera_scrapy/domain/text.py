@@ -34,6 +34,10 @@ def folded_words(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 
 
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
 def as_list(value: object) -> list[str]:
     """A field's values, whether it has none, one or several."""
     if value is None or value == "":

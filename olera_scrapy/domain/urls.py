@@ -3,8 +3,6 @@
 import re
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
-__all__ = ["lasting_part", "parse_url"]
-
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _PATH_NOISE = re.compile(r"(?i);[^/]*|/ref=.*|/\([a-z]\([^/]*\)\)")
 _PASSING = re.compile(

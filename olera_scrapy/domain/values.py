@@ -15,8 +15,6 @@ from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price
 from olera_scrapy.domain.urls import parse_url
 
-__all__ = ["clean", "field_of_kind", "is_out_of_stock", "is_usable", "normalise"]
-
 # Zero-width joiners stay: Persian and Indic spelling needs them.
 _UNPRINTABLE = re.compile(
     r"\x1b\[[0-9;]{0,20}m|"  # A terminal's colour code

@@ -46,8 +46,8 @@ def pair_scopes(questions: Sequence[Question]) -> dict[int, int]:
     def fit(pairs: dict[int, int]) -> tuple[int, ...]:
         unlabelled = sum(questions[box].concept in (None, KEYWORD) for box in pairs)
         spans = [questions[min(pair) + 1 : max(pair) + 1] for pair in pairs.items()]
-        kinship = sum(min(question.kinship for question in span) for span in spans)
-        return len(pairs), unlabelled, kinship, -sum(map(len, spans))
+        shared_ancestors = sum(min(question.shared_ancestors for question in span) for span in spans)
+        return len(pairs), unlabelled, shared_ancestors, -sum(map(len, spans))
 
     # A form puts all its selects on the same side of their boxes.
     sides = [{box: at for at in scopes if (box := beside(at, step)) is not None} for step in (1, -1)]

@@ -8,6 +8,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from olera_scrapy.domain.text import has_letters
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.postback import postback_fields
 from olera_scrapy.forms.words import mentions, says
@@ -67,7 +68,7 @@ def read_buttons(
 
 def button_text(element: HtmlElement) -> str:
     shown = element.get("alt") or element.get("value") if element.tag == "input" else short_text(element)
-    if shown and any(map(str.isalpha, shown)):
+    if shown and has_letters(shown):
         return shown
     return element.get("aria-label") or element.get("title") or shown or ""
 

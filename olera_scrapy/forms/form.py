@@ -11,9 +11,9 @@ from olera_scrapy.forms.buttons import Button
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.dependent import Dependence
 from olera_scrapy.forms.dimension import Dimension
-from olera_scrapy.forms.login import Login
+from olera_scrapy.forms.login import LoginControls
 from olera_scrapy.forms.questions import Question, page_sizes
-from olera_scrapy.forms.submission import Submission, Target, submit
+from olera_scrapy.forms.submission import FormTarget, Submission, submit
 from olera_scrapy.forms.verdict import ASKS_NOTHING
 from olera_scrapy.forms.words import mentions
 
@@ -28,13 +28,13 @@ class Form:
     is_search: bool
     reasons: tuple[str, ...]
     controls: tuple[Control, ...]
-    _target: Target
+    _target: FormTarget
     needs_browser: bool = False
     _questions: tuple[Question, ...] = ()
     _bindings: Mapping[str, Binding] = field(default_factory=dict)
     _dependences: Mapping[str, Dependence] = field(default_factory=dict)
     _button: Button | None = None
-    _login: Login | None = None
+    _login: LoginControls | None = None
     _fixed: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:

@@ -1,4 +1,7 @@
-"""The semantic label identifier's first half: the texts that a person would read as a control's label."""
+"""The semantic label identifier's first half: the texts that a person would read as a control's label.
+
+Unlike a value's label (`html.labels`), it need have no colon, and may be tied by `for=`, stand inside or follow.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from olera_scrapy.domain.text import squeeze
+from olera_scrapy.domain.text import has_letters, squeeze
 from olera_scrapy.forms.ownership import CONTROL_TAGS
 from olera_scrapy.html.text import BLOCKS, UNREAD, short_text
 from olera_scrapy.page import Page
@@ -94,7 +97,7 @@ def _nearby(control: HtmlElement) -> str:
 def _left_of(cell: HtmlElement) -> HtmlElement | None:
     """Spacer cells and cells with a lone colon are passed over."""
     cells = islice(cell.itersiblings("td", "th", preceding=True), 3)
-    return next((left for left in cells if _holds_control(left) or _has_letters(short_text(left))), None)
+    return next((left for left in cells if _holds_control(left) or has_letters(short_text(left))), None)
 
 
 def _above(cell: HtmlElement) -> HtmlElement | None:
@@ -117,7 +120,7 @@ def _text_before(control: HtmlElement, within: HtmlElement | None) -> str:
         elif _is_visible(node):
             # Text on the line of another control is that one's, if this one has its own after it.
             return "" if line_above and _text_after(control) else squeeze(text)[-_MAX_LABEL:]
-        elif node is within or (node.tag in BLOCKS and _has_letters(text)):
+        elif node is within or (node.tag in BLOCKS and has_letters(text)):
             break
         elif node.tag in BLOCKS:
             line_above = True
@@ -143,7 +146,7 @@ def _text_after(control: HtmlElement) -> str:
         if _holds_control(sibling):
             return ""
         text += f"{short_text(sibling)}{sibling.tail or ''}"
-    return squeeze(text)[:_MAX_LABEL] if _has_letters(text) else ""
+    return squeeze(text)[:_MAX_LABEL] if has_letters(text) else ""
 
 
 def backwards(node: HtmlElement) -> Iterator[HtmlElement | str]:
@@ -165,10 +168,6 @@ def backwards(node: HtmlElement) -> Iterator[HtmlElement | str]:
             if node.tag not in UNREAD and node.tag != "button":
                 yield node.text or ""
             yield node
-
-
-def _has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))
 
 
 def _is_visible(element: HtmlElement) -> bool:

@@ -11,7 +11,7 @@ from olera_scrapy.forms.words import mentions
 
 
 @dataclass(frozen=True)
-class Login:
+class LoginControls:
     """Positions among the form's controls."""
 
     user: int | None
@@ -19,7 +19,7 @@ class Login:
     button: Button | None
 
 
-def read_login(form: Evidence, buttons: Sequence[Button]) -> Login | None:
+def read_login(form: Evidence, buttons: Sequence[Button]) -> LoginControls | None:
     controls = form.controls
     passwords = [at for at, control in enumerate(controls) if control.kind == "password" and control.name]
     if len(passwords) != 1 or "new-password" in controls[passwords[0]].get("autocomplete"):
@@ -41,4 +41,4 @@ def read_login(form: Evidence, buttons: Sequence[Button]) -> Login | None:
     )
     if not next(told, len(boxes) <= 1) or (len(boxes) > 3 and not is_page_wide(controls)):
         return None
-    return Login(max((at for at in boxes if at < password), default=None), password, button)
+    return LoginControls(max((at for at in boxes if at < password), default=None), password, button)

@@ -15,7 +15,7 @@ from olera_scrapy.domain.text import fold, squeeze
 from olera_scrapy.forms.totals import HITS, RANGE, find_total
 from olera_scrapy.forms.words import mentions, pattern, says, spaced, without_echo
 from olera_scrapy.html.elements import around, is_repeated
-from olera_scrapy.html.text import BLOCKS, block_of, is_unseen, short_texts, walk
+from olera_scrapy.html.text import BLOCKS, block_of, is_unseen, short_texts, title_of, walk
 from olera_scrapy.page import Page
 
 Outcome = Literal["results", "no-results", "error"]
@@ -79,7 +79,7 @@ def is_blocked(page: Page) -> bool:
     boxes = page.tree.xpath("//input[not(@type) or @type='text' or @type='email' or @type='password']")
     if any(box.get("type") in ("email", "password") for box in boxes) and page.status < 400:
         return False
-    title = page.tree.findtext(".//title") or ""
+    title = title_of(page)
     if any(mentions("challenge", line.text) and not is_repeated(line.block) for line in lines):
         return find_total(page) is None
     headings = [title, *(line.text for line in lines if line.block.tag in ("h1", "h2"))]
@@ -130,7 +130,7 @@ def _is_in_record(line: _Line) -> bool:
 
 
 def _reports_failure(page: Page, lines: list[_Line], has_list: bool) -> bool:
-    title = page.tree.findtext(".//title") or ""
+    title = title_of(page)
     if any(says("error", part) for part in re.split(r"[|:–—]| - ", title[:200])) and not has_list:
         return True
     for line in lines:

@@ -6,27 +6,20 @@ lxml's tree forgets that for forms that straddle table cells, nest or end too so
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lxml.html import HtmlElement
 
+from olera_scrapy.html.markup import Source, is_closer, split_tags, token_of
 from olera_scrapy.page import Page
 
 CONTROL_TAGS = ("input", "select", "textarea", "button")
-_RAW = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
+_RAW = ("textarea", "title", "xmp", "iframe", "noembed", "noframes")
 _BLOCKS = ("div", "center", "fieldset", "section", "nav", "header", "footer", "main", "aside", "ul")
 _INLINE = ("span", "font", "b", "i", "strong", "em", "small", "label")
 _CELLS = ("td", "th", "caption")
 _WATCHED = frozenset({*CONTROL_TAGS, *_BLOCKS, *_INLINE, *_CELLS, "form", "table", "tr", "template"})
-# Possessive throughout, and an open quote runs to the end, so no input makes it read anything twice.
-_TAG = re.compile(
-    r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+"
-    r"""|(/?)([a-zA-Z][^\s/>]*+)(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+(>?))""",
-    re.DOTALL | re.ASCII,
-)
-_RAW_END = {name: re.compile(rf"</{name}[\s/>]", re.IGNORECASE) for name in _RAW}
 
 
 @dataclass(frozen=True)
@@ -71,18 +64,15 @@ def _by_ancestors(forms: list[Owned], controls: list[HtmlElement]) -> Iterator[_
 
 
 def _tags(html: str) -> Iterator[tuple[bool, str]]:
-    position = 0
-    while tag := _TAG.search(html, position):
-        position = tag.end()
-        closing, name, complete = tag.groups()
-        if not complete:
+    """Whether each watched tag closes, and its name. In some elements, tags are mere text."""
+    text_until = ""
+    for token in map(token_of, split_tags(Source(html).html)[1::2]):
+        if text_until and token != text_until:
             continue
-        name = name.lower()
+        closing, name = is_closer(token), token.strip("</>")
+        text_until = f"</{name}>" if name in _RAW and not closing else ""
         if name in _WATCHED:
-            yield bool(closing), name
-        if name in _RAW_END and not closing:
-            end = _RAW_END[name].search(html, position)
-            position = end.start() if end else len(html)
+            yield closing, name
 
 
 @dataclass(slots=True)

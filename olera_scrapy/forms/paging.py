@@ -10,6 +10,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain.labels import label_words
+from olera_scrapy.domain.text import has_letters
 from olera_scrapy.forms.labelling import backwards
 from olera_scrapy.forms.steps import Place, Stepper, place_of
 from olera_scrapy.forms.submission import Submission
@@ -17,6 +18,7 @@ from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.html.elements import around
 from olera_scrapy.html.text import is_hidden, short_text
 from olera_scrapy.page import Page
+from olera_scrapy.site import site_of
 
 ENOUGH = 2.5
 _MAX_CANDIDATES = 40
@@ -138,15 +140,11 @@ def _score(element: HtmlElement, weight: float, stepper: Stepper) -> float:
     if there is None:
         return weight + in_pager + 0.5
     paged = there[0] == stepper.here[0] or _position(there) is not None
-    if not (in_pager or follows) and _host(url or "") != _host(stepper.page.base_url):
+    if not (in_pager or follows) and site_of(url or "") != site_of(stepper.page.base_url):
         return 0
     if not (in_pager or paged or follows) and weight <= 3 and _is_one_of_many(element):
         return 0
     return weight + in_pager + 2 * follows + 0.5 * paged - is_hidden(element)
-
-
-def _host(url: str) -> str:
-    return url.partition("//")[2].partition("/")[0].partition("?")[0].lower().removeprefix("www.")
 
 
 def _is_disabled(element: HtmlElement, near: str) -> bool:
@@ -253,7 +251,7 @@ def _number_before(element: HtmlElement) -> tuple[int, HtmlElement | None] | Non
                 own = holder is not None and not isinstance(holder, str) and holder.text == node
                 return int(numbers[-1]), holder if own and not isinstance(holder, str) else None
             return None
-        elif any(map(str.isalpha, node)) and not mentions("current", node) and not says("page_number", node):
+        elif has_letters(node) and not mentions("current", node) and not says("page_number", node):
             return None
     return None
 

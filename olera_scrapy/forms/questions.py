@@ -33,8 +33,8 @@ class Question:
     purpose: str = "filter"
     """Or "scope", "operator", "sort", "size", "personal", "spare" (sent empty), "none" (left alone)."""
     bound: str | None = None
-    kinship: int = 0
-    """How many ancestors it shares with the question before it."""
+    shared_ancestors: int = 0
+    """With the question before it."""
 
     @property
     def name(self) -> str:
@@ -95,7 +95,7 @@ def read_questions(
     questions.sort(key=lambda question: question.positions[0])
     lineages = [set(elements[question.positions[0]].iterancestors()) for question in questions]
     return [
-        replace(question, kinship=len(own & before))
+        replace(question, shared_ancestors=len(own & before))
         for question, own, before in zip(questions, lineages, [set(), *lineages], strict=False)
     ]
 

@@ -21,7 +21,7 @@ from olera_scrapy.forms.labelling import Labeller
 from olera_scrapy.forms.login import read_login
 from olera_scrapy.forms.ownership import Owned, owned_controls
 from olera_scrapy.forms.questions import Question, read_questions, understand
-from olera_scrapy.forms.submission import Target, page_charset, read_target
+from olera_scrapy.forms.submission import FormTarget, page_charset, read_target
 from olera_scrapy.forms.verdict import Evidence, is_page_wide, is_search_box, judge
 from olera_scrapy.page import Page
 
@@ -33,11 +33,11 @@ _CANCELS = re.compile(r"preventDefault|return\s+false\W*$")
 
 def find_forms(page: Page, matcher: LabelMatcher | None = None, hints: Sequence[FormHint] = ()) -> list[Form]:
     """All forms of the page, search or not. Without a matcher, labels are matched to the books domain."""
-    reader = _Reader(page, matcher or LabelMatcher(load_domain()), hints)
+    reader = _PageForms(page, matcher or LabelMatcher(load_domain()), hints)
     return [reader.read(index, owned) for index, owned in enumerate(owned_controls(page))]
 
 
-class _Reader:
+class _PageForms:
     def __init__(self, page: Page, matcher: LabelMatcher, hints: Sequence[FormHint]):
         self._page, self._matcher, self._hints = page, matcher, hints
         self._labeller = Labeller(page)
@@ -73,7 +73,7 @@ class _Reader:
             self._refused[shape] = form
         return form
 
-    def _understand(self, form: Form, owned: Owned, target: Target) -> Form:
+    def _understand(self, form: Form, owned: Owned, target: FormTarget) -> Form:
         controls, matcher = form.controls, self._matcher
         asked = read_questions(owned.controls, controls, self._labeller)
         buttons = read_buttons(owned.element, owned.controls, controls)
@@ -163,7 +163,7 @@ def _scripted(form: Form, owned: Owned) -> str | None:
     return None
 
 
-def _key(owned: Owned, target: Target, controls: Sequence[Control]) -> str:
+def _key(owned: Owned, target: FormTarget, controls: Sequence[Control]) -> str:
     address = re.split("[?#;]", target.action, maxsplit=1)[0].split("//", 1)[-1]
     host, *path = address.split("/")
     # A form in the frame of every page that is sent to the page itself is still one form.

@@ -43,7 +43,7 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Target:
+class FormTarget:
     """Where and how a form is sent, unless the button that is pressed says otherwise."""
 
     action: str
@@ -68,9 +68,9 @@ def _codec(label: str) -> str | None:
     return codecs.lookup(name).name
 
 
-def read_target(form: HtmlElement, page: Page, charset: str) -> Target:
+def read_target(form: HtmlElement, page: Page, charset: str) -> FormTarget:
     accepted = map(_codec, form.get("accept-charset", "").replace(",", " ").split())
-    return Target(
+    return FormTarget(
         _resolve(form.get("action", ""), page.url, page.base_url),
         _method(form.get("method", "")),
         form.get("enctype", "").lower(),
@@ -98,7 +98,7 @@ def follow(url: str, charset: str = "utf-8") -> Submission:
 
 
 def submit(
-    target: Target,
+    target: FormTarget,
     controls: Sequence[Control],
     changes: Mapping[int, Sequence[str]] | None = None,
     pressed: int | None = None,

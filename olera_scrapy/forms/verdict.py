@@ -14,7 +14,7 @@ from olera_scrapy.forms.buttons import Button
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.labelling import heading_before
 from olera_scrapy.forms.questions import Question
-from olera_scrapy.forms.submission import Target
+from olera_scrapy.forms.submission import FormTarget
 from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.html.text import short_text
 
@@ -29,7 +29,7 @@ class Evidence:
 
     element: HtmlElement
     elements: Sequence[HtmlElement]
-    target: Target
+    target: FormTarget
     controls: Sequence[Control]
     questions: Sequence[Question]
     button: Button | None

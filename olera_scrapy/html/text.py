@@ -83,5 +83,12 @@ def short_text(element: HtmlElement) -> str:
 
 
 def short_texts(page: Page) -> list[str]:
-    """Every text node, seen or not. Long ones, which are scripts and prose, are left blank."""
+    """Every text node, seen or not. Long ones, which are scripts and prose, are left blank.
+
+    For the searches that run on every result page: this takes an eighth of the time of `visible_texts`.
+    """
     return [text if len(text) < 1000 else "" for text in page.tree.xpath("//text()", smart_strings=False)]
+
+
+def title_of(page: Page) -> str:
+    return " ".join((page.tree.findtext(".//title") or "").split())

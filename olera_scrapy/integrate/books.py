@@ -16,8 +16,6 @@ from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
 from olera_scrapy.integrate.titles import Title, leading_words, parse_title, significant
 
-__all__ = ["BookMatcher", "same_book"]
-
 _NEVER = -100.0
 _TRADE_WORDS = word_set(
     """books book press publishing publishers publisher publications pub publ group inc ltd limited co

@@ -14,8 +14,6 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.integrate.matching import matcher_for
 
-__all__ = ["Cluster", "Member", "cluster"]
-
 
 @dataclass(frozen=True)
 class Member:

@@ -10,8 +10,6 @@ from statistics import median
 
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
 
-__all__ = ["fuse_people"]
-
 _SHORTER_LIST = 0.15
 """The weight of the vote against a person that a list casts by ending early."""
 

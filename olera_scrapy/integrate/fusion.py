@@ -8,8 +8,6 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.integrate.credits import fuse_people
 
-__all__ = ["Fused", "fuse"]
-
 
 @dataclass(frozen=True)
 class Fused:

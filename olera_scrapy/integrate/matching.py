@@ -9,8 +9,6 @@ from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.integrate.books import BookMatcher
 
-__all__ = ["Matcher", "block_keys", "matcher_for"]
-
 
 class Matcher(Protocol):
     def blocks(self, values: Record) -> tuple[set[str], set[str]]:

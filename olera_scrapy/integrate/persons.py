@@ -5,8 +5,6 @@ from functools import lru_cache
 from olera_scrapy.domain import names
 from olera_scrapy.domain.people import name_words
 
-__all__ = ["Name", "close", "parse_name", "same_person"]
-
 Name = tuple[str, ...]
 
 

@@ -7,8 +7,6 @@ from functools import lru_cache
 from olera_scrapy.domain.names import word_set
 from olera_scrapy.domain.text import fold
 
-__all__ = ["Title", "leading_words", "parse_title", "significant"]
-
 _SMALL = word_set(
     """the a an of and in on to for with der die das ein eine und le la les l un une et de du des el los
     las il lo gli het een"""

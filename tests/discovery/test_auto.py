@@ -117,6 +117,7 @@ def test_a_detail_page_may_be_of_a_book_whose_title_is_a_number():
     assert misread(extractor.extract(layout(BOOKS[0])), BOOKS[:1], fields) == []
 
 
+@pytest.mark.slow
 def test_a_list_of_many_hundreds_is_learned_from_its_start():
     stock = [Book(at, f"{BOOKS[at % 32].title}, part {at}", BOOKS[at % 31].authors) for at in range(600)]
     page = page_of(LISTS["headed table"][0](stock))
@@ -335,3 +336,11 @@ def test_any_page_gives_a_rule_that_reads_it_or_a_learn_error(item, head):
 def test_learning_loads_neither_scrapy_nor_sql():
     code = "import sys, olera_scrapy.discovery.repair; print({'scrapy', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_failure_keeps_its_cause_apart_from_its_advice():
+    with pytest.raises(LearnError) as raised:
+        discover([page_of("<p>Closed for the winter.</p>")], DOMAIN)
+    error = raised.value
+    assert error.cause == "Found no books on this page."
+    assert "--field" in error.advice and str(error) == f"{error.cause} {error.advice}"

@@ -316,6 +316,7 @@ def test_a_librarys_other_pages_hold_no_books(body):
         discover([page_of(body, "Harbour Library Search")], DOMAIN)
 
 
+@pytest.mark.slow
 def test_a_large_list_is_taught_at_most_twice(monkeypatch):
     """Even if no lesson is ever good enough."""
     calls, learner = [], teaching.learn_extractor

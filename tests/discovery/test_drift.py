@@ -4,8 +4,9 @@ from functools import cache
 import pytest
 
 from olera_scrapy.discovery import discover
-from olera_scrapy.discovery.drift import Health, Known, check, profiled
+from olera_scrapy.discovery.drift import Health, Known, check
 from olera_scrapy.discovery.learning import learn
+from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain import load_domain
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Extractor, parse_rule
@@ -146,6 +147,6 @@ def test_a_taught_rule_keeps_its_fill_rates_and_shapes_in_its_file():
 
 def test_profiling_again_keeps_each_fields_confidence():
     before = rule_for("cards")
-    after = profiled(before, [shown("cards", BOOKS[3:4])], DOMAIN)
+    after = profiled(before, [shown("cards", BOOKS[3:4])])
     assert after.profiles["title"].shape == {"words": 1.0}
     assert after.profiles["title"].confidence == before.profiles["title"].confidence

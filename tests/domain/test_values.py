@@ -143,7 +143,7 @@ def test_an_address_keeps_only_what_lasts():
     assert lasting_part("http://shop.test/go?to=/b/7") != lasting_part("http://shop.test/go?to=/b/8")
 
 
-@given(st.from_regex(r"97[89][0-9]{10}", fullmatch=True), st.booleans())
+@given(st.integers(978 * 10**10, 980 * 10**10 - 1).map(str), st.booleans())
 def test_the_isbn_checksum_agrees_with_stdnum(digits, mend):
     digits = digits[:12] + ean.calc_check_digit(digits[:12]) if mend else digits
     assert (parse_isbn(digits) == digits) == isbn.is_valid(digits)

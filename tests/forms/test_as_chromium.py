@@ -178,6 +178,7 @@ def without_boundary(method, path, content_type, body):
     return method, path, content_type, body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_request_is_what_chromium_sends(name, site, tab):
     html, charset = CASES[name]

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 from starlette.exceptions import HTTPException
 
-from olera_scrapy.discovery.drift import profiled
+from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain import Domain
 from olera_scrapy.harvest.fetch import Fetcher
 from olera_scrapy.harvest.rulebook import name_for
@@ -91,7 +91,7 @@ class Draft:
             return None
         if part.extractor.templates == before.templates:
             return before
-        return profiled(part.extractor, [each.page for each in part.training], self.domain)
+        return profiled(part.extractor, [each.page for each in part.training])
 
     def proposed_name(self, rule: Rule) -> str:
         site = site_of(rule.start or "")
