@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.naming import RecordTable, weight_of
 from olera_scrapy.discovery.sample import SurveyContext
 from olera_scrapy.discovery.shapes import shape_of
@@ -58,7 +58,7 @@ def _is_for_sale(table: RecordTable, context: SurveyContext) -> bool:
     return any(context.fields[name].kind == "price" for name in table.fields)
 
 
-def _is_called_so(creators: Sequence[Cell]) -> bool:
+def _is_called_so(creators: Sequence[PageCell]) -> bool:
     """Anything may be "by" someone, and an article has an "Author:" too. But no article has a price."""
     labels = [cell.caption.text if cell.caption and cell.caption.match else cell.role for cell in creators]
     return sum(len(label) > 3 or not label.isascii() for label in labels) * 2 > len(labels)

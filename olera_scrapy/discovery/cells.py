@@ -32,7 +32,7 @@ _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cell:
+class PageCell:
     value: str
     start: int
     end: int
@@ -72,7 +72,7 @@ class PageSheet:
         self._starts = [cell.start for cell in self._texts]
         self._orders = [cell.node.order for cell in self._attributes]
 
-    def cells(self, text: range, nodes: range) -> list[Cell]:
+    def cells(self, text: range, nodes: range) -> list[PageCell]:
         """The cells in a stretch of the text, and the attributes of a stretch of the elements."""
         shown = self._texts[bisect_left(self._starts, text.start) : bisect_left(self._starts, text.stop)]
         hidden = self._attributes[
@@ -115,7 +115,7 @@ class PageSheet:
 
     def _cell(
         self, start: int, end: int, node: Node, cut: str, caption: Caption | None = None
-    ) -> Iterator[Cell]:
+    ) -> Iterator[PageCell]:
         start, end = self._trim(start, end)
         if numeral := _NUMERAL.match(self._text, start, end):
             # The place in the list is no part of a value, but "2. Weltkrieg" may be a title.
@@ -133,14 +133,14 @@ class PageSheet:
             caption = None  # A description may open with the imprint.
         before = _SINCE.split(self._text[max(0, start - 20) : start])[-1]
         role = _ROLE.match(self._text, end)
-        yield Cell(
+        yield PageCell(
             value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else ""
         )
 
     def _kind(self, caption: Caption | None) -> str | None:
         return self._words.domain.fields[caption.match.name].kind if caption and caption.match else None
 
-    def _text_cells(self) -> Iterator[Cell]:
+    def _text_cells(self) -> Iterator[PageCell]:
         waiting: Caption | None = None
         for line in _LINE.finditer(self._text):
             runs = self._runs(*line.span())
@@ -175,7 +175,7 @@ class PageSheet:
         )
         return near and (after[0].node.block is block or after[0].node.block not in self._headings)
 
-    def _stretch_cells(self, start: int, end: int) -> Iterator[Cell]:
+    def _stretch_cells(self, start: int, end: int) -> Iterator[PageCell]:
         """The cells of some text that lies between labels."""
         runs = self._runs(start, end)
         if not runs:
@@ -212,7 +212,7 @@ class PageSheet:
             for cut, first, last in parts(self._text, *self._trim(left, right), reach, values):
                 yield from self._cell(first, last, run.node, cut, imprint if cut in _AFTER_PLACE else None)
 
-    def _element_cells(self) -> Iterator[Cell]:
+    def _element_cells(self) -> Iterator[PageCell]:
         for node in self.layout.nodes:
             if node.end - node.start > 8 * LONGEST_VALUE or node.start == node.end:
                 continue
@@ -228,7 +228,7 @@ class PageSheet:
         last = bisect_left(self._caption_starts, end) - 1
         return last >= 0 and self.captions[last].end > start
 
-    def _attribute_cells(self, node: Node) -> Iterator[Cell]:
+    def _attribute_cells(self, node: Node) -> Iterator[PageCell]:
         for name, raw in node.attributes.items():
             value = " ".join(raw.split())
             if not value or name in ("class", "style") or len(value) > 4 * LONGEST_VALUE:
@@ -239,9 +239,9 @@ class PageSheet:
                 or name == "data-src"
                 or (name.startswith("data-") and self._words.exact(name[5:]))
             ):
-                yield Cell(value, node.start, node.start, node, f"@{name}", node)
+                yield PageCell(value, node.start, node.start, node, f"@{name}", node)
             if len(value) >= 10 and (isbn := isbn_in_link(value)):
-                yield Cell(isbn, node.start, node.start, node, f"@{name} isbn", node)
+                yield PageCell(isbn, node.start, node.start, node, f"@{name} isbn", node)
 
 
 _LINKS = {("a", "href"), ("img", "src"), ("link", "href")}

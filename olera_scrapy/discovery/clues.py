@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.vocabulary import FieldWords
 
@@ -21,7 +21,7 @@ _OTHER_PART = re.compile(
 _LINK_WORD = re.compile(r"[A-Za-z]{4,30}")
 
 
-def clues(cell: Cell, words: FieldWords) -> dict[str, float]:
+def clues(cell: PageCell, words: FieldWords) -> dict[str, float]:
     """The weight of evidence for each field that the page suggests."""
     found: dict[str, float] = defaultdict(float)
     if cell.caption and cell.caption.match:
@@ -48,13 +48,13 @@ def clues(cell: Cell, words: FieldWords) -> dict[str, float]:
     return found
 
 
-def link_of(cell: Cell) -> Node | None:
+def link_of(cell: PageCell) -> Node | None:
     return next(
         (node for node in cell.inner.lineage(5) if node.tag == "a" and "href" in node.attributes), None
     )
 
 
-def _marked(cell: Cell, words: FieldWords) -> str | None:
+def _marked(cell: PageCell, words: FieldWords) -> str | None:
     if cell.is_attribute and cell.cut.split()[0] in ("@title", "@alt"):
         return None
     found = None
@@ -73,7 +73,7 @@ def _marked(cell: Cell, words: FieldWords) -> str | None:
     return found
 
 
-def _classed(cell: Cell, words: FieldWords) -> dict[str, float]:
+def _classed(cell: PageCell, words: FieldWords) -> dict[str, float]:
     """The nearest element with a telling name decides; "name" tells little if "author" stands around it."""
     weak: dict[str, float] = {}
     for level, node in enumerate(cell.inner.lineage(1 if cell.is_attribute else 5)):

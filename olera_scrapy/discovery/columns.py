@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.prices import not_asked
 from olera_scrapy.discovery.regions import Region
@@ -22,21 +22,21 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    rows: Mapping[int, Sequence[Cell]]
+class CellColumn:
+    rows: Mapping[int, Sequence[PageCell]]
     """By the record's number. Several cells are a repeated value."""
     repeats: float
     """How many cells like each of these a record has."""
 
     @cached_property
-    def firsts(self) -> list[Cell]:
+    def firsts(self) -> list[PageCell]:
         return [cells[0] for cells in self.rows.values()]
 
     @cached_property
     def is_repeated(self) -> bool:
         return any(len(cells) > 1 for cells in self.rows.values())
 
-    def overlap(self, other: Column) -> float:
+    def overlap(self, other: CellColumn) -> float:
         """The share of these records in which the two columns have some text in common."""
         shared = sum(
             any(
@@ -49,10 +49,10 @@ class Column:
         return shared / len(self.rows)
 
 
-def line_up(regions: Sequence[Region], least: int) -> list[Column]:
+def line_up(regions: Sequence[Region], least: int) -> list[CellColumn]:
     """The columns that at least `least` of the records fill."""
     paths: dict[Hashable, int] = {}
-    table: dict[Hashable, dict[int, Sequence[Cell]]] = defaultdict(dict)
+    table: dict[Hashable, dict[int, Sequence[PageCell]]] = defaultdict(dict)
     repeats: Counter[Hashable] = Counter()
     for row, region in enumerate(regions):
         for key, cells in _alike_cells(region, paths).items():
@@ -64,7 +64,7 @@ def line_up(regions: Sequence[Region], least: int) -> list[Column]:
                     table[key, "series", place][row] = series
                     repeats[key, "series", place] += 1 + len(cells) - len(series)
     _complete_statements(table, repeats)
-    distinct: dict[Hashable, Column] = {}
+    distinct: dict[Hashable, CellColumn] = {}
     for key, rows in table.items():
         if len(rows) >= least:
             same = tuple(
@@ -72,14 +72,14 @@ def line_up(regions: Sequence[Region], least: int) -> list[Column]:
                 for row, cells in rows.items()
                 for cell in cells
             )
-            column = Column(rows, repeats[key] / len(rows))
+            column = CellColumn(rows, repeats[key] / len(rows))
             if same not in distinct or _plainness(column) > _plainness(distinct[same]):
                 distinct[same] = column
     return list(distinct.values())
 
 
 def _complete_statements(
-    table: dict[Hashable, dict[int, Sequence[Cell]]], repeats: Counter[Hashable]
+    table: dict[Hashable, dict[int, Sequence[PageCell]]], repeats: Counter[Hashable]
 ) -> None:
     """Where most records say "Name / who made it", the whole text of the others is the name."""
     for key, rows in table.items():
@@ -91,7 +91,7 @@ def _complete_statements(
                     table[key] = dict(sorted((whole | rows).items()))
 
 
-def _plainness(column: Column) -> tuple[bool, int, float]:
+def _plainness(column: CellColumn) -> tuple[bool, int, float]:
     """Of several ways to cut out the same values, the one that is likeliest to be the template's."""
     cell = column.firsts[0]
     doubt = (
@@ -104,7 +104,7 @@ def _plainness(column: Column) -> tuple[bool, int, float]:
     return cell.caption is not None, -doubt, -column.repeats
 
 
-def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, list[Cell]]:
+def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, list[PageCell]]:
     """A record's cells by position, by class and by label. An optional part upsets one way, rarely all."""
     position: dict[Node | None, int] = {}
     seen: Counter[str] = Counter()
@@ -118,8 +118,8 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
             position[node] = paths.setdefault((position[node.parent], node.tag, node.nth), len(paths))
             name = node.style or node.attributes.get("itemprop") or (node.nth if node.tag == "td" else "")
             style[node] = (f"{node.tag}.{name}", *style[node.parent][:2])
-    alike: dict[Hashable, list[Cell]] = defaultdict(list)
-    last: dict[Hashable, list[list[Cell]]] = {}
+    alike: dict[Hashable, list[PageCell]] = defaultdict(list)
+    last: dict[Hashable, list[list[PageCell]]] = {}
     for cell in region.sheet.cells(region.text, region.nodes):
         node = cell.node
         label = cell.caption.text if cell.caption else ""
@@ -145,7 +145,7 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
     return {key: cells for key, cells in alike.items() if cells}
 
 
-def _follows(one: Cell, other: Cell, region: Region) -> bool:
+def _follows(one: PageCell, other: PageCell, region: Region) -> bool:
     """Only separators stand between them, or the same label once more."""
     if not 0 <= other.start - one.end <= _WIDEST_GAP:
         return False
@@ -156,7 +156,7 @@ def _follows(one: Cell, other: Cell, region: Region) -> bool:
     return not any(word.istitle() and len(word) > 3 for word in _WORD.findall(between))
 
 
-def _series(cells: Sequence[Cell], region: Region) -> Iterator[list[Cell]]:
+def _series(cells: Sequence[PageCell], region: Region) -> Iterator[list[PageCell]]:
     """The first few runs of cells that only separators divide."""
     series, count = [cells[0]], 0
     for cell in cells[1:]:

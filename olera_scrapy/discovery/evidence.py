@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from math import log
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.clues import LABEL
 from olera_scrapy.discovery.looks import NEVER, look
 from olera_scrapy.discovery.parts import DIVIDER
@@ -121,14 +121,14 @@ def _says_more(text: str) -> bool:
     return bool(_NEXT_CLAUSE.search(text)) or any(find_values(text, 0, len(text)))
 
 
-def _is_control(cell: Cell) -> bool:
+def _is_control(cell: PageCell) -> bool:
     return any(
         node.tag in ("button", "legend") or node.attributes.get("role") in ("button", "tab")
         for node in cell.inner.lineage(3)
     )
 
 
-def _is_compound(cell: Cell) -> bool:
+def _is_compound(cell: PageCell) -> bool:
     """Its tags do more than stress a word or two."""
     return cell.mixed and any(
         part.tag not in _STRESS or part.end - part.start > 15 for part in cell.inner.children

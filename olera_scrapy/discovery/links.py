@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.clues import clues
-from olera_scrapy.discovery.columns import Column
+from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.vocabulary import FieldWords
@@ -20,8 +20,8 @@ _NO_PAGE = re.compile(
 
 
 def link_column(
-    columns: Sequence[Column], name: Column, others: Iterable[Column], regions: Sequence[Region]
-) -> tuple[Column, float] | None:
+    columns: Sequence[CellColumn], name: CellColumn, others: Iterable[CellColumn], regions: Sequence[Region]
+) -> tuple[CellColumn, float] | None:
     """The link on the name; failing that, one of the record's own that is on no other field's value."""
     fields = [column for column in others if not all(cell.value[:1].isdigit() for cell in column.firsts)]
     fallback = None
@@ -41,8 +41,8 @@ def link_column(
 
 
 def image_column(
-    columns: Sequence[Column], name: Column, words: FieldWords, field: str, *, detail: bool
-) -> tuple[Column, float] | None:
+    columns: Sequence[CellColumn], name: CellColumn, words: FieldWords, field: str, *, detail: bool
+) -> tuple[CellColumn, float] | None:
     # A page that loads pictures late keeps a placeholder in `src`, which is then the same in every record.
     pictures = [*_varied(columns, name, "@data-src"), *_varied(columns, name, "@src")]
     for column in [*pictures, *_varied(columns, name, "@content")]:
@@ -55,7 +55,7 @@ def image_column(
     return (pictures[0], 0.75) if pictures and not detail else None
 
 
-def _varied(columns: Sequence[Column], name: Column, cut: str) -> list[Column]:
+def _varied(columns: Sequence[CellColumn], name: CellColumn, cut: str) -> list[CellColumn]:
     """The columns of one attribute that most records fill, each with a value of its own; the first first."""
     found = [
         column
@@ -67,8 +67,8 @@ def _varied(columns: Sequence[Column], name: Column, cut: str) -> list[Column]:
     return sorted(found, key=lambda column: (-len(column.rows), column.firsts[0].node.order))
 
 
-def _encloses(links: Column, column: Column) -> bool:
-    def holds(link: Cell, cell: Cell) -> bool:
+def _encloses(links: CellColumn, column: CellColumn) -> bool:
+    def holds(link: PageCell, cell: PageCell) -> bool:
         return link.node.holds(cell.inner)
 
     held = sum(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.clues import LABEL, link_of
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.layout import HEADINGS
@@ -58,7 +58,7 @@ def _name(sample: ColumnSample, field: Field) -> float:
 
 
 def _stands_as_name(sample: ColumnSample) -> float:
-    def has_byline(region: Region, cell: Cell) -> bool:
+    def has_byline(region: Region, cell: PageCell) -> bool:
         following = region.sheet.captions_in(cell.end, cell.end + 40)[:1]
         return any(
             it.match and sample.context.words.domain.fields[it.match.name].role == "creator"
@@ -77,13 +77,13 @@ def _stands_as_name(sample: ColumnSample) -> float:
     return score + 1.5 - sample.average(lambda region, cell: min(1, (cell.start - region.text.start) / 50))
 
 
-def _prominence(cell: Cell) -> float:
+def _prominence(cell: PageCell) -> float:
     if cell.inner.tag == "title":
         return -2.5
     return max(_PROMINENCE.get(node.tag, 0) for node in cell.inner.lineage(4))
 
 
-def _in_page_title(page_title: str, cell: Cell) -> float:
+def _in_page_title(page_title: str, cell: PageCell) -> float:
     title, value = " ".join(folded_words(page_title)), " ".join(folded_words(cell.value))
     if cell.inner.tag == "title" or not value or f" {value} " not in f" {title} ":
         return 0.0
@@ -114,7 +114,7 @@ def _people(sample: ColumnSample, field: Field) -> float:
     return score
 
 
-def _is_credited(page_title: str, cell: Cell) -> bool:
+def _is_credited(page_title: str, cell: PageCell) -> bool:
     """The page's title names the person too, in either order."""
     words = folded_words(cell.value)[:2]
     return (
@@ -163,7 +163,7 @@ def _isbn(sample: ColumnSample, field: Field) -> float:
     return score + sample.average(_is_the_pages_own) if sample.detail else score
 
 
-def _is_the_pages_own(region: Region, cell: Cell) -> float:
+def _is_the_pages_own(region: Region, cell: PageCell) -> float:
     """The other identifiers are of related items."""
     return float(region.sheet.own_isbns.get(value_key(cell.value), -2.0))
 
@@ -178,7 +178,7 @@ def _price(sample: ColumnSample, field: Field) -> float:
 
 
 def _date(sample: ColumnSample, field: Field) -> float:
-    def follows_label(region: Region, cell: Cell) -> bool:
+    def follows_label(region: Region, cell: PageCell) -> bool:
         return any(caption.match for caption in region.sheet.captions_in(cell.start - 60, cell.start))
 
     if sample.shaped("date") < _MOSTLY:

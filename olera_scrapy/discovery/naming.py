@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import exp, log
 
-from olera_scrapy.discovery.columns import Column, line_up
+from olera_scrapy.discovery.columns import CellColumn, line_up
 from olera_scrapy.discovery.evidence import weigh
 from olera_scrapy.discovery.links import image_column, link_column
 from olera_scrapy.discovery.regions import Region
@@ -23,7 +23,7 @@ _SURE = 2.0
 
 @dataclass(frozen=True)
 class Named:
-    column: Column
+    column: CellColumn
     confidence: float
 
 
@@ -124,7 +124,10 @@ def _confidence(scores: Mapping[str, float], field: str) -> float:
 
 
 def _other_fields(
-    name: Column, scored: Sequence[tuple[Column, dict[str, float]]], context: SurveyContext, detail: bool
+    name: CellColumn,
+    scored: Sequence[tuple[CellColumn, dict[str, float]]],
+    context: SurveyContext,
+    detail: bool,
 ) -> dict[str, Named]:
     name_field = context.words.domain.name_field
     offers = []
@@ -158,18 +161,18 @@ def _other_fields(
     return fields
 
 
-def _trails(column: Column, series: Column) -> bool:
+def _trails(column: CellColumn, series: CellColumn) -> bool:
     return all(cells[0] in series.rows.get(row, ())[1:] for row, cells in column.rows.items())
 
 
-def _repeats(column: Column, name: Column) -> bool:
+def _repeats(column: CellColumn, name: CellColumn) -> bool:
     same = sum(
         row in name.rows and cells[0].value in name.rows[row][0].value for row, cells in column.rows.items()
     )
     return same > len(column.rows) * 0.6
 
 
-def distance(column: Column, name: Column) -> float:
+def distance(column: CellColumn, name: CellColumn) -> float:
     """The usual number of characters between the name and this column. What precedes it seems farther."""
     gaps = sorted(
         0
@@ -187,7 +190,7 @@ def _nearness(gap: float, creator: bool, detail: bool) -> float:
     return bonus + (0.4 - (0.7 if creator else 0.45) * log(1 + gap / 100) if detail else -gap / 1000)
 
 
-def _fitting(column: Column, kind: str) -> Column:
+def _fitting(column: CellColumn, kind: str) -> CellColumn:
     """`column` without the strays that slipped in where a record lacks the field."""
     if kind == "people" and sum(cell.caption is not None for cell in column.firsts) > 0.6 * len(column.rows):
         credited = {
@@ -195,7 +198,7 @@ def _fitting(column: Column, kind: str) -> Column:
             for row, cells in column.rows.items()
             if cells[0].caption or person_likeness(cells[0].value) > 0.5
         }
-        return Column(credited, column.repeats)
+        return CellColumn(credited, column.repeats)
     if kind not in ("price", "date", "count"):
         return column
     rows = {
@@ -203,4 +206,4 @@ def _fitting(column: Column, kind: str) -> Column:
         for row, cells in column.rows.items()
         if shape_of(cells[0].value) in (kind, "number", "date")
     }
-    return Column(rows or column.rows, column.repeats)
+    return CellColumn(rows or column.rows, column.repeats)

@@ -2,7 +2,7 @@
 
 import re
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.shapes import find_values
 from olera_scrapy.domain.labels import label_words
@@ -17,7 +17,7 @@ _REACH = 150
 _TRAILING = re.compile(r"[^\d\n:]{1,20}\n")
 
 
-def not_asked(region: Region, cell: Cell) -> float:
+def not_asked(region: Region, cell: PageCell) -> float:
     """The weight of evidence that this is a former price, a list price, a saving or postage."""
     around = list(cell.inner.lineage(3))
     struck = any(

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 
-from olera_scrapy.discovery.cells import Cell, PageSheet
+from olera_scrapy.discovery.cells import PageCell, PageSheet
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.shapes import find_values
 
@@ -18,7 +18,7 @@ _LIST_NAME = re.compile(r"(?<![a-z])(?:review|comment|related|similar|recommend|
 _LONGEST_ITEM = 3000
 
 
-def is_in_list(sheet: PageSheet, cell: Cell, items: dict[Node, frozenset[Node]]) -> bool:
+def is_in_list(sheet: PageSheet, cell: PageCell, items: dict[Node, frozenset[Node]]) -> bool:
     """`items` keeps the answer for each parent that has been looked at."""
     for node in cell.inner.lineage(8):
         if _is_named_list(sheet, node):

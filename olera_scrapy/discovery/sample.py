@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from olera_scrapy.discovery.cells import Cell, PageSheet
+from olera_scrapy.discovery.cells import PageCell, PageSheet
 from olera_scrapy.discovery.clues import clues
-from olera_scrapy.discovery.columns import Column
+from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.markup import Markup
@@ -39,7 +39,7 @@ class SurveyContext:
     queries: Mapping[PageSheet, frozenset[str]]
     listed: frozenset[str]
     """The `value_key` of the name of each list record that led to one of the pages."""
-    clues: dict[Cell, dict[str, float]] = field(default_factory=dict)
+    clues: dict[PageCell, dict[str, float]] = field(default_factory=dict)
     """Kept, because many columns share a cell."""
     items: dict[Node, frozenset[Node]] = field(default_factory=dict)
     """Likewise, each element's children that are the items of a list."""
@@ -51,7 +51,9 @@ def mean(values: Iterable[float]) -> float:
 
 
 class ColumnSample:
-    def __init__(self, column: Column, regions: Sequence[Region], context: SurveyContext, *, detail: bool):
+    def __init__(
+        self, column: CellColumn, regions: Sequence[Region], context: SurveyContext, *, detail: bool
+    ):
         self.column, self.context, self.detail = column, context, detail
         self._records = [(regions[row], cells) for row, cells in list(column.rows.items())[:_SIZE]]
         self.rows = [(region, cells[0]) for region, cells in self._records]
@@ -72,10 +74,10 @@ class ColumnSample:
         """The share of the values that have one of these shapes."""
         return sum(self._shapes.get(shape, 0) for shape in shapes) / len(self.cells)
 
-    def share(self, test: Callable[[Cell], object]) -> float:
+    def share(self, test: Callable[[PageCell], object]) -> float:
         return len([cell for _, cell in self.rows if test(cell)]) / len(self.rows)
 
-    def average(self, measure: Callable[[Region, Cell], float]) -> float:
+    def average(self, measure: Callable[[Region, PageCell], float]) -> float:
         return mean(measure(region, cell) for region, cell in self.rows)
 
     @cached_property

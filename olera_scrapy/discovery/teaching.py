@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mode
 
-from olera_scrapy.discovery.cells import Cell
+from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.known import Known, values_key
 from olera_scrapy.discovery.naming import RecordTable, weight_of
 from olera_scrapy.discovery.profiles import profiles_of
@@ -282,7 +282,7 @@ def _only(fields: Collection[str], signature: Signature) -> Signature:
     return tuple(columns)
 
 
-def _label(cell: Cell) -> str | None:
+def _label(cell: PageCell) -> str | None:
     return cell.caption.match.name if cell.caption and cell.caption.match else None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from olera_scrapy.discovery.clues import link_of
-from olera_scrapy.discovery.columns import Column
+from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.layout import HEADINGS
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.vocabulary import FieldWords
@@ -13,8 +13,8 @@ from olera_scrapy.domain.text import before_ellipsis, has_ellipsis
 
 
 def whole_name(
-    name: Column, columns: Sequence[Column], others: Sequence[Column], words: FieldWords
-) -> Column:
+    name: CellColumn, columns: Sequence[CellColumn], others: Sequence[CellColumn], words: FieldWords
+) -> CellColumn:
     cells = name.firsts
     if any(has_ellipsis(cell.value) or cell.cut.startswith("part") for cell in cells):
         attributes = [column for column in columns if column.firsts[0].is_attribute]
@@ -27,7 +27,7 @@ def whole_name(
     return max(wider, key=lambda column: sum(len(cell.value) for cell in column.firsts), default=name)
 
 
-def _is_spelt_out(name: Column, attribute: Column) -> bool:
+def _is_spelt_out(name: CellColumn, attribute: CellColumn) -> bool:
     """The attribute says the same, and more only where the name has an ellipsis."""
     same = 0
     for row, (cell, *_) in name.rows.items():
@@ -38,7 +38,7 @@ def _is_spelt_out(name: Column, attribute: Column) -> bool:
     return same >= 0.9 * len(name.rows)
 
 
-def _continues(name: Column, wider: Column, others: Sequence[Column], words: FieldWords) -> bool:
+def _continues(name: CellColumn, wider: CellColumn, others: Sequence[CellColumn], words: FieldWords) -> bool:
     """`wider` is the link or the heading that holds the name, and the rest of it is no other field."""
     if wider.is_repeated or not wider.rows.keys() >= name.rows.keys():
         return False
