@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from lxml.html import HtmlElement
 
-from olera_scrapy.html.markup import Source, is_closer, split_tags, token_of
+from olera_scrapy.html.markup import StrippedHtml, is_closer, split_tags, token_of
 from olera_scrapy.page import Page
 
 CONTROL_TAGS = ("input", "select", "textarea", "button")
@@ -66,7 +66,7 @@ def _by_ancestors(forms: list[Owned], controls: list[HtmlElement]) -> Iterator[_
 def _tags(html: str) -> Iterator[tuple[bool, str]]:
     """Whether each watched tag closes, and its name. In some elements, tags are mere text."""
     text_until = ""
-    for token in map(token_of, split_tags(Source(html).html)[1::2]):
+    for token in map(token_of, split_tags(StrippedHtml(html).html)[1::2]):
         if text_until and token != text_until:
             continue
         closing, name = is_closer(token), token.strip("</>")

@@ -10,10 +10,12 @@ from html import unescape
 _NAME = r"[a-zA-Z][^\s<>/]*+"
 # A quoted value may hold ">", but only if its closing quote stands where one can.
 _QUOTED = r"""(?:"[^"]*+"|'[^']*+')(?=[\s/>])"""
-TAG_REST = rf"(?:[^<>=]*+(?:=\s*+(?:{_QUOTED})?+[^<>=]*+){{0,200}}+>|[^<>]*+>)"
-TAG = re.compile(rf"(<[a-zA-Z/!?]{TAG_REST})")
-_PLAIN_TAG = re.compile(r"(<[a-zA-Z/!?][^>]*+>)")
-_VISIBLE = re.compile(rf"{TAG.pattern}|&#?\w{{1,32}};?|\S")
+_TAG_REST = rf"(?:[^<>=]*+(?:=\s*+(?:{_QUOTED})?+[^<>=]*+){{0,200}}+>|[^<>]*+>)"
+TAG_START = re.compile("<[a-zA-Z/!?]")
+TAG = re.compile(f"({TAG_START.pattern}{_TAG_REST})")
+ENTITY = re.compile(r"(&#?\w{1,32};?)")
+_PLAIN_TAG = re.compile(f"({TAG_START.pattern}[^>]*+>)")
+_VISIBLE = re.compile(rf"{TAG.pattern}|{ENTITY.pattern}|\S")
 _TAG_NAME = re.compile(rf"</?{_NAME}")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
 _ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32};|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
@@ -37,6 +39,8 @@ VOID = tags("area base basefont br col embed frame hr img input link meta param 
 STRUCK = tags("del s strike")
 SEPARATORS = tags("br hr p")
 EMPHASIS = tags("abbr b bdi big cite code em font i nobr q span strong sub sup tt u")
+_BLOCK_NAMES = "|".join(sorted(token[1:-1] for token in BLOCK))
+BLOCK_LEVEL_TAG = re.compile(rf"(</?(?i:{_BLOCK_NAMES})(?=[\s/>]){_TAG_REST})")
 
 
 def is_closer(token: str) -> bool:
@@ -62,6 +66,27 @@ def split_tags(html: str) -> list[str]:
         if len(parts) == 2 * count + 1:
             return parts
     return TAG.split(html)
+
+
+@lru_cache(maxsize=512)
+def tags_named(*both: str, opening: str = "") -> re.Pattern[str]:
+    """Finds the tags of some elements without splitting the page. Group 1 is the slash, and 2 the name.
+
+    Of the element `opening`, only the opening tags are found, and they fill neither group.
+    """
+    names = "|".join(re.escape(token[1:-1]) for token in both)
+    choices = [re.escape(opening[1:-1])] * bool(opening) + [f"(/?)({names})"] * bool(both)
+    return re.compile(rf"<(?i:{'|'.join(choices)})(?=[\s/>])")
+
+
+def element_end(html: str, start: int, token: str) -> int:
+    """Where the element that opens at `start` ends, counting tags of its own name only."""
+    depth = 0
+    for found in tags_named(token).finditer(html, start):
+        depth += -1 if found[1] else 1
+        if depth <= 0:
+            return found.start()
+    return len(html)
 
 
 def decode(text: str) -> str:
@@ -110,6 +135,11 @@ def text_of(html: str) -> str:
     return decode(html) if "&" in html else html
 
 
+def folded_text(html: str) -> str:
+    """The same with its white space folded."""
+    return " ".join((text_of(html) if "&" in html or "<" in html else html).split())
+
+
 def raw_span(html: str, start: int, skip: int, length: int) -> tuple[int, int]:
     """Where some of the text from `start` on stands in the HTML. Blanks count for neither number."""
     first, last, seen = None, start, 0
@@ -123,7 +153,7 @@ def raw_span(html: str, start: int, skip: int, length: int) -> tuple[int, int]:
     return last if first is None else first, last
 
 
-class Source:
+class StrippedHtml:
     """A page without its comments, scripts, styles and highlighter marks, which belong to no template."""
 
     def __init__(self, original: str) -> None:

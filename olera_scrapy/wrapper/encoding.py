@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.html.markup import BLOCK, TAG, TAG_REST, split_tags, token_of
+from olera_scrapy.html.markup import BLOCK_LEVEL_TAG, TAG, split_tags, token_of
 from olera_scrapy.wrapper.symbols import is_spaced, word_pattern
 
 BLOCK_TAG = "block-tag"
@@ -39,11 +39,10 @@ def _delimiters(name: str, delimiters: Iterable[str]) -> Scheme:
     return Scheme(name, re.compile(f"({'|'.join(map(word_pattern, longest_first))})", re.I))
 
 
-_BLOCK_NAMES = "|".join(sorted(token[1:-1] for token in BLOCK))
 _SCHEMES = {
     scheme.name: scheme
     for scheme in (
-        Scheme(BLOCK_TAG, re.compile(rf"(</?(?i:{_BLOCK_NAMES})(?=[\s/>]){TAG_REST})"), markup=True),
+        Scheme(BLOCK_TAG, BLOCK_LEVEL_TAG, markup=True),
         Scheme(TEXT_TAG, TAG, markup=True),
         Scheme("paragraph", re.compile(r"([\n\r\t]+)")),
         # A point or comma between digits belongs to the number.

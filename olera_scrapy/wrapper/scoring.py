@@ -10,6 +10,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from olera_scrapy.html.labels import label_key
 from olera_scrapy.html.markup import STRUCK, is_closer
 from olera_scrapy.html.nesting import Nesting, nest
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
@@ -20,7 +21,6 @@ from olera_scrapy.wrapper.symbols import (
     differ,
     is_former,
     is_semantic,
-    label_key,
     name_words,
     semantic,
 )

@@ -108,9 +108,3 @@ def rolled_end(signature: Signature, index: int) -> int:
     while index + 1 < len(signature) and signature[index + 1].rolled:
         index += 1
     return index
-
-
-def notation(signature: Signature) -> str:
-    """The signature as the paper writes it: `dtb[a|-]t[b|-][t|-]`."""
-    tokens = ((column.token or "<TEXT>", column.optional) for column in signature)
-    return "".join(f"[{token}|-]" if optional else token for token, optional in tokens)

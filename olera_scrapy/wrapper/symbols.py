@@ -6,15 +6,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from olera_scrapy.domain.prices import CURRENCY_LETTERS, CURRENCY_SIGNS
+from olera_scrapy.html.labels import LABEL, LONGEST_LABEL, label_at_end
 from olera_scrapy.html.markup import attributes, token_of
 
 TEXT = ""
 KINDS = ("words", "number", "price", "sign", "label", "aside")
 NO_MARKS: frozenset[str] = frozenset()
-COLONS = (":", "：")
-LONGEST_CONSTANT = 40
 
-_LAST_LABEL = re.compile(r"(?<!\w)[^\W\d](?:[^\d:：|;,~]|(?<=[^\W\d][ -])1[03]|(?<=[^\W\d])1[03])*+[:：]$")
 NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")
 _STYLING = frozenset(
     {"name", "rel", "type", "role", "size", "color", "bgcolor", "width", "align", "valign", "colspan", "face"}
@@ -24,10 +23,12 @@ _FORMER = frozenset({"old", "was", "original", "previous", "strike", "struck", "
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LINK = re.compile(r"(?:[a-z]+:)?(?://[^/]*)?")
 _STEP = re.compile(r"[./]*[^\W\d][^\d/?=&;]{0,30}[/?=]")
+_AMOUNT = r"\d[\d., ]{0,14}"
 _KIND = re.compile(
-    r"(?P<label>[^\d:：][^:：]{0,38}[:：]$)"
+    f"(?P<label>{LABEL}$)"
     r"|(?P<sign>[\W_]{0,8}(?:(?:and|und|et|y|e|en|och|og|i|и|with)\b[\W_]{0,4})?$)"
-    r"|(?P<price>(?:\D{0,3}[$£€¥₹]|[A-Z]{3}) ?\d[\d., ]{0,14}$|\d[\d., ]{0,14}[$£€¥₹円元]$)"
+    rf"|(?P<price>(?:\D{{0,3}}[{CURRENCY_SIGNS}]|[A-Z]{{3}}) ?{_AMOUNT}$"
+    f"|{_AMOUNT}[{CURRENCY_SIGNS}{CURRENCY_LETTERS}]$)"
     r"|(?P<number>\W{0,3}\d[\W\d]{0,30}[^\W\d]{0,2}\W?$)"
     r"|(?P<aside>[(（\[][^()]{1,30}[)）\]][\W_]{0,3}(?:and)?$)"
 )
@@ -122,6 +123,14 @@ def differ(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     return bool(one and other) and not any(a in b or b in a for a in one for b in other)
 
 
+def is_alike(ours: Symbol, theirs: Symbol) -> bool:
+    """Whether their tag could be ours once more: it has our names or none at all, and links to the same path."""
+    named = semantic(ours.marks)
+    links = sorted(mark for mark in ours.marks if mark.startswith("href"))[:1]
+    is_same = ours.token == theirs.token and theirs.marks >= {*named, *links}
+    return is_same and bool(named or not semantic(theirs.marks))
+
+
 def is_former(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     """Whether their class says that the value no longer holds, as `price old` does beside `price`."""
     return not _FORMER.isdisjoint(name_words(theirs) - name_words(ours))
@@ -129,14 +138,7 @@ def is_former(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 
 def constant_of(text: str) -> str:
     """What of a text could be template: a label at its end, or all of it if it is short."""
-    if text.endswith(COLONS) and (label := _LAST_LABEL.search(text[-LONGEST_CONSTANT:])):
-        return label[0]
-    return text if len(text) <= LONGEST_CONSTANT else ""
-
-
-def label_key(text: str) -> str:
-    """The same for "Author:", "AUTHORS" and "Author(s) :"."""
-    return text.lower().replace("(s)", "").strip(" :：.").removesuffix("s") or text
+    return label_at_end(text) or (text if len(text) <= LONGEST_LABEL else "")
 
 
 def is_spaced(character: str) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, align, instance, occurrences
 from olera_scrapy.wrapper.learn.drill_down import aligned_drill
 from olera_scrapy.wrapper.learn.generalise import generalise
-from olera_scrapy.wrapper.signature import Column, notation
+from olera_scrapy.wrapper.signature import Column
 from olera_scrapy.wrapper.symbols import Symbol
 
 patterns, texts = st.text("abc", min_size=1, max_size=6), st.text("abc", max_size=25)
@@ -90,7 +90,8 @@ def test_every_approximate_occurrence_is_found():
 
 def test_the_papers_three_strings_give_its_signature():
     first, *others = [tuple(Column(token) for token in string) for string in ("dtbtbt", "dtbt", "dtbat")]
-    assert notation(generalise(first, others, listed=True)) == "dtb[a|-]t[b|-][t|-]"
+    columns = generalise(first, others, listed=True)
+    assert "".join(f"[{it.token}|-]" if it.optional else it.token for it in columns) == "dtb[a|-]t[b|-][t|-]"
 
 
 @given(st.lists(patterns, min_size=1, max_size=5))

@@ -7,7 +7,7 @@ from olera_scrapy import Page, learn
 BOOKS = [("Dune", "1965"), ("Emma", "1815"), ("Kim", "1901"), ("Ulysses", "1922"), ("Beloved", "1987")]
 LAYOUTS = {
     "bare": ("<h2>{}</h2><ul>{}</ul>", "<li><a href=/b>{}</a> ({})"),
-    "wrapped": ("<div class=storage><h2>{}</h2><ul>{}</ul></div>", "<li><a href=/b>{}</a> <i>{}</i></li>"),
+    "wrapped": ("<div class=shelf><h2>{}</h2><ul>{}</ul></div>", "<li><a href=/b>{}</a> <i>{}</i></li>"),
     "definitions": ("<dl><dt><b>{}</b>{}</dl>", "<dd><a href=/b>{}</a> <i>{}</i>"),
 }
 TRAINING = {
@@ -24,7 +24,7 @@ def page(layout, groups):
 
 def record(name, books):
     title, year = books[0] if len(books) == 1 else map(list, zip(*books, strict=True))
-    return {"storage": name, "title": title, "year": year}
+    return {"shelf": name, "title": title, "year": year}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -346,7 +346,7 @@ def test_nested_groups_give_lists():
 
     def group(name, books):
         titles, years = [b.title for b in books], [str(b.year) for b in books]
-        return {"storage": name, "title": one_or_many(titles), "year": one_or_many(years)}
+        return {"shelf": name, "title": one_or_many(titles), "year": one_or_many(years)}
 
     extractor = taught([page({"Old": BOOKS[:3], "New": BOOKS[3:8]})], group("Old", BOOKS[:3]))
     groups = {"Rare": BOOKS[8:20], "Signed": BOOKS[20:21], "Used": BOOKS[21:]}
@@ -377,8 +377,8 @@ def test_a_value_is_not_cut_out_of_another_field_if_an_attribute_has_it():
     def item(b):
         return f"<li><b>{b.name}</b><img alt='{b.title.split()[0]}{'s' * (b.number > 0)}.gif'></li>"
 
-    extractor = taught([listing(item, TRAINING)], {"title": BOOKS[0].title, "storage": "Pride"})
-    assert extractor.extract(listing(item, BOOKS[9:10])) == [{"title": BOOKS[9].title, "storage": "Twentys"}]
+    extractor = taught([listing(item, TRAINING)], {"title": BOOKS[0].title, "shelf": "Pride"})
+    assert extractor.extract(listing(item, BOOKS[9:10])) == [{"title": BOOKS[9].title, "shelf": "Twentys"}]
 
 
 def test_a_page_of_three_megabytes_in_an_undeclared_charset():

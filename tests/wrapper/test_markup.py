@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import (
     TAG,
-    Source,
+    StrippedHtml,
     attribute,
     attributes,
     decode,
@@ -20,9 +20,9 @@ from olera_scrapy.html.markup import (
     token_of,
 )
 from olera_scrapy.html.nesting import nest
+from olera_scrapy.html.preformatted import LinedHtml
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
-from olera_scrapy.wrapper.extract.preformatted import LinedSource
 from olera_scrapy.wrapper.extract.vocabulary import Codes, TemplateWords
 from olera_scrapy.wrapper.signature import Column, Template
 
@@ -44,7 +44,7 @@ def test_splitting_loses_nothing(html):
 
 @given(soup)
 def test_every_kept_character_maps_back_to_the_page(html):
-    source = Source(html)
+    source = StrippedHtml(html)
     for position, character in enumerate(source.html):
         start, end = source.to_original(position, position + 1)
         assert (html[start:end], source.from_original(start)) == (character, position)
@@ -53,7 +53,7 @@ def test_every_kept_character_maps_back_to_the_page(html):
 @given(soup)
 def test_the_tags_that_stand_for_line_ends_shift_no_text(content):
     html = f"<pre>{content}"
-    source = LinedSource(html)
+    source = LinedHtml(html)
     for found in re.finditer("Dune|1965", source.html):
         start, end = source.to_original(*found.span())
         assert (html[start:end], source.from_original(end)) == (found[0], found.end())

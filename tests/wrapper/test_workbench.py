@@ -16,7 +16,7 @@ from olera_scrapy.wrapper import (
 )
 
 
-def storage(*books, extra=""):
+def shelf(*books, extra=""):
     items = (
         f"<li><h3><a href=/b/{pages}>{title}</a></h3>{extra}<!-- --><p>Paperback, 1st ed., {pages}pp.</p></li>"
         for title, pages in books
@@ -24,7 +24,7 @@ def storage(*books, extra=""):
     return Page(f"<h1>Shelf</h1><ul>{''.join(items)}</ul>")
 
 
-PAGE = storage(("Dune", 992), ("War &amp; Peace", 1362), ("Emma", 416))
+PAGE = shelf(("Dune", 992), ("War &amp; Peace", 1362), ("Emma", 416))
 
 
 def ids(bench):
@@ -66,7 +66,7 @@ def test_named_slots_make_a_rule_with_its_drill_downs_and_roll_ups(bench):
     for slot, name in zip(ids(bench), ("url", "title", "edition", "pages"), strict=True):
         bench = bench.name(slot, name)
     rule = parse_rule(Rule(bench.name(ids(bench)[0], "").extractor).dumps(), "rule")
-    assert rule.extract(storage(("Ulysses", 730))) == [
+    assert rule.extract(shelf(("Ulysses", 730))) == [
         {"title": "Ulysses", "edition": "Paperback, 1st ed.", "pages": "730pp"}
     ]
 
@@ -108,7 +108,7 @@ def test_a_registered_scheme_reads_plain_text():
 
 
 def test_a_further_page_adds_its_slots_and_keeps_the_names(bench):
-    bench = bench.name(ids(bench)[1], "title").add_page(storage(("Kim", 300), extra="<div>Signed</div>"))
+    bench = bench.name(ids(bench)[1], "title").add_page(shelf(("Kim", 300), extra="<div>Signed</div>"))
     row = bench.sheets[0].rows[-1]
     assert (row.page, row.exact, row.record) == (1, True, {"title": "Kim"})
     assert "Signed" in table(bench)[-1]
@@ -131,7 +131,7 @@ def test_a_block_of_a_single_record_page_is_found_on_the_others():
 
 
 def test_where_two_templates_overlap_the_more_similar_wins(bench):
-    other = storage(("Kim", 300), ("She", 200), extra="<div><i>Signed</i></div>")
+    other = shelf(("Kim", 300), ("She", 200), extra="<div><i>Signed</i></div>")
     second = Workbench([other]).enclose(*block_by_css(other, "li")).extractor.templates
     both = Workbench([PAGE, other], type(bench.extractor)(bench.extractor.templates + second))
     assert [[row.page for row in sheet.rows] for sheet in both.sheets] == [[0, 0, 0], [1, 1]]

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from html import escape
 
-from olera_scrapy.html.markup import TAG, Source, attributes, decode, token_of
+from olera_scrapy.html.markup import ENTITY, StrippedHtml, attributes, decode, split_tags, token_of
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.web.templating import live_link
 
@@ -40,7 +40,6 @@ _ATTRIBUTES = frozenset(
     """align alt bgcolor border cellpadding cellspacing class color colspan dir face height id lang placeholder
     rowspan size span start text type valign value width""".split()
 )
-_ENTITY = re.compile(r"(&#?\w{1,32};?)")
 _SAME_LENGTH = str.maketrans({"\r": " ", "\0": "\ufffd"})
 _BLANK_IMAGE = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='32' height='32'%3E"
@@ -68,12 +67,12 @@ def policy_for(look: Look) -> str:
 
 
 def snapshot(page: Page, look: Look = Look.SAVED) -> str:
-    source = Source(page.html)
+    source = StrippedHtml(page.html)
     # Without a doctype, old pages keep the quirks that they were laid out for.
     doctype = "<!doctype html>" if "<!doctype html>" in page.html[:2000].lower() else ""
     written = [doctype, f"<style>{_DEFAULTS}</style>", *_styles(page, look), f"<style>{_OVERRIDES}</style>"]
     position = 0
-    for number, part in enumerate(TAG.split(source.html)):
+    for number, part in enumerate(split_tags(source.html)):
         if number % 2:
             written.append(_tag(part, source.to_original(position, position + len(part)), page, look))
         elif part:
@@ -122,9 +121,9 @@ def _image(link: str, page: Page, look: Look) -> str:
     return (look is Look.REMOTE and link and live_link(join_url(page.base_url, link))) or _BLANK_IMAGE
 
 
-def _text(text: str, position: int, source: Source) -> Iterator[str]:
+def _text(text: str, position: int, source: StrippedHtml) -> Iterator[str]:
     """Pieces that are each one entity, or else the same as the page's HTML, character for character."""
-    for number, piece in enumerate(_ENTITY.split(text)):
+    for number, piece in enumerate(ENTITY.split(text)):
         end = position + len(piece)
         if number % 2:
             yield _marked(decode(piece), source.to_original(position, end))
@@ -133,7 +132,7 @@ def _text(text: str, position: int, source: Source) -> Iterator[str]:
         position = end
 
 
-def _unbroken(source: Source, start: int, end: int) -> Iterator[str]:
+def _unbroken(source: StrippedHtml, start: int, end: int) -> Iterator[str]:
     """A text may have had a comment or a script in its middle."""
     span = source.to_original(start, end)
     if span[1] - span[0] == end - start or end - start == 1:

@@ -9,6 +9,7 @@ from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.html.labels import COLONS
 from olera_scrapy.web.studio.parts import Opened
 from olera_scrapy.wrapper import Cell, Heading, Sheet
 
@@ -108,7 +109,7 @@ def _starts_names(cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]],
 
 
 def _is_label(text: str) -> bool:
-    return text.endswith((":", "：")) or not words_key(text).strip()
+    return text.endswith(COLONS) or not words_key(text).strip()
 
 
 def _label_among(before: Sequence[Heading], columns: dict[str, list[Cell]]) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import RuleError
+from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.anchors import best_block
 from olera_scrapy.wrapper.extract.lists import ListFinder, most_similar
 from olera_scrapy.wrapper.extract.plain_text import TextFinder
-from olera_scrapy.wrapper.extract.preformatted import source_of
 from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader, Values
 from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.signature import Template
@@ -59,7 +59,7 @@ class Extractor:
         return Extraction(records, fallbacks)
 
     def locate(self, html: str) -> list[Found]:
-        """The blocks of each record, in the HTML of a `Source`."""
+        """The blocks of each record, in the HTML of a `StrippedHtml`."""
         single = self._single(html) if self._singles else []
         matches = [match for finder in self._lists for match in finder.find(html)]
         if len(self._lists) > 1:
@@ -98,7 +98,9 @@ class Extractor:
     def _lists(self) -> list[ListFinder | TextFinder]:
         lists = (template for template in self.templates if not template.single)
         return [
-            TextFinder(template) if template.plain else ListFinder(BlockReader(template, compiles=True))
+            TextFinder(template)
+            if template.plain
+            else ListFinder(template, BlockReader(template, compiles=True))
             for template in lists
         ]
 

@@ -16,7 +16,7 @@ from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
 from olera_scrapy.wrapper.extract.slots import is_word
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, is_former, semantic
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, is_alike, is_former, semantic
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
 _TITLES = tags("a h1 h2 h3 h4 h5 h6")
@@ -247,13 +247,7 @@ class _Fitter:
 
     def _is_like(self, unit: int, token: int) -> bool:
         column, symbol = self.columns[unit], self.symbols[token]
-        if symbol.token != column.token:
-            return False
-        links = sorted(mark for mark in column.marks if mark.startswith("href"))[:1]
-        named = semantic(column.marks)
-        if not symbol.marks >= {*named, *links} or (semantic(symbol.marks) and not named):
-            return False
-        if is_former(column.marks, symbol.marks):
+        if not is_alike(column.symbol, symbol) or is_former(column.marks, symbol.marks):
             return False
         inside = range(token, self.tree.ends[token] + 1)
         last = self.scorer.nesting.ends[unit]
@@ -262,7 +256,7 @@ class _Fitter:
         other = self.taken.get(token, unit)
         if not unit <= other <= last and (not self.columns[other].optional or self.columns[other].slots):
             return False
-        if named or links:
+        if semantic(column.marks) or any(mark.startswith("href") for mark in column.marks):
             return True
         kinds = {self.columns[i].kind for i in range(unit, last + 1) if self.columns[i].token == TEXT}
         return "" in kinds or any(self.symbols[j].kind in kinds for j in inside)

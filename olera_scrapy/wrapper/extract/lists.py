@@ -7,15 +7,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
-from olera_scrapy.html.markup import TAG
-from olera_scrapy.wrapper.extract.openings import (
-    Openings,
-    element_end,
-    find_openings,
-    needle_of,
-    tags_like,
-    tags_named,
-)
+from olera_scrapy.html.markup import TAG, element_end, tags_named
+from olera_scrapy.wrapper.extract.openings import Openings, find_openings, needle_of, tags_like
 from olera_scrapy.wrapper.extract.reader import CONTAINERS, BlockMatch, BlockReader
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
 from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, is_semantic, marks_of, name_words, semantic
@@ -27,9 +20,9 @@ _ADVERT = re.compile(r"[aA]ds?\b|\b[aA]ds?[-_A-Z]|dvert|ponsor|romoted")
 class ListFinder:
     """Finds the records of a list. Each tag like the signature's first may start one."""
 
-    def __init__(self, reader: BlockReader, template: Template | None = None) -> None:
-        """`template` may differ from the reader's in where it says to look."""
-        self.reader, self.template = reader, template or reader.template
+    def __init__(self, template: Template, reader: BlockReader | None = None) -> None:
+        """A `reader` that knows this signature already can be shared."""
+        self.template, self.reader = template, reader or BlockReader(template)
         signature = self.template.signature
         self._token = signature[0].token
         required = sum(bool(column.token) and not column.optional for column in signature)
@@ -38,9 +31,7 @@ class ListFinder:
         self._needed = {i for i, column in enumerate(signature) if column.slots and not column.optional}
         self._slots = sum(len(column.slots) for column in signature)
         self._usual = sum(it.token == self._token and not it.optional for it in signature)
-        self._edges = tags_named(
-            "|".join(re.escape(token[1:-1]) for token in sorted({self._token, *CONTAINERS}))
-        )
+        self._edges = tags_named(*sorted({self._token, *CONTAINERS}))
         marks = (mark for it in signature if it.token and not it.optional for mark in it.marks)
         self._needles = {needle_of(mark) for mark in marks if is_semantic(mark) or mark.startswith("href")}
         texts = " ".join(it.text for it in signature if not it.optional)

@@ -6,28 +6,16 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from olera_scrapy.html.markup import TAG, VOID, tags
+from olera_scrapy.html.markup import TAG, VOID, tags, tags_named
 from olera_scrapy.wrapper.symbols import marks_of
 
 # These need no closing tag, so their depth is that of the element that holds them.
-_HELD_BY = {"<li>": "ul|ol", "<tr>": "table", "<td>": "table", "<th>": "table", "<dt>": "dl", "<dd>": "dl"}
+_HELD_BY = {
+    "<li>": ("<ul>", "<ol>"),
+    **dict.fromkeys(tags("tr td th"), ("<table>",)),
+    **dict.fromkeys(tags("dt dd"), ("<dl>",)),
+}
 _FLAT = VOID | tags("a b i em strong font p h1 h2 h3 h4 h5 h6 option")
-
-
-@lru_cache(maxsize=256)
-def tags_named(names: str) -> re.Pattern[str]:
-    return re.compile(rf"<(/?)((?i:{names}))(?=[\s/>])")
-
-
-@lru_cache(maxsize=16)
-def _held(name: str, holders: str) -> re.Pattern[str]:
-    """The opening tags of one name, which have no group 1, and both tags of what holds them."""
-    return re.compile(rf"<(?i:{name}|(/?)(?:{holders}))(?=[\s/>])")
-
-
-@lru_cache(maxsize=256)
-def _opening(token: str) -> re.Pattern[str]:
-    return re.compile(rf"<(?i:{re.escape(token[1:-1])})(?=[\s/>])")
 
 
 def needle_of(mark: str) -> str:
@@ -43,15 +31,16 @@ def _has_marks(tag: str, marks: frozenset[str]) -> bool:
 
 def tags_like(html: str, token: str, marks: frozenset[str], start: int = 0) -> list[int]:
     """Where the opening tags with all these marks are."""
+    opening = tags_named(opening=token)
     if not marks:
-        return [tag.start() for tag in _opening(token).finditer(html, start)]
+        return [tag.start() for tag in opening.finditer(html, start)]
     needle = max(map(needle_of, sorted(marks)), key=len)
     only_link = len(marks) == 1 and min(marks) == f"href*={needle}"
     found = []
     position = start - 1
     while (position := html.find(needle, position + 1)) >= 0:
         begin = html.rfind("<", start, position + 1)
-        if begin >= 0 and _opening(token).match(html, begin):
+        if begin >= 0 and opening.match(html, begin):
             tag = TAG.match(html, begin)
             if tag and tag.end() > position and (only_link or _has_marks(tag[0], marks)):
                 found.append(begin)
@@ -60,16 +49,6 @@ def tags_like(html: str, token: str, marks: frozenset[str], start: int = 0) -> l
             break
         position -= 1
     return found
-
-
-def element_end(html: str, start: int, token: str) -> int:
-    """Where the element that opens at `start` ends, counting tags of its own name only."""
-    depth = 0
-    for found in tags_named(re.escape(token[1:-1])).finditer(html, start):
-        depth += -1 if found[1] else 1
-        if depth <= 0:
-            return found.start()
-    return len(html)
 
 
 @dataclass
@@ -100,10 +79,10 @@ def find_openings(html: str, token: str, marks: frozenset[str], start: int) -> O
     if marks or token in _FLAT:
         starts = tags_like(html, token, marks, start)
         return Openings(starts, [*starts[1:], len(html)], [*range(1, len(starts)), -1], [0] * len(starts))
-    name, holder = token[1:-1], _HELD_BY.get(token)
+    holder = _HELD_BY.get(token)
     found = Openings()
     latest = [-1]
-    pattern = _held(name, holder) if holder else tags_named(re.escape(name))
+    pattern = tags_named(*holder, opening=token) if holder else tags_named(token)
     for tag in pattern.finditer(html, start):
         closes, own = tag[1], not holder or tag[1] is None
         if own and not closes:

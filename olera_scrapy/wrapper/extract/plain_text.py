@@ -13,25 +13,20 @@ from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import Symbol
 
 
-def text_symbols(encoding: str, text: str) -> tuple[list[Symbol], list[tuple[int, int]]]:
-    scheme = scheme_named(encoding)
-    parts = scheme.delimiter.split(text)
-    offsets = list(accumulate(map(len, parts), initial=0))
-    found = [(symbol, index) for index, symbol in enumerate(encode(scheme, parts)) if symbol]
-    return [symbol for symbol, _ in found], [(offsets[index], offsets[index + 1]) for _, index in found]
-
-
 class TextFinder:
     """Approximate matching over the whole page, as the paper has it."""
 
     def __init__(self, template: Template) -> None:
         self.template, self._reader = template, BlockReader(template)
+        self._scheme = scheme_named(template.encoding)
         self._slot = template.signature[0].slots[0]
         self._slot_reader = SlotReader(self._slot)
 
     def find(self, text: str) -> list[BlockMatch]:
         pattern = self._slot.drill
-        symbols, spans = text_symbols(self.template.encoding, text)
+        parts = self._scheme.split(text)
+        symbols, places = encode(self._scheme, parts)
+        offsets = list(accumulate(map(len, parts), initial=0))
         scores = piece_scores(pattern, symbols) // FINE
         optional = [column.optional for column in pattern]
         own = [Symbol(it.token, kind=it.kind) for it in pattern]
@@ -44,7 +39,7 @@ class TextFinder:
             exact = strict is not None and strict.score >= found.score
             pick = Pick(0, self._slot, 0, 0)
             fit = Fit(found.score, min(1, found.score / best), 1, exact, [0], (pick,), (0,))
-            start, end = spans[used[0]][0], spans[used[-1]][1]
+            start, end = offsets[places[used[0]]], offsets[places[used[-1]] + 1]
             plan = BlockPlan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False)
             matches.append(BlockMatch(self._reader, start, end, [text[start:end]], plan))
         return matches

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from olera_scrapy.html.markup import BLOCK, attribute, attributes, is_closer, opener_of, text_of
+from olera_scrapy.domain.text import before_ellipsis, has_ellipsis, squeeze
+from olera_scrapy.html.markup import BLOCK, attribute, folded_text, is_closer, opener_of
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.extract.fit import Fit, fit
@@ -19,10 +19,9 @@ from olera_scrapy.wrapper.signature import Slot, Template
 from olera_scrapy.wrapper.symbols import Symbol
 
 Values = list[tuple[str, str]]
-_ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
 _REMEMBERED_TOKENS = 400_000
 _REMEMBERED_PARTS = 20_000
-# A pattern pays for its compiling only over many records, so one page of results seldom makes any.
+# A shape pattern pays for its compiling only over many records, so one page of results seldom makes any.
 _BLOCKS_FOR_PATTERN = 64
 _PATTERNS_OF_A_LENGTH = 4
 _COMPILED_CHARACTERS = 200_000
@@ -64,23 +63,20 @@ class BlockMatch:
                 reader.read(attribute(content, slot.attribute), False, values)
             elif slot.drill or slot.split:
                 reader.read(content, True, values)
-            elif slot.name:
-                text = " ".join((text_of(content) if "&" in content or "<" in content else content).split())
-                if text:
-                    shortened = ".." in text or "…" in text
-                    values.append((slot.name, _unshortened(text, parts, start) if shortened else text))
+            elif slot.name and (text := folded_text(content)):
+                values.append((slot.name, _unshortened(text, parts, start) if has_ellipsis(text) else text))
         return values
 
 
 def _unshortened(text: str, parts: Sequence[str], place: int) -> str:
     """A text that the page cut short is often whole in an attribute nearby."""
-    stem = _ELLIPSIS.split(text)[0].strip()
+    stem = before_ellipsis(text)
     nearby = sorted(
         range(max(1, place - 40) | 1, min(len(parts), place + 40), 2), key=lambda i: abs(i - place)
     )
     for name in ("title", "aria-label", "data-title", "alt"):
         for index in nearby if len(stem) >= 3 else ():
-            whole = " ".join(attributes(parts[index]).get(name, "").split()) if name in parts[index] else ""
+            whole = squeeze(attribute(parts[index], name)) if name in parts[index] else ""
             if whole.startswith(stem) and len(whole) > len(stem):
                 return text if whole.startswith(text) else whole
     return text

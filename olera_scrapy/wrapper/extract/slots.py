@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
-from olera_scrapy.html.markup import text_of, token_of
+from olera_scrapy.domain.text import squeeze
+from olera_scrapy.html.markup import folded_text, text_of, token_of
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
@@ -17,7 +17,6 @@ from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 WORD = re.compile(r"\b[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\D{0,5}+\d[\W\d]*+\w{0,3}\W*$")
-_KINDS = (None, Symbol(TEXT, kind="number"), Symbol(TEXT, kind="words"))
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
 _BARS = frozenset("|｜•")
 _PARTING = _BARS | frozenset(",;·")
@@ -29,15 +28,18 @@ Cuts = tuple[tuple[int, int, int], ...]
 """For each filled column: its index, and the range of the parts that it covers."""
 
 
-def encode(scheme: Scheme, parts: Sequence[str], marks: Marks = NO_MARKS) -> tuple[Symbol | None, ...]:
-    """A symbol for each of the texts and delimiters that the scheme split a string into."""
-    symbols: list[Symbol | None] = [None] * len(parts)
-    symbols[::2] = map(_KINDS.__getitem__, map(_kind, parts[::2]))
-    symbols[1::2] = [_delimiter(scheme.token(part)) for part in parts[1::2]]
-    for index in range(0, len(parts), 2) if marks else ():
-        if symbol := symbols[index]:
-            symbols[index] = symbol._replace(marks=_held(marks, parts[index]))
-    return tuple(symbols)
+def encode(scheme: Scheme, parts: Sequence[str], marks: Marks = NO_MARKS) -> tuple[list[Symbol], list[int]]:
+    """The symbols of the texts and delimiters that the scheme split a string into, and the part that each is."""
+    symbols, places = [], []
+    for place, part in enumerate(parts):
+        if place % 2:
+            symbols.append(Symbol(scheme.token(part)))
+        elif kind := _kind(part):
+            symbols.append(Symbol(TEXT, _held(marks, part) if marks else NO_MARKS, kind=kind))
+        else:
+            continue
+        places.append(place)
+    return symbols, places
 
 
 def piece_marks(signature: Signature) -> Marks:
@@ -50,13 +52,8 @@ def _held(marks: Marks, text: str) -> Marks:
     return frozenset([mark for mark in marks if mark.lower() in words])
 
 
-def _kind(text: str) -> int:
-    return 0 if not text or text.isspace() else 1 if _NUMBER.match(text) else 2
-
-
-@lru_cache(maxsize=1024)
-def _delimiter(token: str) -> Symbol:
-    return Symbol(token)
+def _kind(text: str) -> str:
+    return "" if not text or text.isspace() else "number" if _NUMBER.match(text) else "words"
 
 
 def _score(column: Column, symbol: Symbol) -> int:
@@ -205,7 +202,7 @@ class SlotReader:
     def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
         """Add the slot's values. `markup`: the content is still HTML."""
         if name := self.slot.name:
-            text = " ".join((text_of(content) if markup else content).split())
+            text = folded_text(content) if markup else squeeze(content)
             if self._separator:
                 values += [(name, item.strip()) for item in self._separator.split(text) if item.strip()]
             elif text:
@@ -227,7 +224,7 @@ class SlotReader:
         assert self.scheme is not None
         if markup and not self.scheme.markup:
             content = text_of(content)
-        return self.scheme.delimiter.split(" ".join(content.split()) if self.scheme.name == AUTO else content)
+        return self.scheme.delimiter.split(squeeze(content) if self.scheme.name == AUTO else content)
 
     def cuts(self, parts: Sequence[str]) -> Cuts:
         assert self.scheme is not None
@@ -237,11 +234,9 @@ class SlotReader:
             key += tuple(_held(self._marks, part) for part in parts[::2])
         cuts = self._cuts.get(key)
         if cuts is None:
-            shape = encode(self.scheme, parts, self._marks)
-            places = [index for index, symbol in enumerate(shape) if symbol]
-            symbols = [symbol for symbol in shape if symbol]
+            symbols, places = encode(self.scheme, parts, self._marks)
             found = extents(self.slot.drill, symbols, pair_pieces(self.slot.drill, symbols))
             cuts = tuple((index, places[first], places[last] + 1) for index, first, last in found)
-            if len(self._cuts) < 2000 and len(shape) < 200:
+            if len(self._cuts) < 2000 and len(parts) < 200:
                 self._cuts[key] = cuts
         return cuts

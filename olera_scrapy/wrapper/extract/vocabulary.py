@@ -9,11 +9,11 @@ import re
 from itertools import compress
 from threading import Lock
 
-from olera_scrapy.html.markup import text_of
+from olera_scrapy.html.labels import COLONS, label_key
+from olera_scrapy.html.markup import TAG_START, folded_text
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import (
-    COLONS,
     KINDS,
     NAMING,
     NO_MARKS,
@@ -21,14 +21,12 @@ from olera_scrapy.wrapper.symbols import (
     Symbol,
     constant_of,
     kind_of,
-    label_key,
     semantic,
     tag_symbol,
     word_pattern,
 )
 
 BLANK = 0
-_TAG_START = re.compile("<[a-zA-Z/!?]")
 _KEPT_DATA = "|".join(name.removeprefix("data-") for name in NAMING if name.startswith("data-"))
 DATA = re.compile(
     rf""" (?:href|src|srcset|alt|title|id|value|action|on[a-zA-Z]++|data-(?!{_KEPT_DATA})[\w-]++|HREF|SRC|ALT)"""
@@ -48,7 +46,7 @@ class TemplateWords:
     def __init__(self, template: Template) -> None:
         signature = template.signature
         scheme = scheme_named(template.encoding)
-        self.is_tag = _TAG_START.match if scheme.name == TEXT_TAG else scheme.delimiter.fullmatch
+        self.is_tag = TAG_START.match if scheme.name == TEXT_TAG else scheme.delimiter.fullmatch
         self._marks = frozenset(mark for column in signature if column.token for mark in column.marks)
         self.stems: dict[str, dict[str, str]] = {}
         """For a tag, its marks that stand in attributes with data, and the string that shows each."""
@@ -78,7 +76,7 @@ class TemplateWords:
         return Symbol(token, marks & self._marks | semantic(marks))
 
     def text(self, part: str) -> Symbol | None:
-        text = " ".join((text_of(part) if "&" in part or "<" in part else part).split())
+        text = folded_text(part)
         if not text:
             return None
         constant = ""

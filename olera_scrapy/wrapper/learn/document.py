@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import accumulate
 
 from olera_scrapy.errors import LearnError
-from olera_scrapy.html.markup import raw_span, text_of, token_of
+from olera_scrapy.html.markup import folded_text, raw_span, token_of
 from olera_scrapy.html.nesting import Nesting, nest
+from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
-from olera_scrapy.wrapper.extract.preformatted import source_of
 from olera_scrapy.wrapper.symbols import TEXT, Symbol, kind_of, tag_symbol
 
 
@@ -29,7 +29,7 @@ class Document:
     def _encoded(self) -> tuple[list[str], list[str], list[int], list[int]]:
         parts = scheme_named(self.encoding).split(self.html)
         offsets = list(accumulate(map(len, parts), initial=0))
-        texts = ["" if index % 2 else " ".join(text_of(part).split()) for index, part in enumerate(parts)]
+        texts = ["" if index % 2 else folded_text(part) for index, part in enumerate(parts)]
         kept = [index for index, text in enumerate(texts) if text or index % 2]
         return (
             [token_of(parts[index]) if index % 2 else TEXT for index in kept],
@@ -66,7 +66,7 @@ class Document:
         return self.html[self.starts[first] : self.ends[first if last is None else last]]
 
     def text(self, first: int, last: int) -> str:
-        return " ".join(text_of(self.raw(first, last)).split())
+        return folded_text(self.raw(first, last))
 
     def symbol(self, index: int) -> Symbol:
         if index not in self._symbols:

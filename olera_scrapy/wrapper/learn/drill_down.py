@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from olera_scrapy.domain.prices import CURRENCY_SIGNS
+from olera_scrapy.html.labels import COLONS
 from olera_scrapy.wrapper.alignment import align_many
 from olera_scrapy.wrapper.encoding import Scheme, own_scheme
 from olera_scrapy.wrapper.extract.slots import WORD, Marks, encode, is_word, pair_pieces, piece_marks
@@ -13,7 +15,6 @@ from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
-_CURRENCIES = frozenset("$£€¥₹")
 _REACH = 8
 
 
@@ -62,11 +63,11 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
         beside = (index == 0 and start > 0) or (index == len(found) - 1 and end < len(text))
         before, after = text[piece.start() - 1 : piece.start()], text[piece.end() : piece.end() + 1]
         if piece[0][0].isalpha():
-            label = text[piece.end() : piece.end() + 3].lstrip(". ").startswith((":", "："))
+            label = text[piece.end() : piece.end() + 3].lstrip(". ").startswith(COLONS)
             label = label and not _is_data(piece[0], text, others)
             constant = label or _is_shared(piece[0], others, beside)
             column = Column(piece[0], label=label) if constant else None
-        elif piece[0] in _CURRENCIES and not beside:
+        elif piece[0] in CURRENCY_SIGNS and not beside:
             column = None  # As a delimiter, it would be cut off a value that starts with it.
         elif piece[0][0].isdigit() or (
             not beside and before.isalnum() and after.isalnum() and before < "\u0e00"
@@ -123,7 +124,7 @@ def _apart(columns: list[Column]) -> list[Column]:
 
 
 def _symbols(scheme: Scheme, text: str, marks: Marks = NO_MARKS) -> list[Symbol]:
-    return [symbol for symbol in encode(scheme, scheme.delimiter.split(text), marks) if symbol][:400]
+    return encode(scheme, scheme.split(text), marks)[0][:400]
 
 
 def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:

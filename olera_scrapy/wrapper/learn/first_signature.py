@@ -8,18 +8,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 
+from olera_scrapy.domain.names import person_likeness
+from olera_scrapy.domain.text import squeeze
+from olera_scrapy.html.labels import COLONS, LABEL_TAGS
 from olera_scrapy.html.markup import STRUCK, attribute, tags
 from olera_scrapy.wrapper.extract.fit import is_emphasis
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.drill_down import Cut, cues, learn_drill
 from olera_scrapy.wrapper.learn.locator import Occurrence, names_field, span_in, squash
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
-from olera_scrapy.wrapper.symbols import COLONS, TEXT, Symbol, constant_of, differ, kind_of, semantic
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, constant_of, differ, is_alike, kind_of, semantic
 
 Samples = Mapping[tuple[int, str], Sequence[str]]
 """For a column and attribute, its texts in the records found so far."""
 
-_LABEL_TAGS = tags("th dt label")
 _LABEL_CLASS = re.compile(r"label|lbl|caption|\bkey|term\b", re.I)
 _LISTED = tags("a span li dd")
 _LISTED_IF_NAMED = tags("div p")
@@ -30,6 +32,10 @@ class PlacedExample:
     """An example on its page. The other fields are what was found out by trying it on other records."""
 
     document: Document
+    documents: Sequence[Document]
+    """All the training pages."""
+    threshold: float | None
+    """The one that the user gave."""
     targets: Sequence[Occurrence]
     enclosed: tuple[int, int] | None = None
     """The first and last token of the block, if the user enclosed one."""
@@ -208,7 +214,7 @@ def _add_slots(
     document = example.document
     text = document.text(run.first, run.last)
     if run.attribute:
-        text = " ".join(attribute(document.raw(run.first), run.attribute).split())
+        text = squeeze(attribute(document.raw(run.first), run.attribute))
     cuts = _cuts(document, run, text)
     whole = [cut for cut in cuts if (cut.start, cut.end) == (0, len(text))]
     slots = [replace(slot, attribute=run.attribute) for cut in whole for slot in cut.slots]
@@ -267,7 +273,7 @@ def label_of(example: PlacedExample, token: int, name: str) -> int | None:
     # The class `label` also styles badges, so it counts only in the value's own row.
     in_row = tree.common(label, token) in islice(tree.ancestors(label), 3)
     marked = any(
-        document.tokens[index] in _LABEL_TAGS
+        document.tokens[index][1:-1] in LABEL_TAGS
         or (in_row and any(map(_LABEL_CLASS.search, semantic(document.symbol(index).marks))))
         or _is_label_cell(example, index, token)
         for index in around
@@ -301,7 +307,7 @@ def _possible_units(example: PlacedExample, run: _Stretch, first: int, last: int
             is_emphasis(symbol)
             or symbol.token in _LISTED
             or (symbol.token in _LISTED_IF_NAMED and semantic(symbol.marks))
-            or (symbol.token == "<p>" and _is_name(document.texts[run.first]) and _is_alone(document, unit))
+            or (symbol.token == "<p>" and _is_person(document.texts[run.first]) and _is_alone(document, unit))
         ):
             siblings = [it for it in document.children(tree.parents[unit]) if it != unit]
             if not example.single and tree.parents[unit] < first:
@@ -309,7 +315,7 @@ def _possible_units(example: PlacedExample, run: _Stretch, first: int, last: int
                 siblings = [it for it in siblings if first <= it <= last or _adjoins(document, unit, it)]
             if symbol.token == "<dd>":
                 siblings = [it for it in siblings if it == tree.ends[unit] + 1 or tree.ends[it] + 1 == unit]
-            if not any(_is_twin(symbol, document.symbol(sibling)) for sibling in siblings):
+            if not any(is_alike(symbol, document.symbol(sibling)) for sibling in siblings):
                 yield unit
 
 
@@ -334,7 +340,7 @@ def _fills_cell(example: PlacedExample, run: _Stretch) -> bool:
     document, target = example.document, run.targets[0]
     cell, is_name = (
         document.tree.parents[run.first],
-        not example.single and _is_name(document.texts[run.first]),
+        not example.single and _is_person(document.texts[run.first]),
     )
     return (
         cell == run.first - 1 >= 0
@@ -345,9 +351,8 @@ def _fills_cell(example: PlacedExample, run: _Stretch) -> bool:
     )
 
 
-def _is_name(text: str) -> bool:
-    words = text.split()
-    return 2 <= len(words) <= 4 and all(word[0].isupper() for word in words)
+def _is_person(text: str) -> bool:
+    return person_likeness(text) >= 0.5
 
 
 def _is_alone(document: Document, element: int) -> bool:
@@ -358,11 +363,3 @@ def _is_alone(document: Document, element: int) -> bool:
 def _adjoins(document: Document, unit: int, other: int) -> bool:
     after = document.tree.ends[unit] + 1
     return other == after or (other == after + 1 and document.tokens[after] == TEXT)
-
-
-def _is_twin(ours: Symbol, theirs: Symbol) -> bool:
-    named = semantic(ours.marks)
-    link = min((mark for mark in ours.marks if mark.startswith("href")), default=None)
-    if link and link not in theirs.marks:
-        return False
-    return ours.token == theirs.token and (named <= theirs.marks if named else not semantic(theirs.marks))

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from olera_scrapy.html.markup import attribute, text_of
+from olera_scrapy.domain.text import squeeze
+from olera_scrapy.html.markup import attribute, folded_text
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, Pairs, align, align_many
 from olera_scrapy.wrapper.extract.fit import is_emphasis
@@ -33,7 +34,7 @@ def row_of(match: BlockMatch) -> Signature:
         if place % 2:
             row.append(column_of(tag_symbol(part)))
         else:
-            text = " ".join(text_of(part).split())
+            text = folded_text(part)
             row.append(column_of(Symbol(TEXT, match.reader.vocabulary.cues(text), text, kind_of(text))))
     return tuple(row)
 
@@ -140,11 +141,9 @@ def with_samples(example: PlacedExample, matches: Sequence[BlockMatch]) -> Place
     for match in matches:
         for pick, (reader, start, end) in zip(match.plan.fit.picks, match.plan.steps, strict=True):
             if reader.slot.drill:
-                name = reader.slot.attribute
-                text = (
-                    attribute(match.parts[start], name) if name else text_of("".join(match.parts[start:end]))
-                )
-                samples[pick.column, name].append(" ".join(text.split()))
+                name, html = reader.slot.attribute, "".join(match.parts[start:end])
+                text = squeeze(attribute(match.parts[start], name)) if name else folded_text(html)
+                samples[pick.column, name].append(text)
     return replace(example, samples=samples)
 
 
@@ -175,4 +174,4 @@ def _text_beside(match: BlockMatch, column: int, step: int) -> bool:
     if (token := pairs[column]) is None or not 0 <= token + step < len(places) or token + step in pairs:
         return False
     place = places[token + step]
-    return place % 2 == 0 and kind_of(" ".join(text_of(match.parts[place]).split())) not in ("sign", "label")
+    return place % 2 == 0 and kind_of(folded_text(match.parts[place])) not in ("sign", "label")

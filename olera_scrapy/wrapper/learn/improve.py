@@ -28,7 +28,7 @@ def improved(template: Template, documents: Sequence[Document], threshold: float
         return generalised(template, new, PROVEN) if new else template
     # What lies just under the threshold, in the right place, is why the page was added.
     lenient = replace(template, threshold=threshold or 0.8 * template.threshold)
-    matches = [match for document in documents for match in ListFinder(reader, lenient).find(document.html)]
+    matches = [match for document in documents for match in ListFinder(lenient, reader).find(document.html)]
     rows = [row_of(match) for match in sample([it for it in matches if not it.plan.fit.exact])]
     if not rows:
         return template

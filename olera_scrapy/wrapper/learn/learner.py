@@ -9,12 +9,11 @@ from dataclasses import dataclass, field, replace
 from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
-from olera_scrapy.html.markup import text_of
+from olera_scrapy.html.markup import folded_text
+from olera_scrapy.html.preformatted import preformatted
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extract.lists import ListFinder
-from olera_scrapy.wrapper.extract.preformatted import preformatted
-from olera_scrapy.wrapper.extract.reader import BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
 from olera_scrapy.wrapper.learn.generalise import generalise
@@ -91,7 +90,7 @@ def learn_extractor(
 
 
 def _is_preformatted(pages: Sequence[Page], example: Example, values: Values) -> bool:
-    texts = (squeeze(text_of(pre[1])) for pre in preformatted(pages[example.page].html))
+    texts = (folded_text(pre[1]) for pre in preformatted(pages[example.page].html))
     return any(items[0] in text for text in texts for items in values.values())
 
 
@@ -174,20 +173,20 @@ class _Learner:
         document = self.documents[example.page]
         enclosed = document.enclosed(*example.block) if example.block else None
         choices = [
-            PlacedExample(document, targets, enclosed, self._recurs)
+            PlacedExample(document, self.documents, self.threshold, targets, enclosed, self._recurs)
             for targets in placements(document, occurrences)
         ]
         trial = self._as_list(choices, occurrences)
-        trial = trial and best_filled(trial, occurrences, self.threshold)
+        trial = trial and best_filled(trial, occurrences)
         options = [self._list_template(trial, example, values)] if trial else []
         unsure = not trial or not trial.is_list or document.tokens[trial.block.first] == "<br>"
         if unsure and not self.single and not self._has_own_labels(choices[0]):
-            options += filter(None, [learn_from_first(choices[0], self.documents, self.threshold)])
+            options += filter(None, [learn_from_first(choices[0])])
         if not options:
             truths = {it.page: known for it, known in self.lessons if it.page != example.page}
             placed = replace(choices[0], enclosed=None, single=True, is_constant=self._on_other_pages)
             lacking = {name: occurrences[name] for name in wrong}
-            new = learn_single(placed, lacking, self.documents, truths, self.threshold)
+            new = learn_single(placed, lacking, truths)
             self.adopt(max([[*old, *new], [*new, *old]], key=self.explained) if old else new)
             return
         template = max(options, key=lambda it: self.merit([it])) if len(options) > 1 else options[0]
@@ -221,11 +220,11 @@ class _Learner:
         return {name: fills[name] for name in names or fills}
 
     def _list_template(self, trial: Trial, example: Example, values: Values) -> Template:
-        template = learn_list(trial, self.documents, self.threshold)
+        template = learn_list(trial)
         self.adopt([template])
         if not self.explains(example, values) and trial.block.last - trial.block.first < 500:
             plain = replace(trial, example=replace(trial.example, repeats=False))
-            other = learn_list(plain, self.documents, self.threshold)
+            other = learn_list(plain)
             template = max(template, other, key=lambda it: self.explained([it]))
         return with_first_record(with_any_label(template, self.documents), self.documents)
 
@@ -242,7 +241,7 @@ class _Learner:
 
     def _overlap(self, one: Template, other: Template) -> bool:
         """Whether two templates find mostly the same records."""
-        finders = [ListFinder(BlockReader(template)) for template in (one, other)]
+        finders = [ListFinder(template) for template in (one, other)]
         ours, theirs = (
             {(id(page), match.start) for page in self.documents for match in finder.find(page.html)}
             for finder in finders
@@ -267,7 +266,7 @@ class _Learner:
 
     def _as_list(self, choices: Sequence[PlacedExample], occurrences: Occurrences) -> Trial | None:
         """The example as a record of a list, unless it is the subject of its page."""
-        trial = None if self.single else best_trial(choices, self.documents, self.threshold)
+        trial = None if self.single else best_trial(choices)
         if trial is None:
             return None
         if trial.block.span or not trial.is_list:
@@ -279,7 +278,7 @@ class _Learner:
                 for it in others
                 if it.last - it.first < 4 * (trial.example.last - trial.example.first) + 40
             ]
-            trial = in_phase(trial, near, self.documents, self.threshold)
+            trial = in_phase(trial, near)
         if (
             self.single is False
             or is_group(trial.example)

@@ -96,7 +96,7 @@ def bounded(
         template = replace(template, threshold=max(LOWEST_THRESHOLD, round(min(similarities) - 0.03, 2)))
 
     def errors(candidate: Template) -> tuple[int, int]:
-        finder = ListFinder(reader, candidate)
+        finder = ListFinder(candidate, reader)
         missed = wrong = 0
         for document, wanted in pages:
             got = {match.start for match in finder.find(document.html)}
@@ -128,7 +128,7 @@ def bounded(
     for change in changes:
         if wrong and (now := errors(candidate := replace(template, **change))) < (missed, wrong):
             template, (missed, wrong) = candidate, now
-    return replace(template, heading=_heading(ListFinder(reader, template), pages))
+    return replace(template, heading=_heading(ListFinder(template, reader), pages))
 
 
 def _openers(template: Template, pages: Pages) -> list[str]:

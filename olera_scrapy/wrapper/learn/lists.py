@@ -13,7 +13,7 @@ from statistics import mean, median
 
 from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
-from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
+from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, resembling, stripes
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature
@@ -73,14 +73,9 @@ class Trial:
         return False
 
 
-def try_block(
-    example: PlacedExample,
-    block: Block,
-    documents: Sequence[Document],
-    threshold: float | None,
-    fewest: int = 1,
-) -> Trial:
+def try_block(example: PlacedExample, block: Block, documents: Sequence[Document], fewest: int = 1) -> Trial:
     """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
+    threshold = example.threshold
     peers = [in_like_places(document, example.document, block.first) for document in documents]
     example = replace(example, stripes=stripes(example, block))
     signature = first_signature(example, block.first, block.last)
@@ -91,7 +86,7 @@ def try_block(
     template = Template(
         signature, example.document.encoding, threshold or DEFAULT_THRESHOLD, opener=block.opener, span=span
     )
-    finder = ListFinder(BlockReader(template))
+    finder = ListFinder(template)
 
     # The rows of a search form can be much like records, but for the boxes to fill in.
     has_boxes = any(column.token in tags("input select textarea") for column in signature)
@@ -122,13 +117,11 @@ def try_block(
     return trial
 
 
-def best_trial(
-    examples: Sequence[PlacedExample], documents: Sequence[Document], threshold: float | None
-) -> Trial | None:
+def best_trial(examples: Sequence[PlacedExample]) -> Trial | None:
     """The placement and block that explain most of the page."""
     best: Trial | None = None
     for example in examples:
-        trial = _best_block(example, documents, threshold)
+        trial = _best_block(example)
         if trial is None or (best and not trial.is_list):
             continue
         # Values that are a little out of the way do not make a list of a page about one thing.
@@ -139,20 +132,16 @@ def best_trial(
     return best
 
 
-def in_phase(
-    trial: Trial, examples: Sequence[PlacedExample], documents: Sequence[Document], threshold: float | None
-) -> Trial:
+def in_phase(trial: Trial, examples: Sequence[PlacedExample]) -> Trial:
     """Of placements that cut a list at different points, the one that leaves no half record at its ends."""
     for example in examples:
-        other = _best_block(example, documents, threshold)
+        other = _best_block(example)
         if other and other.is_list and (not trial.is_list or other.worth > trial.worth + 0.25):
             trial = other
     return trial
 
 
-def _best_block(
-    example: PlacedExample, documents: Sequence[Document], threshold: float | None
-) -> Trial | None:
+def _best_block(example: PlacedExample) -> Trial | None:
     """Of blocks that find the same records the widest, whose tags say the most."""
     document = example.document
     # The hidden fields of a form are all built alike, and are no list.
@@ -162,10 +151,10 @@ def _best_block(
     if document.tokens.count("<h1>") == 1:
         heading = document.tokens.index("<h1>")
         blocks = [it for it in blocks if not it.first <= heading <= it.last or it.last - it.first < 150]
-    trials = _trials(example, blocks, [document], threshold)
-    if len(documents) > 1 and not any(trial.is_list for trial in trials):
+    trials = _trials(example, blocks, [document])
+    if len(example.documents) > 1 and not any(trial.is_list for trial in trials):
         small = [block for block in blocks if _is_compact(document, block) or is_group(example)]
-        trials = _trials(example, small, documents, threshold) or trials
+        trials = _trials(example, small, example.documents) or trials
     lists = [trial for trial in trials if trial.is_list]
     if not lists:
         return _lone(trials) if trials else None
@@ -176,12 +165,10 @@ def _best_block(
     return chosen
 
 
-def _trials(
-    example: PlacedExample, blocks: Sequence[Block], documents: Sequence[Document], threshold: float | None
-) -> list[Trial]:
+def _trials(example: PlacedExample, blocks: Sequence[Block], documents: Sequence[Document]) -> list[Trial]:
     trials: list[Trial] = []
     for block in blocks:
-        trials.append(try_block(example, block, documents, threshold, fewest=2))
+        trials.append(try_block(example, block, documents, fewest=2))
         if len(trials) > 1 and trials[-2].is_list and not (trials[-1].is_list or block.span):
             break
     return trials
@@ -290,16 +277,16 @@ def looks_listed(trial: Trial) -> bool:
     return bool(words & _ITEM_WORDS) and len(trial.template.fields) > 1
 
 
-def learn_list(trial: Trial, documents: Sequence[Document], threshold: float | None) -> Template:
+def learn_list(trial: Trial) -> Template:
     example, block = trial.example, trial.block
     if names := highlighted_fields(trial.matches):
         example = replace(example, highlighted=names)
-    trial = try_block(example, block, documents, threshold)
+    trial = try_block(example, block, example.documents)
     example = with_samples(example, sample(trial.matches))
     signature = first_signature(example, block.first, block.last)
     if [column.marks for column in signature] != [column.marks for column in trial.template.signature]:
-        trial = try_block(example, block, documents, threshold)
-    rows = without_frame(trial.rows, documents, example.document.starts[block.first])
+        trial = try_block(example, block, example.documents)
+    rows = without_frame(trial.rows, example.documents, example.document.starts[block.first])
     found = [row_of(match) for match in sample([match for page in rows for match in page])]
     template = replace(trial.template, signature=generalise(signature, found, listed=True))
-    return bounded(template, documents, rows, tune_threshold=threshold is None)
+    return bounded(template, example.documents, rows, tune_threshold=example.threshold is None)

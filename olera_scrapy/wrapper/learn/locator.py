@@ -13,11 +13,13 @@ from itertools import accumulate, islice
 
 from rapidfuzz import fuzz, process
 
+from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.labels import COLONS
 from olera_scrapy.html.markup import BLOCK, attributes, opener_of, tags
 from olera_scrapy.page import join_url
 from olera_scrapy.wrapper.learn.document import Document
-from olera_scrapy.wrapper.symbols import COLONS, pieces, semantic
+from olera_scrapy.wrapper.symbols import pieces, semantic
 
 MOST_OCCURRENCES = 3000
 _OUT_OF_THE_WAY = tags("title head option select nav footer noscript textarea button")
@@ -100,7 +102,7 @@ class Locator:
     def _attributes(self) -> list[tuple[int, str, str, str]]:
         document = self.document
         return [
-            (index, name, " ".join(value.split()), squash(value))
+            (index, name, squeeze(value), squash(value))
             for index, token in enumerate(document.tokens)
             if token and "=" in document.raw(index)
             for name, value in attributes(document.raw(index)).items()

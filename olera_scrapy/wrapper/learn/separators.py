@@ -21,15 +21,12 @@ from olera_scrapy.wrapper.symbols import TEXT
 _REACH = 30
 
 
-def learn_from_first(
-    example: PlacedExample, documents: Sequence[Document], threshold: float | None
-) -> Template | None:
+def learn_from_first(example: PlacedExample) -> Template | None:
     """The template, if the example is the first record of such a list. It is lent a separator to learn by."""
     for lent, separator in _with_separator(example):
-        pages = [lent.document if it is example.document else it for it in documents]
-        trial = best_trial([lent], pages, threshold)
+        trial = best_trial([lent])
         if trial and trial.block.first == separator and _is_plainly_list(trial):
-            return replace(learn_list(trial, pages, threshold), separated=True)
+            return replace(learn_list(trial), separated=True)
     return None
 
 
@@ -55,7 +52,8 @@ def _with_separator(example: PlacedExample) -> Iterator[tuple[PlacedExample, int
     for separator in (it for it in ("<hr>", "<p>", "<br>") if it in found):
         html = document.html[: document.starts[first]] + separator + document.html[document.starts[first] :]
         lent = Document(Page(html, document.page.url), document.encoding)
-        yield replace(example, document=lent, targets=targets, enclosed=enclosed), first
+        pages = [lent if it is document else it for it in example.documents]
+        yield replace(example, document=lent, documents=pages, targets=targets, enclosed=enclosed), first
 
 
 def with_first_record(template: Template, documents: Sequence[Document]) -> Template:
@@ -66,7 +64,7 @@ def with_first_record(template: Template, documents: Sequence[Document]) -> Temp
     separated, reader = replace(template, separated=True), BlockReader(template)
     firsts = []
     for document in documents:
-        usual, more = (ListFinder(reader, it).find(document.html) for it in (template, separated))
+        usual, more = (ListFinder(it, reader).find(document.html) for it in (template, separated))
         if usual and more[0].start == usual[0].start:
             return template
         firsts += [tuple(more[0].values())] if usual else []

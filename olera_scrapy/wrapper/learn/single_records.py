@@ -13,6 +13,7 @@ from itertools import islice
 
 from rapidfuzz.distance import LCSseq
 
+from olera_scrapy.domain.text import has_ellipsis
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer, tags
 from olera_scrapy.wrapper.extract.anchors import MOST_ANCHOR_HITS, best_block, blocks
@@ -50,14 +51,10 @@ def comparable(values: Sequence[str]) -> Reading:
 
 
 def learn_single(
-    example: PlacedExample,
-    occurrences: Occurrences,
-    documents: Sequence[Document],
-    truths: Mapping[int, Mapping[str, Sequence[str]]],
-    threshold: float | None,
+    example: PlacedExample, occurrences: Occurrences, truths: Mapping[int, Mapping[str, Sequence[str]]]
 ) -> list[Template]:
     """A template for each field. `truths` are the values that other examples give, by page."""
-    best, spares = [], []
+    best, spares, documents = [], [], example.documents
     for name, values in occurrences.items():
         near = [target.first for target in example.targets if target.name != name] or [example.first]
         # Two fields with the same text most likely have a place each.
@@ -84,7 +81,7 @@ def learn_single(
                 or cost > candidates[0].cost + (4 if any(all(it.readings) for it in candidates) else 8)
             ):
                 break
-            if template := _learn_place(replace(example, targets=targets), documents, threshold):
+            if template := _learn_place(replace(example, targets=targets)):
                 # Values that repeat side by side are likelier the field than the same ones scattered.
                 cost += 3 * (sum(bool(column.slots) for column in template.signature) > 1)
                 candidates.append(_candidate(template, cost, documents))
@@ -155,9 +152,7 @@ def _agrees(spare: _Candidate, first: _Candidate) -> bool:
     return len(same) > 1 and all(ours == theirs for ours, theirs in pairs if ours and theirs)
 
 
-def _learn_place(
-    example: PlacedExample, documents: Sequence[Document], threshold: float | None
-) -> Template | None:
+def _learn_place(example: PlacedExample) -> Template | None:
     """Widen the block around a value until it is like no other on the page."""
     fallback = None
     core = _core(example)
@@ -167,7 +162,7 @@ def _learn_place(
             first, last = _window(tried, context)
             if last - first > MAX_COLUMNS // 2:
                 return fallback
-            template = enclosed_once(tried, first, last, documents, threshold, context == _CONTEXTS[-1])
+            template = enclosed_once(tried, first, last, context == _CONTEXTS[-1])
             if template is None:
                 continue
             found = list(blocks(BlockReader(template), example.document.html))
@@ -207,8 +202,8 @@ def _is_lasting(mark: str) -> bool:
 def _is_example(match: BlockMatch, example: PlacedExample) -> bool:
     lengths = sorted(len(squash(value)) for _, value in match.values())
     inside = match.start <= example.document.starts[example.first] < match.end
-    shortened = len(lengths) == len(example.targets) == 1 and example.document.texts[example.last].endswith(
-        ("..", "…")
+    shortened = len(lengths) == len(example.targets) == 1 and has_ellipsis(
+        example.document.texts[example.last]
     )
     return inside and (shortened or lengths == sorted(target.length for target in example.targets))
 
@@ -228,24 +223,17 @@ def _window(example: PlacedExample, context: int) -> tuple[int, int]:
     return max(0, first), min(len(document.tokens) - 1, max(last, example.last + context // 2))
 
 
-def enclosed_once(
-    example: PlacedExample,
-    first: int,
-    last: int,
-    documents: Sequence[Document],
-    threshold: float | None,
-    common: bool,
-) -> Template | None:
+def enclosed_once(example: PlacedExample, first: int, last: int, common: bool) -> Template | None:
     """The template of a block that each page has once. `common`: take anchors even if they are frequent."""
-    anchors = _anchors(example, first, last, documents, MOST_ANCHOR_HITS if common else _RARE)
+    anchors = _anchors(example, first, last, MOST_ANCHOR_HITS if common else _RARE)
     if not anchors:
         return None
     signature = first_signature(example, first, last)
-    template = Template(signature, example.document.encoding, threshold or DEFAULT_THRESHOLD, anchors)
-    matches = _matches(template, documents, example)
+    template = Template(signature, example.document.encoding, example.threshold or DEFAULT_THRESHOLD, anchors)
+    matches = _matches(template, example)
     if any(slot.drill for column in signature for slot in column.slots):
         template = replace(template, signature=first_signature(with_samples(example, matches), first, last))
-        matches = _matches(template, documents, example)
+        matches = _matches(template, example)
     return generalised(template, matches, proven=1)
 
 
@@ -262,17 +250,15 @@ def _tags(signature: Signature) -> int:
     return sum(column.token != TEXT for column in signature)
 
 
-def _matches(template: Template, documents: Sequence[Document], example: PlacedExample) -> list[BlockMatch]:
+def _matches(template: Template, example: PlacedExample) -> list[BlockMatch]:
     reader = BlockReader(template)
-    found = (best_block(reader, document.html) for document in documents if document is not example.document)
+    found = (best_block(reader, it.html) for it in example.documents if it is not example.document)
     return [match for match in found if match and (match.plan.steps or not template.fields)]
 
 
-def _anchors(
-    example: PlacedExample, first: int, last: int, documents: Sequence[Document], most: int
-) -> tuple[tuple[str, int], ...]:
+def _anchors(example: PlacedExample, first: int, last: int, most: int) -> tuple[tuple[str, int], ...]:
     """Up to three strings of the block that are on every page, and seldom."""
-    document = example.document
+    document, documents = example.document, example.documents
     ranked: list[tuple[float, str, int, float]] = []
     middle = example.first if example.targets else first
     for index in range(max(first, middle - 100), min(last, middle + 100) + 1):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
-from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
+from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.lists import Trial, try_block
 from olera_scrapy.wrapper.learn.locator import Occurrences
@@ -44,7 +44,7 @@ def _unlabelled(signature: Signature, label: int) -> Signature:
     return (*signature[:label], column, *signature[label + 1 :])
 
 
-def best_filled(trial: Trial, occurrences: Occurrences, threshold: float | None) -> Trial:
+def best_filled(trial: Trial, occurrences: Occurrences) -> Trial:
     """Where the example has a value twice, the place that more records have: the title's link, not a tag's."""
     for name, (places, *further) in occurrences.items():
         block, example = trial.block, trial.example
@@ -58,7 +58,7 @@ def best_filled(trial: Trial, occurrences: Occurrences, threshold: float | None)
         if further or not inside or len(_read(trial, name)) >= 0.9 * len(trial.matches):
             continue
         for place in sorted(inside, key=lambda it: it.cost)[:3]:
-            other = try_block(replace(example, targets=[*rest, place]), block, [example.document], threshold)
+            other = try_block(replace(example, targets=[*rest, place]), block, [example.document])
             if _read(other, name) > _read(trial, name):
                 trial = other
     return trial
@@ -95,7 +95,7 @@ def _only_fills_gaps(loose: Template, strict: Template, documents: Sequence[Docu
     """Whether the new values are of the usual kind, under labels that no record with the usual one has."""
 
     def found(template: Template) -> list[tuple[Document, BlockMatch]]:
-        finder = ListFinder(BlockReader(template))
+        finder = ListFinder(template)
         return [(document, match) for document in documents for match in finder.find(document.html)]
 
     before, after = found(strict), found(loose)

@@ -7,9 +7,9 @@ import re
 import tomllib
 from difflib import get_close_matches
 from typing import Any, NoReturn, TypeVar
-from urllib.parse import urlsplit
 
 from olera_scrapy.errors import RuleError
+from olera_scrapy.site import site_of
 
 MAX_RULE_BYTES = 1024 * 1024
 _TYPES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
@@ -71,7 +71,7 @@ class TomlTable:
 
     def url(self, key: str) -> str | None:
         value = self.get(key, str)
-        if value is not None and not is_web_address(value):
+        if value is not None and not site_of(value):
             self.fail(key, 'is no web address. Write it as "https://host/path"')
         return value
 
@@ -85,14 +85,6 @@ class TomlTable:
     def mapping(self, key: str, kind: type[Value]) -> dict[str, Value]:
         table = self.table(key)
         return {name: value for name in table.data if (value := table.get(name, kind)) is not None}
-
-
-def is_web_address(value: str) -> bool:
-    try:
-        parts = urlsplit(value)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
 
 
 def parse_toml(source: str | bytes, name: str) -> dict[str, Any]:

@@ -19,15 +19,11 @@ from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extract.slots import encode
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.drill_down import aligned_drill
+from olera_scrapy.wrapper.learn.enclosed import learn_block, learn_text
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample
 from olera_scrapy.wrapper.learn.improve import improved
-from olera_scrapy.wrapper.learn.lists import best_trial, learn_list, looks_listed
-from olera_scrapy.wrapper.learn.plain_text import learn_text
-from olera_scrapy.wrapper.learn.separators import learn_from_first, with_first_record
-from olera_scrapy.wrapper.learn.single_records import enclosed_once
 from olera_scrapy.wrapper.signature import (
     DEFAULT_THRESHOLD,
-    MAX_COLUMNS,
     MAX_DRILL_DEPTH,
     Signature,
     Slot,
@@ -73,8 +69,8 @@ class Workbench:
         ]
         document = documents[page]
         if markup:
-            template = _enclosed(
-                PlacedExample(document, (), document.enclosed(start, end)), documents, threshold, single
+            template = learn_block(
+                PlacedExample(document, documents, threshold, (), document.enclosed(start, end)), single
             )
         else:
             block = document.html[document.source.from_original(start) : document.source.from_original(end)]
@@ -176,25 +172,6 @@ class Workbench:
         return self._edit(template, steps[:-1], lambda signature: _changed(signature, steps[-1], change))
 
 
-def _enclosed(
-    example: PlacedExample, documents: Sequence[Document], threshold: float | None, single: bool | None
-) -> Template:
-    trial = None if single else best_trial([example], documents, threshold)
-    if not (single or (trial and trial.is_list)) and (
-        first := learn_from_first(example, documents, threshold)
-    ):
-        return first
-    if trial and (trial.is_list or single is False or looks_listed(trial)):
-        return with_first_record(learn_list(trial, documents, threshold), documents)
-    if example.last - example.first > MAX_COLUMNS // 2:
-        raise LearnError(f"The block has more than {MAX_COLUMNS // 2:,} tags and texts. Enclose it in parts.")
-    for context in (2, 8, 30):
-        start, end = max(0, example.first - context), min(len(example.document.tokens) - 1, example.last + 2)
-        if template := enclosed_once(example, start, end, documents, threshold, common=context == 30):
-            return template
-    raise LearnError("Nothing in or before the block marks its place on the page. Enclose more.")
-
-
 def _under(
     signature: Signature, steps: Sequence[SlotStep], edit: Callable[[Signature], Signature]
 ) -> Signature:
@@ -247,8 +224,7 @@ def _rolled(signature: Signature, start: int, end: int) -> Signature:
 def _encoded(cells: Sequence[Cell], encoding: str) -> list[list[Symbol]]:
     scheme = scheme_named(encoding)
     contents = (text_of(it.content) if it.markup and not scheme.markup else it.content for it in cells[:300])
-    rows = (encode(scheme, scheme.delimiter.split(content.strip())) for content in contents)
-    return [[symbol for symbol in row if symbol][:200] for row in rows]
+    return [encode(scheme, scheme.split(content.strip()))[0][:200] for content in contents]
 
 
 def _regularity(rows: Sequence[Sequence[Symbol]], encoding: str) -> float:

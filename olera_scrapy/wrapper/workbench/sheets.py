@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from olera_scrapy.domain.model import Record
+from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import InputError
-from olera_scrapy.html.markup import Source, attribute, attributes, raw_span, text_of
+from olera_scrapy.html.markup import StrippedHtml, attribute, attributes, folded_text, raw_span, text_of
+from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor, as_record
 from olera_scrapy.wrapper.extract.lists import used_end
-from olera_scrapy.wrapper.extract.preformatted import source_of
 from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.locator import squash
@@ -157,7 +158,7 @@ def _headings(
             yield from _headings(slot.drill, template, own, rows)
 
 
-def _cells(match: BlockMatch, prefix: str, source: Source, page: int) -> Iterator[tuple[str, Cell]]:
+def _cells(match: BlockMatch, prefix: str, source: StrippedHtml, page: int) -> Iterator[tuple[str, Cell]]:
     plan, offsets = match.plan, match.offsets()
     signature = match.reader.template.signature
     picked: defaultdict[int, dict[tuple[int, int], None]] = defaultdict(dict)
@@ -178,7 +179,7 @@ def _cells(match: BlockMatch, prefix: str, source: Source, page: int) -> Iterato
                     match.reader.slot_reader(slot), f"{prefix}/{step}", content, not slot.attribute, 0
                 )
                 for own, piece, markup, skip in pieces:
-                    if text := " ".join((text_of(piece) if markup else piece).split()):
+                    if text := folded_text(piece) if markup else squeeze(piece):
                         span = offsets[first], offsets[first + 1]
                         if not slot.attribute:
                             span = raw_span(source.html, offsets[first], skip, len(squash(text)))

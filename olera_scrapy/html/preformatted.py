@@ -6,11 +6,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from olera_scrapy.html.markup import Source
+from olera_scrapy.html.markup import TAG, StrippedHtml
 
 _PRE = re.compile(r"<pre(?=[\s>])[^<>]*+>((?:[^<]++|<(?!/?pre[\s>]))*+)", re.I)
 _GAP = re.compile(
-    r"<a\s(?:[^<]++|<(?!/?a[\s>]))*+</a>|<[^<>]*+>"
+    rf"<a\s(?:[^<]++|<(?!/?a[\s>]))*+</a>|{TAG.pattern}"
     r"|(?P<hr>[ \t\r]*+\n[ \t\r]*+\n\s*+)|(?P<br>[ \t\r]*+\n[ \t]*+)|(?P<spacer>[ \t]{2,}+|\t)",
     re.I,
 )
@@ -21,7 +21,7 @@ def preformatted(html: str) -> Iterator[re.Match[str]]:
     return _PRE.finditer(html)
 
 
-class LinedSource(Source):
+class LinedHtml(StrippedHtml):
     """In a `<pre>`, a line end reads as `<br>`, a blank line as `<hr>`, and a gap in a line as `<spacer>`."""
 
     def __init__(self, original: str) -> None:
@@ -53,5 +53,5 @@ class LinedSource(Source):
         return min(limit, self._plain[stretch] + position - self._lined[stretch])
 
 
-def source_of(html: str, lines: bool) -> Source:
-    return LinedSource(html) if lines else Source(html)
+def source_of(html: str, lines: bool) -> StrippedHtml:
+    return LinedHtml(html) if lines else StrippedHtml(html)
