@@ -31,7 +31,7 @@ def concept_values(domain: Domain, record: Record, source: str) -> Iterator[tupl
 
 def load_user_values(path: str | Path, stores: Stores) -> int:
     """Add the file's values, all or none. Returns how many it holds."""
-    from olera_scrapy.store.files import read_values
+    from olera_scrapy.files import read_values
 
     found = read_values(Path(path), stores.domain)
     with stores.database.write():

@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock, normalise
+from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_book
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.model import Added, Book, Listing, StoredListing, make_book
 from olera_scrapy.store.rows import COLUMNS, Row, combined, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search, searchable
-from olera_scrapy.store.sightings import Sightings
+from olera_scrapy.store.sightings import Added, Sightings
 from olera_scrapy.store.sql import batched, is_sqlite, rows, rows_in, run
 
 __all__ = ["Added", "Book", "Counts", "Listing", "Repository", "Results", "StoredListing", "listing_key"]

@@ -2,17 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store.keys import listing_key, offer_price, offer_terms
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.model import Added, Listing
 from olera_scrapy.store.rows import COLUMNS, Detail, Row, combined, storable
 from olera_scrapy.store.sql import rows_in, run
 
-__all__ = ["Sightings"]
+__all__ = ["Added", "Sightings"]
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    new_listings: int = 0
+    new_books: int = 0
+    duplicates: int = 0
+    changed: int = 0
+
+    def __add__(self, other: "Added") -> "Added":
+        return Added(
+            self.new_listings + other.new_listings,
+            self.new_books + other.new_books,
+            self.duplicates + other.duplicates,
+            self.changed + other.changed,
+        )
 
 
 class Sightings:

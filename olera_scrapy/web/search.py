@@ -13,7 +13,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from olera_scrapy.domain import Domain
-from olera_scrapy.store import export
+from olera_scrapy.files import export
 from olera_scrapy.store.repository import Results
 from olera_scrapy.store.search import searchable
 from olera_scrapy.web.entries import entry_for, label_of

@@ -7,8 +7,7 @@ from openpyxl import Workbook, load_workbook
 
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError
-from olera_scrapy.store import export
-from olera_scrapy.store.files import read_listings, read_values
+from olera_scrapy.files import export, read_listings, read_values
 
 BOOKS = load_domain()
 CLEAN = "title,author,isbn,price,published\nCafé life,Ann Lee,0441172695,1234.50,2004-03-31\n"
@@ -131,7 +130,7 @@ def test_a_bare_list_of_isbns_and_unquoted_tsv_are_read(saved):
         ("cp1252", "L’Étranger – “Œuvres”"),
         ("cp1250", "Žluťoučký kůň, Karel Čapek"),
         ("cp932", "ノルウェイの森"),
-        ("gbk", "红楼梦 曹雪芹"),
+        ("gbk", "红楼梦 曹雪芹 人民文学出版社"),
         ("cp949", "채식주의자"),
     ],
 )
@@ -170,6 +169,12 @@ def test_values_are_read_from_columns_pairs_or_a_list(saved, name, content, expe
 def test_unclear_values_are_refused(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_values(saved(content), BOOKS)
+
+
+def test_an_accented_letter_in_the_last_row_of_a_long_file_decides_the_encoding(saved):
+    text = "keyword\n" + "salt and sand\n" * 20_000 + "Charlotte Brontë\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert read_values(saved(text.encode(encoding)), BOOKS)["keyword"][-1] == "Charlotte Brontë"
 
 
 HOSTILE = {"title": "=1+1", "author": "@Ann Lee", "isbn": "0441172695", "price": "5", "shelf": "+3"}

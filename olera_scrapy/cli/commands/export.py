@@ -2,15 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
+from olera_scrapy.atomic import replacing
 from olera_scrapy.cli.options import DEFAULT_DB, Db
+from olera_scrapy.errors import InputError
 
 
 class Format(StrEnum):
@@ -36,8 +37,7 @@ def command(
     site: Annotated[str | None, typer.Option(metavar="NAME", help="Only what this site lists.")] = None,
 ) -> None:
     """Write all books, or all listings, as JSON Lines, CSV or xlsx."""
-    from olera_scrapy.errors import InputError
-    from olera_scrapy.store import export
+    from olera_scrapy.files import export
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.repository import Repository
 
@@ -72,20 +72,8 @@ def command(
             ) from None
 
 
-@contextmanager
-def _opened(path: Path | None) -> Iterator[IO[bytes]]:
-    """An earlier file is replaced only by a whole new one."""
+def _opened(path: Path | None) -> AbstractContextManager[IO[bytes]]:
     if path is None:
-        yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():
-        with path.open("wb") as device:
-            yield device
-    else:
-        path = path.resolve()
-        partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-        try:
-            with partial.open("wb") as file:
-                yield file
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        return nullcontext(sys.stdout.buffer)
+    is_device = path.exists() and not path.is_file()
+    return path.open("wb") if is_device else replacing(path)

@@ -39,9 +39,9 @@ def command(
     """Add the listings in a file: all of them, or none if it cannot be read."""
     from olera_scrapy.domain import load_domain
     from olera_scrapy.domain.values import is_out_of_stock
+    from olera_scrapy.files import read_listings
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.domains import stored_domain
-    from olera_scrapy.store.files import read_listings
     from olera_scrapy.store.repository import Listing, Repository
 
     warnings = dropped = 0

@@ -9,7 +9,7 @@ from olera_scrapy.cli.options import DEFAULT_DB, Db
 
 if TYPE_CHECKING:
     from olera_scrapy.domain import Domain
-    from olera_scrapy.store.model import Book
+    from olera_scrapy.integrate.listings import Book
 
 Words = Annotated[str, typer.Option(metavar="WORDS", show_default=False)]
 _MOST_OFFERS = 5
@@ -34,7 +34,7 @@ def command(
     """Find books that hold all the words, whatever their case and accents."""
     from olera_scrapy.domain.isbn import parse_isbn
     from olera_scrapy.errors import InputError
-    from olera_scrapy.store import export
+    from olera_scrapy.files import export
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.repository import Repository
 

@@ -10,9 +10,9 @@ from olera_scrapy.domain.labels import KEYWORD, LabelMatcher
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import clean
 from olera_scrapy.errors import InputError
-from olera_scrapy.store.files.cells import ERRORS, cell_text
-from olera_scrapy.store.files.headings import heading_text, plain_heading
-from olera_scrapy.store.files.tables import HEAD_ROWS, Cells, is_blank, open_table
+from olera_scrapy.files.cells import ERRORS, cell_text
+from olera_scrapy.files.headings import heading_text, plain_heading
+from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 
 __all__ = ["read_values"]
 
@@ -32,7 +32,7 @@ def read_values(
 
     The file has a column for each concept, or rows of concept and value, or one keyword a line.
     """
-    reader = _Reader(Path(path), domain, warn)
+    reader = _ValueReader(Path(path), domain, warn)
     values: dict[str, dict[str, None]] = {}
     unknown: dict[str, None] = {}
     for number, heading, cell in reader.entries():
@@ -59,7 +59,7 @@ def read_values(
     return {concept: list(texts) for concept, texts in values.items()}
 
 
-class _Reader:
+class _ValueReader:
     def __init__(self, path: Path, domain: Domain, warn: Callable[[str], None]) -> None:
         self._domain, self._matcher = domain, LabelMatcher(domain)
         self._concepts: dict[str, str | None] = {KEYWORD: KEYWORD}

@@ -1,10 +1,13 @@
 """The rows of a file, whatever its format, separator and encoding."""
 
+import codecs
 import csv
 import json
 import re
+import sys
 import warnings
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.store.files.charsets import find_encoding
 
 __all__ = ["HEAD_ROWS", "Cells", "Table", "is_blank", "open_table"]
 
@@ -27,6 +29,11 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'(?i)"?sep=(.)"?')
 _FENCE = re.compile(r"```\w*")
 _LONGEST_CELL = 10_000_000
+_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32".split()
+# Only what spreadsheets save as: among all encodings, a few short cells fit too many.
+_CODE_PAGES = (
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp850 mac-roman cp932 gb18030 cp949 cp950".split()
+)
 
 
 @dataclass(frozen=True)
@@ -137,7 +144,7 @@ def open_table(path: Path, rate: Rating, warn: Callable[[str], None], encoding: 
             return _best_sheet(path, rate, warn)
         if start.startswith((b"\x1f\x8b", b"%PDF", b"SQLite f")):
             raise InputError(f"{path} is not a table. Give a CSV, TSV, JSON Lines or xlsx file, unpacked.")
-        encoding = find_encoding(path, encoding, warn)
+        encoding = _named_encoding(encoding) if encoding else _detected_encoding(path, warn)
     with Table(path, "text", encoding)._text() as file:
         first = next((text for line in file if (text := line.strip()) and not _FENCE.fullmatch(text)), "")
     if not first:
@@ -153,6 +160,30 @@ def open_table(path: Path, rate: Rating, warn: Callable[[str], None], encoding: 
         # Most programs write TSV without quoting, so a title may start with a quotation mark.
         return Table(path, "text", encoding, "\t", quoting=False)
     return table
+
+
+def _named_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise InputError(f"There is no encoding {name!r}. Name one such as utf-8 or cp1252.") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def _detected_encoding(path: Path, warn: Callable[[str], None]) -> str:
+    import chardet
+
+    # All of the file, because its only accented letter may be in the last row.
+    found = chardet.detect(
+        path.read_bytes(), max_bytes=sys.maxsize, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+    )["encoding"]
+    if found is None:
+        raise InputError(
+            f"{path} does not look like text. Save it as UTF-8 with a byte order mark, or as xlsx."
+        )
+    if found not in _UNICODE:
+        warn(f"{path} is not UTF-8, and was read as {found}. If letters look wrong, save it as UTF-8.")
+    return found
 
 
 def is_blank(cell: object) -> bool:
@@ -206,8 +237,6 @@ def _reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
-    import zlib
-
     from openpyxl import load_workbook
 
     # A file object, because openpyxl goes by the ending of a path.

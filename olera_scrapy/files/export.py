@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.errors import InputError
-from olera_scrapy.store.model import Book, StoredListing
+from olera_scrapy.integrate.listings import Book, StoredListing
 
 __all__ = ["MEDIA_TYPES", "Sheet", "book_sheet", "listing_sheet", "text_chunks", "write"]
 

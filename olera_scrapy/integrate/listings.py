@@ -1,4 +1,4 @@
-"""What goes into the repository and what comes out of it."""
+"""Listings, and the book that is a view over them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
 from olera_scrapy.integrate.fusion import fuse
 
-__all__ = ["Added", "Book", "Listing", "StoredListing", "make_book"]
+__all__ = ["Book", "Listing", "StoredListing", "make_book"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,22 +24,6 @@ class Listing:
     key: int | None = None
     detail: bool = False
     """These are a detail page's fields, to be added to the listing with this `key`."""
-
-
-@dataclass(frozen=True, slots=True)
-class Added:
-    new_listings: int = 0
-    new_books: int = 0
-    duplicates: int = 0
-    changed: int = 0
-
-    def __add__(self, other: "Added") -> "Added":
-        return Added(
-            self.new_listings + other.new_listings,
-            self.new_books + other.new_books,
-            self.duplicates + other.duplicates,
-            self.changed + other.changed,
-        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,11 +14,11 @@ from olera_scrapy.domain.prices import parse_currency
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import clean, field_of_kind, is_usable, normalise
 from olera_scrapy.errors import InputError
-from olera_scrapy.store.export import BOOK_COLUMNS, LISTING_COLUMNS, NESTED
-from olera_scrapy.store.files.cells import ERRORS, cell_text
-from olera_scrapy.store.files.headings import SITE, column_names, heading_text
-from olera_scrapy.store.files.tables import HEAD_ROWS, Cells, is_blank, open_table
-from olera_scrapy.store.model import Listing
+from olera_scrapy.files.cells import ERRORS, cell_text
+from olera_scrapy.files.export import BOOK_COLUMNS, LISTING_COLUMNS, NESTED
+from olera_scrapy.files.headings import SITE, column_names, heading_text
+from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
+from olera_scrapy.integrate.listings import Listing
 
 __all__ = ["read_listings"]
 
@@ -42,10 +42,10 @@ def read_listings(
 
     Rows without a `site` column get `site`, or else the file's name.
     """
-    return _Reader(path, domain, warn, encoding, day_first).listings(site or path.stem)
+    return _ListingReader(path, domain, warn, encoding, day_first).listings(site or path.stem)
 
 
-class _Reader:
+class _ListingReader:
     def __init__(
         self,
         path: Path,
