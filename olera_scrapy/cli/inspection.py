@@ -20,7 +20,7 @@ from olera_scrapy.store.sites import SiteMemory
 
 
 @dataclass(frozen=True)
-class Patient:
+class Inspection:
     site: SiteRule
     rulebook: Rulebook
     domain: Domain
@@ -51,14 +51,14 @@ class Patient:
 
 
 @contextmanager
-def examine(name: str, rules: Path, db: str) -> Iterator[Patient]:
+def examine(name: str, rules: Path, db: str) -> Iterator[Inspection]:
     """`name` is a rule file's stem, or the site's URL."""
     rulebook = Rulebook(rules)
     found = rule_for(name, rulebook.load_all()[0]) if site_of(name) else rulebook.load(name)
     site = site_of((found and found.rule.start) or name) or ""
     if found and "://" not in db and not Path(db).exists():
         domain = load_domain(found.rule.domain)
-        yield Patient(found, rulebook, domain, Known((), domain), None)
+        yield Inspection(found, rulebook, domain, Known((), domain), None)
         return
     with Database.open(db, create=False) as database:
         memory = SiteMemory(database, site)
@@ -66,6 +66,6 @@ def examine(name: str, rules: Path, db: str) -> Iterator[Patient]:
             raise InputError(f"{site} has no rule in {rules} or in the database. `olera crawl` learns one.")
         domain = load_domain(found.rule.domain)
         listings = islice(Repository(database, domain).listings(site), REPAIR_RECORDS)
-        yield Patient(
+        yield Inspection(
             found, rulebook, domain, Known((listing.values for listing in listings), domain), memory
         )

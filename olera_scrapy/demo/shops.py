@@ -6,7 +6,7 @@ from html import escape
 from typing import ClassVar
 from urllib.parse import urlencode
 
-from olera_scrapy.demo.stock import Book
+from olera_scrapy.demo.stock import StockItem
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import folded_words
 
@@ -27,16 +27,16 @@ class Shop:
     words: ClassVar[tuple[str, str, str]] = ("{} books found", "No books matched your search.", "Next page")
     cap: ClassVar[int | None] = None
 
-    def __init__(self, stock: list[Book]) -> None:
+    def __init__(self, stock: list[StockItem]) -> None:
         self.stock = stock
 
     def form(self) -> str:
         raise NotImplementedError
 
-    def matches(self, book: Book, fields: Fields) -> bool:
+    def matches(self, book: StockItem, fields: Fields) -> bool:
         raise NotImplementedError
 
-    def listing(self, books: list[Book]) -> str:
+    def listing(self, books: list[StockItem]) -> str:
         raise NotImplementedError
 
     def lesson(self) -> tuple[Fields, Record] | None:
@@ -89,12 +89,12 @@ class Lantern(Shop):
     def form(self) -> str:
         return '<form action="/results"><input name="q" placeholder="Title or author"> <button>Search</button></form>'
 
-    def matches(self, book: Book, fields: Fields) -> bool:
+    def matches(self, book: StockItem, fields: Fields) -> bool:
         asked = fields.get("q", "")
         return bool(folded_words(asked)) and _holds(" ".join((book.title, *book.authors)), asked)
 
-    def listing(self, books: list[Book]) -> str:
-        def card(book: Book) -> str:
+    def listing(self, books: list[StockItem]) -> str:
+        def card(book: StockItem) -> str:
             people = " and ".join(f"<i>{escape(name)}</i>" for name in book.authors)
             return (
                 f'<li class="book"><h3>{escape(book.title)}</h3><p>by {people}</p>'
@@ -114,7 +114,7 @@ class Quayside(Shop):
 
     name = "Quayside Second-hand"
 
-    def __init__(self, stock: list[Book]) -> None:
+    def __init__(self, stock: list[StockItem]) -> None:
         super().__init__(stock)
         self.token = secrets.token_hex(8)
 
@@ -128,12 +128,12 @@ class Quayside(Shop):
             f'<table>{rows}</table><input type="submit" value="Find books"></form>'
         )
 
-    def matches(self, book: Book, fields: Fields) -> bool:
+    def matches(self, book: StockItem, fields: Fields) -> bool:
         texts = {"a": " ".join(book.authors), "b": book.title, "c": book.publisher}
         asked = fields.get("csrf") == self.token and any(folded_words(fields.get(name, "")) for name in texts)
         return asked and all(_holds(text, fields.get(name, "")) for name, text in texts.items())
 
-    def listing(self, books: list[Book]) -> str:
+    def listing(self, books: list[StockItem]) -> str:
         rows = (
             f"<tr><td><b>{escape(book.title)}</b></td><td>${book.price(1)}</td></tr>"
             f'<tr><td colspan="2">Author: {escape(self._people(book))} | ISBN: {book.isbn10} | {book.year}</td></tr>'
@@ -141,7 +141,7 @@ class Quayside(Shop):
         )
         return f"<table>{''.join(rows)}</table>"
 
-    def _people(self, book: Book) -> str:
+    def _people(self, book: StockItem) -> str:
         return "; ".join(", ".join(reversed(name.rsplit(" ", 1))) for name in book.authors)
 
     def lesson(self) -> tuple[Fields, Record]:
@@ -165,12 +165,12 @@ class Lesezeichen(Shop):
             '<option value="v">Verfasser</option></select> <input name="text"> <button>Suchen</button></form>'
         )
 
-    def matches(self, book: Book, fields: Fields) -> bool:
+    def matches(self, book: StockItem, fields: Fields) -> bool:
         return _holds(
             " ".join(book.authors) if fields.get("feld") == "v" else book.title, fields.get("text", "")
         )
 
-    def listing(self, books: list[Book]) -> str:
+    def listing(self, books: list[StockItem]) -> str:
         return "".join(
             f'<div class="treffer"><h3>{escape(book.title)}</h3>'
             f"<div>Autor: {escape(' / '.join(book.authors))}</div><div>Verlag: {book.publisher}</div>"
@@ -180,7 +180,7 @@ class Lesezeichen(Shop):
         )
 
 
-def open_shops(stock: list[Book]) -> list[Shop]:
+def open_shops(stock: list[StockItem]) -> list[Shop]:
     """Each shop lacks a different quarter of the stock."""
     kinds = (Lantern, Quayside, Lesezeichen)
     return [kind([book for book in stock if book.number % 4 != i]) for i, kind in enumerate(kinds)]

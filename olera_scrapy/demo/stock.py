@@ -9,7 +9,7 @@ PUBLISHERS = ("Lantern Press", "Harbour Books", "Old Mill Editions", "Quarto Hou
 
 
 @dataclass(frozen=True)
-class Book:
+class StockItem:
     number: int
     title: str
     authors: tuple[str, ...]
@@ -35,7 +35,9 @@ class Book:
         return f"{5 + (self.number * 11 + shop * 3) % 14}.{('50', '99', '25')[(self.number + shop) % 3]}"
 
 
-def read_stock() -> list[Book]:
+def read_stock() -> list[StockItem]:
     lines = (resources.files(__package__) / "stock.tsv").read_text("utf-8").splitlines()
     rows = (line.split("\t") for line in lines)
-    return [Book(number, title, tuple(people.split("; "))) for number, (title, people) in enumerate(rows)]
+    return [
+        StockItem(number, title, tuple(people.split("; "))) for number, (title, people) in enumerate(rows)
+    ]

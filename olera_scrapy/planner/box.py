@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from olera_scrapy.forms.dimension import Dimension
-from olera_scrapy.planner import promise
+from olera_scrapy.planner import features
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.reach import Reach
 from olera_scrapy.planner.regression import Floats, RecentMean, YieldModel
-from olera_scrapy.planner.steps import Answer, Offer, Query, Step
+from olera_scrapy.planner.steps import Answer, Proposal, Query, Step
 from olera_scrapy.planner.vocabulary import UNSEEN, Ids, Stock
 
 _SAME_PAGES_TO_GIVE_UP = 5
@@ -36,9 +36,9 @@ class Box:
         self.is_ignored = False
         """The site shows the same page whatever is typed here."""
         self._fields = self.reach.fields
-        self._first = YieldModel(promise.FIRST_PRIOR)
-        self._counted = YieldModel(promise.COUNTED_PRIOR)
-        self._uncounted = YieldModel(promise.UNCOUNTED_PRIOR)
+        self._first = YieldModel(features.FIRST_PRIOR)
+        self._counted = YieldModel(features.COUNTED_PRIOR)
+        self._uncounted = YieldModel(features.UNCOUNTED_PRIOR)
         self._returning = RecentMean(1.0, memory=0.9)
         self._promises = np.zeros(0, np.float32)
         self._taken = np.zeros(0, np.bool_)
@@ -73,9 +73,9 @@ class Box:
             self._learn_first(term, ids, answer)
         elif term in self._open and not answer.failed:
             paging = self._believed(np.array([self._open[term][1:]]).T, ids)
-            features, slots = promise.later_features(self.vocabulary, ids, paging, size)
+            rows, slots = features.later_features(self.vocabulary, ids, paging, size)
             model = self._counted if paging[0, 0] else self._uncounted
-            model.add(features[:, 0], answer.new, max(slots[0], len(answer.records)), clock)
+            model.add(rows[:, 0], answer.new, max(slots[0], len(answer.records)), clock)
         if answer.failed:
             return
         before = self._open.pop(term, None)
@@ -83,7 +83,7 @@ class Box:
         if answer.more and answer.records and answer.step.query == self.asked[term]:
             total = self.form.runs[answer.step.query].total or 0
             shown = (before[2] if before else (answer.step.number - 1) * size) + len(answer.records)
-            known = promise.seen(self.vocabulary, ids)[0] + answer.new
+            known = features.seen(self.vocabulary, ids)[0] + answer.new
             self._open[term] = (ids[0], *Paging(total, shown, answer.new / len(answer.records), known))
 
     def _learn_first(self, term: str, ids: Ids, answer: Answer) -> None:
@@ -92,11 +92,11 @@ class Box:
         if expected:
             self._returning.add(min(answer.new / expected, 1))
         elif holders and answer.records:
-            features = promise.first_features(self.vocabulary, ids, size, promise.novelty(self.stock), clock)
+            rows = features.first_features(self.vocabulary, ids, size, features.novelty(self.stock), clock)
             # A first page also opens the way to the later ones, and tells exactly what they hold.
             total = answer.total if answer.more and answer.total not in self.form.false_totals else None
             later = self._rate_to_end(ids, np.array([total or 0.0]), np.zeros(1))[0]
-            self._first.add(features[:, 0], max(answer.new, later), size, clock)
+            self._first.add(rows[:, 0], max(answer.new, later), size, clock)
         self._is_stale |= bool(holders) and not answer.records
         self.reach.learn(term, [key for key in holders[:100] if key in self.stock.sightings], answer)
         page = frozenset(answer.records)
@@ -126,7 +126,7 @@ class Box:
         if clock - self._fitted_at >= due or (self._is_stale and not self._promises.any()):
             for model in (self._first, self._counted, self._uncounted):
                 model.fit(clock)
-            self._fitted_at, self._odds, self._is_stale = clock, promise.novelty(self.stock), False
+            self._fitted_at, self._odds, self._is_stale = clock, features.novelty(self.stock), False
             for start in range(0, count, _CHUNK):
                 self._score(np.arange(start, min(start + _CHUNK, count)))
         elif self.vocabulary.changed:
@@ -134,18 +134,18 @@ class Box:
 
     def _score(self, ids: Ids) -> None:
         vocabulary, size = self.vocabulary, self.form.page_size
-        features = promise.first_features(vocabulary, ids, size, self._odds, self._fitted_at)
-        known, unseen = promise.seen(vocabulary, ids), vocabulary.counts[UNSEEN, ids]
+        rows = features.first_features(vocabulary, ids, size, self._odds, self._fitted_at)
+        known, unseen = features.seen(vocabulary, ids), vocabulary.counts[UNSEEN, ids]
         # Records of an earlier pass that this one has not seen yet are there for the asking, unless sold.
         returning = self._returning.value * unseen * np.minimum(size / np.maximum(known + unseen, 1), 1)
-        promises = np.maximum(size * self._first.share(features) * (known > 0), returning)
+        promises = np.maximum(size * self._first.share(rows) * (known > 0), returning)
         usable = ~self._taken[ids] & (vocabulary.lengths[ids] >= self.dimension.min_length)
         self._promises[ids] = promises * self.reach.acceptance[vocabulary.shapes[ids]] * usable
 
-    def offers(self) -> list[Offer]:
-        return [] if self.is_ignored else [offer for offer in (self._word(), self._next_page()) if offer]
+    def proposals(self) -> list[Proposal]:
+        return [] if self.is_ignored else list(filter(None, (self._word(), self._next_page())))
 
-    def _word(self) -> Offer | None:
+    def _word(self) -> Proposal | None:
         """The best unasked word. Those in flight are passed over, as they may yet be released."""
         passed: dict[int, float] = {}
         found = None
@@ -160,14 +160,14 @@ class Box:
             elif step in self.form.in_flight:
                 passed[best], self._promises[best] = value, 0
             else:
-                found = Offer(value, step)
+                found = Proposal(value, step)
         self._promises[list(passed)] = list(passed.values())
         return found
 
     def _believed(self, paging: Floats, ids: Ids) -> Floats:
         """`paging` without the totals that are a ceiling, or that known records disprove."""
         totals = paging[0]
-        false = promise.seen(self.vocabulary, ids) > 1.2 * totals + 2
+        false = features.seen(self.vocabulary, ids) > 1.2 * totals + 2
         for ceiling in self.form.false_totals:
             false |= totals == ceiling
         return np.vstack([np.where(false, 0, totals), paging[1:]])
@@ -183,16 +183,16 @@ class Box:
         if not self.reach.matches_words:
             return np.zeros(len(ids))
         rest = np.maximum(totals - shown, 0)
-        unseen = np.clip(totals - promise.seen(self.vocabulary, ids), 0, rest)
+        unseen = np.clip(totals - features.seen(self.vocabulary, ids), 0, rest)
         pages = np.maximum(np.ceil(rest / self.form.page_size), 1)
         return np.where(totals <= (self.form.cap or 10 * self.form.page_size), unseen / pages, 0)
 
-    def _next_page(self) -> Offer | None:
+    def _next_page(self) -> Proposal | None:
         if not self._open:
             return None
         ids, paging = self.open_queries()
-        features, slots = promise.later_features(self.vocabulary, ids, paging, self.form.page_size)
-        shares = np.where(paging[0] > 0, self._counted.share(features), self._uncounted.share(features))
+        rows, slots = features.later_features(self.vocabulary, ids, paging, self.form.page_size)
+        shares = np.where(paging[0] > 0, self._counted.share(rows), self._uncounted.share(rows))
         promises = np.maximum(shares * slots, self._rate_to_end(ids, paging[0], paging[1]))
         if self.form.keeps_query:
             # Going back to another query costs a request, and so would coming back to this one.
@@ -201,7 +201,7 @@ class Box:
         for index in np.argsort(-promises, kind="stable"):
             step = self.form.runs[self.asked[self.vocabulary.terms[ids[index]]]].next_step
             if self.form.is_free(step):
-                return Offer(float(promises[index]), step)
+                return Proposal(float(promises[index]), step)
         return None
 
     def check_word(self) -> Step | None:
@@ -210,7 +210,7 @@ class Box:
         Its known records fill at most half a page, so that others show whatever the order of results.
         """
         ids = np.arange(len(self.vocabulary.terms))
-        known = promise.seen(self.vocabulary, ids)
+        known = features.seen(self.vocabulary, ids)
         fit = np.where(known <= max(self.form.page_size / 2, 1), known, 0) * (self._promises[ids] > 0)
         fit *= self.reach.acceptance[self.vocabulary.shapes[ids]]
         for number in np.argsort(-fit, kind="stable")[: np.count_nonzero(fit)]:

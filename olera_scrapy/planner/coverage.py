@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from olera_scrapy.planner import promise
+from olera_scrapy.planner import features
 from olera_scrapy.planner.box import Box
 from olera_scrapy.planner.vocabulary import ONCE, TWICE, Stock
 
@@ -53,7 +53,7 @@ def _by_totals(boxes: Sequence[Box]) -> float | None:
                 run = box.form.runs[query]
                 total = box.form.total(run)
                 if total and total > 2 * run.shown and len(query.values) == 1 and term in box.vocabulary.ids:
-                    known = promise.seen(box.vocabulary, np.array([box.vocabulary.ids[term]]))[0]
+                    known = features.seen(box.vocabulary, np.array([box.vocabulary.ids[term]]))[0]
                     found += min(known, total)
                     counted += total
     return found / counted if counted >= _ENOUGH_MATCHES else None

@@ -11,7 +11,7 @@ from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.guesses import Guesses, Suggestions
 from olera_scrapy.planner.regression import RecentMean
 from olera_scrapy.planner.splits import Splits
-from olera_scrapy.planner.steps import Answer, Offer, Query, Step
+from olera_scrapy.planner.steps import Answer, Proposal, Query, Step
 from olera_scrapy.planner.vocabulary import Stock
 
 # In a small shop many records share no word with any other, and only guesses reach them.
@@ -61,33 +61,33 @@ class Feedback:
         for vocabulary in self.stock.vocabularies.values():
             vocabulary.changed.clear()
 
-    def offers(self, is_open: Callable[[FormState], bool]) -> Iterator[Offer]:
+    def proposals(self, is_open: Callable[[FormState], bool]) -> Iterator[Proposal]:
         boxes = [box for box in self.boxes.values() if is_open(box.form) and not box.is_ignored]
-        sure = [offer for box in boxes for offer in box.offers()]
+        sure = [proposal for box in boxes for proposal in box.proposals()]
         yield from sure
         for key, splits in self._splits.items():
             if is_open(self._forms[key]):
-                yield from splits.offers(self._new_share.value)
+                yield from splits.proposals(self._new_share.value)
         for query, promise in self._loose.items():
             form = self._forms[query.form]
             if is_open(form) and form.is_free(step := form.runs[query].next_step):
                 ceiling = 2 * self._new_share.value * form.page_size + 0.02
                 effort = 2 if form.keeps_query and form.latest != query else 1
-                yield Offer(min(promise, ceiling) / effort, step)
+                yield Proposal(min(promise, ceiling) / effort, step)
         is_small = len(self.stock.sightings) < _SMALL_SHOP
         may_miss = is_small or self._empty_pages < _EMPTY_SHARE * self.stock.clock
         # Failed guesses alone must not use up the patience while known words wait.
         if not sure or (may_miss and self._empty_lead < _EMPTY_LEAD):
             yield from self._gambles(boxes, has_words=bool(sure))
 
-    def _gambles(self, boxes: Sequence[Box], has_words: bool) -> Iterator[Offer]:
+    def _gambles(self, boxes: Sequence[Box], has_words: bool) -> Iterator[Proposal]:
         """Steps that may well find nothing."""
         for box in boxes:
             # Only a page tells whether a guess was good, so they are not sent side by side.
             if box.form.in_flight and not has_words:
                 continue
-            if offer := self._guesses[box.form.key, box.dimension.name].offer():
-                yield offer
+            if proposal := self._guesses[box.form.key, box.dimension.name].proposal():
+                yield proposal
         if self.stock.clock >= self._next_trial and not self._trials:
             self._next_trial = 2 * self.stock.clock + 1
             for box in boxes:
@@ -97,7 +97,7 @@ class Feedback:
             if step.query in box.form.runs or box.form.dropped:
                 del self._trials[step]
             elif box in boxes and box.form.is_free(step):
-                yield Offer(box.form.page_size, step)
+                yield Proposal(box.form.page_size, step)
 
     def _study(self, answer: Answer) -> None:
         query = answer.step.query

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.planner.box import Box
-from olera_scrapy.planner.steps import Answer, Offer, Step
+from olera_scrapy.planner.steps import Answer, Proposal, Step
 from olera_scrapy.planner.terms import shape, text_terms
 
 _INITIALS = "ajmsrcdelbhtpgkwfnviou"
@@ -124,7 +124,7 @@ class Guesses:
         hope = 0.5 * self._box.form.page_size / (1 + len(self._yields))
         return (sum(recent) + max(hope, 0.5)) / (len(recent) + 1)
 
-    def offer(self) -> Offer | None:
+    def proposal(self) -> Proposal | None:
         box = self._box
         basis = self._suggestions.version, box.reach.fields, len(box.vocabulary.held).bit_length()
         if basis != self._basis:
@@ -135,5 +135,5 @@ class Guesses:
             if not box.has_room_for(term) or box.holders(term) or acceptance[shape(term)] < 0.1:
                 del self._terms[index]
             elif box.form.is_free(step := Step(box.query_for(term))):
-                return Offer(self._promise, step)
+                return Proposal(self._promise, step)
         return None

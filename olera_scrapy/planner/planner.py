@@ -12,8 +12,8 @@ from olera_scrapy.planner import coverage
 from olera_scrapy.planner.feedback import Feedback
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.routes import Routes
-from olera_scrapy.planner.steps import Answer, Offer, Run, Step, is_round
-from olera_scrapy.planner.wishes import Wishes
+from olera_scrapy.planner.steps import Answer, Proposal, Run, Step, is_round
+from olera_scrapy.planner.user_values import UserValues
 
 StopReason = Literal["whole stock", "saturated", "no more queries"]
 
@@ -38,7 +38,7 @@ class Planner:
         self._forms: dict[str, FormState] = {}
         self._routes: dict[str, Routes] = {}
         self._feedback = Feedback(domain)
-        self._wishes = Wishes(domain)
+        self._user_values = UserValues(domain)
         self._early: deque[tuple[Step, tuple[int, ...], int | None, bool, str]] = deque()
         self._owed: list[Step] = []
         self._seen: set[int] = set()
@@ -53,7 +53,7 @@ class Planner:
         form = self._forms[key] = FormState(key, dimensions, page_size, self._feedback.stock.domain)
         self._routes[key] = Routes(form)
         self._feedback.add_form(form)
-        self._wishes.add_form(form)
+        self._user_values.add_form(form)
         self._dry_pages = 0
         early, self._early = self._early, deque()
         for step, records, total, more, outcome in early:
@@ -75,7 +75,7 @@ class Planner:
     def suggest(self, concept: str, values: Iterable[str], *, first: bool = False) -> None:
         """Offers values whose words may be tried. With `first`, each is asked whole, before anything else."""
         if first:
-            self._wishes.add(concept, values)
+            self._user_values.add(concept, values)
         else:
             self._feedback.suggestions.add(concept, values)
 
@@ -109,7 +109,7 @@ class Planner:
 
     def _learn(self, form: FormState, run: Run, answer: Answer) -> None:
         # Only the planner's own best bets say anything about saturation.
-        is_bet = not (answer.failed or self._leader() or self._wishes.includes(run.query))
+        is_bet = not (answer.failed or self._leader() or self._user_values.includes(run.query))
         run.add(answer)
         form.learn(run, answer)
         self._check_listing(run, answer)
@@ -146,7 +146,7 @@ class Planner:
     @property
     def unplaced_values(self) -> list[tuple[str, str]]:
         """The concept and value of each `first` suggestion that `choose` found no form to take."""
-        return list(self._wishes.unplaced)
+        return list(self._user_values.unplaced)
 
     @property
     def stop_reason(self) -> StopReason | None:
@@ -172,14 +172,14 @@ class Planner:
         for owed in self._owed:
             if is_open(form := self._forms[owed.query.form]) and form.is_free(owed):
                 return owed
-        if step := self._wishes.first_page(is_open):
+        if step := self._user_values.first_page(is_open):
             return step
         if self._has_whole_stock():
             return None
         if leader := self._leader():
-            offer = self._routes[leader.key].offer() if is_open(leader) else None
-            return offer.step if offer else None
-        if step := self._wishes.later_page(is_open):
+            proposal = self._routes[leader.key].proposal() if is_open(leader) else None
+            return proposal.step if proposal else None
+        if step := self._user_values.later_page(is_open):
             return step
         if self._is_saturated():
             return None
@@ -187,11 +187,11 @@ class Planner:
         if self._is_listed() and (step := self._check(is_open)):
             in_flight = sum(len(form.in_flight) for form in self._live_forms())
             return step if self._checks + in_flight < self._checks_needed() else None
-        offers: list[Offer] = list(self._feedback.offers(is_open))
-        offers += filter(
-            None, (self._routes[key].offer() for key, form in self._forms.items() if is_open(form))
+        proposals: list[Proposal] = list(self._feedback.proposals(is_open))
+        proposals += filter(
+            None, (self._routes[key].proposal() for key, form in self._forms.items() if is_open(form))
         )
-        return max(offers, key=lambda offer: offer.promise).step if offers else None
+        return max(proposals, key=lambda proposal: proposal.promise).step if proposals else None
 
     def _live_forms(self) -> list[FormState]:
         return [form for form in self._forms.values() if not form.dropped]

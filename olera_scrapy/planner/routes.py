@@ -10,7 +10,7 @@ from dataclasses import replace
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.partition import Part, cut
 from olera_scrapy.planner.regression import RecentMean
-from olera_scrapy.planner.steps import Answer, Offer, Query, Run, Step
+from olera_scrapy.planner.steps import Answer, Proposal, Query, Run, Step
 
 _WILDCARDS = "%*"
 _COMMONEST_LETTER = "e"
@@ -56,10 +56,10 @@ class Routes:
             return self._yield.value >= _RICH or not self._form.boxes
         return self._letter is not None
 
-    def offer(self) -> Offer | None:
+    def proposal(self) -> Proposal | None:
         promise = math.inf if self.is_leading else self._yield.value * self._form.page_size
         steps = (self._next_step(query) for query in self._open_queries())
-        return next((Offer(promise, step) for step in steps if self._form.is_free(step)), None)
+        return next((Proposal(promise, step) for step in steps if self._form.is_free(step)), None)
 
     def learn(self, answer: Answer) -> None:
         if part := self._own.get(answer.step.query):

@@ -12,7 +12,7 @@ from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.partition import Part, cut
 from olera_scrapy.planner.regression import RecentMean
-from olera_scrapy.planner.steps import Answer, Offer, Query, Run, Step
+from olera_scrapy.planner.steps import Answer, Proposal, Query, Run, Step
 
 _WORDS_A_SPLIT = 12
 _MOST_WORDS = 4
@@ -108,7 +108,7 @@ class Splits:
             # The site matches any of the words, so a further one never narrows.
             self._widening.add(way)
 
-    def offers(self, fading: float) -> Iterator[Offer]:
+    def proposals(self, fading: float) -> Iterator[Proposal]:
         """`fading` is the share of a page that is new these days, which an old yield cannot far exceed."""
         for way, queue in self._queues.items():
             while queue and queue[0][2] in self._form.runs:
@@ -116,4 +116,4 @@ class Splits:
             steps = (Step(query) for _, _, query in queue)
             step = next(filter(self._form.is_free, steps), None)
             if step and way not in self._widening:
-                yield Offer(min(self._yields[way].value, 2 * fading * self._form.page_size + 0.02), step)
+                yield Proposal(min(self._yields[way].value, 2 * fading * self._form.page_size + 0.02), step)

@@ -24,7 +24,7 @@ class Step:
     """The result page, from 1."""
 
 
-class Offer(NamedTuple):
+class Proposal(NamedTuple):
     """A step, and how many new records it promises."""
 
     promise: float

@@ -44,9 +44,7 @@ def claim_domain(database: Database, domain: Domain) -> None:
 
 def _definition(database: Database) -> str | None:
     with database.read() as connection:
-        return next(
-            (str(text) for (text,) in rows(connection, "SELECT value FROM olera WHERE name = 'domain'")), None
-        )
+        return connection.exec_driver_sql("SELECT value FROM olera WHERE name = 'domain'").scalar()
 
 
 def _built(kind: type[T], data: dict[str, Any]) -> T:

@@ -10,13 +10,14 @@ from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock, normalise
+from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_book
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.rows import COLUMNS, Row, combined, storable
-from olera_scrapy.store.search import MOST_COUNTED, Search, searchable
+from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
 from olera_scrapy.store.sql import batched, is_sqlite, rows, rows_in, run
 
@@ -98,11 +99,6 @@ class Repository:
         with self.database.read() as connection:
             return next(iter(self._books(connection, [book_id])), None) if 0 < book_id < 2**63 else None
 
-    @property
-    def searchable(self) -> list[str]:
-        """The names that `search` takes."""
-        return list(searchable(self.domain))
-
     def search(
         self,
         criteria: Mapping[str, str],
@@ -135,6 +131,13 @@ class Repository:
         with self.database.read() as connection:
             found = rows(connection, "SELECT site, count(*) FROM listings GROUP BY site")
         return dict(sorted((site, number) for site, number in found))
+
+    def require_sites(self, names: Iterable[str]) -> None:
+        """Refuse a name that no listing has, since it is most likely mistyped."""
+        for name in names:
+            if name not in (sites := self.sites()):
+                known = ", ".join(sites) or "none yet"
+                raise InputError(f"No listing is from {name!r}. The sites are: {known}.")
 
     def rebuild(self, *, forget: Iterable[str] = ()) -> Counts:
         """Normalise and match all listings again, after deleting those of the sites to `forget`."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import InputError
@@ -22,7 +23,6 @@ __all__ = ["MOST_COUNTED", "Search", "searchable"]
 MOST_COUNTED = 10_000
 _MOST_RANKED = 1000
 _MOST_WORDS = 32
-_KEYWORD = "keyword"
 
 _AllOf = tuple[tuple[str, ...], ...]
 """A book must have one term of each group."""
@@ -35,7 +35,7 @@ def searchable(domain: Domain) -> dict[str, tuple[str, ...]]:
         name: tuple(field for field in each.fields if field in known)
         for name, each in domain.concepts.items()
     }
-    names |= {name: (name,) for name in known if name not in names} | {_KEYWORD: tuple(known)}
+    names |= {name: (name,) for name in known if name not in names} | {KEYWORD: tuple(known)}
     return {name: fields for name, fields in names.items() if fields}
 
 
@@ -60,7 +60,7 @@ class Search:
             if not text.strip():
                 continue
             fields, words = _understood(text, names[name], domain)
-            starts = [known[field] for field in fields] + ([""] if name == _KEYWORD else [])
+            starts = [known[field] for field in fields] + ([""] if name == KEYWORD else [])
             best = [known[field] for field in fields if field in leading] or starts
             # Text without any word must find nothing, and no book has the term "_none".
             for word in list(dict.fromkeys(words))[:_MOST_WORDS] or ["_none"]:
@@ -77,11 +77,8 @@ class Search:
     def count(self, connection: Connection) -> int:
         """How many books match, up to one more than MOST_COUNTED."""
         sql, arguments = _select(connection, self._all)
-        return int(
-            rows(connection, f"SELECT count(*) FROM ({sql} LIMIT {MOST_COUNTED + 1}) AS hits", *arguments)[0][
-                0
-            ]
-        )
+        counting = f"SELECT count(*) FROM ({sql} LIMIT {MOST_COUNTED + 1}) AS hits"
+        return int(rows(connection, counting, *arguments)[0][0])
 
     def ids(self, connection: Connection) -> Iterator[int]:
         """The ids of all matching books, best first."""

@@ -1,4 +1,4 @@
-"""What the database remembers of a site between crawls: its forms, sample pages and a homeless rule."""
+"""What the database remembers of a site between crawls: its forms, sample pages and a rule that has no file."""
 
 import time
 import zlib

@@ -8,7 +8,7 @@ from olera_scrapy.domain.text import as_list, words
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.store.repository import Book, StoredListing
 
-__all__ = ["Entry", "entry_for", "label_of"]
+__all__ = ["BookEntry", "entry_for", "label_of"]
 
 _TINTS = 8
 _ACRONYMS = ("isbn", "url")
@@ -35,7 +35,7 @@ class Sourced:
 
 
 @dataclass(frozen=True)
-class Entry:
+class BookEntry:
     name: str
     initial: str
     tint: int
@@ -56,7 +56,7 @@ def label_of(name: str) -> str:
     return name.upper() if name in _ACRONYMS else name.replace("_", " ").capitalize()
 
 
-def entry_for(book: Book, domain: Domain) -> Entry:
+def entry_for(book: Book, domain: Domain) -> BookEntry:
     values = book.values
     name = _text(values, domain.name_field)
     facts = [
@@ -67,7 +67,7 @@ def entry_for(book: Book, domain: Domain) -> Entry:
         and (text := _text(values, field.name))
     ]
     offered = {field.name for field in domain.fields.values() if field.role == "offer"}
-    return Entry(
+    return BookEntry(
         name=name or f"(no {domain.name_field})",
         initial=_initial(name),
         tint=crc32(name.encode("utf-8", "replace")) % _TINTS,

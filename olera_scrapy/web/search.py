@@ -13,6 +13,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from olera_scrapy.domain import Domain
+from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.files import export
 from olera_scrapy.store.repository import Results
 from olera_scrapy.store.search import searchable
@@ -23,7 +24,6 @@ from olera_scrapy.web.workspace import Workspace
 __all__ = ["ROUTES"]
 
 PAGE_SIZE = 20
-_KEYWORD = "keyword"
 _BOXES = 4
 _ROWS_A_CHUNK = 200
 
@@ -61,7 +61,7 @@ def search_page(request: Request) -> Response:
             hidden = (
                 repository.search(asked.criteria, limit=0, include_unavailable=True).total - results.total
             )
-    names = [name for name in searchable(domain) if name != _KEYWORD]
+    names = [name for name in searchable(domain) if name != KEYWORD]
     boxes = [name for number, name in enumerate(names) if number < _BOXES or name in asked.criteria]
     last = max(ceil(results.total / PAGE_SIZE), 1)
     if results.more and results.books:
@@ -72,7 +72,7 @@ def search_page(request: Request) -> Response:
         domain=domain,
         asked=asked,
         boxes={name: label_of(name) for name in boxes},
-        creator=next((name for name in names if name == domain.field_for("creator")), _KEYWORD),
+        creator=next((name for name in names if name == domain.field_for("creator")), KEYWORD),
         results=results,
         start=start,
         entries=[entry_for(book, domain) for book in results.books],

@@ -51,8 +51,7 @@ def command(
         raise InputError(f"{output} is the database itself. Name another file with -o.")
     with Database.open(db, create=False) as database:
         repository = Repository(database)
-        if site is not None and site not in (sites := repository.sites()):
-            raise InputError(f"No listing is from {site!r}. The sites are: {', '.join(sites) or 'none yet'}.")
+        repository.require_sites([] if site is None else [site])
         if by == Unit.LISTING:
             sheet = export.listing_sheet(repository.listings(site), repository.domain)
         else:

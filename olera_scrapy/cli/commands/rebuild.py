@@ -19,18 +19,14 @@ def command(
 ) -> None:
     """Clean and match all listings again, and make the books anew."""
     from olera_scrapy.domain import load_domain
-    from olera_scrapy.errors import InputError
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.repository import Repository
 
     with Database.open(db, create=False) as database:
         with database.write():
             repository = Repository(database, load_domain(domain) if domain else None)
-            sites, before = repository.sites(), repository.counts()
-            if unknown := [site for site in forget or () if site not in sites]:
-                raise InputError(
-                    f"No listing is from {unknown[0]!r}. The sites are: {', '.join(sites) or 'none'}."
-                )
+            before = repository.counts()
+            repository.require_sites(forget or ())
             repository.rebuild(forget=forget or ())
         after = repository.counts()
     typer.echo(

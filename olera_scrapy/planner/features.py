@@ -1,4 +1,4 @@
-"""How many new records the pages of word queries promise."""
+"""The features from which the new records on a word's pages are predicted."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.steps import Query, Step
 
 
-class Wishes:
+class UserValues:
     """Each value is asked once, in the dimension that suits its concept best, and paged to its end."""
 
     def __init__(self, domain: Domain) -> None:
@@ -40,14 +40,14 @@ class Wishes:
         passed = []
         found = None
         while self._waiting and found is None:
-            wish = self._waiting.popleft()
-            placed = self._place(*wish)
+            pair = self._waiting.popleft()
+            placed = self._place(*pair)
             if placed is None:
-                self.unplaced.append(wish)
+                self.unplaced.append(pair)
             elif placed[1] in placed[0].runs:
                 self._paging.append(placed)
             else:
-                passed.append(wish)
+                passed.append(pair)
                 if is_open(placed[0]) and placed[0].is_free(Step(placed[1])):
                     found = Step(placed[1])
         self._waiting.extendleft(reversed(passed))
