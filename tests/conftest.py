@@ -10,6 +10,8 @@ from tests.support.postgres import postgres_server
 
 # Scrapy's cookie handling would otherwise download the public suffix list.
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+# As the command does: NumPy's idle threads would spin on the cores that other tests need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",

@@ -53,6 +53,7 @@ def execute(db_url, statement):
     return tables
 
 
+@pytest.mark.slow
 def test_processes_that_make_and_fill_one_database_at_once_make_each_book_once(db_url):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": ROOT}
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, db_url, site], **pipes) for site in "abc"]

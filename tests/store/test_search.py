@@ -47,7 +47,10 @@ def test_what_is_out_of_stock_is_hidden_unless_asked_for(repository, add):
     add("a", *SHELF)
     assert found(repository, {"title": "atlas"}) == []
     assert found(repository, {"title": "atlas"}, include_unavailable=True) == [6]
-    assert [repository.search({}, include_unavailable=wish).total for wish in (False, True)] == [6, 7]
+    assert [repository.search({}, include_unavailable=everything).total for everything in (False, True)] == [
+        6,
+        7,
+    ]
     add("b", SHELF[6] | {"availability": "In stock"})
     assert found(repository, {"title": "atlas"}) == [6]
 

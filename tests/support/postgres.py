@@ -37,10 +37,11 @@ class Postgres:
         return f"postgresql://olera@127.0.0.1:{self.port}/{name}"
 
     def new_database(self):
+        """An empty schema, which is all that the product sees. A real database would copy 300 files."""
         name = f"test{next(self.numbers)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"create database {name}")
-        return self.url(name)
+            connection.execute(f"create schema {name}")
+        return f"{self.url('postgres')}?options=-csearch_path%3D{name}"
 
 
 @contextmanager

@@ -14,6 +14,8 @@ from olera_scrapy.store.sites import KnownForm, SiteMemory
 from tests.support.crawling import Workplace
 from tests.support.shop import Shop, cards, make_books, rows
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=30_000)
 BOOKS = make_books(12)
 

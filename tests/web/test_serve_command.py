@@ -5,6 +5,8 @@ import threading
 from contextlib import ExitStack, contextmanager
 from urllib.request import urlopen
 
+import pytest
+
 from tests.support.crawling import Workplace
 from tests.support.processes import OLERA, olera, wait_for
 from tests.support.shop import Shop, make_books, rows
@@ -47,6 +49,7 @@ def test_it_starts_without_a_database_makes_none_and_ends_on_ctrl_c(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_two_crawls_and_the_app_share_one_sqlite_file(tmp_path):
     work, gate, books = Workplace(tmp_path), threading.Event(), make_books(150)
     shops = {"one": Gated(books[:100], gate), "two": Gated(books[50:], gate, layout=rows)}

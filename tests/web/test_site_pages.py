@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
@@ -49,6 +50,7 @@ def test_an_imported_source_has_a_page_whatever_its_name(app):
     assert app.get("/sites/unknown").status == 404
 
 
+@pytest.mark.slow
 def test_the_page_follows_a_crawl_without_a_reload(app, tab):
     with Database.open(app.db) as database:
         job = join(database)
