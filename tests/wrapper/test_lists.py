@@ -392,3 +392,34 @@ def test_records_in_comments_and_scripts_are_not_on_the_page():
     extractor = taught([listing(card, TRAINING)], record(BOOKS[0], "title"))
     hidden = f"<!-- {card(BOOKS[9])} --><script>x = '{card(BOOKS[10])}'</script>{card(BOOKS[11])}"
     assert extractor.extract(page_of(hidden)) == [{"title": BOOKS[11].title}]
+
+
+def test_a_stray_closing_tag_does_not_end_the_list():
+    def hits(books, stray=""):
+        items = (
+            f"<p class=hit><b>{b.title}</b> <i>{b.year}</i></p>{stray * (at == 1)}"
+            for at, b in enumerate(books)
+        )
+        return page_of(f"<div id=results>{''.join(items)}</div>")
+
+    extractor = taught([hits(TRAINING)], {"title": BOOKS[0].title, "year": str(BOOKS[0].year)})
+    assert [it["title"] for it in extractor.extract(hits(BOOKS[6:11], "</div>"))] == [
+        b.title for b in BOOKS[6:11]
+    ]
+
+
+def test_a_record_with_no_element_runs_on_over_more_links_than_training_showed():
+    def authors(count):
+        return ", ".join(f"<a href=/a/{n}>Ann Lee{n}</a>" for n in range(count))
+
+    def lines(*counts):
+        items = (
+            f"<a href=/b/{b.year}><b>{b.title}</b></a> by {authors(count)} <i>{b.year}</i><br>"
+            for b, count in zip(BOOKS, counts, strict=False)
+        )
+        return page_of(f"<div>{''.join(items)}</div>")
+
+    example = {"title": BOOKS[0].title, "author": "Ann Lee0", "year": str(BOOKS[0].year)}
+    found = taught([lines(1, 1, 1, 1)], example).extract(lines(1, 6, 1))
+    assert [it["year"] for it in found] == [str(b.year) for b in BOOKS[:3]]
+    assert len(found[1]["author"]) == 6

@@ -12,7 +12,7 @@ from olera_scrapy.errors import RuleError
 from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.anchors import best_block
-from olera_scrapy.wrapper.extract.lists import ListFinder, most_similar
+from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.plain_text import TextFinder
 from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader, Values
 from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
@@ -63,7 +63,7 @@ class Extractor:
         single = self._single(html) if self._singles else []
         matches = [match for finder in self._lists for match in finder.find(html)]
         if len(self._lists) > 1:
-            matches = most_similar(matches, by_score=False)
+            matches = _most_similar(matches)
         if single and (
             not matches or _similarity(single) >= max(m.plan.fit.similarity for m in matches) - 0.1
         ):
@@ -123,6 +123,20 @@ def by_signatures(extractor: RecordExtractor) -> Extractor:
         kind = type(extractor).__name__
         raise RuleError(f"A {kind} has no signatures to show, change or save. Use a rule from `olera learn`.")
     return extractor
+
+
+def _most_similar(matches: list[BlockMatch]) -> list[BlockMatch]:
+    """Section 5: where the records of several templates overlap, the most similar one is kept."""
+    taken = bytearray(max((match.end for match in matches), default=0))
+    kept = []
+    for match in sorted(
+        matches, key=lambda it: (-it.plan.fit.similarity, -len(it.plan.steps), it.end - it.start)
+    ):
+        start, end = match.start, used_end(match)
+        if taken.find(1, start, end) < 0:
+            taken[start:end] = b"\1" * (end - start)
+            kept.append(match)
+    return sorted(kept, key=lambda match: match.start)
 
 
 def _similarity(found: Found) -> float:

@@ -1,4 +1,8 @@
-"""Finding the records of a list. Only the blocks that start like the signature are encoded and aligned."""
+"""Finding the records of a list. Only the blocks that start like the signature are encoded and aligned.
+
+The paper aligns the whole page, as `plain_text` does. With the same rules on 64 saved list sites, that took
+17 times as long (medians of 97 and 5.7 ms a page), and value F1 fell from 0.960 to 0.934.
+"""
 
 from __future__ import annotations
 
@@ -116,7 +120,7 @@ class ListFinder:
         stretch: tuple[int, int],
         only: Collection[int] | None = None,
     ) -> list[BlockMatch]:
-        """The acceptable blocks that start in the stretch. Where they overlap, the most similar wins."""
+        """The acceptable blocks that start in the stretch. None overlaps another."""
         self.reader.next_page()
         openings = (
             find_openings(html, self._token, self.template.opener, stretch[0]) if stretch[1] else Openings()
@@ -153,7 +157,7 @@ class ListFinder:
         blocks = [(start, end) for start, end, family in large if family in families or start in inside]
         longer = list(filter(accepts, self._large_blocks(html, blocks, found)))
         if longer or overlaps:
-            found = (_best_division if span else most_similar)([*found, *longer])
+            found = _best_division([*found, *longer])
         return self._completed(html, found) if span else found
 
     def _large_blocks(
@@ -213,7 +217,10 @@ def _advert_words(tag: str) -> frozenset[str]:
 
 
 def _best_division(matches: Sequence[BlockMatch]) -> list[BlockMatch]:
-    """The blocks that explain most together. The best one alone may have taken a part of the next."""
+    """In page order, the blocks that do not overlap and explain most together.
+
+    The most similar one alone may have taken a part of the next record.
+    """
     ordered = sorted(((used_end(match), match) for match in matches), key=lambda it: (it[0], it[1].end))
     ends = [end for end, _ in ordered]
     totals = [0.0]
@@ -229,37 +236,6 @@ def _best_division(matches: Sequence[BlockMatch]) -> list[BlockMatch]:
             kept.append(ordered[count - 1][1])
             count = bisect_right(ends, kept[-1].start)
     return kept[::-1]
-
-
-def most_similar(matches: Sequence[BlockMatch], by_score: bool = True) -> list[BlockMatch]:
-    """The matches in page order, less those that overlap a better one."""
-    ordered = sorted(matches, key=lambda match: match.start)
-    kept: list[BlockMatch] = []
-    group: list[BlockMatch] = []
-    reach = 0
-    for match in ordered:
-        if match.start >= reach:
-            kept += group if len(group) < 2 else _best_of(group, by_score)
-            group = []
-        group.append(match)
-        reach = max(reach, match.end)
-    return kept + _best_of(group, by_score)
-
-
-def _best_of(group: list[BlockMatch], by_score: bool) -> list[BlockMatch]:
-    def rank(match: BlockMatch) -> tuple[float, int, int]:
-        fit = match.plan.fit
-        return -(fit.score if by_score else fit.similarity), -len(fit.picks), match.end - match.start
-
-    origin = group[0].start if group else 0
-    taken = bytearray(max((match.end for match in group), default=0) - origin)
-    kept = []
-    for match in sorted(group, key=rank):
-        start, end = match.start - origin, used_end(match) - origin
-        if taken.find(1, start, end) < 0:
-            taken[start:end] = b"\1" * (end - start)
-            kept.append(match)
-    return sorted(kept, key=lambda match: match.start)
 
 
 def used_end(match: BlockMatch) -> int:

@@ -14,7 +14,7 @@ from olera_scrapy.wrapper.symbols import Symbol
 
 
 class TextFinder:
-    """Approximate matching over the whole page, as the paper has it."""
+    """Approximate matching over the whole page, as the paper has it: no tag shows where a record starts."""
 
     def __init__(self, template: Template) -> None:
         self.template, self._reader = template, BlockReader(template)

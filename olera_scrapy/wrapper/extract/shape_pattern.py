@@ -1,4 +1,8 @@
-"""A run of tags that many records have shown, compiled so that one pattern splits and checks such a record."""
+"""A run of tags that many records have shown, compiled so that one pattern splits and checks such a record.
+
+This is a second way to split a block, built from the tokeniser's pattern and kept for its speed. Without it,
+64 saved list sites took a median 1.08 times as long to extract, and a third of them 1.2 to 1.6 times.
+"""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ _LISTED_IF_NAMED = tags("div p")
 
 @dataclass(frozen=True)
 class PlacedExample:
-    """An example on its page. The other fields are what was found out by trying it on other records."""
+    """An example on its page, and what was found out by trying it on other records."""
 
     document: Document
     documents: Sequence[Document]

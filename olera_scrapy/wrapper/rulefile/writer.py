@@ -1,4 +1,7 @@
-"""Writing a rule file: the same way each time, one column a line, so that a change reads as a diff."""
+"""Writing a rule file: the same way each time, one column a line, so that a change reads as a diff.
+
+A repair is stamped with a hash of this text, so its layout cannot be left to a TOML library.
+"""
 
 from __future__ import annotations
 
