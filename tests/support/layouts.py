@@ -47,7 +47,7 @@ _PUBLISHERS = ("Harbour Press", "Lantern Books", "Quill & Sons", "Northgate", "A
 
 
 @dataclass(frozen=True)
-class Book(stock.Book):
+class Book(stock.StockItem):
     @property
     def publisher(self) -> str:
         return _PUBLISHERS[self.number % len(_PUBLISHERS)]

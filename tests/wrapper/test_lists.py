@@ -381,6 +381,7 @@ def test_a_value_is_not_cut_out_of_another_field_if_an_attribute_has_it():
     assert extractor.extract(listing(item, BOOKS[9:10])) == [{"title": BOOKS[9].title, "shelf": "Twentys"}]
 
 
+@pytest.mark.slow
 def test_a_page_of_three_megabytes_in_an_undeclared_charset():
     extractor = taught([listing(card, TRAINING)], record(BOOKS[0], "title author isbn"))
     raw = listing(card, BOOKS * 800).html.encode("cp1252")
@@ -408,18 +409,13 @@ def test_a_stray_closing_tag_does_not_end_the_list():
     ]
 
 
-def test_a_record_with_no_element_runs_on_over_more_links_than_training_showed():
-    def authors(count):
-        return ", ".join(f"<a href=/a/{n}>Ann Lee{n}</a>" for n in range(count))
-
-    def lines(*counts):
-        items = (
-            f"<a href=/b/{b.year}><b>{b.title}</b></a> by {authors(count)} <i>{b.year}</i><br>"
-            for b, count in zip(BOOKS, counts, strict=False)
+def test_a_record_of_several_rows_runs_on_over_more_rows_than_training_showed():
+    def table(*spacers):
+        rows = (
+            f"<tr><td><b>{b.title}</b></td></tr>{'<tr><td></td></tr>' * count}<tr><td><i>{b.year}</i></td></tr>"
+            for b, count in zip(BOOKS, spacers, strict=False)
         )
-        return page_of(f"<div>{''.join(items)}</div>")
+        return page_of(f"<table>{''.join(rows)}</table>")
 
-    example = {"title": BOOKS[0].title, "author": "Ann Lee0", "year": str(BOOKS[0].year)}
-    found = taught([lines(1, 1, 1, 1)], example).extract(lines(1, 6, 1))
-    assert [it["year"] for it in found] == [str(b.year) for b in BOOKS[:3]]
-    assert len(found[1]["author"]) == 6
+    wanted = [{"title": b.title, "year": str(b.year)} for b in BOOKS[:3]]
+    assert taught([table(0, 0, 0, 0)], wanted[0]).extract(table(0, 3, 0)) == wanted

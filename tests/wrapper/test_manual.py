@@ -30,6 +30,7 @@ def blocks(name, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", read(name))
 
 
+@pytest.mark.slow
 def test_the_commands_that_add_a_site_print_what_the_page_shows():
     steps = "".join(blocks("add-a-site.md", "console")).replace("\\\n", "").split("$ olera ")[1:]
     with serving(open_shops(read_stock())[0]) as url:

@@ -105,6 +105,7 @@ def test_a_page_of_one_broken_piece_over_and_over_has_no_record(piece):
     assert extractor.extract(Page(piece * 20_000)) == []
 
 
+@pytest.mark.slow
 @given(soup, soup, soup)
 def test_any_page_gives_a_rule_that_survives_its_file_or_a_clear_error(before, between, other):
     page = Page(f"{before}Dune{between}1965{before}Emma{between}1815")
