@@ -165,6 +165,7 @@ def test_a_planner_without_forms_has_no_queries() -> None:
     assert (planner.choose(), planner.stop_reason, planner.coverage()) == (None, "no more queries", None)
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None)
 @given(
     count=st.integers(0, 260),

@@ -154,6 +154,7 @@ RECORDS = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("largest_block", [3, 200])
 @settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @given(st.lists(RECORDS, min_size=4, max_size=9), st.data())
