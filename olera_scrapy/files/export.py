@@ -13,7 +13,7 @@ from olera_scrapy.domain.model import Domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, StoredListing
 
-__all__ = ["MEDIA_TYPES", "Sheet", "book_sheet", "listing_sheet", "text_chunks", "write"]
+__all__ = ["MEDIA_TYPES", "Export", "book_sheet", "listing_sheet", "text_chunks", "write"]
 
 BOOK_COLUMNS = ("sites", "available")
 LISTING_COLUMNS = ("book_id", "found_on", "found_by", "found_at", "changed_at", "gone")
@@ -33,7 +33,7 @@ _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Export:
     """Rows to write. They can be read once."""
 
     domain: Domain
@@ -42,7 +42,7 @@ class Sheet:
     rows: Iterable[dict[str, Any]]
 
 
-def book_sheet(books: Iterable[Book], domain: Domain) -> Sheet:
+def book_sheet(books: Iterable[Book], domain: Domain) -> Export:
     offered = [field.name for field in domain.fields.values() if field.role == "offer"]
 
     def row(book: Book) -> dict[str, Any]:
@@ -56,19 +56,19 @@ def book_sheet(books: Iterable[Book], domain: Domain) -> Sheet:
             book.values, sites=sites, available=book.available, sources=book.sources, listings=offers
         )
 
-    return Sheet(domain, [*domain.fields, *BOOK_COLUMNS, "other"], map(row, books))
+    return Export(domain, [*domain.fields, *BOOK_COLUMNS, "other"], map(row, books))
 
 
-def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Sheet:
+def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Export:
     def row(each: StoredListing) -> dict[str, Any]:
         origin = {"site": each.site, "book_id": each.book_id, "found_on": each.page, "found_by": each.query}
         times = {"found_at": _time(each.found_at), "changed_at": _time(each.changed_at)}
         return _beside(each.values, **origin, **times, gone=each.gone, raw=(each.detail_raw or {}) | each.raw)
 
-    return Sheet(domain, ["site", *domain.fields, *LISTING_COLUMNS, "other"], map(row, listings))
+    return Export(domain, ["site", *domain.fields, *LISTING_COLUMNS, "other"], map(row, listings))
 
 
-def write(sheet: Sheet, form: str, file: IO[bytes]) -> None:
+def write(sheet: Export, form: str, file: IO[bytes]) -> None:
     """Write the sheet in one of the MEDIA_TYPES."""
     if form == "xlsx":
         _write_xlsx(sheet, file)
@@ -76,7 +76,7 @@ def write(sheet: Sheet, form: str, file: IO[bytes]) -> None:
         file.writelines(text_chunks(sheet, form))
 
 
-def text_chunks(sheet: Sheet, form: str) -> Iterator[bytes]:
+def text_chunks(sheet: Export, form: str) -> Iterator[bytes]:
     """The sheet as "jsonl" or "csv", in UTF-8, a row at a time."""
     if form not in ("jsonl", "csv"):
         raise InputError(f"There is no format {form!r}. Choose one of {', '.join(MEDIA_TYPES)}.")
@@ -112,7 +112,7 @@ def _cell(value: object) -> str:
     return "; ".join(value) if isinstance(value, list) else str(value)
 
 
-def _csv_lines(sheet: Sheet) -> Iterator[bytes]:
+def _csv_lines(sheet: Export) -> Iterator[bytes]:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
 
@@ -133,7 +133,7 @@ def _csv_lines(sheet: Sheet) -> Iterator[bytes]:
         yield line(_cells(row | hyphenated, sheet.columns))
 
 
-def _write_xlsx(sheet: Sheet, file: IO[bytes]) -> None:
+def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -141,7 +141,7 @@ def _write_xlsx(sheet: Sheet, file: IO[bytes]) -> None:
     numbers = {name for name, field in sheet.domain.fields.items() if field.kind in ("price", "count")}
 
     def new_page() -> Any:
-        page = workbook.create_sheet(f"Sheet{len(workbook.sheetnames) + 1}")
+        page = workbook.create_sheet(f"Export{len(workbook.sheetnames) + 1}")
         page.freeze_panes = "A2"
         page.append([cell(page, "", name) for name in sheet.columns])
         return page

@@ -12,7 +12,7 @@ from olera_scrapy.domain.values import is_out_of_stock
 from olera_scrapy.integrate.clusters import Member, cluster
 from olera_scrapy.integrate.matching import block_keys, matcher_for
 from olera_scrapy.store.keys import identifier_field
-from olera_scrapy.store.rows import COLUMNS, Row
+from olera_scrapy.store.rows import COLUMNS, ListingRow
 from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
 from olera_scrapy.store.terms import book_terms
 
@@ -40,7 +40,7 @@ class Linker:
         self._reread: set[int] = set()
         """The books whose listings are not all at hand."""
 
-    def save(self, new: Sequence[Row], changed: Sequence[tuple[Row, Record]]) -> int:
+    def save(self, new: Sequence[ListingRow], changed: Sequence[tuple[ListingRow, Record]]) -> int:
         """Store new rows, and changed ones with their former values. Gives the growth in books."""
         moved = [
             (row, before) for row, before in changed if self._described(row.values) != self._described(before)
@@ -89,7 +89,7 @@ class Linker:
         self._new_books[number := next(self._book_ids)] = identifier
         return number
 
-    def _place_identified(self, arrivals: Sequence[Row]) -> None:
+    def _place_identified(self, arrivals: Sequence[ListingRow]) -> None:
         named = [
             (row, str(row.values[self._identifier])) for row in arrivals if self._identifier in row.values
         ]
@@ -103,7 +103,7 @@ class Linker:
 
     def _regroup(self, touched: set[int], arrived: set[int], batch_size: int) -> None:
         """Cluster again all unidentified listings that the touched keys reach, directly or through others."""
-        found: dict[int, Row] = {}
+        found: dict[int, ListingRow] = {}
         keys: dict[int, set[int]] = {}
         crowded: set[int] = set()
         asked: set[int] = set()
@@ -134,7 +134,7 @@ class Linker:
             members.append(Member(number, row.site, row.values, frozenset(shared[number]), name))
         self._move(found, members, homes)
 
-    def _move(self, found: dict[int, Row], members: list[Member], homes: dict[str, int]) -> None:
+    def _move(self, found: dict[int, ListingRow], members: list[Member], homes: dict[str, int]) -> None:
         held = {row.book_id for row in found.values()}
         sql = "SELECT id FROM books WHERE id IN (?) AND identifier IS NULL"
         free = {number for (number,) in rows_in(self._connection, sql, held - self._new_books.keys())}
@@ -168,11 +168,11 @@ class Linker:
             found[key].append(number)
         return found
 
-    def _load(self, ids: Iterable[int]) -> dict[int, Row]:
+    def _load(self, ids: Iterable[int]) -> dict[int, ListingRow]:
         found = rows_in(self._connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?)", ids)
-        return {row.id: row for row in map(Row.read, found)}
+        return {row.id: row for row in map(ListingRow.read, found)}
 
-    def _write_books(self, arrivals: Sequence[Row]) -> int:
+    def _write_books(self, arrivals: Sequence[ListingRow]) -> int:
         connection = self._connection
         offers: dict[int, list[_Offer]] = defaultdict(list)
         for row in arrivals:

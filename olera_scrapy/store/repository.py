@@ -16,7 +16,7 @@ from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.rows import COLUMNS, Row, combined, storable
+from olera_scrapy.store.rows import COLUMNS, ListingRow, combined, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
 from olera_scrapy.store.sql import batched, is_sqlite, rows, rows_in, run
@@ -153,7 +153,7 @@ class Repository:
                 Linker(connection, self.domain).save([self._renewed(row) for row in some], [])
         return self.counts()
 
-    def _renewed(self, row: Row) -> Row:
+    def _renewed(self, row: ListingRow) -> ListingRow:
         # The key stays, because the ledger of a crawl refers to it.
         row.values = normalise(row.raw, self.domain, row.page if "://" in row.page else "")
         if more := row.detail:
@@ -170,11 +170,13 @@ class Repository:
         found = rows_in(
             connection, f"SELECT {COLUMNS} FROM listings WHERE book_id IN (?) ORDER BY book_id", ids
         )
-        groups = groupby((self._stored(Row.read(each)) for each in found), lambda listing: listing.book_id)
+        groups = groupby(
+            (self._stored(ListingRow.read(each)) for each in found), lambda listing: listing.book_id
+        )
         books = {number: make_book(list(listings), self.domain) for number, listings in groups}
         return [books[number] for number in ids if number in books]
 
-    def _stored(self, row: Row) -> StoredListing:
+    def _stored(self, row: ListingRow) -> StoredListing:
         return StoredListing(
             row.key, row.book_id, row.site, row.page, row.query, row.raw, row.values,
             row.detail.raw if row.detail else None, row.found_at, row.changed_at, row.seen_at, bool(row.gone),
@@ -184,21 +186,21 @@ class Repository:
 
 def _pages(
     connect: Callable[[], AbstractContextManager[Connection]], site: str | None, keys: Iterable[int] | None
-) -> Iterator[list[Row]]:
+) -> Iterator[list[ListingRow]]:
     if keys is not None:
         for some in batched(dict.fromkeys(keys), _BATCH):
             with connect() as connection:
                 found = rows_in(
                     connection, f"SELECT {COLUMNS} FROM listings WHERE key IN (?) ORDER BY id", some
                 )
-            yield [row for row in map(Row.read, found) if site is None or row.site == storable(site)]
+            yield [row for row in map(ListingRow.read, found) if site is None or row.site == storable(site)]
         return
     where, arguments = ("", ()) if site is None else ("AND site = ?", (storable(site),))
     sql = f"SELECT {COLUMNS} FROM listings WHERE id > ? {where} ORDER BY id LIMIT {_BATCH}"
     last = 0
     while True:
         with connect() as connection:
-            page = list(map(Row.read, rows(connection, sql, last, *arguments)))
+            page = list(map(ListingRow.read, rows(connection, sql, last, *arguments)))
         if not page:
             return
         last = page[-1].id

@@ -10,7 +10,7 @@ from typing import Any
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words, is_cut
 
-__all__ = ["COLUMNS", "Detail", "Row", "combined", "storable"]
+__all__ = ["COLUMNS", "Detail", "ListingRow", "combined", "storable"]
 
 COLUMNS = "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone"
 
@@ -29,7 +29,7 @@ class Detail:
 
 
 @dataclass(slots=True, eq=False)
-class Row:
+class ListingRow:
     id: int
     key: int
     book_id: int
@@ -45,7 +45,7 @@ class Row:
     gone: int
 
     @classmethod
-    def read(cls, found: Any) -> Row:
+    def read(cls, found: Any) -> ListingRow:
         number, key, book_id, site, page, query, raw, clean, detail, *rest = found
         more = Detail(**json.loads(detail)) if detail else None
         return cls(number, key, book_id, site, page, query, json.loads(raw), json.loads(clean), more, *rest)

@@ -10,7 +10,7 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store.keys import listing_key, offer_price, offer_terms
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.rows import COLUMNS, Detail, Row, combined, storable
+from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
 from olera_scrapy.store.sql import rows_in, run
 
 __all__ = ["Added", "Sightings"]
@@ -38,9 +38,9 @@ class Sightings:
     def __init__(self, connection: Connection, domain: Domain, since: float, now: float) -> None:
         self._connection, self._domain, self._since, self._now = connection, domain, since, now
         self._linker = Linker(connection, domain)
-        self._known: dict[int, list[Row]] = defaultdict(list)
-        self._new: dict[int, Row] = {}
-        self._changed: dict[int, tuple[Row, Record]] = {}
+        self._known: dict[int, list[ListingRow]] = defaultdict(list)
+        self._new: dict[int, ListingRow] = {}
+        self._changed: dict[int, tuple[ListingRow, Record]] = {}
         self._seen: set[int] = set()
         self._completed: set[int] = set()
         """Rows that got their first detail page, which is no change on the site."""
@@ -51,7 +51,7 @@ class Sightings:
             for each in listings
         ]
         sql = f"SELECT {COLUMNS} FROM listings WHERE key IN (?) ORDER BY id"
-        for row in map(Row.read, rows_in(self._connection, sql, {key for key, _ in keyed})):
+        for row in map(ListingRow.read, rows_in(self._connection, sql, {key for key, _ in keyed})):
             self._known[row.key].append(row)
         # Unchanged offers find their rows first, so that a changed one cannot take a neighbour's.
         unmatched = [(key, each) for key, each in keyed if not each.detail and not self._see_again(key, each)]
@@ -94,15 +94,15 @@ class Sightings:
             row.detail = Detail(more.page, more.raw, more.values, listing.values)
             row.values = combined(listing.values, more.values, self._domain)
 
-    def _create(self, key: int, listing: Listing) -> Row:
+    def _create(self, key: int, listing: Listing) -> ListingRow:
         texts = storable(listing.site), storable(listing.page), storable(listing.query)
         number, now = next(self._linker.listing_ids), self._now
-        row = Row(number, key, 0, *texts, listing.raw, listing.values, None, now, now, now, 0)
+        row = ListingRow(number, key, 0, *texts, listing.raw, listing.values, None, now, now, now, 0)
         self._new[number] = row
         self._known[key].append(row)
         return row
 
-    def _update(self, row: Row, listing: Listing) -> None:
+    def _update(self, row: ListingRow, listing: Listing) -> None:
         is_first_look, row.seen_at = row.seen_at < self._since, self._now
         self._seen.add(row.id)
         if not row.gone and not self._differs(row.listed, listing.values, is_first_look):
@@ -136,7 +136,7 @@ class Sightings:
                 row.detail = Detail(listing.page, listing.raw, listing.values, row.listed)
                 row.values = combined(row.listed, listing.values, self._domain)
 
-    def _will_change(self, row: Row) -> None:
+    def _will_change(self, row: ListingRow) -> None:
         row.changed_at = self._now
         if row.id not in self._new:
             self._changed.setdefault(row.id, (row, row.values))
