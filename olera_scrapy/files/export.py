@@ -141,7 +141,7 @@ def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
     numbers = {name for name, field in sheet.domain.fields.items() if field.kind in ("price", "count")}
 
     def new_page() -> Any:
-        page = workbook.create_sheet(f"Export{len(workbook.sheetnames) + 1}")
+        page = workbook.create_sheet(f"Sheet{len(workbook.sheetnames) + 1}")
         page.freeze_panes = "A2"
         page.append([cell(page, "", name) for name in sheet.columns])
         return page
