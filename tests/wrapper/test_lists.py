@@ -412,10 +412,11 @@ def test_a_stray_closing_tag_does_not_end_the_list():
 def test_a_record_of_several_rows_runs_on_over_more_rows_than_training_showed():
     def table(*spacers):
         rows = (
-            f"<tr><td><b>{b.title}</b></td></tr>{'<tr><td></td></tr>' * count}<tr><td><i>{b.year}</i></td></tr>"
+            f"<tr><td><b>{b.title}</b></td></tr><tr><td><a href=/a/1>Ann Lee</a></td></tr>"
+            f"{'<tr><td></td></tr>' * count}<tr><td><i>{b.year}</i></td></tr>"
             for b, count in zip(BOOKS, spacers, strict=False)
         )
         return page_of(f"<table>{''.join(rows)}</table>")
 
-    wanted = [{"title": b.title, "year": str(b.year)} for b in BOOKS[:3]]
+    wanted = [{"title": b.title, "author": "Ann Lee", "year": str(b.year)} for b in BOOKS[:3]]
     assert taught([table(0, 0, 0, 0)], wanted[0]).extract(table(0, 3, 0)) == wanted
