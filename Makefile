@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
-# The tests start hundreds of processes, each of which would compile the package anew.
+PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal -q
+# The tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint docs
+.PHONY: install demo test test-slow lint docs
 
 install: .venv/installed
 
@@ -16,7 +17,10 @@ demo: install
 	$(BIN)/olera demo
 
 test: install
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal -q
+	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
 
 lint: install
 	$(BIN)/ruff check .

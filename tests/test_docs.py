@@ -7,6 +7,7 @@ import typer.main
 
 from olera_scrapy.cli import build_app
 from olera_scrapy.crawler.addon import DEFAULTS
+from olera_scrapy.crawler.notices import UNHEEDED
 from olera_scrapy.crawler.settings import NAMES
 from tests.support.processes import ROOT
 
@@ -31,7 +32,7 @@ def test_every_command_and_option_is_documented():
 def test_every_setting_and_stat_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "olera_scrapy").rglob("*.py"))
     stats = set(re.findall(r'(?:context|runtime)\.count\("([\w/]+)"|\.counts\["([\w/]+)"\] \+=', source))
-    wanted = [*NAMES, *DEFAULTS, *(f"olera/{''.join(stat)}" for stat in stats)]
+    wanted = [*NAMES, *DEFAULTS, *UNHEEDED, *(f"olera/{''.join(stat)}" for stat in stats)]
     assert len(stats) > 15
     assert [name for name in wanted if f"`{name}`" not in read("docs/settings.md")] == []
 

@@ -10,8 +10,8 @@ from olera_scrapy.discovery.drift import Known, check
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.fetch import load_pages
-from olera_scrapy.harvest.reader import REPAIR_RECORDS, stored_rule
-from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for
+from olera_scrapy.harvest.live_rule import REPAIR_RECORDS
+from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for, stored_rule
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
 from olera_scrapy.store.database import Database

@@ -7,8 +7,9 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
+from olera_scrapy.crawler.guards import RetryGuardMiddleware, SiteGuardMiddleware
 from olera_scrapy.crawler.middleware import FormFillerMiddleware, is_harvester
-from olera_scrapy.crawler.pacing import PacingMiddleware, SiteGuardMiddleware
+from olera_scrapy.crawler.pacing import PacingMiddleware
 from olera_scrapy.crawler.pipelines import (
     DeduplicationPipeline,
     DetailGatePipeline,
@@ -40,7 +41,7 @@ DEFAULTS = {
 }
 COMPONENTS: dict[str, dict[type, int]] = {
     "SPIDER_MIDDLEWARES": {FormFillerMiddleware: 950},
-    "DOWNLOADER_MIDDLEWARES": {SiteGuardMiddleware: 40, PacingMiddleware: 950},
+    "DOWNLOADER_MIDDLEWARES": {SiteGuardMiddleware: 40, RetryGuardMiddleware: 560, PacingMiddleware: 950},
     "ITEM_PIPELINES": {
         DeduplicationPipeline: 700,
         IntegrationPipeline: 800,

@@ -1,128 +1,193 @@
-"""A harvest's way to the site and to the pipelines, through Scrapy.
+"""A harvest's way to the site and to the pipelines: ordinary requests, each with a callback and an errback.
 
-The ledger is the queue, so requests go to the downloader and not to the scheduler, whose queue a kill
-would lose. They pass every downloader middleware, and their pages every spider middleware and pipeline.
+The harvest awaits a request's page, and gets it from the callback. If it delivers the page at once, the same
+callback goes on to yield the items of the spider's `parse_results`. No callback is kept waiting, as a few large
+pages would stall the engine. A page that is delivered later, such as one that a rule was learned from or that the
+browser drew, is scheduled again and answered from memory.
 """
 
 import asyncio
-from collections.abc import Mapping
-from urllib.parse import urlsplit
+from collections.abc import AsyncIterator, Mapping
+from inspect import isawaitable
+from typing import Any
 
-from scrapy import FormRequest, Request
+from scrapy import Request, signals
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import HtmlResponse, Response
-from scrapy.utils.defer import maybe_deferred_to_future
-from w3lib.encoding import http_content_type_encoding
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.utils.misc import arg_to_iter
+from twisted.python.failure import Failure
 
-from olera_scrapy.crawler.pacing import SITE, PacedDownloader, PacingMiddleware, Withheld
+from olera_scrapy.crawler import internals
+from olera_scrapy.crawler.pacing import PacingMiddleware
+from olera_scrapy.crawler.requests import TICKET, Requests, Ticket, Withheld
 from olera_scrapy.crawler.runtime import Runtime
+from olera_scrapy.errors import InputError, LimitError, StoreError
 from olera_scrapy.forms import Submission, is_blocked
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
-from olera_scrapy.harvest.outcome import Outcome
+from olera_scrapy.harvest.context import logger
+from olera_scrapy.harvest.outcome import Outcome, Stop
 
-BUSY = (429, 503)
-PASSING = (408, 500, 502, 504, 522, 524)
-FIRST_WAIT = 0.25
+# These say nothing about the page that was asked for.
+NO_ANSWER = (408, 429, 502, 503, 504, 522, 524)
 
 
 class ScrapyChannel:
     def __init__(self, runtime: Runtime, outcome: Outcome) -> None:
-        self._runtime, self._outcome, self._engine = runtime, outcome, runtime.crawler.engine
-        self._answered = False
-        # One bound method for all pages: Scrapy reads the source of each new one that it is given.
-        self._callback = getattr(runtime.crawler.spider, "parse_results")  # noqa: B009 (not every Spider has it)
-        has_addon = runtime.crawler.get_downloader_middleware(PacingMiddleware)
-        self._send = self._engine.download_async if has_addon else PacedDownloader(runtime.crawler).download
+        self._runtime, self._outcome, self._crawler = runtime, outcome, runtime.crawler
+        self._requests = Requests(runtime, outcome.site, self._arrived, self._failed)
+        self.may_retry = self._requests.may_retry
+        self._out: set[Ticket] = set()
+        self._at_hand: dict[Response, tuple[internals.Scrape, asyncio.Future[None]]] = {}
+        """The responses whose callbacks are running, each with what tells of the end of its items."""
+        self._crawler.signals.connect(self._idle, signals.spider_idle)
+        # Without the add-on there is no downloader middleware of ours, so each hop is paced from here.
+        self._pacing = None
+        if not self._crawler.get_downloader_middleware(PacingMiddleware):
+            self._pacing = PacingMiddleware(self._crawler)
+            self._crawler.signals.connect(self._take_back, signals.request_scheduled)
 
     async def fetch(
-        self, target: str | Submission, referer: str | None = None, headers: Mapping[str, str] | None = None
+        self,
+        target: str | Submission,
+        referer: str | None = None,
+        *,
+        depth: int = 0,
+        headers: Mapping[str, str] | None = None,
     ) -> Reply:
         url = target if isinstance(target, str) else target.url
-        retries, attempt = self._runtime.options.retries, 0
-        while True:
-            try:
-                page = _reply(await self._download(self._request(target, referer, headers or {}), url))
-            except Refused as refusal:
-                self._outcome.counts[f"refused/{refusal.kind}"] += 1
-                raise
-            except FetchError:
-                # A site that has never answered is more likely a wrong address than a passing fault.
-                if attempt >= (retries if self._answered else min(retries, 1)):
-                    raise
-            else:
-                self._answered = True
-                if page.status not in (*BUSY, *PASSING) or (page.status == 503 and is_blocked(page)):
-                    return page
-                if page.status == 500 and attempt >= min(retries, 1):
-                    return page  # Many sites answer so to a query that they dislike.
-                if attempt >= retries:
-                    raise FetchError(f"{url} answers with status {page.status}.")
-            await asyncio.sleep(FIRST_WAIT * 2**attempt)
-            attempt += 1
-            self._outcome.counts["retries"] += 1
-
-    def _request(self, target: str | Submission, referer: str | None, given: Mapping[str, str]) -> Request:
-        url = target if isinstance(target, str) else target.url
-        meta = {SITE: self._outcome.site, "dont_retry": True, "allow_offsite": True}
-        headers = {**given, "Referer": referer} if referer else {**given}
         try:
-            if urlsplit(url).port:
-                meta["download_slot"] = self._outcome.site  # Scrapy would pool all the ports of a host.
-            if isinstance(target, str):
-                return Request(url, headers=headers, meta=meta, dont_filter=True)
-            if target.content_type:
-                headers["Content-Type"] = target.content_type
-            return FormRequest(
-                url, method=target.method, body=target.body, headers=headers, meta=meta, dont_filter=True
+            response = await self._send(self._requests.make(target, referer, depth, headers or {}))
+        except Refused as refusal:
+            self._outcome.counts[f"refused/{refusal.kind}"] += 1
+            raise
+        page = Reply(response.body, response.url, response.status, headers=response.headers)
+        page.response, page.redirected = response, "redirect_urls" in response.meta
+        if page.status in NO_ANSWER and not (page.status == 503 and is_blocked(page)):
+            raise FetchError(f"{url} answers with status {page.status}.")
+        return page
+
+    def check_depth(self, url: str, depth: int) -> None:
+        self._requests.make(url, None, depth, {})
+
+    def leave_cache(self) -> bool:
+        if was_used := self._requests.use_cache:
+            self._requests.use_cache = False
+            logger.warning(
+                "%s: HTTPCACHE_ENABLED is set aside from here on, as the site's answers depend on its session.",
+                self._outcome.site,
             )
-        except ValueError:
-            raise Refused("offsite", f"{url} is no web address.") from None
-
-    async def _download(self, request: Request, url: str) -> Response:
-        await self._ready()
-        try:
-            return await self._send(request)
-        except Withheld as withheld:
-            raise withheld.why from None
-        except IgnoreRequest as ignored:
-            if "robots.txt" in str(ignored):
-                raise Refused("robots", f"robots.txt forbids {url}.") from None
-            raise Refused("limit", f"{url} is refused: {ignored}.") from None
-        except DownloadCancelledError:
-            limit = self._runtime.crawler.settings.getint("DOWNLOAD_MAXSIZE")
-            raise Refused("limit", f"{url} is larger than {limit:,} bytes (DOWNLOAD_MAXSIZE).") from None
-        except Exception as error:
-            raise FetchError(f"{url} cannot be fetched: {_cause(error)}.") from None
-
-    async def _ready(self) -> None:
-        """Wait while the engine is paused or overloaded. If it is closing, wait to be cancelled."""
-        while self._engine.paused or self._engine.needs_backout():
-            await asyncio.sleep(0.02)
+        return was_used
 
     async def deliver(self, delivery: Delivery) -> None:
-        await self._ready()
         page = delivery.page
         response = page.response
         if not isinstance(response, Response):
             response = HtmlResponse(page.url, body=page.html, encoding="utf-8")
-        request = response.request = response.request or Request(page.url)
-        request.callback = self._callback
-        request.meta["olera_query"] = delivery.query
-        self._runtime.deliveries[id(response)] = delivery
+        arrived = response
+        if response not in self._at_hand:
+            request = self._requests.replay(response, has_addon=not self._pacing)
+            response = response.replace(request=request)
+            arrived = await self._send(request, replay=response)
+        scrape, done = self._at_hand.pop(arrived)
+        scrape.delivery, scrape.response = delivery, response
+        response.meta["olera_query"] = delivery.query
+        await done
+
+    async def _send(self, request: Request, replay: Response | None = None) -> Response:
+        """Returns while the callback runs."""
+        ticket = request.meta[TICKET] = Ticket(request.url, replay)
+        while True:
+            if self._pacing and not replay and not internals.is_closing(self._crawler):
+                await self._pacing.admit(request)
+            answer = await self._crawl(request, ticket)
+            if isinstance(answer, Response):
+                return answer
+            request = answer
+
+    async def _crawl(self, request: Request, ticket: Ticket) -> Response | Request:
+        ticket.request, ticket.answer = request, asyncio.Future()
         try:
-            await maybe_deferred_to_future(self._engine.scraper.enqueue_scrape(response, request))
+            self._crawler.engine.crawl(request)
+        except ValueError as error:
+            raise InputError(f"SCHEDULER refuses a request: {error}. Use Scrapy's own scheduler.") from None
+        self._out.add(ticket)
+        try:
+            return await ticket.answer
         finally:
-            del self._runtime.deliveries[id(response)]
+            self._out.discard(ticket)
+
+    def _take_back(self, request: Request) -> None:
+        """A redirect or a retry, which the downloader has handed to the engine."""
+        ticket = request.meta.get(TICKET)
+        if ticket in self._out and request is not ticket.request:
+            ticket.answer.set_result(request)
+            raise IgnoreRequest
+
+    def _idle(self) -> None:
+        """A request that is dropped before the downloader reaches no errback."""
+        for ticket in self._out:
+            if not ticket.answer.done() and not internals.is_closing(self._crawler):
+                why = f"{ticket.url} was dropped by the project's scheduler, a middleware or an extension."
+                ticket.answer.set_exception(Refused("limit", why))
+
+    async def _arrived(self, response: Response) -> AsyncIterator[Any]:
+        ticket, scrape = response.meta[TICKET], internals.current_scrape()
+        ticket.replay = None
+        if ticket.answer.done():
+            return
+        done = asyncio.Future[None]()
+        self._at_hand[response] = scrape, done
+        ticket.answer.set_result(response)
+        await asyncio.sleep(0)  # The harvest's turn.
+        self._at_hand.pop(response, None)
+        if not scrape.delivery:
+            return
+        failure = None
+
+        def finish(_: object) -> None:
+            scrape.delivery = scrape.response = None
+            if not done.done():
+                done.set_exception(failure) if failure else done.set_result(None)
+
+        assert scrape.task
+        scrape.task.add_done_callback(finish)
+        try:
+            output = self._crawler.spider.parse_results(scrape.response)  # type: ignore[union-attr]
+            if isinstance(output, AsyncIterator):
+                async for one in output:
+                    yield one
+            else:
+                for one in arg_to_iter(await output if isawaitable(output) else output):
+                    yield one
+        except (FetchError, Stop, LimitError, StoreError) as error:
+            failure = error  # The rule's verdict on the page, and no fault of the spider.
+
+    def _failed(self, failure: Failure) -> None:
+        request, error = getattr(failure, "request"), failure.value  # noqa: B009 (Scrapy adds it)
+        ticket = request.meta[TICKET]
+        # While the engine closes, the harvest waits to be told why.
+        if ticket.answer.done() or (isinstance(error, Withheld) and internals.is_closing(self._crawler)):
+            return
+        if isinstance(error, HttpError):
+            ticket.answer.set_result(error.response)
+        else:
+            ticket.answer.set_exception(self._explained(error, ticket.url))
+
+    def _explained(self, error: BaseException | None, url: str) -> Exception:
+        if isinstance(error, Withheld):
+            return error.why
+        if isinstance(error, IgnoreRequest):
+            if "robots.txt" in str(error):
+                return Refused("robots", f"robots.txt forbids {url}.")
+            return Refused("limit", f"{url} is refused: {error}.")
+        if isinstance(error, DownloadCancelledError):
+            limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
+            return Refused("limit", f"{url} is larger than {limit:,} bytes (DOWNLOAD_MAXSIZE).")
+        return FetchError(f"{url} cannot be fetched: {_cause(error)}.")
 
 
-def _reply(response: Response) -> Reply:
-    charset = http_content_type_encoding((response.headers.get("Content-Type") or b"").decode("latin-1"))
-    page = Reply(response.body, response.url, response.status, charset=charset)
-    page.response, page.redirected = response, "redirect_urls" in response.meta
-    return page
-
-
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException | None) -> str:
     """Twisted's own texts are reprs of nested failures."""
     known = {
         "DownloadConnectionRefusedError": "the connection was refused",

@@ -2,17 +2,15 @@
 
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from itemadapter import ItemAdapter
 
-from olera_scrapy.domain import Record
+from olera_scrapy.crawler.internals import current_scrape
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.site import site_of
 from olera_scrapy.store.repository import Listing, listing_key
-
-if TYPE_CHECKING:
-    from olera_scrapy.crawler.runtime import Runtime
 
 # More than the items that are in the pipelines at once. One that is forgotten is merely read again.
 REMEMBERED = 512
@@ -31,8 +29,8 @@ class _Reading:
 class ItemReader:
     """Reads each item once, however many components ask, unless one of them has changed it."""
 
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
+    def __init__(self, domain: Domain, spider: str) -> None:
+        self._domain, self._spider = domain, spider
         self._readings: OrderedDict[int, _Reading] = OrderedDict()
 
     def loaded(self, item: object, raw: Record, values: Record | None) -> None:
@@ -46,12 +44,12 @@ class ItemReader:
         return reading
 
     def listing(self, item: object) -> Listing:
-        runtime, fields = self._runtime, _fields(item)
-        delivery, reading = runtime.delivery, self._readings.get(id(item))
+        domain, fields = self._domain, _fields(item)
+        delivery, reading = current_scrape().delivery, self._readings.get(id(item))
         page = delivery.page.url if delivery else ""
         if reading is None or reading.fields != fields:
             texts = _texts(fields)
-            values = normalise(texts, runtime.domain, page)
+            values = normalise(texts, domain, page)
             reading = self._remember(_Reading(item, fields, reading.raw if reading else texts, values))
         if reading.listing is None:
             if delivery and (listed := delivery.completes):
@@ -61,14 +59,13 @@ class ItemReader:
                 asked, query = (
                     (" ".join(delivery.query.values()), delivery.query_text) if delivery else ("", "")
                 )
-                key = listing_key(site, reading.values, runtime.domain, asked=asked)
+                key = listing_key(site, reading.values, domain, asked=asked)
             detail = bool(delivery and delivery.completes)
             reading.listing = Listing(site, reading.raw, reading.values, page, query, key, detail)
         return reading.listing
 
     def _site(self, fields: dict[str, Any]) -> str:
-        spider = self._runtime.crawler.spider
-        return str(fields.get("site") or site_of(str(fields.get("url", ""))) or (spider and spider.name))
+        return str(fields.get("site") or site_of(str(fields.get("url", ""))) or self._spider)
 
 
 def _fields(item: object) -> dict[str, Any]:

@@ -9,12 +9,14 @@ from itemadapter import ItemAdapter
 from itemloaders import ItemLoader
 from parsel import Selector
 from scrapy.crawler import Crawler
-from scrapy.http import Response, TextResponse
+from scrapy.http import Response
 
+from olera_scrapy.crawler.internals import current_scrape
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.domain import Domain, Record, load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import InputError
+from olera_scrapy.harvest.rulebook import Rulebook, rule_for
 from olera_scrapy.page import Page
 from olera_scrapy.store.rows import combined
 from olera_scrapy.wrapper import Rule, load_rule
@@ -47,17 +49,18 @@ class OleraLoader(ItemLoader):
         cls, response: Response, rule: Rule | str | Path | None = None, *, crawler: Crawler | None = None
     ) -> Iterator[Self]:
         """A loader for each record. Under `HiddenWebSpider`, `crawler` alone gives the site's rule."""
-        runtime = Runtime.of(crawler) if crawler else None
-        delivery = runtime and runtime.deliveries.get(id(response))
-        if rule is not None:
-            rule = rule if isinstance(rule, Rule) else _rule_at(str(rule))
-            text = response.text if isinstance(response, TextResponse) else response.body
-            page = Page(text, response.url, response.status)
-            records, domain = rule.extract(page), load_domain(rule.domain)
-        elif runtime and delivery and delivery.records is not None:
-            page, records, domain = delivery.page, delivery.records, runtime.domain
+        runtime, scrape = Runtime.of(crawler) if crawler else None, current_scrape()
+        delivery = scrape.delivery if runtime else None
+        page = delivery.page if delivery and response is scrape.response else Page.of(response)
+        if rule is None and runtime and delivery and delivery.extract:
+            records, domain = delivery.extract(page), runtime.domain
+        elif rule is None:
+            rule = _spiders_rule(runtime, page.url)
+            records = rule.extract(page) or (rule.detail.extract(page) if rule.detail else [])
+            domain = load_domain(rule.domain)
         else:
-            raise InputError("OleraLoader needs a rule here: from_response(response, 'rules/SITE.toml').")
+            rule = rule if isinstance(rule, Rule) else _rule_at(str(rule))
+            records, domain = rule.extract(page), load_domain(rule.domain)
         processed = {name.rpartition("_")[0] for name in dir(cls) if name.endswith(("_in", "_out"))}
         for record in records:
             loader = cls()
@@ -77,7 +80,7 @@ class OleraLoader(ItemLoader):
         self._selector = selector
 
     def load_item(self) -> Any:
-        delivery = self._runtime and self._runtime.deliveries.get(id(self._response))
+        delivery = self._runtime and self._runtime.delivery
         values = normalise(self.record, self._domain, self._page.base_url)
         if delivery and delivery.completes:
             values = combined(delivery.completes.values, values, self._domain)
@@ -94,3 +97,16 @@ class OleraLoader(ItemLoader):
 
 
 _rule_at = cache(load_rule)
+
+
+def _spiders_rule(runtime: Runtime | None, url: str) -> Rule:
+    """For a page that no harvest has fetched, as under `scrapy parse`."""
+    if runtime:
+        rulebook, name = Rulebook(runtime.options.rules), getattr(runtime.crawler.spider, "site", "")
+        found = (
+            rulebook.load(name) if name and isinstance(name, str) else rule_for(url, rulebook.load_all()[0])
+        )
+        if found:
+            runtime.rule_domain = runtime.rule_domain or found.rule.domain
+            return found.current
+    raise InputError("OleraLoader needs a rule here: from_response(response, 'rules/SITE.toml').")

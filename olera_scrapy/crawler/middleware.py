@@ -6,36 +6,54 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from hashlib import blake2b
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from itemadapter import is_item
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider, NotConfigured
+from scrapy.exceptions import CloseSpider, DontCloseSpider, NotConfigured
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.asyncio import is_asyncio_available
 from twisted.python.failure import Failure
 
+from olera_scrapy.crawler import internals
 from olera_scrapy.crawler.browser.site import Browsers
 from olera_scrapy.crawler.channel import ScrapyChannel
-from olera_scrapy.crawler.runtime import Runtime, SiteState
+from olera_scrapy.crawler.guards import is_allowed
+from olera_scrapy.crawler.notices import notices, site_notices
+from olera_scrapy.crawler.requests import TICKET
+from olera_scrapy.crawler.runtime import HarvestedSite, Runtime
 from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.errors import InputError, LimitError, OleraError
 from olera_scrapy.forms import find_forms, form_links
-from olera_scrapy.harvest.browsing import BrowsingContext
-from olera_scrapy.harvest.context import logger
+from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.harvest import Harvest
-from olera_scrapy.harvest.login import ONE_SITE_ONLY
-from olera_scrapy.harvest.outcome import Outcome, Reason, summary, valid_share
+from olera_scrapy.harvest.options import ONE_LOGIN_ONE_SITE
+from olera_scrapy.harvest.outcome import Outcome, Reason, Stop, summary, valid_share
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.seeding import load_user_values
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
+from olera_scrapy.sources.search.source import SearchSource
 from olera_scrapy.store.jobs import Job
 
 
 def is_harvester(spider: object) -> bool:
     """A spider opts in by having the callback for result pages."""
     return callable(getattr(spider, "parse_results", None))
+
+
+def _stop_for(reason: str) -> Stop:
+    """What it means to a harvest that Scrapy closes the spider for this reason."""
+    if reason == "closespider_errorcount":
+        return Stop(
+            Reason.ERROR, "CLOSESPIDER_ERRORCOUNT is reached. Mend the errors above; the next run resumes."
+        )
+    if reason.startswith("closespider_"):
+        return Stop(Reason.BUDGET, f"{reason.upper()} is reached. The next run resumes.")
+    return Stop(
+        Reason.INTERRUPTED, "" if reason == "shutdown" else f"Closed ({reason}). The next run resumes."
+    )
 
 
 class FormFillerMiddleware:
@@ -60,33 +78,50 @@ class FormFillerMiddleware:
             raise NotConfigured("the spider has no parse_results method")
         return cls(crawler)
 
-    def harvest(self, url: str, rule: SiteRule | None = None, seen: Page | None = None) -> None:
-        """Start on the site of `url`. Its forms are looked for from there, or taken from the page `seen`."""
-        runtime, site, spider = self._runtime, site_of(url) or "", self._crawler.spider
-        if not is_asyncio_available():
-            raise InputError("olera-scrapy needs Scrapy's default asyncio reactor. Remove TWISTED_REACTOR.")
-        if runtime.sites and runtime.options.login_user:
-            raise InputError(ONE_SITE_ONLY)
-        if not runtime.sites and runtime.options.values:
-            load_user_values(runtime.options.values, runtime.stores)
-        outcome = Outcome(site, plural=runtime.domain.plural)
-        job = Job(runtime.stores.database, site, url, runtime.options.lease_seconds)
-        runtime.sites[site] = SiteState(job, outcome)
+    def harvest(self, url: str, rule: SiteRule | None = None, seen: tuple[Page, int] | None = None) -> None:
+        """Start on the site of `url`. Its forms are looked for from there, or are those of a page `seen`."""
+        crawler, runtime, site = self._crawler, self._runtime, site_of(url) or ""
+        self._prepare(url)
+        options, spider, outcome = (
+            runtime.options,
+            crawler.spider,
+            Outcome(site, plural=runtime.domain.plural),
+        )
+        job = Job(runtime.stores.database, site, url, options.lease_seconds)
         channel = ScrapyChannel(runtime, outcome)
-        context = BrowsingContext(
-            site, url, runtime.options, runtime.stores, channel, outcome, self._browsers.of
-        )
-        workers = max(1, self._crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
-        harvest = Harvest(
-            context, job, rule, workers=workers, extract=getattr(spider, "applies_rules", False)
-        )
-        runtime.harvests[site] = harvest
-        task = asyncio.create_task(harvest.run(getattr(spider, "form_links", form_links), seen))
+        context = Context(site, url, options, runtime.stores, channel, outcome, job)
+        hints, links = rule.rule.forms if rule else (), getattr(spider, "form_links", form_links)
+        source = SearchSource(context, hints, self._browsers.add(context, channel), links, seen)
+        harvest = Harvest(context, source, rule, extract=getattr(spider, "applies_rules", False))
+        runtime.sites[site] = HarvestedSite(context, source, harvest)
+        settings = crawler.settings
+        slot = settings.getdict("DOWNLOAD_SLOTS").get(urlsplit(url).hostname, {})
+        workers = max(1, slot.get("concurrency", settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")))
+        # A listing is an item only once its detail page has come, and these limits count on items.
+        limited = any(settings.getfloat(name) for name in settings if str(name).startswith("CLOSESPIDER_"))
+        task = asyncio.create_task(harvest.run(workers, details_first=limited))
         self._tasks.add(task)
         task.add_done_callback(lambda _: self._ended(task, outcome))
 
+    def _prepare(self, url: str) -> None:
+        runtime = self._runtime
+        if not is_asyncio_available():
+            raise InputError("olera-scrapy needs Scrapy's default asyncio reactor. Remove TWISTED_REACTOR.")
+        if not is_allowed(self._crawler, Request(url)):
+            raise InputError(f"{url} is outside the spider's allowed_domains. Add {urlsplit(url).hostname}.")
+        if runtime.sites and runtime.options.login_user:
+            raise InputError(ONE_LOGIN_ONE_SITE)
+        settings, is_first = self._crawler.settings, not runtime.sites
+        for notice in (
+            *(notices(settings, runtime.options) if is_first else ()),
+            *site_notices(settings, url),
+        ):
+            logger.warning("%s", notice)
+        if is_first and runtime.options.values:
+            load_user_values(runtime.options.values, runtime.stores)
+
     def process_spider_input(self, response: Response) -> None:
-        self._runtime.enter(response)
+        internals.begin_scrape(response)
 
     def process_spider_output(self, response: Response, result: Iterable[Any]) -> Iterator[Any]:
         followed: list[Request] = []
@@ -111,28 +146,26 @@ class FormFillerMiddleware:
         return output
 
     def _finished(self, response: Response, followed: list[Request]) -> None:
-        delivery = self._runtime.delivery
-        if delivery and not delivery.keys:
+        scrape = internals.current_scrape()
+        if (delivery := scrape.delivery) and not delivery.keys:
             # A callback that only follows each hit to its own page has still shown what the page holds.
             digests = (blake2b(request.url.encode(), digest_size=8).digest() for request in followed)
             delivery.keys += [int.from_bytes(digest, signed=True) for digest in digests]
-        elif not delivery and isinstance(response, HtmlResponse):
-            self._look_for_forms(
-                Page(response.text, response.url, response.status, charset=response.encoding)
-            )
+        elif isinstance(response, HtmlResponse) and not (TICKET in response.meta or scrape.is_inspection):
+            self._look_for_forms(Page.of(response), response.meta.get("depth", 0))
 
-    def _look_for_forms(self, page: Page) -> None:
+    def _look_for_forms(self, page: Page, depth: int) -> None:
         runtime, site = self._runtime, site_of(page.url)
         try:
-            if site in runtime.harvests:
-                runtime.harvests[site].offer(page)
+            if site in runtime.sites:
+                runtime.sites[site].source.offer(page, depth)
             elif site and any(
                 form.is_search
                 for form in find_forms(
                     page, LabelMatcher(runtime.domain, runtime.stores.label_values.labels())
                 )
             ):
-                self.harvest(page.url, seen=page)
+                self.harvest(page.url, seen=(page, depth))
         except LimitError as error:
             runtime.count("refused/limit")
             logger.warning("%s", error)
@@ -147,6 +180,8 @@ class FormFillerMiddleware:
         self._publish()
         if self._tasks:
             raise DontCloseSpider
+        if (reason := self._finish_reason()) != "finished":
+            raise CloseSpider(reason)
 
     def _ended(self, task: asyncio.Task[None], outcome: Outcome) -> None:
         self._tasks.discard(task)
@@ -159,13 +194,15 @@ class FormFillerMiddleware:
             summary(outcome),
             extra={"olera_final": True},
         )
-        # Scrapy itself would notice only within five seconds.
-        engine = self._crawler.engine
-        if not task.cancelled() and not self._tasks and engine.running and engine.spider_is_idle():
-            failed = [site.outcome for site in self._runtime.sites.values() if site.outcome.failed]
-            self._runtime.close(f"olera_{failed[0].reason}" if failed else "finished")
+        if not task.cancelled() and not self._tasks and internals.is_idle(self._crawler):
+            self._runtime.close(self._finish_reason())
 
-    async def _closed(self) -> None:
+    def _finish_reason(self) -> str:
+        return next((f"olera_{one.reason}" for one in self._runtime.outcomes if one.failed), "finished")
+
+    async def _closed(self, reason: str) -> None:
+        for site in self._runtime.sites.values():
+            site.harvest.if_cancelled = _stop_for(reason)
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -175,12 +212,12 @@ class FormFillerMiddleware:
     def _publish(self) -> None:
         """The summary's figures as Scrapy stats, added up over the sites."""
         stats, totals = self._crawler.stats, Counter[str]()
-        for site in self._runtime.sites.values():
-            totals.update(site.outcome.counts)
-            if site.outcome.reason:
-                stats.set_value(f"olera/stop_reason/{site.outcome.site}", str(site.outcome.reason))
-            if site.outcome.coverage is not None:
-                stats.set_value(f"olera/coverage/{site.outcome.site}", round(site.outcome.coverage, 4))
+        for outcome in self._runtime.outcomes:
+            totals.update(outcome.counts)
+            if outcome.reason:
+                stats.set_value(f"olera/stop_reason/{outcome.site}", str(outcome.reason))
+            if outcome.coverage is not None:
+                stats.set_value(f"olera/coverage/{outcome.site}", round(outcome.coverage, 4))
         for name, number in totals.items():
             stats.inc_value(f"olera/{name}", number - self._published[name])
         self._published = totals

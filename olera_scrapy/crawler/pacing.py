@@ -1,170 +1,131 @@
-"""Downloader middlewares that keep a harvest on its site, within its budget, and at the site's pace."""
+"""The downloader middleware that keeps a harvest within its budget, and at the site's pace."""
 
 import asyncio
 import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.robotstxt import RobotParser
 
-from olera_scrapy.crawler.runtime import Runtime, SiteState
+from olera_scrapy.crawler import internals
+from olera_scrapy.crawler.guards import DownloaderComponent, is_robots, keep_on_site
+from olera_scrapy.crawler.requests import TICKET, Ticket, Withheld
+from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.errors import OleraError
-from olera_scrapy.harvest.channel import Refused
+from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.site import site_of
 
-SITE = "olera_site"
+FIRST_RETRY_WAIT = 0.25
 FIRST_BACK_OFF = 0.5
 LONGEST_BACK_OFF = 60.0
 # How soon a waiting request notices that the crawl is being stopped.
 NAP = 0.25
 
 
-class Withheld(IgnoreRequest):
-    """A request that was not sent. Scrapy logs no traceback for an IgnoreRequest."""
+@dataclass
+class _Pace:
+    """What a site has asked of crawlers. Its robots.txt may come before its harvest begins."""
 
-    def __init__(self, why: Exception) -> None:
-        super().__init__(str(why))
-        self.why = why
-
-
-def _is_robots(request: Request) -> bool:
-    first: str = request.meta.get("redirect_urls", [request.url])[0]
-    return bool(request.meta.get("dont_obey_robotstxt")) and first.endswith("/robots.txt")
+    crawl_delay: float = 0
+    robots_status: int = 200
+    busy_answers: int = 0
+    paused_until: float = 0
 
 
-class SiteGuardMiddleware:
-    """Runs before the robots.txt middleware, which would itself contact the other host."""
-
-    def process_request(self, request: Request) -> None:
-        first = request.meta.get("redirect_urls", [request.url])[0]
-        site = site_of(first) if _is_robots(request) else request.meta.get(SITE)
-        if site is None:
-            return
-        if site_of(request.url) != site:
-            route = f"{first} leads to " if first != request.url else ""
-            raise Withheld(
-                Refused("offsite", f"{route}{request.url}, which is off the site, is not followed.")
-            )
-        if request.body and first.startswith("https:") and request.url.startswith("http:"):
-            raise Withheld(
-                Refused("offsite", f"{first} would send a form on without encryption. Not followed.")
-            )
-
-
-class PacingMiddleware:
+class PacingMiddleware(DownloaderComponent):
     """Runs last, so that it sees every request that goes out: robots.txt, redirects and retries too."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._runtime = crawler, Runtime.of(crawler)
+        super().__init__(crawler)
+        self._runtime = Runtime.of(crawler)
         self._delay = crawler.settings.getfloat("DOWNLOAD_DELAY")
+        self._paces: defaultdict[str | None, _Pace] = defaultdict(_Pace)
         crawler.signals.connect(self._robots_parsed, signals.robots_parsed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    def _site(self, url: str) -> SiteState | None:
-        return self._runtime.sites.get(site_of(url) or "")
-
-    def _robots_parsed(self, robotparser: RobotParser, request: Request) -> None:
-        if site := self._site(request.url):
-            settings = self._crawler.settings
-            site.crawl_delay = (
-                robotparser.crawl_delay(settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]) or 0
-            )
+        crawler.signals.connect(self._received, signals.response_received)
+        crawler.signals.connect(self._downloaded, signals.response_downloaded)
 
     async def process_request(self, request: Request) -> None:
-        site = self._site(request.url)
         try:
-            if site and site.robots_status >= 500 and not _is_robots(request):
-                # RFC 9309: a robots.txt that cannot be read forbids everything.
-                raise Stop(
-                    Reason.ROBOTS, f"robots.txt answers with status {site.robots_status}. Try again later."
-                )
-            await self.admit(site, self._crawler.engine.downloader.get_slot_key(request))
+            await self._wait_for_turn(request)
         except (Stop, OleraError) as why:
             raise Withheld(why) from None
 
-    async def admit(self, site: SiteState | None, slot_key: str = "") -> None:
-        """Wait for the site's turn, and count one request. Raises Stop if none may be sent."""
-        runtime = self._runtime
+    async def admit(self, request: Request) -> None:
+        """The work of this middleware and of the site guard, for a project that has neither."""
+        keep_on_site(self.crawler, request)
+        await self._wait_for_turn(request)
+
+    async def _wait_for_turn(self, request: Request) -> None:
+        """Counts one request. Raises Stop if none may be sent."""
+        runtime, site = self._runtime, site_of(request.url)
+        harvested, pace, ticket = runtime.sites.get(site or ""), self._paces[site], request.meta.get(TICKET)
+        if harvested and pace.robots_status >= 500 and not is_robots(request):
+            # RFC 9309: a robots.txt that cannot be read forbids everything.
+            raise Stop(
+                Reason.ROBOTS, f"robots.txt answers with status {pace.robots_status}. Try again later."
+            )
+        not_before = self._retry_time(request, ticket, harvested.context) if harvested and ticket else 0
         while True:
             if 0 < runtime.options.max_requests <= runtime.requests:
                 raise Stop(Reason.BUDGET)
-            if site is None:
+            if harvested is None:
                 break
-            # AutoThrottle keeps its verdict in the slot.
-            slot = self._crawler.engine.downloader.slots.get(slot_key)
-            wait = site.job.take_turn(max(slot.delay if slot else self._delay, site.crawl_delay))
+            if internals.is_closing(self.crawler) or (ticket and ticket.answer.cancelled()):
+                raise Stop(Reason.INTERRUPTED)
+            delay = internals.current_delay(self.crawler, request)
+            delay = max(self._delay if delay is None else delay, pace.crawl_delay)
+            wait = max(not_before - time.time(), 0) or harvested.context.job.take_turn(delay)
             if not wait:
-                site.outcome.counts["requests"] += 1
+                harvested.context.count("requests")
                 break
             if wait > runtime.options.max_wait:
                 raise Stop(
                     Reason.BLOCKED,
                     f"The site asks for a pause of {wait:,.0f} s. Run again after it, or raise OLERA_MAX_WAIT.",
                 )
-            if not self._crawler.engine.running:
-                raise Stop(Reason.INTERRUPTED)
             await asyncio.sleep(min(wait, NAP))
         runtime.requests += 1
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if site := self._site(request.url):
-            if _is_robots(request):
-                site.robots_status = 503 if response.status == 429 else response.status
-            try:
-                self.answered(
-                    site, response.status, (response.headers.get("Retry-After") or b"").decode("latin-1")
-                )
-            except OleraError as why:
-                raise Withheld(why) from None
-        return response
+    def _retry_time(self, request: Request, ticket: Ticket, context: Context) -> float:
+        """Scrapy would send a retry at once."""
+        if request.meta.get("retry_times", 0) <= ticket.retries:
+            return 0
+        context.count("retries")
+        wait: float = FIRST_RETRY_WAIT * 2 ** min(ticket.retries, 10)
+        ticket.retries += 1
+        return time.time() + min(wait, LONGEST_BACK_OFF, context.options.max_wait)
 
-    def answered(self, site: SiteState, status: int, retry_after: str) -> None:
-        """A busy answer closes the whole site, for every job."""
-        if status not in (429, 503):
-            site.busy_answers = 0
-            return
-        back_off = min(FIRST_BACK_OFF * 2 ** min(site.busy_answers, 10), LONGEST_BACK_OFF)
-        # The answers to requests that were already under way are one complaint, not several.
-        site.busy_answers += time.time() >= site.paused_until
-        pause = parse_retry_after(retry_after) or back_off
-        site.paused_until = max(site.paused_until, time.time() + pause)
-        site.job.pause(pause)
-        site.outcome.counts["pauses"] += 1
+    def _robots_parsed(self, robotparser: RobotParser, request: Request) -> None:
+        agent = self.crawler.settings["ROBOTSTXT_USER_AGENT"] or self.crawler.settings["USER_AGENT"]
+        self._paces[site_of(request.url)].crawl_delay = robotparser.crawl_delay(agent) or 0
 
-
-class PacedDownloader:
-    """Both middlewares' work for a project that has the form filler alone, without the add-on."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._engine, self._guard, self._pacing = (
-            crawler.engine,
-            SiteGuardMiddleware(),
-            PacingMiddleware(crawler),
-        )
-        self._redirects = crawler.get_downloader_middleware(RedirectMiddleware)
-
-    async def download(self, request: Request) -> Response:
-        while True:
-            self._guard.process_request(request)
-            await self._pacing.process_request(request)
-            response = await self._engine.download_async(
-                request.replace(meta=request.meta | {"dont_redirect": True})
+    def _received(self, response: Response, request: Request) -> None:
+        if is_robots(request):
+            self._paces[site_of(request.url)].robots_status = (
+                503 if response.status == 429 else response.status
             )
-            response.request = request
-            self._pacing.process_response(request, response)
-            onward = self._redirects.process_response(request, response) if self._redirects else response
-            if isinstance(onward, Response):
-                return onward
-            request = onward
+
+    def _downloaded(self, response: Response, request: Request) -> None:
+        """A busy answer closes the whole site, for every job."""
+        site = site_of(request.url)
+        harvested, pace = self._runtime.sites.get(site or ""), self._paces[site]
+        if not harvested or response.status not in (429, 503):
+            pace.busy_answers = 0
+            return
+        back_off = min(FIRST_BACK_OFF * 2 ** min(pace.busy_answers, 10), LONGEST_BACK_OFF)
+        # The answers to requests that were already under way are one complaint, not several.
+        pace.busy_answers += time.time() >= pace.paused_until
+        pause = parse_retry_after((response.headers.get("Retry-After") or b"").decode("latin-1")) or back_off
+        pace.paused_until = max(pace.paused_until, time.time() + pause)
+        harvested.context.count("pauses")
+        with suppress(OleraError):  # This job still pauses, and its next write reports the fault.
+            harvested.context.job.pause(pause)
 
 
 def parse_retry_after(header: str) -> float | None:

@@ -141,8 +141,8 @@ class FeedbackPipeline(_WritingPipeline):
             delivery.fed_back.append((listing.key or 0, listing.values))
         else:
             self._collect(listing)
-            for harvest in runtime.harvests.values():
-                harvest.suggest(listing.values)
+            for site in runtime.sites.values():
+                site.source.suggest(listing.values)
         return item
 
     def _write(self, listings: list[Listing]) -> None:

@@ -57,12 +57,9 @@ def crawl(
         # Scrapy would build a log record for every item, only for the handler to discard it.
         logging.getLogger("scrapy").setLevel(logging.WARNING)
 
-    def outcomes() -> list[Outcome]:
-        return [site.outcome for site in runtime.sites.values()]
-
     def opened() -> None:
         gc.freeze()
-        create_looping_call(lambda: progress(outcomes())).start(0.5, now=False)
+        create_looping_call(lambda: progress(runtime.outcomes)).start(0.5, now=False)
 
     crawler.signals.connect(opened, signals.spider_opened)
     started = process.crawl(crawler, url=list(urls), site=list(sites))
@@ -71,7 +68,7 @@ def crawl(
         raise runtime.error
     if started.done() and not started.cancelled() and (error := started.exception()):
         raise InputError(f"Scrapy could not start: {error}. Check the settings given with --set.")
-    return outcomes()
+    return runtime.outcomes
 
 
 def _settings(overrides: Mapping[str, object], use_project: bool) -> Settings:

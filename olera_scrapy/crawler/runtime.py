@@ -2,54 +2,43 @@
 
 import asyncio
 import time
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 
+from olera_scrapy.crawler import internals
 from olera_scrapy.crawler.items import ItemReader
 from olera_scrapy.crawler.settings import read_options
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.channel import Delivery
-from olera_scrapy.harvest.context import Stores, logger
+from olera_scrapy.harvest.context import Context, Stores, logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome
-from olera_scrapy.store.jobs import Job
+from olera_scrapy.sources.search.source import SearchSource
 
 _ATTRIBUTE = "olera_runtime"
-_CURRENT: ContextVar[int] = ContextVar("olera_response", default=0)
 
 
-@dataclass
-class SiteState:
-    """What the downloader middlewares know of a site under harvest."""
-
-    job: Job
-    outcome: Outcome
-    crawl_delay: float = 0
-    robots_status: int = 200
-    busy_answers: int = 0
-    paused_until: float = 0
+@dataclass(frozen=True)
+class HarvestedSite:
+    context: Context
+    source: SearchSource
+    harvest: Harvest
 
 
 class Runtime:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.sites: dict[str, SiteState] = {}
+        self.sites: dict[str, HarvestedSite] = {}
         self.requests = 0
         self.started = time.time()
         self.error: OleraError | None = None
         """What stopped the whole crawl."""
         self.rule_domain = ""
-        self.deliveries: dict[int, Delivery] = {}
-        """The pages now in the callback or the pipelines, by the id of their response."""
-        self.items = ItemReader(self)
-        self.harvests: dict[str, Harvest] = {}
         self._closing: asyncio.Future[None] | None = None
         crawler.signals.connect(self._close, signals.engine_stopped)
 
@@ -76,19 +65,23 @@ class Runtime:
     def stores(self) -> Stores:
         return Stores.open(self.options.db, self._domain_name)
 
-    def enter(self, response: Response) -> None:
-        """Scrapy tells a pipeline nothing of an item's page, but runs both in one context."""
-        _CURRENT.set(id(response))
+    @cached_property
+    def items(self) -> ItemReader:
+        return ItemReader(self.domain, getattr(self.crawler.spider, "name", ""))
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [site.context.outcome for site in self.sites.values()]
 
     @property
     def delivery(self) -> Delivery | None:
         """The harvested page that the running callback or pipeline works on."""
-        return self.deliveries.get(_CURRENT.get())
+        return internals.current_scrape().delivery
 
     def count(self, name: str, number: int = 1) -> None:
         delivery = self.delivery
         if delivery:
-            self.sites[delivery.site].outcome.counts[name] += number
+            self.sites[delivery.site].context.count(name, number)
         elif number:
             self.crawler.stats.inc_value(f"olera/{name}", number)
 
@@ -100,8 +93,7 @@ class Runtime:
         self.close("olera_error")
 
     def close(self, reason: str) -> None:
-        if self._closing is None and self.crawler.engine.running:
-            self._closing = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason=reason))
+        self._closing = self._closing or internals.close_spider(self.crawler, reason)
 
     def _close(self) -> None:
         if "stores" in vars(self):

@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-from olera_scrapy.crawler.pacing import SITE
+from olera_scrapy.crawler.requests import SITE
 from olera_scrapy.crawler.run import crawl
 from olera_scrapy.crawler.spider import HiddenWebSpider
 from olera_scrapy.domain import load_domain
@@ -42,7 +42,7 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
         applies_rules = False
 
         def parse_results(self, response: Response) -> Iterator[Any]:
-            page = Page(response.body, response.url, response.status)
+            page = Page.of(response)
             records = [normalise(record, domain, page.base_url) for record in rule.extract(page)]
             if records or page_outcome(page, domain) == "results":
                 sample.results.append(page)
@@ -54,7 +54,7 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
                 raise CloseSpider("finished")
 
         def parse_detail(self, response: Response) -> None:
-            sample.details.append(Page(response.body, response.url, response.status))
+            sample.details.append(Page.of(response))
             if len(sample.details) >= PAGES:
                 raise CloseSpider("finished")
 

@@ -5,12 +5,13 @@ from dataclasses import fields
 from difflib import get_close_matches
 from typing import Any
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.options import Options
 
 NAMES = {f"OLERA_{field.name.upper()}": field for field in fields(Options)}
+RETRIES = 5
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _AT_LEAST_ONE = ("OLERA_FORM_PAGES", "OLERA_MAX_PAGES_PER_QUERY", "OLERA_LEASE_SECONDS")
 
@@ -24,13 +25,24 @@ def read_options(settings: BaseSettings) -> Options:
     for name, field in NAMES.items():
         value = settings.get(name, os.environ.get(name) or None)
         if value is not None:
-            given[field.name] = _convert(name, value, field.type)
+            given[field.name] = _convert(name, value, int if field.name == "retries" else field.type)
     options = Options(**given)
     if bool(options.login_user) != bool(options.login_password):
         raise InputError(
             "A login needs both OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD. Set the other one too."
         )
     return options
+
+
+def is_set(settings: BaseSettings, name: str) -> bool:
+    """By the project, the spider or the command line, as against Scrapy or an add-on."""
+    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+
+
+def retries(settings: BaseSettings, options: Options) -> int:
+    if options.retries is not None:
+        return options.retries
+    return settings.getint("RETRY_TIMES") if is_set(settings, "RETRY_TIMES") else RETRIES
 
 
 def _convert(name: str, value: object, kind: object) -> object:

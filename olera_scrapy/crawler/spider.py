@@ -7,12 +7,13 @@ from scrapy import Spider
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
+from olera_scrapy.crawler.internals import current_scrape
 from olera_scrapy.crawler.loader import OleraLoader
 from olera_scrapy.crawler.middleware import FormFillerMiddleware
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.errors import InputError, OleraError
 from olera_scrapy.forms import form_links
-from olera_scrapy.harvest.login import ONE_SITE_ONLY
+from olera_scrapy.harvest.options import ONE_LOGIN_ONE_SITE
 from olera_scrapy.harvest.rulebook import Rulebook
 from olera_scrapy.harvest.targets import resolve_targets
 from olera_scrapy.page import Page
@@ -50,7 +51,7 @@ class HiddenWebSpider(Spider):
             raise InputError(f"Nothing to crawl. Give a start page: scrapy crawl {self.name} -a url=URL")
         targets = resolve_targets(urls, names, Rulebook(runtime.options.rules))
         if len(targets) > 1 and runtime.options.login_user:
-            raise InputError(ONE_SITE_ONLY)
+            raise InputError(ONE_LOGIN_ONE_SITE)
         domains = {target.rule.rule.domain for target in targets if target.rule}
         if len(domains) > 1 and not runtime.options.domain:
             raise InputError(
@@ -63,6 +64,10 @@ class HiddenWebSpider(Spider):
     def form_links(self, page: Page) -> Iterable[tuple[str, float]]:
         """The links of a page that may lead to a search form, each with its promise from 0 to 1."""
         return form_links(page, Runtime.of(self.crawler).domain)
+
+    def parse(self, response: Response, **_: Any) -> Any:
+        """So that `scrapy parse URL` shows what the site's rule makes of a page."""
+        return self.parse_results(response) if current_scrape().is_inspection else super().parse(response)
 
     def parse_results(self, response: Response) -> Iterator[Any]:
         """The items of a result page or a detail page."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from zipimport import ZipImportError, zipimporter
 
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 from scrapy.spiderloader import SpiderLoader
@@ -16,7 +16,7 @@ from scrapy.spiderloader import SpiderLoader
 from olera_scrapy.crawler.spider import NAME, HiddenWebSpider
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.context import logger
-from olera_scrapy.harvest.rulebook import Rulebook
+from olera_scrapy.harvest.rulebook import Rulebook, rule_for
 
 
 class RuleSpiderLoader(SpiderLoader):
@@ -60,6 +60,12 @@ class RuleSpiderLoader(SpiderLoader):
             "__module__": base.__module__,
         }
         return type(base.__name__, (base,), attributes)
+
+    def find_by_request(self, request: Request) -> builtins.list[str]:
+        """For `scrapy parse` and `scrapy shell`, where no spider of the project claims the URL."""
+        found = super().find_by_request(request)
+        site = None if found else rule_for(request.url, self._rulebook.load_all()[0])
+        return [site.name] if site else found
 
     def _hidden_web(self) -> type[Spider]:
         if NAME in super().list():

@@ -1,5 +1,6 @@
 """What a harvest needs from the crawling engine: pages fetched, and records put through the pipelines."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -36,8 +37,8 @@ class Delivery:
 
     site: str
     page: Reply
-    records: list[Record] | None
-    """What the site's rule extracted, or None where the spider reads its pages itself."""
+    extract: Callable[[Page], list[Record]] | None
+    """The rule that the item loader applies, or None where the spider reads its pages itself."""
     query: dict[str, str] = field(default_factory=dict)
     completes: Listing | None = None
     """For a detail page, the listing that it adds to."""
@@ -62,8 +63,17 @@ class Delivery:
 
 
 class Channel(Protocol):
-    async def fetch(self, target: str | Submission, referer: str | None = None) -> Reply:
-        """Raises FetchError, or Stop when no further request may be sent."""
+    may_retry: bool
+    """Whether the user lets a page that has failed be asked for again in the same run."""
+
+    async def fetch(self, target: str | Submission, referer: str | None = None, *, depth: int = 0) -> Reply:
+        """`depth` counts links from the start page. Raises FetchError, or Stop if no request may be sent."""
+
+    def check_depth(self, url: str, depth: int) -> None:
+        """Raises Refused if a page of this depth may not be had, even through a browser."""
+
+    def leave_cache(self) -> bool:
+        """The site's answers depend on its session, so fetch all anew. Returns whether a cache was in use."""
 
     async def deliver(self, delivery: Delivery) -> None:
         """Returns once every item of the page has left the pipelines."""

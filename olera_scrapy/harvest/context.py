@@ -2,14 +2,18 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.harvest.channel import Channel
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome, printable
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.label_values import LabelValues
+from olera_scrapy.store.ledger import Ledger
 from olera_scrapy.store.repository import Repository
+from olera_scrapy.store.sites import SiteMemory
 
 logger = logging.getLogger("olera_scrapy")
 
@@ -40,6 +44,15 @@ class Context:
     stores: Stores
     channel: Channel
     outcome: Outcome
+    job: Job
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.job)
+
+    @property
+    def memory(self) -> SiteMemory:
+        return SiteMemory(self.stores.database, self.site)
 
     @property
     def domain(self) -> Domain:

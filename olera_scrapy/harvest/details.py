@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from olera_scrapy.domain import Record
@@ -10,14 +10,14 @@ from olera_scrapy.domain.text import as_list, is_cut
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
-from olera_scrapy.harvest.browsing import browser_of
 from olera_scrapy.harvest.channel import Delivery, FetchError, Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.login import Login
-from olera_scrapy.harvest.reader import Reader
+from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.recorder import Recorder
+from olera_scrapy.harvest.source import Source
+from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
-from olera_scrapy.store.ledger import Change, Ledger, Result
+from olera_scrapy.store.ledger import WAITING, Change, Result
 from olera_scrapy.store.repository import Listing
 from olera_scrapy.wrapper import RecordExtractor
 
@@ -27,9 +27,8 @@ BATCH = 500
 
 
 class Details:
-    def __init__(self, context: Context, reader: Reader, login: Login, ledger: Ledger, recorder: Recorder):
-        self._context, self._reader, self._login = context, reader, login
-        self._ledger, self._recorder = ledger, recorder
+    def __init__(self, context: Context, source: Source, rule: LiveRule, recorder: Recorder) -> None:
+        self._context, self._source, self._rule, self._recorder = context, source, rule, recorder
         fields = context.domain.fields.values()
         self._link = field_of_kind(context.domain, "url")
         self._offer = {field.name for field in fields if field.role == "offer"}
@@ -37,8 +36,11 @@ class Details:
         self._probed = False
         self._at_hand: dict[str, Reply] = {}
         """Detail pages that came before their turn: to learn from, or as a search's only hit."""
-        self.awaited: set[int] = set()
+        self._awaited: set[int] = set()
         """Listings that the feeds have not had yet."""
+        self._unqueued: list[int] = []
+        self._all_queued = False
+        self._waiting: list[Change] = []
 
     def url_of(self, record: Record) -> str | None:
         urls = as_list(record.get(self._link))
@@ -48,7 +50,7 @@ class Details:
     @property
     def detail(self) -> RecordExtractor | None:
         """The detail rule, if detail pages are to be fetched and the list links to them."""
-        rule = self._reader.rule
+        rule = self._rule.current
         usable = self._context.options.details and rule and self._link in rule.results.fields
         return rule.detail if rule and usable else None
 
@@ -61,8 +63,8 @@ class Details:
 
     def _added(self, detail: RecordExtractor) -> set[str]:
         """What detail pages say that the list never does."""
-        assert self._reader.rule
-        return set(detail.fields) - set(self._reader.rule.results.fields)
+        assert self._rule.current
+        return set(detail.fields) - set(self._rule.current.results.fields)
 
     def keep_sole_hit(self, records: list[Record], page: Reply) -> None:
         """A search that led straight to a detail page has saved us fetching it."""
@@ -71,7 +73,7 @@ class Details:
 
     async def learn(self, records: list[Record], results: Reply) -> None:
         """Once a run, for a learned rule that has no detail rule: see whether the detail pages say more."""
-        rule, context = self._reader.rule, self._context
+        rule, context = self._rule.current, self._context
         if self._probed or not context.options.details or not rule or rule.detail or rule.origin != "learned":
             return
         self._probed = True
@@ -80,7 +82,7 @@ class Details:
         training = {}
         for url in islice(linked, TRAINING_PAGES):
             try:
-                if (page := await self._fetch(url)).status == 200:
+                if (page := await self._source.fetch_detail(url)).status == 200:
                     training[url] = page
             except FetchError:
                 context.count("details/failed")
@@ -97,29 +99,49 @@ class Details:
             context.note(f"Detail pages are not fetched, as no rule was learned for them: {error}")
             return
         if self.adds_to(records, detail):
-            self._reader.add_detail(detail)
+            self._rule.add_detail(detail)
 
-    def queue(self, since: float) -> None:
-        """Put the detail pages that this pass needs into the ledger."""
+    def await_pages_of(self, keys: list[int]) -> None:
+        """A result page has been stored, and these of its listings are kept from the feeds."""
+        self._awaited.update(keys)
+        self._unqueued += keys
+        self._all_queued = False
+
+    def take(self, *, awaited_only: bool) -> Change | None:
+        """Lease a detail page, having put into the ledger those that this pass needs."""
         if not self.detail:
-            return
-        wanted = self._wanted(since, again=bool(self._added(self.detail) & self._offer))
-        while batch := list(islice(wanted, BATCH)):
-            keys = defaultdict(list)
-            for url, key in batch:
-                keys[url].append(key)
-            self._ledger.queue_details(keys.items())
+            return None
+        ledger = self._context.ledger
+        if not self._all_queued:
+            self._queue(self._unqueued if awaited_only else None)
+            self._unqueued, self._all_queued = [], not awaited_only
+        while waiting := self._waiting or ledger.open_details(WAITING, 100):
+            self._waiting = waiting
+            if ledger.lease((page := waiting.pop()).entry):
+                return page
+        return None
 
-    def _wanted(self, since: float, again: bool) -> Iterator[tuple[str, int]]:
-        """A price that only the detail page shows is read `again` in each pass."""
-        for listing in self._context.stores.repository.listings(self._context.site):
-            due = listing.seen_at >= since and (again or not listing.has_detail)
+    def _queue(self, keys: list[int] | None) -> None:
+        wanted = self._wanted(keys)
+        while batch := list(islice(wanted, BATCH)):
+            by_url = defaultdict(list)
+            for url, key in batch:
+                by_url[url].append(key)
+            self._context.ledger.queue_details(by_url.items())
+
+    def _wanted(self, keys: list[int] | None) -> Iterator[tuple[str, int]]:
+        assert self.detail
+        context = self._context
+        # A price that only the detail page shows is read again in each pass.
+        again = bool(self._added(self.detail) & self._offer)
+        for listing in context.stores.repository.listings(context.site, keys=keys):
+            due = listing.seen_at >= context.job.pass_started and (again or not listing.has_detail)
             if due and self.adds_to([listing.raw]) and (url := self.url_of(listing.values)):
                 yield url, listing.key
 
     async def complete(self, waiting: Change) -> None:
         context, url = self._context, waiting.entry.url or ""
-        page = self._at_hand.pop(url, None) or await self._fetch(url)
+        page = self._at_hand.pop(url, None) or await self._source.fetch_detail(url)
         context.count("details")
         if page.status in (404, 410):
             context.count("pages/error")
@@ -127,33 +149,32 @@ class Details:
             return
         if page.status >= 400:
             raise FetchError(f"{url} answers with status {page.status}.")
-        found = self._reader.read_detail(page)
         deliveries = []
         for stored in context.stores.repository.listings(context.site, keys=waiting.result.listings):
             listing = Listing(stored.site, stored.raw, stored.values, stored.page, stored.query, stored.key)
-            # The list's link keys the listing, and its offer is read anew in every pass.
-            listed = self._reader.rule.results.fields if self._reader.rule else ()
-            settled = {self._link, *self._offer}.intersection(listed, stored.values)
-            more = {name: value for name, value in found.items() if name not in settled}
-            deliveries.append(Delivery(context.site, page, [more], completes=listing))
+            deliveries.append(
+                Delivery(context.site, page, partial(self._additions, listing), completes=listing)
+            )
         result = await self._recorder.record(deliveries, waiting.entry, Result("results"))
-        self.awaited.difference_update(result.listings)
+        self._awaited.difference_update(result.listings)
 
-    async def _fetch(self, url: str) -> Reply:
-        session = self._login.sessions
-        page = await self._context.channel.fetch(url)
-        if (page.redirected or page.status >= 400) and self._login.is_wall(page):
-            await self._login.renew(page, session)
-            page = await self._context.channel.fetch(url)
-        return await browser_of(self._context).completed(url, page)
+    def _additions(self, listing: Listing, page: Page) -> list[Record]:
+        """The list's link keys the listing, and its offer is read anew in every pass."""
+        assert self._rule.current
+        settled = {self._link, *self._offer}.intersection(self._rule.current.results.fields, listing.values)
+        return [
+            {name: value for name, value in self._rule.extract_detail(page).items() if name not in settled}
+        ]
 
     async def release(self) -> None:
         """Give the feeds, as they stand, the listings whose detail pages this run did not fetch."""
         context = self._context
-        page = Delivery(context.site, Reply("", context.start), None, stored=True)
-        while self.awaited:
-            keys = [self.awaited.pop() for _ in range(min(BATCH, len(self.awaited)))]
-            records = [
-                listing.values for listing in context.stores.repository.listings(context.site, keys=keys)
-            ]
-            await context.channel.deliver(replace(page, records=records, keys=[]))
+        while self._awaited:
+            keys = [self._awaited.pop() for _ in range(min(BATCH, len(self._awaited)))]
+            page = Reply("", context.start)
+            await context.channel.deliver(
+                Delivery(context.site, page, partial(self._stored, keys), stored=True)
+            )
+
+    def _stored(self, keys: list[int], _: Page) -> list[Record]:
+        return [one.values for one in self._context.stores.repository.listings(self._context.site, keys=keys)]

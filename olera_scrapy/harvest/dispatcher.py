@@ -5,16 +5,14 @@ from collections.abc import Awaitable, Coroutine
 from typing import Any
 
 from olera_scrapy.errors import LimitError
-from olera_scrapy.harvest.agenda import Agenda, entry_of, step_of
+from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import FetchError, Refused
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.details import Details
-from olera_scrapy.harvest.inquiry import Inquiry
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
-from olera_scrapy.harvest.recorder import PipelineError
+from olera_scrapy.harvest.recorder import PipelineError, Recorder
 from olera_scrapy.harvest.results import ResultProcessor
-from olera_scrapy.store.jobs import Job
-from olera_scrapy.store.ledger import WAITING, Change, Entry, Ledger, Result
+from olera_scrapy.store.ledger import Entry, Result
 
 Work = tuple[Entry, Coroutine[Any, Any, None]]
 
@@ -28,25 +26,22 @@ class Dispatcher:
     def __init__(
         self,
         context: Context,
-        job: Job,
-        ledger: Ledger,
         agenda: Agenda,
+        recorder: Recorder,
         results: ResultProcessor,
         details: Details | None,
     ) -> None:
-        self._context, self._job, self._ledger = context, job, ledger
-        self._agenda, self._results, self._details = agenda, results, details
+        self._second_go = context.channel.may_retry
+        self._context, self._job, self._ledger = context, context.job, context.ledger
+        self._agenda, self._recorder, self._results, self._details = agenda, recorder, results, details
         self._retried: set[Entry] = set()
-        self._waiting_details: list[Change] = []
-        self._details_queued = False
         self._failures_in_a_row = 0
         self.running: dict[asyncio.Task[None], Entry] = {}
-        self.inquiry: Inquiry | None = None
 
-    async def run(self, workers: int, heartbeat: asyncio.Task[None]) -> None:
+    async def run(self, workers: int, heartbeat: asyncio.Task[None], details_first: bool) -> None:
         """Until no job has anything left to do. An error in the heartbeat ends it too."""
         while True:
-            while len(self.running) < workers and (work := self._take()):
+            while len(self.running) < workers and (work := self._take(details_first)):
                 self.running[asyncio.create_task(self.guarded(*work))] = work[0]
             if not self.running:
                 if await self.others_are_busy():
@@ -71,60 +66,34 @@ class Dispatcher:
             await asyncio.sleep(POLL)
         return self._agenda.catch_up() or bool(held or freed)
 
-    def _take(self) -> Work | None:
-        """Result pages first, as they bring twenty records where a detail page improves one."""
-        searchers = self._results.searchers
-        lists = [entry.form for entry in self.running.values() if entry.form]
-        session_busy = any(searchers[form].serial for form in lists)
-        if step := self._agenda.take(lambda form: not (session_busy and searchers[form].serial)):
-            self._details_queued = False
-            return entry_of(step), self._results.process(step)
+    def _take(self, details_first: bool) -> Work | None:
+        """Result pages come first, as they bring twenty records where a detail page improves one."""
+        lists = [entry for entry in self.running.values() if entry.form]
+        if details_first and (work := self._next_detail(awaited_only=True)):
+            return work
+        if entry := self._agenda.take(lists):
+            return entry, self._results.process(entry)
         if lists:
             return None
-        return self._next_retry(lists=True) or self._next_detail() or self._last_things()
+        work = self._next_retry(lists=True) or self._next_detail(awaited_only=False)
+        return work or (None if self.running else self._next_retry(lists=False))
 
-    def _last_things(self) -> Work | None:
-        return None if self.running else self._next_retry(lists=False) or self._next_inquiry()
-
-    def _next_detail(self) -> Work | None:
-        if not (self._details and self._details.detail):
-            return None
-        if not self._details_queued:
-            self._details.queue(self._job.pass_started)
-            self._details_queued = True
-        while True:
-            self._waiting_details = self._waiting_details or self._ledger.open_details(WAITING, 100)
-            if not self._waiting_details:
-                return None
-            if self._ledger.lease((waiting := self._waiting_details.pop()).entry):
-                return waiting.entry, self._details.complete(waiting)
-
-    def _next_retry(self, *, lists: bool) -> Work | None:
-        for failure in self._ledger.failures():
-            entry = failure.entry
-            if entry in self._retried:
-                continue
-            if lists and entry.form in self._agenda.forms and self._ledger.lease(entry):
-                self._retried.add(entry)
-                self._details_queued = False
-                return entry, self._results.process(step_of(entry))
-            wanted = not lists and not entry.form and self._details and self._details.detail
-            if self._details and wanted and self._ledger.lease(entry):
-                self._retried.add(entry)
-                return entry, self._details.complete(failure)
+    def _next_detail(self, *, awaited_only: bool) -> Work | None:
+        if self._details and (waiting := self._details.take(awaited_only=awaited_only)):
+            return waiting.entry, self._details.complete(waiting)
         return None
 
-    def _next_inquiry(self) -> Work | None:
-        if self.inquiry is None:
-            job = self._job
-            if job.pass_number == 1 or not job.one_start or not self._agenda.listed:
-                return None
-            if self._agenda.planner.stop_reason in (None, "whole stock"):
-                return None
-            forms = (searcher.form for searcher in self._results.searchers.values())
-            self.inquiry = Inquiry(self._context, self._ledger, forms, job.pass_started)
-        step = self.inquiry.next_step()
-        return (entry_of(step), self._results.process(step)) if step else None
+    def _next_retry(self, *, lists: bool) -> Work | None:
+        details = self._details if self._details and self._details.detail else None
+        for failure in self._ledger.failures():
+            entry = failure.entry
+            wanted = self._agenda.source.owns(entry) if lists else details and not entry.form
+            if wanted and entry not in self._retried and self._ledger.lease(entry):
+                self._retried.add(entry)
+                return entry, details.complete(failure) if details and not lists else self._results.process(
+                    entry
+                )
+        return None
 
     async def guarded(self, entry: Entry, work: Awaitable[None], *, retry: bool = True) -> None:
         """A page that fails stays in the ledger, and the harvest goes on."""
@@ -133,21 +102,20 @@ class Dispatcher:
             self._failures_in_a_row = 0
         except (FetchError, LimitError, PipelineError) as error:
             logger.warning("%s: %s", self._context.site, printable(str(error)))
-            untried = entry.number == 1 and entry.form not in self._results.filled
-            if isinstance(error, Refused) and error.kind != "limit" and untried:
-                await self._results.give_up_form(step_of(entry), error)
+            if isinstance(error, Refused) and self._agenda.source.give_up(entry, error):
+                await self._recorder.record([], entry, Result("error", error=str(error)))
             else:
                 self._fail(entry, error, retry)
 
     def _fail(self, entry: Entry, error: Exception, retry: bool) -> None:
         self._context.count("refused/limit", isinstance(error, LimitError))
         self._ledger.fail(entry, str(error), HOPELESS if isinstance(error, Refused | LimitError) else 1)
-        if isinstance(error, Refused | LimitError | PipelineError):
+        if isinstance(error, Refused | LimitError | PipelineError) or not self._second_go:
             self._retried.add(entry)
         else:
             self._failures_in_a_row += 1
-        # The planner waits for this page. If it is not to be tried again, the planner must go on without it.
+        # The source waits for this page. If it is not to be tried again, the source must go on without it.
         if entry.form and (entry in self._retried or not retry):
-            self._agenda.observe(step_of(entry), Result("error"))
+            self._agenda.observe(entry, Result("error"))
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             raise Stop(Reason.UNREACHABLE, f"The site keeps failing: {error} The next run resumes.")

@@ -2,18 +2,18 @@
 
 from olera_scrapy.errors import LimitError
 from olera_scrapy.forms import find_next_page
-from olera_scrapy.harvest.browsing import browser_of
 from olera_scrapy.harvest.channel import Delivery, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.recorder import Recorder
+from olera_scrapy.harvest.source import Source
 from olera_scrapy.site import same_site
 from olera_scrapy.store.ledger import Result
 
 
 class Documents:
-    def __init__(self, context: Context, recorder: Recorder, since: float) -> None:
-        self._context, self._recorder = context, recorder
-        stored = context.stores.repository.listings(context.site)
+    def __init__(self, context: Context, source: Source, recorder: Recorder) -> None:
+        self._context, self._source, self._recorder = context, source, recorder
+        stored, since = context.stores.repository.listings(context.site), context.job.pass_started
         self._keys = {listing.page: [listing.key] for listing in stored if listing.seen_at >= since}
 
     async def collect(self, results: Reply, query: dict[str, str]) -> list[int]:
@@ -39,7 +39,7 @@ class Documents:
 
         context = self._context
         try:
-            page = await browser_of(context).completed(url, await context.channel.fetch(url))
+            page = await self._source.fetch_detail(url)
             record = document(page) if page.status == 200 and "\x00" not in page.html[:2000] else None
         except Refused:
             return []
@@ -50,5 +50,5 @@ class Documents:
         if not record:
             context.count("pages/error")
             return []
-        delivery = Delivery(context.site, page, [record], query)
+        delivery = Delivery(context.site, page, lambda _: [record], query)
         return list((await self._recorder.record([delivery], None, Result("results"))).listings)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+LOGIN_ADVICE = "Set OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD to your own account."
+ONE_LOGIN_ONE_SITE = "A login belongs to one site, but this crawl has several. Crawl them one by one."
+
 
 @dataclass(frozen=True)
 class Options:
@@ -14,7 +17,7 @@ class Options:
     login_password: str = field(default="", repr=False)
     form_pages: int = 30
     max_pages_per_query: int = 10_000
-    retries: int = 5
+    retries: int | None = None
     max_wait: float = 600
     lease_seconds: float = 60
     browser: bool = True

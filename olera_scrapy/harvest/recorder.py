@@ -1,13 +1,13 @@
 """Taking a page's records through the pipelines and into the database, in one step with the ledger."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from olera_scrapy.domain import Record
+from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.seeding import concept_values
-from olera_scrapy.store.ledger import Entry, Ledger, Result
+from olera_scrapy.store.ledger import Entry, Result
 from olera_scrapy.store.repository import Added
 
 
@@ -25,8 +25,8 @@ class PipelineError(Exception):
 
 
 class Recorder:
-    def __init__(self, context: Context, ledger: Ledger, since: float, know: Callable[[int, Record], None]):
-        self._context, self._ledger, self._since, self._know = context, ledger, since, know
+    def __init__(self, context: Context, agenda: Agenda) -> None:
+        self._context, self._agenda = context, agenda
         self._requests = 0
 
     async def record(self, deliveries: Sequence[Delivery], entry: Entry | None, result: Result) -> Result:
@@ -43,17 +43,18 @@ class Recorder:
         listings = [listing for delivery in deliveries for listing in delivery.listings]
         requests = context.outcome.counts["requests"]
         with stores.database.write() as connection:
-            added = stores.repository.add(connection, listings, since=self._since)
+            added = stores.repository.add(connection, listings, since=context.job.pass_started)
             rows = (
                 row for _, values in fed_back for row in concept_values(context.domain, values, context.site)
             )
             stores.label_values.add_values(connection, rows)
             if entry and not errors:
-                self._ledger.finish(connection, entry, result, added.new_listings, requests - self._requests)
+                context.ledger.finish(
+                    connection, entry, result, added.new_listings, requests - self._requests
+                )
                 self._requests = requests
         context.outcome.counts.update(added_counts(added))
-        for key, values in fed_back:
-            self._know(key, values)
+        self._agenda.observe(entry if entry and not errors else Entry(), result, fed_back)
         if errors:
             raise PipelineError(f"A record of {deliveries[0].page.url} was not processed: {errors[0]}")
         return result

@@ -11,6 +11,7 @@ from pathlib import Path
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.project import RULES, rules_are_a_package, rules_folder
 from olera_scrapy.site import site_of
+from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.wrapper import Rule, parse_rule
 
 REPAIR_SUFFIX = ".repair.toml"
@@ -40,6 +41,16 @@ def repair_of(original: Rule, text: str | bytes, name: str) -> Rule | None:
         return None
     repair = parse_rule(text, name)
     return replace(original, results=repair.results, detail=repair.detail, origin=repair.origin)
+
+
+def stored_rule(site: str, found: SiteRule | None, memory: SiteMemory) -> SiteRule | None:
+    """`found`, with the rule or the repair that had to be kept in the database."""
+    text, source = memory.rule(), f"the rule of {site} in the database"
+    if text is None or (found and found.repair):
+        return found
+    if found:
+        return replace(found, repair=repair_of(found.rule, text, source))
+    return SiteRule("", parse_rule(text, source))
 
 
 def _stamp(original: Rule) -> str:

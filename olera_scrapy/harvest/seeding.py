@@ -6,17 +6,16 @@ from pathlib import Path
 
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.labels import LabelMatcher
-from olera_scrapy.domain.text import as_list, squeeze
+from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import find_forms
 from olera_scrapy.harvest.context import Stores
+from olera_scrapy.html.labels import labelled_values
 from olera_scrapy.page import Page
 
-MAX_LABEL = 30
 MAX_VALUE = 120
 SURE = 0.9
-_LABEL_TAGS = ("th", "dt")
 # A price or an ISBN leads to one record at most, so it is no use as a query elsewhere.
 _ASKABLE = ("text", "texts", "people")
 
@@ -47,8 +46,9 @@ def analyse_page(page: Page, stores: Stores, source: str, *, records: bool = Fal
     """
     matcher = LabelMatcher(stores.domain)
     rows = {(concept, value, source) for concept, value in _choices(page, matcher)}
-    for label, value in _labelled_values(page):
-        if (match := matcher.concept(label)) and match.score >= SURE and match.name in stores.domain.concepts:
+    for label, value in labelled_values(page):
+        match = matcher.concept(label) if len(value) <= MAX_VALUE else None
+        if match and match.score >= SURE and match.name in stores.domain.concepts:
             rows.add((match.name, value, source))
     if records:
         from olera_scrapy.discovery import discover
@@ -66,17 +66,3 @@ def _choices(page: Page, matcher: LabelMatcher) -> Iterator[tuple[str, str]]:
         for dimension in form.dimensions if form.is_search else ():
             if dimension.concept:
                 yield from ((dimension.concept, choice) for choice in dimension.choice_labels)
-
-
-def _labelled_values(page: Page) -> Iterator[tuple[str, str]]:
-    """Pairs such as "Author: Jane Austen", in one text or in two, outside forms."""
-    nodes = page.tree.xpath(
-        "//text()[normalize-space()][not(ancestor::form|ancestor::script|ancestor::style)]"
-    )
-    for node, after in zip(nodes, [*nodes[1:], ""], strict=False):
-        label, colon, value = squeeze(node).partition(":")
-        if not colon and node.is_text and node.getparent().tag in _LABEL_TAGS:
-            colon = ":" if getattr(node.getparent().getnext(), "tag", "") in ("td", "dd") else ""
-        value = value.strip() or squeeze(after)
-        if colon and len(label) <= MAX_LABEL and 0 < len(value) <= MAX_VALUE and not value.endswith(":"):
-            yield label, value

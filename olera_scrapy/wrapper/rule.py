@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError, RuleError
@@ -48,11 +49,11 @@ class Rule:
     domain: str = "books"
     origin: str = "taught"
 
-    def extract(self, page: Page) -> list[Record]:
-        """The records of a result page, in page order."""
+    def extract(self, page: Page | Any) -> list[Record]:
+        """The records of a result page, in page order. A Scrapy response will do for a page."""
         if isinstance(page, str | bytes):
             raise InputError("A rule reads a page, not bare HTML: rule.extract(Page(html, url)).")
-        return self.results.extract(page)
+        return self.results.extract(Page.of(page))
 
     def dumps(self) -> str:
         """The text of the rule file."""

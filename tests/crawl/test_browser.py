@@ -16,6 +16,8 @@ from tests.support.crawling import figure
 from tests.support.processes import olera, olera_process, wait_for
 from tests.support.shop import PUBLISHERS, Answer, Shop, links, redirect
 
+pytestmark = pytest.mark.slow
+
 BOX = '<input id="box" placeholder="Title or author"><button onclick="show(1)">Search</button><div id="out"></div>'
 SHOW = """
 async function ask(page, more) {

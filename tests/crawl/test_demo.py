@@ -1,6 +1,10 @@
 from olera_scrapy.demo.stock import read_stock
+import pytest
+
 from tests.support.crawling import Workplace
 from tests.support.processes import olera_process
+
+pytestmark = pytest.mark.slow
 
 
 def test_demo_merges_three_shops_into_their_books(tmp_path):

@@ -108,6 +108,7 @@ def test_a_block_page_stops_the_site(work, serve):
     assert len(shop.searches) <= 4
 
 
+@pytest.mark.slow
 def test_sigkill_at_random_moments_repeats_only_the_pages_in_flight(tmp_path, db_url, serve):
     work, shop, draw, kills = Workplace(tmp_path, db_url), serve(Shop(597, delay=0.01)), random.Random(7), 4
     work.teach(shop)
@@ -122,6 +123,7 @@ def test_sigkill_at_random_moments_repeats_only_the_pages_in_flight(tmp_path, db
     assert len(shop.searches) <= 60 + kills
 
 
+@pytest.mark.slow
 def test_sigkill_among_word_queries_and_detail_pages_loses_nothing(work, serve):
     shop, draw = serve(Shop(80, layout=links, blank=False, cap=20, delay=0.01)), random.Random(3)
     for _ in range(3):
@@ -164,6 +166,7 @@ def limited(work, shop, limit, size):
     )
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_with_a_message_and_the_next_run_resumes(work, serve):
     shop = serve(Shop(600))
     work.teach(shop)
@@ -175,6 +178,7 @@ def test_a_full_disk_stops_with_a_message_and_the_next_run_resumes(work, serve):
     assert work.isbns() == shop.isbns
 
 
+@pytest.mark.slow
 def test_a_lost_database_stops_with_a_message_and_the_next_run_resumes(
     tmp_path, postgres, postgres_url, serve
 ):
@@ -202,6 +206,7 @@ MONSTERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("monster", MONSTERS)
 def test_a_page_past_a_limit_is_refused_under_a_memory_cap(work, serve, monster):
     class Monstrous(Shop):
@@ -282,6 +287,7 @@ def test_nothing_leaves_the_site(work, serve, route):
     assert not any(listing.page.startswith("file:") for listing in work.listings())
 
 
+@pytest.mark.slow
 def test_a_slow_site_does_not_hold_up_the_others(work, serve):
     slow, quick = serve(Shop(30, delay=1.5)), serve(Shop(97))
     work.teach(slow, "slow"), work.teach(quick, "quick")
@@ -290,6 +296,7 @@ def test_a_slow_site_does_not_hold_up_the_others(work, serve):
     assert len(quick.searches) == 10 + CHECKS
 
 
+@pytest.mark.slow
 def test_jobs_on_one_site_share_the_ledger_and_the_rate_limit(tmp_path, db_url, serve):
     work, shop, delay = Workplace(tmp_path, db_url), serve(Shop(250, blank=False, cap=20)), 0.1
     work.teach(shop)

@@ -1,9 +1,6 @@
 """The `scrapy` command in this project, and each component alone in somebody else's."""
 
-import os
 import shutil
-import subprocess
-import sys
 from textwrap import dedent
 
 import pytest
@@ -11,15 +8,6 @@ import pytest
 from tests.support.crawling import UNTHROTTLED
 from tests.support.processes import ROOT
 from tests.support.shop import CHECKS, Shop, links
-
-
-def scrapy(work, *arguments, status=0):
-    env = {name: value for name, value in os.environ.items() if name != "SCRAPY_SETTINGS_MODULE"}
-    command = [sys.executable, "-m", "scrapy", *map(str, arguments)]
-    done = subprocess.run(command, cwd=work.folder, env=env, capture_output=True, text=True, timeout=200)
-    assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
-    assert "DeprecationWarning" not in done.stderr
-    return done
 
 
 @pytest.fixture
@@ -36,12 +24,12 @@ def test_a_rule_file_is_a_spider_and_a_broken_one_is_named(project, serve):
     shop = serve(Shop(27))
     project.teach(shop, "corner")
     (project.rules / "broken.toml").write_text("format = 1\ncolour = 'red'\n")
-    listed = scrapy(project, "list")
+    listed = project.scrapy("list")
     assert listed.stdout.split() == ["corner", "hidden_web"]
     assert "broken.toml" in listed.stderr
-    assert "colour" in scrapy(project, "crawl", "broken", status=2).stderr
-    log = scrapy(
-        project, "crawl", "corner", "-s", f"OLERA_DB={project.db}", "-O", "books.jsonl", *UNTHROTTLED
+    assert "colour" in project.scrapy("crawl", "broken", status=2).stderr
+    log = project.scrapy(
+        "crawl", "corner", "-s", f"OLERA_DB={project.db}", "-O", "books.jsonl", *UNTHROTTLED
     ).stderr
     assert {item["isbn"] for item in project.feed("books.jsonl")} == project.isbns() == shop.isbns
     for stat in (
@@ -64,22 +52,14 @@ def test_the_projects_own_classes_do_the_work(project, serve):
     spider.write_text(
         spider.read_text().replace("loader.load_item()", "loader.add_css('shop', 'title::text').load_item()")
     )
-    scrapy(project, "crawl", "hidden_web", "-a", f"url={shop.url}", "-O", "books.jsonl", *UNTHROTTLED)
+    project.scrapy("crawl", "hidden_web", "-a", f"url={shop.url}", "-O", "books.jsonl", *UNTHROTTLED)
     assert {(item["shop"], item["seen"]) for item in project.feed("books.jsonl")} == {("Test Books", "yes")}
     project.crawl(shop.url, "-O", "again.jsonl")
     assert project.feed("again.jsonl") == project.feed("books.jsonl")
 
 
 def test_hidden_web_without_a_url_says_what_to_give(project):
-    assert "-a url=URL" in scrapy(project, "crawl", "hidden_web").stderr
-
-
-def run_spider(work, shop, body, settings):
-    head = f"import dataclasses, attrs, scrapy\nfrom olera_scrapy.crawler import *\nURL = {shop.url!r}\n"
-    (work.folder / "own.py").write_text(
-        f"{head}{dedent(body)}\nOwn.name, Own.custom_settings = 'own', {settings}\n"
-    )
-    return scrapy(work, "runspider", "own.py", "-O", "own.jsonl", "-L", "INFO", *UNTHROTTLED).stderr
+    assert "-a url=URL" in project.scrapy("crawl", "hidden_web").stderr
 
 
 OWN_SELECTORS = """
@@ -97,8 +77,8 @@ OWN_SELECTORS = """
 
 def test_the_middleware_works_alone(work, serve):
     shop = serve(Shop(35))
-    run_spider(
-        work, shop, OWN_SELECTORS, {"SPIDER_MIDDLEWARES": {"olera_scrapy.crawler.FormFillerMiddleware": 950}}
+    work.run_spider(
+        shop, OWN_SELECTORS, {"SPIDER_MIDDLEWARES": {"olera_scrapy.crawler.FormFillerMiddleware": 950}}
     )
     assert {item["title"] for item in work.feed("own.jsonl")} == {book["title"] for book in shop.books}
     assert not work.books()
@@ -110,13 +90,13 @@ def test_the_middleware_alone_keeps_to_the_budget(work, serve):
         "SPIDER_MIDDLEWARES": {"olera_scrapy.crawler.FormFillerMiddleware": 950},
         "OLERA_MAX_REQUESTS": 5,
     }
-    run_spider(work, shop, OWN_SELECTORS, settings)
+    work.run_spider(shop, OWN_SELECTORS, settings)
     assert len(shop.searches) == 5
 
 
 def test_one_addons_line_gives_a_spider_the_whole_loop(work, serve):
     shop = serve(Shop(80, blank=False, cap=20))
-    run_spider(work, shop, OWN_SELECTORS, {"ADDONS": {"olera_scrapy.Addon": 500}})
+    work.run_spider(shop, OWN_SELECTORS, {"ADDONS": {"olera_scrapy.Addon": 500}})
     assert len(work.books()) >= 78
     assert shop.calls[0].path == "/robots.txt"
 
@@ -130,7 +110,7 @@ def test_the_addon_leaves_other_spiders_alone(work, serve):
             def parse(self, response):
                 yield from [{"colour": "red"}, {"colour": "red"}]
     """
-    run_spider(work, shop, body, {"ADDONS": {"olera_scrapy.Addon": 500}})
+    work.run_spider(shop, body, {"ADDONS": {"olera_scrapy.Addon": 500}})
     assert [call.path for call in shop.calls] == ["/find"]
     assert len(work.feed("own.jsonl")) == 2
 
@@ -150,7 +130,7 @@ def test_a_callback_may_follow_each_hit_to_its_own_page(work, serve):
             def parse_book(self, response):
                 yield {"title": response.css("h1::text").get(), "isbn": response.css("dd::text").getall()[-1]}
     """
-    run_spider(work, shop, body, {"ADDONS": {"olera_scrapy.Addon": 500}})
+    work.run_spider(shop, body, {"ADDONS": {"olera_scrapy.Addon": 500}})
     assert work.isbns() == shop.isbns
 
 
@@ -180,7 +160,7 @@ def test_loader_and_pipelines_work_alone_with_any_item_type(work, serve, kind):
     """
     names = ("Deduplication", "Integration", "Feedback")
     pipelines = {f"olera_scrapy.crawler.{name}Pipeline": order for order, name in enumerate(names)}
-    log = run_spider(work, shop, f"{ITEM_TYPES[kind]}\n{dedent(body)}", {"ITEM_PIPELINES": pipelines})
+    log = work.run_spider(shop, f"{ITEM_TYPES[kind]}\n{dedent(body)}", {"ITEM_PIPELINES": pipelines})
     assert {book["title"] for book in work.books()} == {book["title"].upper() for book in shop.books}
     assert len(work.feed("own.jsonl")) == 10
     assert "'olera/listings/duplicate': 10" in log

@@ -15,6 +15,8 @@ from tests.support.deploying import BarePython, Scrapyd, copy_checkout, files_of
 from tests.support.processes import olera, wait_for
 from tests.support.shop import Answer, Shop, redirect, rows
 
+pytestmark = pytest.mark.slow
+
 USER, PASSWORD, DB_PASSWORD = "marguerite", "hunter2-quince", "medlar-77"
 
 

@@ -13,6 +13,8 @@ from tests.support.crawling import UNTHROTTLED, Workplace
 from tests.support.deploying import BarePython, copy_checkout, files_of
 from tests.support.shop import Shop
 
+pytestmark = pytest.mark.slow
+
 
 def build(source, target):
     command = [sys.executable, "-m", "hatchling", "build", "--target", target]

@@ -1,14 +1,17 @@
 """Whole crawls through the `olera` command, in a folder of their own."""
 
 import json
+import os
 import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import dedent
 
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.repository import Repository
+from tests.support.forking import Forked, forked
 from tests.support.processes import OLERA, olera_process
 
 UNTHROTTLED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
@@ -44,11 +47,23 @@ class Workplace:
         done = olera_process(*self.arguments(targets, settings), cwd=self.folder, status=status)
         return done.stdout + done.stderr
 
-    def start(self, *targets, **settings):
-        command = [*OLERA, *self.arguments(targets, settings)]
-        return subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    def scrapy(self, *arguments, status=0, stdin=""):
+        env = {name: value for name, value in os.environ.items() if name != "SCRAPY_SETTINGS_MODULE"}
+        done = forked("scrapy", *arguments, cwd=self.folder, env=env, stdin=stdin)
+        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+        assert "DeprecationWarning" not in done.stderr
+        return done
+
+    def run_spider(self, shop, body, settings):
+        """Runs the class Own of `body`, with its items going to own.jsonl. Returns the log."""
+        head = "import asyncio, dataclasses, sys, attrs, scrapy\nfrom olera_scrapy.crawler import *"
+        (self.folder / "own.py").write_text(
+            f"{head}\nURL = {shop.url!r}\n{dedent(body)}\nOwn.name, Own.custom_settings = 'own', {settings}\n"
         )
+        return self.scrapy("runspider", "own.py", "-O", "own.jsonl", "-L", "INFO", *UNTHROTTLED).stderr
+
+    def start(self, *targets, **settings):
+        return Forked("olera_scrapy", *self.arguments(targets, settings), cwd=self.folder, merged=True)
 
     def books(self):
         with Database.open(self.db) as database:

@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from olera_scrapy.cli import main
+from tests.support.forking import forked
 
 ROOT = Path(__file__).resolve().parents[2]
 OLERA = [sys.executable, "-m", "olera_scrapy"]
@@ -39,9 +40,7 @@ def olera(*arguments, cwd=None, status=0, env=None):
 
 def olera_process(*arguments, cwd=None, status=0, env=None):
     """The same in a process of its own, for what starts Scrapy's reactor, which runs once in a process."""
-    command = [*OLERA, *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=200)
-    return _checked(done, status)
+    return _checked(forked("olera_scrapy", *arguments, cwd=cwd, env=env), status)
 
 
 def _checked(done, status):

@@ -21,9 +21,9 @@ def command(
     from olera_scrapy.errors import InputError
     from olera_scrapy.forms import find_forms, form_links
     from olera_scrapy.forms.report import describe_forms
-    from olera_scrapy.harvest.browsing import has_scripts
     from olera_scrapy.harvest.fetch import load_pages
     from olera_scrapy.harvest.rulebook import Rulebook, rule_for
+    from olera_scrapy.sources.scripts import has_scripts
 
     if rules != DEFAULT_RULES and not rules.is_dir():
         raise InputError(f"{rules} is no folder. Give --rules the folder that holds the rule files.")

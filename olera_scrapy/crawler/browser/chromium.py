@@ -4,16 +4,15 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import Error, Page
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
 from olera_scrapy.crawler.browser.program import HOW_TO_GET
-from olera_scrapy.harvest.browsing import NoBrowser
+from olera_scrapy.crawler.internals import PlaywrightHandler
+from olera_scrapy.sources.search.browser import NoBrowser
 
 # Every request is answered by the relay. What slips past it, such as Chromium's own calls home, finds no
 # host at all: the rule holds for numeric addresses too.
@@ -27,12 +26,9 @@ CLOSING = 10
 
 
 class Chromium:
-    """The handler is not among DOWNLOAD_HANDLERS, where every crawl would load it and start Node."""
-
     def __init__(self, crawler: Crawler, program: str) -> None:
         self._program, self._agent = program, crawler.settings["USER_AGENT"]
-        self._handler = handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
-        given = handler.config.launch_options
+        given = crawler.settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
         options = {
             # Chromium has no sandbox for root.
             "chromium_sandbox": os.name == "posix" and os.geteuid() != 0,
@@ -42,13 +38,12 @@ class Chromium:
             # Scrapy decides what Ctrl-C means.
             "handle_sigint": False,
         }
-        handler.config = replace(handler.config, launch_options=options, cdp_url=None, connect_url=None)
-        handler.browser_provider = handler.browser_provider_cls(handler.config)
+        self._handler = PlaywrightHandler(crawler, options)
         self._started: asyncio.Task[None] | None = None
 
     async def open(self, url: str, profile: str, prepare: Callable[[Page], Awaitable[None]]) -> None:
         """Begin to load `url` in a new tab, which `prepare` gets first. Tabs of a `profile` share cookies."""
-        self._started = self._started or asyncio.create_task(self._handler.browser_provider.start())
+        self._started = self._started or asyncio.create_task(self._handler.start())
         prepared: list[Page] = []
 
         async def created(page: Page, _: Request) -> None:
@@ -70,7 +65,7 @@ class Chromium:
         }
         try:
             await asyncio.shield(self._started)
-            await self._handler.download_request(Request(url, meta=meta))
+            await self._handler.download(Request(url, meta=meta))
         except (Error, OSError, NotImplementedError) as error:
             if not prepared:
                 raise NoBrowser(self._explain(error)) from None
@@ -91,11 +86,7 @@ class Chromium:
             return
         with suppress(Exception):
             await self._started
-            try:
-                await asyncio.wait_for(self._handler.close(), CLOSING)
-            finally:
-                # Node takes Chromium with it, whatever state that is in.
-                await asyncio.wait_for(self._handler.browser_provider.close(), CLOSING)
+            await self._handler.close(CLOSING)
 
 
 def first_line(error: Exception) -> str:

@@ -17,9 +17,9 @@ from olera_scrapy.forms import Form, is_harmful_link
 from olera_scrapy.forms.buttons import Button, button_text
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control
 from olera_scrapy.forms.words import mentions, says
-from olera_scrapy.harvest.finder import FormReader
 from olera_scrapy.html.elements import around, is_repeated
 from olera_scrapy.page import Page
+from olera_scrapy.sources.search.form_reader import FormReader
 
 Choices = Mapping[str, Mapping[str, Sequence[tuple[str, str]]]]
 """For the mark of a select that a script fills: by the value of the select before, its values and labels."""

@@ -13,12 +13,12 @@ from olera_scrapy.crawler.browser.view import MARK, View, differs, most_changed,
 from olera_scrapy.forms import Form, page_outcome, shown_total
 from olera_scrapy.forms.controls import Control, read_controls
 from olera_scrapy.forms.words import mentions
-from olera_scrapy.harvest.browsing import Turn, as_reply
 from olera_scrapy.harvest.channel import FetchError, Reply
-from olera_scrapy.harvest.finder import FormReader
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.searcher import MAX_PARENTS
 from olera_scrapy.planner import Query, Step
+from olera_scrapy.sources.search.browser import Turn, as_reply
+from olera_scrapy.sources.search.form_reader import FormReader
+from olera_scrapy.sources.search.searcher import MAX_PARENTS
 
 MAX_OPENERS = 3
 SUGGESTIONS = 20

@@ -2,8 +2,8 @@
 
 import shutil
 
-from olera_scrapy.harvest.browsing import NoBrowser
 from olera_scrapy.harvest.options import Options
+from olera_scrapy.sources.search.browser import NoBrowser
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 HOW_TO_GET = (

@@ -199,7 +199,7 @@ class Relay:
         headers = {name: value for name, value in request.headers.items() if not name.startswith(_NOT_SENT)}
         await self._share_cookies()
         asked = Submission(request.method, request.url, body=request.post_data_buffer or b"")
-        page = await self._channel.fetch(asked, headers=headers)
+        page = await self._channel.fetch(asked, headers.pop("referer", None), headers=headers)
         self._context.count("browser/requests")
         await self._share_cookies()
         return page

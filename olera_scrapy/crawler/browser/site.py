@@ -6,16 +6,17 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
 from olera_scrapy.crawler.browser.program import find_chromium
 from olera_scrapy.crawler.channel import ScrapyChannel
-from olera_scrapy.harvest.browsing import NoBrowser, Sight, Turn, as_reply, gain, has_scripts, is_shell
+from olera_scrapy.crawler.internals import cookie_jar
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.finder import FormReader, FoundForm
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Step
+from olera_scrapy.sources.scripts import gain, has_scripts, is_shell
+from olera_scrapy.sources.search.browser import NoBrowser, Sight, Turn, as_reply
+from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
 
 if TYPE_CHECKING:
     from olera_scrapy.crawler.browser.chromium import Chromium
@@ -31,14 +32,12 @@ class Browsers:
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self._sites: dict[str, SiteBrowser] = {}
+        self._sites: list[SiteBrowser] = []
         self._chromium: Chromium | None = None
 
-    def of(self, context: Context) -> SiteBrowser:
-        if context.site not in self._sites:
-            assert isinstance(context.channel, ScrapyChannel)
-            self._sites[context.site] = SiteBrowser(self, context, context.channel)
-        return self._sites[context.site]
+    def add(self, context: Context, channel: ScrapyChannel) -> SiteBrowser:
+        self._sites.append(SiteBrowser(self, context, channel))
+        return self._sites[-1]
 
     def chromium(self, program: str) -> Chromium:
         from olera_scrapy.crawler.browser.chromium import Chromium
@@ -47,7 +46,7 @@ class Browsers:
         return self._chromium
 
     async def close(self) -> None:
-        for site in self._sites.values():
+        for site in self._sites:
             site.close()
         if self._chromium:
             await self._chromium.close()
@@ -68,11 +67,10 @@ class SiteBrowser:
             from olera_scrapy.crawler.browser.relay import Relay
             from olera_scrapy.crawler.browser.tab import Equipment
 
-            cookies = crawler.get_downloader_middleware(CookiesMiddleware)
             self._equipment = Equipment(
                 self._context,
                 self._browsers.chromium(program),
-                Relay(self._context, self._channel, cookies.jars[None].jar if cookies else None),
+                Relay(self._context, self._channel, cookie_jar(crawler)),
                 crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or 60,
                 crawler.settings.getint("DOWNLOAD_MAXSIZE"),
             )

@@ -10,7 +10,6 @@ from lxml import html
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain.text import squeeze
-from olera_scrapy.harvest.browsing import texts_of
 from olera_scrapy.page import Page
 
 MARK = "data-olera"
@@ -32,7 +31,8 @@ class View:
 
     @cached_property
     def texts(self) -> list[str]:
-        return texts_of(self.page)
+        """All of them: the browser has left out what is not seen, and knows better than the markup."""
+        return [text for piece in self.page.tree.itertext() if (text := squeeze(str(piece)))]
 
     def tree(self) -> HtmlElement:
         """A new one, with the marks, for the caller to change."""

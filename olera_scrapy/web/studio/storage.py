@@ -8,8 +8,7 @@ from starlette.exceptions import HTTPException
 
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError, RuleError
-from olera_scrapy.harvest.reader import stored_rule
-from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for
+from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for, stored_rule
 from olera_scrapy.site import site_of
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.sites import SiteMemory

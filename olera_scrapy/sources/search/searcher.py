@@ -1,10 +1,7 @@
 """Getting any page of any query from one form, whatever state the site keeps between requests."""
 
-import asyncio
 import json
-from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
 from urllib.parse import unquote_plus, urlsplit
 
 from olera_scrapy.forms import (
@@ -17,46 +14,19 @@ from olera_scrapy.forms import (
     shown_total,
 )
 from olera_scrapy.harvest.channel import FetchError, Reply
-from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.finder import FormReader, FoundForm
-from olera_scrapy.harvest.login import Login
+from olera_scrapy.harvest.source import Count, Visit
 from olera_scrapy.planner import Planner, Query, Step
+from olera_scrapy.sources.search.form_reader import FoundForm
+from olera_scrapy.sources.search.session import Session
 
 MAX_PARENTS = 100
 
-Count = Callable[[Reply], int | None]
-"""How many records a page holds, or None while there is no rule to tell."""
-
-
-@dataclass(frozen=True)
-class Visit:
-    page: Reply
-    more: bool
-    following: str | None = None
-    """What the searcher needs to get the next page, as text for the ledger."""
-
-
-@dataclass
-class Session:
-    """What the site may remember of us. All its forms share it."""
-
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    last: Step | None = None
-
 
 class Searcher:
-    def __init__(
-        self,
-        context: Context,
-        found: FoundForm,
-        read: FormReader,
-        login: Login,
-        session: Session,
-        planner: Planner,
-    ) -> None:
-        self.form, self.page = found.form, found.page
+    def __init__(self, session: Session, found: FoundForm, planner: Planner) -> None:
+        self.form, self.page, self.depth = found.form, found.page, found.depth
         self._key = found.form.key
-        self._context, self._read, self._login = context, read, login
+        self._context, self._read, self._login = session.context, session.read, session.login
         self._session, self._planner = session, planner
         # Until a next-page request is seen to carry the query, the query may live in the session.
         self._stateless = False
@@ -86,6 +56,8 @@ class Searcher:
             self._stateless = self._is_named(step.query, after)
             if not self._stateless and self._typed(step.query):
                 self._planner.stay_on_query(self._key)
+                if self._context.channel.leave_cache():
+                    self._session.last = None
         return Visit(page, after is not None, _dump(after) if after else None)
 
     async def _reach(self, step: Step, request: Submission | None, count: Count) -> Reply:
@@ -98,23 +70,23 @@ class Searcher:
             if request.method != "GET" or not any(map(str.isdigit, _path_and_query(request.url))):
                 return await self._walk(step, count)
             await self._submit(step.query, count)
-        return await self._context.channel.fetch(request, self.page)
+        return await self._fetch(request, self.page, step.number)
 
     async def _walk(self, step: Step, count: Count) -> Reply:
         page = await self._submit(step.query, count)
         for number in range(1, step.number):
             if (after := find_next_page(page)) is None:
                 raise FetchError(f"The query now ends at page {number}, before page {step.number}.")
-            page = await self._context.channel.fetch(after, page.url)
+            page = await self._fetch(after, page.url, number + 1)
         return page
 
     async def _submit(self, query: Query, count: Count) -> Reply:
-        channel, values = self._context.channel, dict(query.values)
+        values = dict(query.values)
         if self._token_used and self._rescues > 1:
             await self._reload()
         form = await self._refreshed(values)
         self._token_used = True
-        page = await channel.fetch(form.submission(values), self.page)
+        page = await self._fetch(form.submission(values), self.page, 1)
         return await self._enlarged(page, count)
 
     async def _refreshed(self, values: dict[str, str]) -> Form:
@@ -123,7 +95,7 @@ class Searcher:
         for _ in form.dimensions:
             if not (postback := form.refresh(values)):
                 break
-            answer = self._same_form(await self._context.channel.fetch(postback, self.page))
+            answer = self._same_form(await self._fetch(postback, self.page, 1))
             if answer is None or answer.controls == form.controls:
                 break
             self.tell_choices(form := answer)
@@ -157,7 +129,7 @@ class Searcher:
             return page
         if larger := find_larger_page(page):
             try:
-                enlarged = await self._context.channel.fetch(larger, page.url)
+                enlarged = await self._fetch(larger, page.url, 1)
             except FetchError:
                 enlarged = page
             if (count(enlarged) or 0) > shown:
@@ -199,8 +171,12 @@ class Searcher:
         self._context.count("sessions/renewed")
         return page
 
+    async def _fetch(self, request: Submission, referer: str, number: int) -> Reply:
+        return await self._context.channel.fetch(request, referer, depth=self.depth + number)
+
     async def _reload(self) -> None:
-        self._adopt(await self._context.channel.fetch(self.page))
+        self._context.channel.leave_cache()
+        self._adopt(await self._context.channel.fetch(self.page, depth=self.depth))
 
     def _adopt(self, page: Reply) -> None:
         if form := self._same_form(page):

@@ -2,21 +2,21 @@
 
 import heapq
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from urllib.parse import urldefrag, urlsplit
 
-from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.errors import LimitError
-from olera_scrapy.forms import Form, find_forms, is_blocked
-from olera_scrapy.harvest.browsing import NoBrowser, browser_of, has_scripts
+from olera_scrapy.forms import Form, is_blocked
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
-from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.login import ADVICE, Login
+from olera_scrapy.harvest.options import LOGIN_ADVICE
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import same_site
-from olera_scrapy.wrapper import FormHint
+from olera_scrapy.sources.scripts import has_scripts
+from olera_scrapy.sources.search.browser import NoBrowser
+from olera_scrapy.sources.search.form_reader import FoundForm
+from olera_scrapy.sources.search.session import Session
 
 Links = Callable[[Page], Iterable[tuple[str, float]]]
 
@@ -30,28 +30,10 @@ CERTAIN = 100.0
 PAGES_RUN = 8
 
 
-@dataclass(frozen=True)
-class FoundForm:
-    form: Form
-    page: str
-    live: bool = False
-    """It works only in a browser."""
-
-
-class FormReader:
-    """Reads a page's forms with this site's labels and hints."""
-
-    def __init__(self, context: Context, hints: Sequence[FormHint]) -> None:
-        self.hints = hints
-        self.matcher = LabelMatcher(context.domain, context.stores.label_values.labels())
-
-    def __call__(self, page: Page) -> list[Form]:
-        return find_forms(page, self.matcher, self.hints)
-
-
 class Finder:
-    def __init__(self, context: Context, read: FormReader, login: Login, links: Links) -> None:
-        self._context, self._read, self._login, self._links = context, read, login, links
+    def __init__(self, session: Session, links: Links) -> None:
+        self._context, self._read, self._login = session.context, session.read, session.login
+        self._browser, self._links = session.browser, links
         self._queue: list[tuple[float, int, int, str]] = []
         self._queued: set[str] = set()
         self._paths: list[str] = []
@@ -59,8 +41,8 @@ class Finder:
         self._saw_login = False
         self._promise: dict[str, float] = {}
         self._no_browser = ""
-        self.pages: list[Page] = []
-        """The pages that were read."""
+        self.pages: dict[Page, int] = {}
+        """The pages that were read, each with its depth."""
         self.found: dict[str, FoundForm] = {}
         """The search forms by key: one that recurs on many pages is one form."""
 
@@ -122,7 +104,9 @@ class Finder:
         for page in self.pages:
             for form in self._read(page):
                 if form.is_bare_search and same_site(self._context.start, form.action):
-                    self.found[form.key] = FoundForm(replace(form, is_search=True), page.url)
+                    self.found[form.key] = FoundForm(
+                        replace(form, is_search=True), page.url, depth=self.pages[page]
+                    )
                     return
 
     def _promise_of(self, page: Page) -> float:
@@ -131,14 +115,14 @@ class Finder:
     async def _run(self, page: Page, run: set[str]) -> None:
         run.add(page.url)
         try:
-            sight = await browser_of(self._context).look(page, self._read)
+            sight = await self._browser.look(page, self._read)
         except (FetchError, LimitError) as error:
             self._context.count("form_pages/failed")
             self._context.note(f"While looking for forms: {error}")
             return
         for form in sight.forms:
             if same_site(self._context.start, form.action):
-                self.found.setdefault(form.key, FoundForm(form, page.url, live=True))
+                self.found.setdefault(form.key, FoundForm(form, page.url, True, self.pages[page]))
         for frame in sight.frames:
             for url, score in self._links(frame):
                 self._push(url, score, 1)
@@ -154,7 +138,7 @@ class Finder:
         if is_blocked(page):
             raise Stop(Reason.BLOCKED, f"{start} turns crawlers away. Ask the site's owner for access.")
         if page.status >= 400 and not self._login.is_wall(page):
-            advice = ADVICE if page.status == 401 else "Check the address."
+            advice = LOGIN_ADVICE if page.status == 401 else "Check the address."
             raise Stop(Reason.UNREACHABLE, f"{start} answers with status {page.status}. {advice}")
         return page
 
@@ -164,7 +148,7 @@ class Finder:
             return
         self._paths.append(path)
         try:
-            await self.examine(await self._context.channel.fetch(url), depth)
+            await self.examine(await self._context.channel.fetch(url, depth=depth), depth)
         except Refused:
             pass  # Counted by kind, and named in the log, where it was refused.
         except FetchError as error:
@@ -188,19 +172,19 @@ class Finder:
                 if answer.url != context.start:
                     self._push(context.start, CERTAIN + 1, 0)
                 return await self.examine(answer, depth)
-        self.pages.append(page)
-        self.collect(page, forms)
+        self.pages[page] = depth
+        self.collect(page, forms, depth)
         if depth < MAX_DEPTH:
             for url, score in self._links(page):
                 wants_login = self._login.wanted and not self._login.sessions and _leads_to_login(url)
                 self._push(url, CERTAIN if wants_login else score - depth * 0.05, depth + 1)
         return None
 
-    def collect(self, page: Page, forms: Iterable[Form]) -> None:
+    def collect(self, page: Page, forms: Iterable[Form], depth: int) -> None:
         for form in forms:
             scripted = form.needs_browser and form.action.lower().startswith("javascript:")
             if form.is_search and (scripted or same_site(self._context.start, form.action)):
-                self.found.setdefault(form.key, FoundForm(form, page.url, form.needs_browser))
+                self.found.setdefault(form.key, FoundForm(form, page.url, form.needs_browser, depth))
             elif form.key not in self._others:
                 self._others.add(form.key)
                 self._context.count("refused/offsite" if form.is_search else "forms/left_alone")
@@ -224,7 +208,7 @@ class Finder:
         if self._no_browser:
             message += f" A script may add one, which takes a browser. {self._no_browser}"
         if self._saw_login and not self._login.wanted:
-            message += f" If the catalogue is behind the login: {ADVICE}"
+            message += f" If the catalogue is behind the login: {LOGIN_ADVICE}"
         advice = "Start at the page with the form; `olera forms URL` shows why a form was left alone."
         return Stop(Reason.NO_FORM, f"{message} {advice}")
 

@@ -9,9 +9,6 @@ from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
 
-ADVICE = "Set OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD to your own account."
-ONE_SITE_ONLY = "A login belongs to one site, but this crawl has several. Crawl them one by one."
-
 
 def login_form(page: Page) -> Form | None:
     if "password" not in page.html.lower():

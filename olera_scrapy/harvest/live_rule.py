@@ -1,8 +1,9 @@
-"""A site's rule during a crawl: applied to each page, learned if there is none, repaired when it drifts."""
+"""A site's rule during a crawl: learned if there is none, checked on each page, repaired when it drifts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from olera_scrapy.discovery.drift import Health, Known, check
 from olera_scrapy.domain import Record
@@ -12,10 +13,9 @@ from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.harvest.channel import FetchError
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, repair_of, repair_text
+from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, repair_text, stored_rule
 from olera_scrapy.page import Page
-from olera_scrapy.store.sites import SiteMemory
-from olera_scrapy.wrapper import RecordExtractor, Rule, parse_rule
+from olera_scrapy.wrapper import RecordExtractor, Rule
 
 KNOWN_RECORDS = 5000
 REPAIR_RECORDS = 50_000
@@ -23,25 +23,18 @@ REPAIR_RECORDS = 50_000
 DRIFTED_PAGES = 3
 
 
-def stored_rule(site: str, found: SiteRule | None, memory: SiteMemory) -> SiteRule | None:
-    """`found`, with the rule or the repair that had to be kept in the database."""
-    text, source = memory.rule(), f"the rule of {site} in the database"
-    if text is None or (found and found.repair):
-        return found
-    if found:
-        return replace(found, repair=repair_of(found.rule, text, source))
-    return SiteRule("", parse_rule(text, source))
+class LiveRule:
+    """The item loader applies it. A source needs a page's count before that, so extractions are remembered."""
 
-
-class Reader:
-    def __init__(self, context: Context, found: SiteRule | None, memory: SiteMemory) -> None:
-        self._context, self._memory = context, memory
+    def __init__(self, context: Context, found: SiteRule | None) -> None:
+        self._context = context
         self._rulebook = Rulebook(context.options.rules)
-        self._site = stored_rule(context.site, found, memory)
-        self._last: tuple[Page, list[Record]] | None = None
+        self._site = stored_rule(context.site, found, context.memory)
+        self._extracted = WeakKeyDictionary[Page, list[Record]]()
+        self._accepted = WeakKeyDictionary[Page, list[Record]]()
         self._drifted: dict[bool, list[Page]] = {False: [], True: []}
         self._learned_now = False
-        self.rule = self._site.current if self._site else None
+        self.current = self._site.current if self._site else None
         self.health = "repaired" if self._site and self._site.repair else "ok"
         if self._site and self._site.repair:
             context.note(f"Using a repair of the rule. Review it with: olera repair {self._site.name}")
@@ -49,38 +42,42 @@ class Reader:
         self._known = Known((listing.values for listing in islice(listings, KNOWN_RECORDS)), context.domain)
 
     def count(self, page: Page) -> int | None:
-        return len(self._extract(page)) if self.rule else None
+        return len(self._unchecked(page)) if self.current else None
 
-    def _extract(self, page: Page) -> list[Record]:
-        if self.rule and (self._last is None or self._last[0] is not page):
-            extraction = self.rule.results.run(page)
+    def _unchecked(self, page: Page) -> list[Record]:
+        assert self.current
+        if page not in self._extracted:
+            extraction = self.current.results.run(page)
             self._context.count("fallbacks", extraction.fallbacks)
-            self._last = page, list(extraction.records)
-        return self._last[1] if self._last else []
+            self._extracted[page] = list(extraction.records)
+        return self._extracted[page]
 
-    def read(self, page: Page) -> list[Record]:
+    def extract(self, page: Page) -> list[Record]:
         """The records of a result page. Nothing that a drifted rule extracts is ever returned."""
-        assert self.rule
-        records = self._extract(page)
-        if not records and self.rule.detail and len(one := self._sole_hit(page, self.rule.detail)) == 1:
-            return one
-        return self._checked(self.rule.results, page, records, detail=False)
+        assert self.current
+        if page not in self._accepted:
+            records = self._unchecked(page)
+            sole = self._sole_hit(page, self.current.detail) if self.current.detail and not records else []
+            self._accepted[page] = (
+                sole if len(sole) == 1 else self._checked(self.current.results, page, records, detail=False)
+            )
+        return self._accepted[page]
 
     def _sole_hit(self, page: Page, detail: RecordExtractor) -> list[Record]:
         """Many sites go straight to the detail page when a search has one hit.
 
         The record gets only the list's fields, or it would not be known again in a list.
         """
-        if not (self.rule and getattr(page, "redirected", False)):
+        if not (self.current and getattr(page, "redirected", False)):
             return []
-        domain, listed = self._context.domain, self.rule.results.fields
+        domain, listed = self._context.domain, self.current.results.fields
         link = {field_of_kind(domain, "url") or "": page.url}
         named = (record | link for record in detail.extract(page) if domain.name_field in record)
         return [{name: value for name, value in record.items() if name in listed} for record in named]
 
-    def read_detail(self, page: Page) -> Record:
-        assert self.rule and self.rule.detail
-        records = self._checked(self.rule.detail, page, self.rule.detail.extract(page), detail=True)
+    def extract_detail(self, page: Page) -> Record:
+        assert self.current and self.current.detail
+        records = self._checked(self.current.detail, page, self.current.detail.extract(page), detail=True)
         if not records:
             raise FetchError(f"The detail rule finds no record on {page.url}.")
         return records[0]
@@ -108,7 +105,7 @@ class Reader:
         from olera_scrapy.discovery.repair import diff, repair
 
         context, drifted = self._context, self._drifted[detail]
-        assert self.rule
+        assert self.current
         drifted.append(page)
         stored = islice(context.stores.repository.listings(context.site), REPAIR_RECORDS)
         known = Known((listing.values for listing in stored), context.domain)
@@ -123,13 +120,14 @@ class Reader:
                 f"The layout has changed ({symptom}) and the rule cannot be repaired: {error} "
                 f"Teach it anew with `olera learn`, for instance from {page.url}",
             ) from None
-        old = self.rule
-        self.rule = replace(old, detail=mended) if detail else replace(old, results=mended)
-        self.rule, self._last, self.health = replace(self.rule, origin="repaired"), None, "repaired"
+        old = self.current
+        self.current = replace(old, detail=mended) if detail else replace(old, results=mended)
+        self.current, self.health = replace(self.current, origin="repaired"), "repaired"
+        self._extracted.clear()
         drifted.clear()
         context.count("rules/repaired")
         context.note(f"The layout changed ({symptom}). The rule was repaired: {self._keep()}")
-        context.outcome.diff = diff(old, self.rule)
+        context.outcome.diff = diff(old, self.current)
         return mended
 
     def learn(self, pages: Sequence[Page], queries: Sequence[str]) -> None:
@@ -142,20 +140,20 @@ class Reader:
             pages, context.domain, queries=queries, known=[listing.values for listing in others]
         )
         domain = context.options.domain or context.domain.name
-        self.rule = Rule(results, start=context.start, domain=domain, origin="learned")
+        self.current = Rule(results, start=context.start, domain=domain, origin="learned")
         self._learned_now = True
         context.count("rules/learned")
         context.note(f"Learned a rule for {', '.join(results.fields)}: {self._keep()}")
 
     def add_detail(self, detail: RecordExtractor) -> None:
-        assert self.rule
-        self.rule = replace(self.rule, detail=detail)
+        assert self.current
+        self.current = replace(self.current, detail=detail)
         self._context.note(f"Learned a detail rule for {', '.join(detail.fields)}: {self._keep()}")
 
     def _keep(self) -> str:
         """Save the current rule, and say where. A file from before this run may be a person's work."""
-        assert self.rule
-        site, rule = self._site, self.rule
+        assert self.current
+        site, rule = self._site, self.current
         beside = site if site and site.name and not self._learned_now else None
         try:
             if beside:
@@ -166,5 +164,5 @@ class Reader:
             self._site, self._learned_now = SiteRule(path.stem, rule), True
             return str(path)
         except OSError:
-            self._memory.keep_rule(repair_text(beside.rule, rule) if beside else rule.dumps())
+            self._context.memory.keep_rule(repair_text(beside.rule, rule) if beside else rule.dumps())
             return "kept in the database, as the rules folder cannot be written"

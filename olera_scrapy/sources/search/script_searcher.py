@@ -4,22 +4,16 @@ from dataclasses import replace
 
 from olera_scrapy.forms import is_blocked, page_outcome, shown_total
 from olera_scrapy.forms.hints import told_about
-from olera_scrapy.harvest.browsing import (
-    NoBrowser,
-    browser_of,
-    gain,
-    has_scripts,
-    is_shell,
-    says_nothing_found,
-)
 from olera_scrapy.harvest.channel import FetchError, Reply
-from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.finder import FormReader, FoundForm
-from olera_scrapy.harvest.login import Login
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.searcher import Count, Searcher, Session, Visit
+from olera_scrapy.harvest.source import Count, Visit
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Planner, Query, Step
+from olera_scrapy.sources.scripts import gain, has_scripts, is_shell, says_nothing_found
+from olera_scrapy.sources.search.browser import NoBrowser
+from olera_scrapy.sources.search.form_reader import FoundForm
+from olera_scrapy.sources.search.searcher import Searcher
+from olera_scrapy.sources.search.session import Session
 
 TRIALS = 12
 # A page that says "nothing found" is believed, but not this often in a row: scripts hide such messages.
@@ -30,18 +24,10 @@ LIVE = "live:"
 
 
 class ScriptSearcher(Searcher):
-    def __init__(
-        self,
-        context: Context,
-        found: FoundForm,
-        read: FormReader,
-        login: Login,
-        session: Session,
-        planner: Planner,
-    ) -> None:
-        super().__init__(context, found, read, login, session, planner)
-        hints = [replace(hint, submit=None) for hint in read.hints]
-        told = told_about(found.form, Page("", found.page), hints, context.domain, ()).browser
+    def __init__(self, session: Session, found: FoundForm, planner: Planner) -> None:
+        super().__init__(session, found, planner)
+        hints = [replace(hint, submit=None) for hint in session.read.hints]
+        told = told_about(found.form, Page("", found.page), hints, session.context.domain, ()).browser
         self._live = found.live
         self._trials = 0 if told is False else TRIALS
         self._fruitless = 0
@@ -83,7 +69,7 @@ class ScriptSearcher(Searcher):
             if total and shown:
                 return total > shown
             self._trials -= 1  # A site that never pages is not examined for ever.
-            return browser_of(self._context).pages_by_script(page)
+            return self._session.browser.pages_by_script(page)
         if self._listed:
             return False
         self._fruitless += 1
@@ -91,7 +77,7 @@ class ScriptSearcher(Searcher):
             return True
         if self._fruitless > 2 or total == 0 or says_nothing_found(page) or page_outcome(page) == "error":
             return False
-        if browser_of(self._context).pages_by_script(page):
+        if self._session.browser.pages_by_script(page):
             return True
         self._doubted = await self._ignores(step.query, page, count)
         return self._doubted
@@ -133,7 +119,8 @@ class ScriptSearcher(Searcher):
         return plain
 
     async def _in_browser(self, step: Step, count: Count, bookmark: str | None = None) -> Visit:
-        browser, login, found = browser_of(self._context), self._login, FoundForm(self.form, self.page)
+        browser, login, found = self._session.browser, self._login, FoundForm(self.form, self.page)
+        self._context.channel.check_depth(self.page, self.depth + step.number)
         async with self._session.lock:
             self._session.last, signed_in = None, login.sessions
             turn = await browser.visit(found, self._read, step, bookmark)

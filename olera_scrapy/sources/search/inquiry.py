@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 from olera_scrapy.domain.text import as_list, words
 from olera_scrapy.forms import Form
-from olera_scrapy.harvest.agenda import entry_of
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.planner import Query, Step
-from olera_scrapy.store.ledger import Ledger
+from olera_scrapy.sources.search.queries import entry_of
 
 # A longer answer costs more requests than the one listing is worth.
 MAX_PAGES = 3
@@ -17,8 +16,8 @@ MAX_PAGES = 3
 class Inquiry:
     """Searches for the longest word of each missing name. It is gone if the whole answer lacks it."""
 
-    def __init__(self, context: Context, ledger: Ledger, forms: Iterable[Form], since: float) -> None:
-        self._context, self._ledger, self._since = context, ledger, since
+    def __init__(self, context: Context, forms: Iterable[Form]) -> None:
+        self._ledger, since = context.ledger, context.job.pass_started
         self._missing: dict[Query, list[int]] = defaultdict(list)
         name, concepts = context.domain.name_field, context.domain.concepts
         boxes = [
@@ -34,21 +33,21 @@ class Inquiry:
                 if word := max(words(" ".join(as_list(listing.values.get(name)))), key=len, default=""):
                     self._missing[Query(form, ((box, word),))].append(listing.key)
         self._unasked = list(self._missing)
+        self._offered: Step | None = None
 
     def next_step(self) -> Step | None:
-        """Lease the next page to ask for. Call it only when no other page is under way."""
+        """The next page to ask for. Call it only when no other page is under way."""
         while self._unasked:
             step, _ = self._read(self._unasked[-1])
-            if step and self._ledger.lease(entry_of(step)):
+            if step and step != self._offered:
+                self._offered = step
                 return step
             self._unasked.pop()
         return None
 
-    def mark_gone(self) -> int:
-        stores = self._context.stores
-        keys = [key for query, keys in self._missing.items() if self._read(query)[1] for key in keys]
-        with stores.database.write() as connection:
-            return stores.repository.mark_gone(connection, self._context.site, self._since, keys)
+    def absent(self) -> list[int]:
+        """The missing listings whose query has shown its whole answer."""
+        return [key for query, keys in self._missing.items() if self._read(query)[1] for key in keys]
 
     def _read(self, query: Query) -> tuple[Step | None, bool]:
         """The query's first page that is still to be fetched, and whether its whole answer has been seen."""

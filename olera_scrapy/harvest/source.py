@@ -1,0 +1,65 @@
+"""A way into a catalogue, as a harvest sees it: the next pages, and what they have proved about the stock.
+
+The ledger, the budget, the rule, the pipelines and the verdict are the harvest's, whatever the source.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from olera_scrapy.domain import Record
+from olera_scrapy.harvest.channel import Refused, Reply
+from olera_scrapy.harvest.outcome import Reason
+from olera_scrapy.store.ledger import Change, Entry, Result
+
+Count = Callable[[Reply], int | None]
+"""How many records a page holds, or None while there is no rule to tell."""
+
+
+@dataclass(frozen=True)
+class Visit:
+    page: Reply
+    more: bool
+    following: str | None = None
+    """What the source needs to get the next page, as text for the ledger."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What the pages of a pass have shown, once the source has no more to ask."""
+
+    reason: Reason
+    """COMPLETE says that every listing of the site was on some page."""
+    absent: Sequence[int] = ()
+    """Otherwise, the listings that an answer lacked although it would have shown them."""
+
+
+class Source(Protocol):
+    async def open(self) -> None:
+        """Find the way in. Raises Stop if there is none."""
+
+    def owns(self, entry: Entry) -> bool:
+        """Whether it can fetch this page of the ledger."""
+
+    def choose(self, busy: Sequence[Entry]) -> Entry | None:
+        """The best page to fetch beside those under way. It is not offered again unless it is freed."""
+
+    async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
+        """Fetch a page. `following` is what the visit to the page before gave."""
+
+    async def fetch_detail(self, url: str) -> Reply:
+        """A record's own page."""
+
+    def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
+        """What a page of this job held, and those of its records that the pipelines have fed back."""
+
+    def follow(self, change: Change) -> None:
+        """What an earlier run or another job did with one of its pages."""
+
+    def give_up(self, entry: Entry, refusal: Refused) -> bool:
+        """Whether this refusal closes a whole part of the source, which it then leaves alone."""
+
+    def coverage(self) -> float | None:
+        """The estimated share of the stock that has been seen."""
+
+    def proof(self) -> Proof: ...

@@ -1,0 +1,1 @@
+"""The ways into a catalogue. Each is a `harvest.source.Source`."""

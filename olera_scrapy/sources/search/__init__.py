@@ -1,0 +1,1 @@
+"""The way in through search forms, sent as plain requests or worked in a browser."""

@@ -1,0 +1,22 @@
+"""What all the forms of one site share."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.planner import Step
+from olera_scrapy.sources.login import Login
+from olera_scrapy.sources.search.browser import Browser
+from olera_scrapy.sources.search.form_reader import FormReader
+
+
+@dataclass
+class Session:
+    context: Context
+    read: FormReader
+    login: Login
+    browser: Browser
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a request depends on what the site remembers of us."""
+    last: Step | None = None
+    """The page that the site last showed us."""

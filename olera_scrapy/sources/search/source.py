@@ -1,0 +1,204 @@
+"""A site's search forms as a source: the finder's forms, the planner's queries, the searchers' pages."""
+
+from collections.abc import Sequence
+
+from olera_scrapy.domain import Record
+from olera_scrapy.domain.text import as_list, fold, words
+from olera_scrapy.harvest.channel import Refused, Reply
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.outcome import Reason
+from olera_scrapy.harvest.seeding import analyse_page, concept_values
+from olera_scrapy.harvest.source import Count, Proof, Visit
+from olera_scrapy.page import Page
+from olera_scrapy.planner import Step
+from olera_scrapy.sources.login import Login
+from olera_scrapy.sources.search.browser import Browser
+from olera_scrapy.sources.search.finder import Finder, Links
+from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
+from olera_scrapy.sources.search.inquiry import Inquiry
+from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
+from olera_scrapy.sources.search.script_searcher import ScriptSearcher
+from olera_scrapy.sources.search.searcher import Searcher
+from olera_scrapy.sources.search.session import Session
+from olera_scrapy.store.ledger import DONE, FAILED, LEASED, Change, Entry, Result
+from olera_scrapy.store.sites import KnownForm
+from olera_scrapy.wrapper import FormHint
+
+# A label is fed back once its box has found records that hold the words asked.
+PROOF_SHARE = 0.8
+_REASONS = {"whole stock": Reason.COMPLETE, "saturated": Reason.SATURATED}
+
+
+class SearchSource:
+    """The forms are those of `seen`, a page with its depth, or else lie along `links` from the start page."""
+
+    def __init__(
+        self,
+        context: Context,
+        hints: Sequence[FormHint],
+        browser: Browser,
+        links: Links,
+        seen: tuple[Page, int] | None,
+    ) -> None:
+        self._context, self._links, self._seen = context, links, seen
+        self._planner = new_planner(context)
+        self._session = Session(context, FormReader(context, hints), Login(context), browser)
+        self._searchers: dict[str, Searcher] = {}
+        self._filled: set[str] = set()
+        self._proved: set[tuple[str, str]] = set()
+        self._informed = False
+        """Whether the planner has the stored records. While a blank query lists the stock, it needs none."""
+        self._listed = False
+        self._inquiry: Inquiry | None = None
+
+    async def open(self) -> None:
+        context, login = self._context, self._session.login
+        finder = Finder(self._session, self._links)
+        if self._seen:
+            await finder.examine(*self._seen)
+        else:
+            await finder.explore(dict.fromkeys(form.page for form in context.memory.forms()))
+        await finder.run_scripts()
+        finder.settle_for_a_button()
+        if login.wanted and not login.sessions:
+            context.note("No login form was found, so the site is searched as a guest.")
+        for found in finder.found.values():
+            self._add_form(found)
+        if not self._searchers:
+            raise finder.nothing_found()
+        for searcher in list(self._searchers.values()):
+            await searcher.read_required_choices()
+        context.memory.keep_forms([_known(searcher) for searcher in self._searchers.values()])
+        for page in finder.pages:
+            analyse_page(page, context.stores, context.site)
+        suggest_stored_values(self._planner, context)
+
+    def offer(self, page: Page, depth: int) -> None:
+        """Add the search forms of a page that the user's own spider has come upon."""
+        finder = Finder(self._session, lambda _: ())
+        finder.collect(page, self._session.read(page), depth)
+        for found in finder.found.values():
+            self._add_form(found)
+
+    def suggest(self, record: Record) -> None:
+        """Ask for the words of a record that came from no result page."""
+        for concept, value, _ in concept_values(self._context.domain, record, ""):
+            self._planner.suggest(concept, words(value))
+
+    def _add_form(self, found: FoundForm) -> None:
+        form = found.form
+        if form.key not in self._searchers:
+            self._searchers[form.key] = searcher = ScriptSearcher(self._session, found, self._planner)
+            self._planner.add_form(form.key, form.dimensions)
+            searcher.tell_choices(form)
+            self._context.count("forms/found")
+
+    def owns(self, entry: Entry) -> bool:
+        return entry.form in self._searchers
+
+    def choose(self, busy: Sequence[Entry]) -> Entry | None:
+        planner, searchers = self._planner, self._searchers
+        session_busy = any(searchers[entry.form or ""].serial for entry in busy)
+        self._inform()
+        step = planner.choose(lambda form: not (session_busy and searchers[form].serial))
+        if step is None and self._inform():
+            return self.choose(busy)
+        step = step or (None if busy else self._inquire())
+        return entry_of(step) if step else None
+
+    def _inform(self) -> bool:
+        if self._informed or not self._planner.wants_records:
+            return False
+        self._informed = True
+        for listing in self._context.stores.repository.listings(self._context.site):
+            if not listing.gone:
+                self._planner.know(listing.key, listing.values)
+        return True
+
+    def _inquire(self) -> Step | None:
+        if self._inquiry is None:
+            job = self._context.job
+            if job.pass_number == 1 or not job.one_start or not self._listed:
+                return None
+            if self._planner.stop_reason in (None, "whole stock"):
+                return None
+            self._inquiry = Inquiry(self._context, (searcher.form for searcher in self._searchers.values()))
+        return self._inquiry.next_step()
+
+    async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
+        step = step_of(entry)
+        visit = await self._searchers[step.query.form].visit(step, following, count)
+        self._context.count("forms/filled", step.query.form not in self._filled)
+        self._filled.add(step.query.form)
+        return visit
+
+    async def fetch_detail(self, url: str) -> Reply:
+        channel, login = self._context.channel, self._session.login
+        depth, session = min(searcher.depth for searcher in self._searchers.values()) + 2, login.sessions
+        page = await channel.fetch(url, depth=depth)
+        if (page.redirected or page.status >= 400) and login.is_wall(page):
+            await login.renew(page, session)
+            page = await channel.fetch(url, depth=depth)
+        return await self._session.browser.completed(url, page)
+
+    def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
+        for key, values in records if self._informed else ():
+            self._planner.know(key, values)
+        if not self.owns(entry):
+            return
+        step, self._listed = step_of(entry), self._listed or bool(result.listings)
+        self._planner.observe(
+            step, result.listings, total=result.total, more=result.more, outcome=result.outcome
+        )
+        if len(step.query.values) == 1 and len(records) > 1:
+            self._feed_label_back(step, [values for _, values in records])
+
+    def follow(self, change: Change) -> None:
+        context, keys = self._context, change.result.listings
+        if change.state == DONE:
+            if self._informed and keys:
+                for listing in context.stores.repository.listings(context.site, keys=keys):
+                    self._planner.know(listing.key, listing.values)
+            self.observe(change.entry, change.result)
+        elif change.state in (LEASED, FAILED):
+            self._planner.claim(step_of(change.entry))
+        else:
+            self._planner.release(step_of(change.entry))
+
+    def _feed_label_back(self, step: Step, records: Sequence[Record]) -> None:
+        (name, value), form = step.query.values[0], self._searchers[step.query.form].form
+        concept = next((dimension.concept for dimension in form.dimensions if dimension.name == name), None)
+        label, concepts = form.labels.get(name), self._context.domain.concepts
+        if (form.key, name) in self._proved or not label or concept is None or concept not in concepts:
+            return
+        fields = concepts[concept].fields
+        texts = (" ".join(text for field in fields for text in as_list(one.get(field))) for one in records)
+        if sum(fold(value) in fold(text) for text in texts) >= PROOF_SHARE * len(records):
+            self._proved.add((form.key, name))
+            self._context.stores.label_values.add_label(label, concept, self._context.site)
+
+    def give_up(self, entry: Entry, refusal: Refused) -> bool:
+        """If a form's first request is out of bounds, any other would be."""
+        if entry.form is None or entry.number != 1 or entry.form in self._filled or refusal.kind == "limit":
+            return False
+        self._planner.drop_form(entry.form)
+        self._context.note(f"A form is not used: {refusal}")
+        return True
+
+    def coverage(self) -> float | None:
+        return self._planner.coverage()
+
+    def proof(self) -> Proof:
+        if unplaced := self._planner.unplaced_values:
+            concepts = ", ".join(sorted({concept for concept, _ in unplaced}))
+            self._context.note(
+                f"{len(unplaced):,} of your values were not asked, as no form has a box for: {concepts}"
+            )
+        reason = _REASONS.get(self._planner.stop_reason or "", Reason.NO_MORE_QUERIES)
+        return Proof(reason, self._inquiry.absent() if self._inquiry else ())
+
+
+def _known(searcher: Searcher) -> KnownForm:
+    form = searcher.form
+    controls = [(name, label, form.concepts.get(name)) for name, label in form.labels.items()]
+    return KnownForm(form.key, searcher.page, form.method, form.action, controls)
