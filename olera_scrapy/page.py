@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import dropwhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urljoin
 
 from olera_scrapy.errors import InputError, LimitError
@@ -64,19 +64,18 @@ class Page:
         self.status = status
         self.headers = Headers(headers or {})
 
-    @staticmethod
-    def of(thing: Any) -> Page:
+    @classmethod
+    def of(cls, thing: Any) -> Self:
         """A page as it is, or the page of a response such as Scrapy's."""
-        if isinstance(thing, Page):
+        if isinstance(thing, cls):
             return thing
         if not all(hasattr(thing, name) for name in ("body", "url", "status", "headers")):
             raise InputError(
                 f"Expected a page, not {type(thing).__name__}. Give a Scrapy response, or Page(html, url)."
             )
-        # Scrapy's public `encoding` does not tell an encoding that the response was built with, which is
-        # certain, from Scrapy's own guess, which is not a browser's.
-        built_with = getattr(thing, "_encoding", None)
-        return Page(thing.body, thing.url, thing.status, charset=built_with, headers=thing.headers)
+        # Without that header it was built by a program, such as a renderer, which knows its encoding.
+        built_with = None if "Content-Type" in thing.headers else getattr(thing, "encoding", None)
+        return cls(thing.body, thing.url, thing.status, charset=built_with, headers=thing.headers)
 
     def __repr__(self) -> str:
         return f"Page(<{len(self.html)} characters>, {self.url!r}, status={self.status})"

@@ -61,7 +61,7 @@ class ScrapyChannel:
         except Refused as refusal:
             self._outcome.counts[f"refused/{refusal.kind}"] += 1
             raise
-        page = Reply(response.body, response.url, response.status, headers=response.headers)
+        page = Reply.of(response)
         page.response, page.redirected = response, "redirect_urls" in response.meta
         if page.status in NO_ANSWER and not (page.status == 503 and is_blocked(page)):
             raise FetchError(f"{url} answers with status {page.status}.")

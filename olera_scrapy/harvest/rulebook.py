@@ -8,6 +8,7 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from olera_scrapy.atomic import replacing
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.project import RULES, rules_are_a_package, rules_folder
 from olera_scrapy.site import site_of
@@ -149,10 +150,6 @@ def _read(file: Traversable) -> bytes:
 
 
 def _write(path: Path, text: str) -> Path:
-    """Whole or not at all, even if the process is killed."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, "utf-8", newline="\n")
-        return draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(text.encode())
+    return path

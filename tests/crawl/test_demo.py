@@ -1,6 +1,6 @@
-from olera_scrapy.demo.stock import read_stock
 import pytest
 
+from olera_scrapy.demo.stock import read_stock
 from tests.support.crawling import Workplace
 from tests.support.processes import olera_process
 

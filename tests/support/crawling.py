@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
@@ -12,7 +11,7 @@ from olera_scrapy.store.database import Database
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.repository import Repository
 from tests.support.forking import Forked, forked
-from tests.support.processes import OLERA, olera_process
+from tests.support.processes import olera_process
 
 UNTHROTTLED = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
 

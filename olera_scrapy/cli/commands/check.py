@@ -21,14 +21,16 @@ def command(
     from olera_scrapy.cli.inspection import examine
     from olera_scrapy.harvest.outcome import printable
 
-    with examine(site, rules, db) as patient:
-        sample = patient.pages(pages or (), options.parse_settings(set_))
+    with examine(site, rules, db) as inspection:
+        sample = inspection.pages(pages or (), options.parse_settings(set_))
         symptoms = [
-            f"{part}: {why}" for part, found in sample.items() for why in patient.symptoms(part, found)
+            f"{part}: {why}" for part, found in sample.items() for why in inspection.symptoms(part, found)
         ]
     if symptoms:
         print(f"{site}: the layout has changed.", *map(printable, symptoms), sep="\n  ")
         print(f"Next: olera repair {site}")
         raise typer.Exit(DRIFTED)
-    waiting = f" It is a repair that waits for: olera repair {site} --accept" if patient.site.repair else ""
+    waiting = (
+        f" It is a repair that waits for: olera repair {site} --accept" if inspection.site.repair else ""
+    )
     print(f"{site}: the rule fits all {sum(map(len, sample.values()))} pages tried.{waiting}")
