@@ -69,3 +69,13 @@ def test_a_format_1_rule_reads_what_it_read():
         {**first, "isbn": "9781000000009", "publisher": "Cedar Publishing"}
     ]
     assert (rule.start, rule.forms[0].concepts) == ("http://127.0.0.1:33385/", {"q": "keyword"})
+
+
+def test_a_format_1_database_gets_an_undo_log(db):
+    with Database.open(db) as database:
+        repository = Repository(database)
+        before = list(repository.listings())
+        with database.write() as connection:
+            marked = repository.mark_gone(connection, "stall", float("inf"), repair="stamp")
+        assert repository.take_back("stall") == marked == 1
+        assert list(repository.listings()) == before

@@ -23,6 +23,7 @@ LARGEST_BLOCK = 200
 
 _INSERT = f"INSERT INTO listings ({COLUMNS}) VALUES ({', '.join('?' * len(COLUMNS.split()))})"
 _UPDATE = f"UPDATE listings SET {', '.join(f'{name} = ?' for name in COLUMNS.split(', ')[1:])} WHERE id = ?"
+_LEAVE_BLOCK = "DELETE FROM blocks WHERE key = ? AND identified IN (0, 1) AND listing_id = ?"
 
 _Offer = tuple[str, Record, int]
 """A listing's site, values and whether it has gone."""
@@ -59,11 +60,7 @@ class Linker:
         run(self._connection, _UPDATE, [(*row.written()[1:], row.id) for row, _ in changed])
 
         left = [(key, row.id) for row, before in moved for key in block_keys(self._matcher, before)]
-        run(
-            self._connection,
-            "DELETE FROM blocks WHERE key = ? AND identified IN (0, 1) AND listing_id = ?",
-            left,
-        )
+        run(self._connection, _LEAVE_BLOCK, left)
         joined = [
             (key, int(self._identifier in row.values), row.id) for row in arrivals for key in keys[row.id]
         ]
@@ -71,6 +68,14 @@ class Linker:
         loose = {row.id for row in arrivals if self._identifier not in row.values}
         self._regroup({entry[0] for entry in (*left, *joined)}, loose, len(arrivals))
         return self._write_books(arrivals)
+
+    def remove(self, stored: Sequence[ListingRow]) -> None:
+        """Delete rows, and undo the matches that were made through them."""
+        left = [(key, row.id) for row in stored for key in block_keys(self._matcher, row.values)]
+        run(self._connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in stored])
+        run(self._connection, _LEAVE_BLOCK, left)
+        self._regroup({key for key, _ in left}, set(), len(stored))
+        self.refresh(row.book_id for row in stored)
 
     def refresh(self, book_ids: Iterable[int]) -> None:
         """Bring the search terms of these books up to date."""

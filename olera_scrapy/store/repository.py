@@ -12,6 +12,7 @@ from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock, normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_book
+from olera_scrapy.store import undo
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.keys import listing_key
@@ -51,32 +52,61 @@ class Repository:
         self.database, self.domain = database, domain or stored_domain(database)
 
     def add(
-        self, connection: Connection, listings: Iterable[Listing], *, since: float | None = None
+        self,
+        connection: Connection,
+        listings: Iterable[Listing],
+        *,
+        since: float | None = None,
+        repair: str = "",
     ) -> Added:
         """Store listings, in a transaction from `database.write()`.
 
         `since` is when this pass over the site began; by default, now. An offer at a new price replaces
         one that has not been seen since then. Otherwise it is a second offer.
+        `repair` is the stamp of the repaired rule that read them, if one did. `take_back` undoes its writes.
         """
         since = time.time() if since is None else since
         added = Added()
         for batch in batched(listings, _BATCH):
             # Another machine's clock may have set `since`.
-            added += Sightings(connection, self.domain, since, max(since, time.time())).store(batch)
+            added += Sightings(connection, self.domain, since, max(since, time.time()), repair).store(batch)
         return added
 
     def mark_gone(
-        self, connection: Connection, site: str, before: float, keys: Iterable[int] | None = None
+        self,
+        connection: Connection,
+        site: str,
+        before: float,
+        keys: Iterable[int] | None = None,
+        *,
+        repair: str = "",
     ) -> int:
         """Flag the site's listings that were last seen before this time, or only those with these keys."""
         marked = 0
         for some in _pages(lambda: nullcontext(connection), site, keys):
             stale = [row for row in some if row.seen_at < before and not row.gone]
+            if repair:
+                undo.log(connection, repair, [row.id for row in stale], [])
             changes = [(time.time(), row.id) for row in stale]
             run(connection, "UPDATE listings SET gone = 1, changed_at = ? WHERE id = ?", changes)
             Linker(connection, self.domain).refresh(row.book_id for row in stale)
             marked += len(stale)
         return marked
+
+    def pending_repair(self, site: str) -> str | None:
+        """The stamp of the latest repair whose writes to this site can still be taken back."""
+        with self.database.read() as connection:
+            return undo.pending(connection, site)
+
+    def take_back(self, site: str) -> int:
+        """Restore the listings that repairs changed, and remove those that they made. Gives their number."""
+        with self.database.write() as connection:
+            return undo.take_back(connection, self.domain, site)
+
+    def keep_written(self, site: str) -> None:
+        """Make final what repairs wrote."""
+        with self.database.write() as connection:
+            undo.clear(connection, site)
 
     def listings(
         self, site: str | None = None, *, keys: Iterable[int] | None = None
@@ -142,7 +172,9 @@ class Repository:
     def rebuild(self, *, forget: Iterable[str] = ()) -> Counts:
         """Normalise and match all listings again, after deleting those of the sites to `forget`."""
         with self.database.write() as connection:
-            run(connection, "DELETE FROM listings WHERE site = ?", [(storable(site),) for site in forget])
+            for site in forget:
+                run(connection, "DELETE FROM listings WHERE site = ?", [(storable(site),)])
+                undo.clear(connection, site)
             connection.exec_driver_sql("DELETE FROM books")
             connection.exec_driver_sql("DELETE FROM blocks")
             if is_sqlite(connection):

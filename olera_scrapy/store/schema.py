@@ -14,7 +14,7 @@ from sqlalchemy import (
     event,
 )
 
-__all__ = ["about", "blocks", "books", "listings", "metadata"]
+__all__ = ["about", "blocks", "books", "listings", "metadata", "repairs", "undo_log"]
 
 metadata = MetaData()
 
@@ -71,6 +71,23 @@ blocks = Table(
     sqlite_with_rowid=False,
 )
 """Only listings that share a key here are compared."""
+
+repairs = Table(
+    "repairs",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+)
+"""The repair that last wrote to a site's listings, until it is accepted or rejected."""
+
+undo_log = Table(
+    "undo_log",
+    metadata,
+    Column("listing_id", _ID, primary_key=True, autoincrement=False),
+    Column("site", Text, nullable=False),
+    Column("image", Text),
+)
+"""`image` is the listing's row before the repair, as a JSON array. A row that the repair made has none."""
 
 _SEARCH_INDEX = {
     "sqlite": [

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.integrate.listings import Listing
+from olera_scrapy.store import undo
 from olera_scrapy.store.keys import listing_key, offer_price, offer_terms
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
@@ -35,9 +36,9 @@ class Added:
 class Sightings:
     """One batch of listings, seen at the time `now` in a pass that began at `since`."""
 
-    def __init__(self, connection: Connection, domain: Domain, since: float, now: float) -> None:
+    def __init__(self, connection: Connection, domain: Domain, since: float, now: float, repair: str) -> None:
         self._connection, self._domain, self._since, self._now = connection, domain, since, now
-        self._linker = Linker(connection, domain)
+        self._linker, self._repair = Linker(connection, domain), repair
         self._known: dict[int, list[ListingRow]] = defaultdict(list)
         self._new: dict[int, ListingRow] = {}
         self._changed: dict[int, tuple[ListingRow, Record]] = {}
@@ -62,6 +63,8 @@ class Sightings:
             if listing.detail:
                 self._add_detail(key, listing)
 
+        if self._repair:
+            undo.log(self._connection, self._repair, self._changed, self._new.values())
         seen = self._seen - self._changed.keys() - self._new.keys()
         run(self._connection, "UPDATE listings SET seen_at = ? WHERE id = ?", [(self._now, n) for n in seen])
         new, changed = list(self._new.values()), list(self._changed.values())

@@ -16,9 +16,9 @@ def repository(db_url):
 def add(repository):
     """Stores raw records as one page of a site."""
 
-    def store(site, *records, since=0, **more):
+    def store(site, *records, since=0, repair="", **more):
         listings = [Listing(site, raw, normalise(raw, repository.domain), **more) for raw in records]
         with repository.database.write() as connection:
-            return repository.add(connection, listings, since=since)
+            return repository.add(connection, listings, since=since, repair=repair)
 
     return store

@@ -12,7 +12,7 @@ from olera_scrapy.store.schema import about, metadata
 
 __all__ = ["REVISIONS", "create", "upgrade"]
 
-REVISIONS = ("r0001_repository", "r0002_crawl")
+REVISIONS = ("r0001_repository", "r0002_crawl", "r0003_undo")
 """A database's revision is how many of these it has had."""
 
 TABLE_MODULES = ("schema", "crawl_schema")

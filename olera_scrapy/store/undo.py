@@ -1,0 +1,61 @@
+"""The undo log: what listings were before a repaired rule, which nobody has accepted yet, wrote to them."""
+
+import json
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from olera_scrapy.domain.model import Domain
+from olera_scrapy.store.linking import Linker
+from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
+from olera_scrapy.store.sql import batched, rows, rows_in, run
+
+__all__ = ["clear", "log", "pending", "take_back"]
+
+
+def log(connection: Connection, repair: str, changed: Collection[int], new: Collection[ListingRow]) -> None:
+    """Call it before the rows are written. Only the first image of a row is kept."""
+    stored = rows_in(connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?)", changed)
+    entries: list[tuple[int, str, str | None]] = [(row.id, row.site, json.dumps(list(row))) for row in stored]
+    entries += [(row.id, row.site, None) for row in new]
+    run(connection, "INSERT INTO undo_log VALUES (?, ?, ?) ON CONFLICT DO NOTHING", entries)
+    sql = "INSERT INTO repairs VALUES (?, ?) ON CONFLICT (site) DO UPDATE SET stamp = excluded.stamp"
+    run(connection, sql, [(site, storable(repair)) for site in {site for _, site, _ in entries}])
+
+
+def pending(connection: Connection, site: str) -> str | None:
+    found = rows(connection, "SELECT stamp FROM repairs WHERE site = ?", storable(site))
+    return str(found[0][0]) if found else None
+
+
+def clear(connection: Connection, site: str) -> None:
+    for table in ("undo_log", "repairs"):
+        run(connection, f"DELETE FROM {table} WHERE site = ?", [(storable(site),)])
+
+
+def take_back(connection: Connection, domain: Domain, site: str) -> int:
+    """Restore or remove the site's logged rows, and give their number."""
+    logged = rows(connection, "SELECT listing_id FROM undo_log WHERE site = ? ORDER BY 1", storable(site))
+    for ids in batched((number for (number,) in logged), 500):
+        images = dict(
+            rows_in(connection, "SELECT listing_id, image FROM undo_log WHERE listing_id IN (?)", ids)
+        )
+        made = _current(connection, [number for number in ids if images[number] is None])
+        Linker(connection, domain).remove(made)
+        # Read only now, because the removal may have moved them to other books.
+        altered = _current(connection, [number for number in ids if images[number] is not None])
+        Linker(connection, domain).save([], [(_restored(row, images[row.id]), row.values) for row in altered])
+    clear(connection, site)
+    return len(logged)
+
+
+def _current(connection: Connection, ids: list[int]) -> list[ListingRow]:
+    found = rows_in(connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?) ORDER BY id", ids)
+    return list(map(ListingRow.read, found))
+
+
+def _restored(row: ListingRow, image: str) -> ListingRow:
+    before = ListingRow.read(json.loads(image))
+    # The pass will not ask that page again, and would take a listing with an older time for gone.
+    before.book_id, before.seen_at = row.book_id, row.seen_at
+    return before
