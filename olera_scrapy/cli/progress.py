@@ -26,6 +26,8 @@ class Warnings(logging.Handler):
 
 def _line(outcome: Outcome) -> str:
     counts = outcome.counts
+    if outcome.activity and not outcome.reason:
+        return f"{outcome.site}: {outcome.activity}"
     if not counts["forms/found"] and not outcome.reason:
         return f"{outcome.site}: looking for search forms, {counts['requests']:,} requests"
     coverage = "" if outcome.coverage is None else f", about {outcome.coverage:.0%} of the stock"

@@ -1,6 +1,6 @@
 """A site's rule during a crawl: learned if there is none, checked on each page, repaired when it drifts."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from weakref import WeakKeyDictionary
@@ -51,6 +51,9 @@ class LiveRule:
             self._context.count("fallbacks", extraction.fallbacks)
             self._extracted[page] = list(extraction.records)
         return self._extracted[page]
+
+    async def fit(self, page: Page, more: AsyncIterator[Page], *, cut_off: bool = False) -> None:
+        """Make sure that the rule fits a result page. `more` fetches other result pages of the site."""
 
     def extract(self, page: Page) -> list[Record]:
         """The records of a result page. Nothing that a drifted rule extracts is ever returned."""

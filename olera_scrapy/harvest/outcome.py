@@ -52,6 +52,10 @@ class Outcome:
     """What the user should know: a learned rule, a repair, the pages that failed."""
     diff: str = ""
     """What the last repair changed."""
+    repair: str = ""
+    """The stamp of the repair that is in use and not accepted, so that what it writes can be taken back."""
+    activity: str = ""
+    """What the harvest is waiting for, such as "learning a rule"."""
     coverage: float | None = None
     reason: Reason | None = None
     message: str = ""

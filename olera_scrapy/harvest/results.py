@@ -5,6 +5,7 @@ from dataclasses import replace
 from olera_scrapy.forms import is_blocked, page_outcome, shown_total
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.controls import Controls
 from olera_scrapy.harvest.details import Details
 from olera_scrapy.harvest.documents import Documents
 from olera_scrapy.harvest.live_rule import LiveRule
@@ -27,6 +28,7 @@ class ResultProcessor:
     ) -> None:
         self._context, self._source, self._recorder = context, source, recorder
         self._rule, self._details, self._documents = rule, details, documents
+        self.controls = Controls(context, source, self._count)
         # A signed-in page may show the user's name, which must stay out of the database.
         self._samples_wanted = 0 if context.options.login_user else SAMPLES_KEPT
 
@@ -51,6 +53,8 @@ class ResultProcessor:
     async def settle(self, entry: Entry, visit: Visit, *, empty: bool = False) -> None:
         """Store the page's records and close it in the ledger. An `empty` page is known to have none."""
         context, page, query = self._context, visit.page, dict(entry.query)
+        if self._rule and page.status < 400 and not empty:
+            await self._rule.fit(page, self.controls.pages(entry, visit))
         outcome = "results" if self._count(page) else page_outcome(page, context.domain)
         error = f"{page.url} is an error page (status {page.status})." if outcome == "error" else None
         if error and entry.number != 1 and page.status != 404:

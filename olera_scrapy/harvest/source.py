@@ -3,7 +3,7 @@
 The ledger, the budget, the rule, the pipelines and the verdict are the harvest's, whatever the source.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -46,6 +46,9 @@ class Source(Protocol):
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         """Fetch a page. `following` is what the visit to the page before gave."""
+
+    def known_queries(self) -> Iterator[Entry]:
+        """First pages that ought to have records, the surest first."""
 
     async def fetch_detail(self, url: str) -> Reply:
         """A record's own page."""

@@ -1,6 +1,7 @@
 """A site's search forms as a source: the finder's forms, the planner's queries, the searchers' pages."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, fold, words
@@ -15,7 +16,7 @@ from olera_scrapy.sources.login import Login
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
-from olera_scrapy.sources.search.inquiry import Inquiry
+from olera_scrapy.sources.search.inquiry import Inquiry, NameQueries
 from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
 from olera_scrapy.sources.search.searcher import Searcher
@@ -48,7 +49,8 @@ class SearchSource:
         self._proved: set[tuple[str, str]] = set()
         self._informed = False
         """Whether the planner has the stored records. While a blank query lists the stock, it needs none."""
-        self._listed = False
+        self._answered: deque[Entry] = deque(maxlen=2)
+        """The latest first pages that had records."""
         self._inquiry: Inquiry | None = None
 
     async def open(self) -> None:
@@ -118,11 +120,11 @@ class SearchSource:
     def _inquire(self) -> Step | None:
         if self._inquiry is None:
             job = self._context.job
-            if job.pass_number == 1 or not job.one_start or not self._listed:
+            if job.pass_number == 1 or not job.one_start or not self._answered:
                 return None
             if self._planner.stop_reason in (None, "whole stock"):
                 return None
-            self._inquiry = Inquiry(self._context, (searcher.form for searcher in self._searchers.values()))
+            self._inquiry = Inquiry(self._context, self._name_queries)
         return self._inquiry.next_step()
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
@@ -131,6 +133,17 @@ class SearchSource:
         self._context.count("forms/filled", step.query.form not in self._filled)
         self._filled.add(step.query.form)
         return visit
+
+    @property
+    def _name_queries(self) -> NameQueries:
+        return NameQueries(self._context.domain, (searcher.form for searcher in self._searchers.values()))
+
+    def known_queries(self) -> Iterator[Entry]:
+        answered = list(self._answered)
+        yield from answered
+        stored = self._context.stores.repository.listings(self._context.site)
+        common = self._name_queries.commonest(listing.values for listing in stored if not listing.gone)
+        yield from (entry for query in common if (entry := entry_of(Step(query))) not in answered)
 
     async def fetch_detail(self, url: str) -> Reply:
         channel, login = self._context.channel, self._session.login
@@ -146,7 +159,9 @@ class SearchSource:
             self._planner.know(key, values)
         if not self.owns(entry):
             return
-        step, self._listed = step_of(entry), self._listed or bool(result.listings)
+        step = step_of(entry)
+        if result.listings and step.number == 1:
+            self._answered.appendleft(entry)
         self._planner.observe(
             step, result.listings, total=result.total, more=result.more, outcome=result.outcome
         )
