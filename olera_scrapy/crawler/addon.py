@@ -71,6 +71,8 @@ class Addon:
         # On the first cookie, tldextract would download the public suffix list. Its bundled copy will do.
         os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
         settings.setdict(DEFAULTS, "addon")
+        for scheme in ("", "file"):
+            settings["FEED_STORAGES"].setdefault(scheme, "olera_scrapy.crawler.feeds.WatchedFileStorage")
         for name, components in COMPONENTS.items():
             chosen = [load_object(component) for component in settings[name]]
             for component, priority in components.items():

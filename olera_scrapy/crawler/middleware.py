@@ -35,6 +35,7 @@ from olera_scrapy.harvest.seeding import load_user_values
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
 from olera_scrapy.sources.search.source import SearchSource
+from olera_scrapy.store import fill
 from olera_scrapy.store.jobs import Job
 
 
@@ -202,7 +203,9 @@ class FormFillerMiddleware:
 
     async def _closed(self, reason: str) -> None:
         for site in self._runtime.sites.values():
-            site.harvest.if_cancelled = _stop_for(reason)
+            site.harvest.if_cancelled = (
+                Stop(Reason.ERROR, str(error)) if (error := self._runtime.error) else _stop_for(reason)
+            )
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -213,9 +216,14 @@ class FormFillerMiddleware:
         """The summary's figures as Scrapy stats, added up over the sites."""
         stats, totals = self._crawler.stats, Counter[str]()
         for outcome in self._runtime.outcomes:
-            totals.update(outcome.counts)
+            totals.update({name: n for name, n in outcome.counts.items() if not name.startswith(fill.PREFIX)})
             if outcome.reason:
                 stats.set_value(f"olera/stop_reason/{outcome.site}", str(outcome.reason))
+            if account := outcome.account:
+                stats.set_value(f"olera/clean/{outcome.site}", outcome.is_clean)
+                if account.fallen_fields:
+                    fallen = [field.name for field in account.fallen_fields]
+                    stats.set_value(f"olera/fallen_fields/{outcome.site}", fallen)
             if outcome.coverage is not None:
                 stats.set_value(f"olera/coverage/{outcome.site}", round(outcome.coverage, 4))
         for name, number in totals.items():

@@ -18,7 +18,7 @@ from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.crawler.settings import read_options
 from olera_scrapy.crawler.spider import NAME
 from olera_scrapy.errors import InputError
-from olera_scrapy.harvest.outcome import Outcome
+from olera_scrapy.harvest.outcome import EXPLAINED, Outcome, Reason
 
 ADDON = "olera_scrapy.Addon"
 # What these report, with a traceback, the harvest reports in a sentence.
@@ -68,6 +68,11 @@ def crawl(
         raise runtime.error
     if started.done() and not started.cancelled() and (error := started.exception()):
         raise InputError(f"Scrapy could not start: {error}. Check the settings given with --set.")
+    if any(name.startswith("feedexport/failed_count") for name in crawler.stats.get_stats()):
+        raise InputError("A feed could not be stored, as the log says. `olera export` gives its listings.")
+    for outcome in runtime.outcomes:
+        if outcome.reason is None:  # A second Ctrl-C lets nothing end in order.
+            outcome.reason, outcome.message = Reason.INTERRUPTED, EXPLAINED[Reason.INTERRUPTED]
     return runtime.outcomes
 
 

@@ -65,6 +65,28 @@ def page_outcome(page: Page, domain: Domain | None = None) -> Outcome:
     return "results" if listed >= 2 or _has_content(lines) else "no-results"
 
 
+def statements(page: Page, domain: Domain, asked: Collection[str]) -> set[str]:
+    """What a page says in so many words: "nothing found", a "refusal" of the query, a "failure" of the site."""
+    lines, nouns = list(islice(_lines(page), _MAX_LINES)), set(map(fold, domain.nouns))
+    messages = [title_of(page)] + [
+        line.text
+        for line in lines
+        if len(line.text) <= 3 * _MESSAGE and _complains(line.text) and not _is_in_record(line)
+        if not mentions("other_place", around(line.block, 4))
+    ]
+    # A query for "timeout" is repeated in the answer.
+    kinds = [kind for kind in ("failure", "refusal") if not any(mentions(kind, value) for value in asked)]
+    said = {kind for kind in kinds if any(mentions(kind, message) for message in messages)}
+    total = find_total(page, domain)
+    if (total and not total.count) or any(_says_nothing_found(line, nouns) for line in lines):
+        said.add("nothing found")
+    return said
+
+
+def _complains(text: str) -> bool:
+    return mentions("failure", text) or mentions("refusal", text)
+
+
 def is_blocked(page: Page) -> bool:
     """Whether it is a CAPTCHA or a refusal to serve robots, in place of the page that was asked for."""
     if next(islice(page.tree.iter("a"), 40, None), None) is not None:
@@ -118,7 +140,7 @@ def _says_nothing_found(line: _Line, nouns: Collection[str] = ()) -> bool:
         if no_things or mentions("nothing_found", sentence) or mentions("matches", " ".join(negated[:4])):
             message = without_echo(sentence)
             other = mentions("other_matter", message) or mentions("other_place", around(line.block, 3))
-            if not other and not sentence.endswith(("?", "？")) and not mentions("failure", message):
+            if not other and not sentence.endswith(("?", "？")) and not _complains(message):
                 return not _is_in_record(line)
     return False
 
@@ -141,11 +163,11 @@ def _reports_failure(page: Page, lines: list[_Line], has_list: bool) -> bool:
             continue
         prominent = line.block.tag in ("h1", "h2", "h3") or mentions("alert", around(line.block, 2))
         if (prominent or not has_list) and not _is_in_record(line):
-            if mentions("failure", line.text) or says("error", line.text):
+            if _complains(line.text) or says("error", line.text):
                 return True
             if line.text and not has_list and mentions("error", around(line.block, 2)):
                 return True
-    return mentions("failure", title) and not has_list
+    return _complains(title) and not has_list
 
 
 def _has_content(lines: list[_Line]) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from olera_scrapy.domain import Record
-from olera_scrapy.domain.text import as_list, is_cut
+from olera_scrapy.domain.text import as_list, folded_words, is_cut
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
@@ -15,6 +15,7 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.source import Source
+from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
 from olera_scrapy.store.ledger import WAITING, Change, Result
@@ -34,6 +35,7 @@ class Details:
         self._offer = {field.name for field in fields if field.role == "offer"}
         self._naming = {field.name for field in fields if field.role in ("name", "creator")}
         self._probed = False
+        self._endings = Endings(source.other_pages)
         self._at_hand: dict[str, Reply] = {}
         """Detail pages that came before their turn: to learn from, or as a search's only hit."""
         self._awaited: set[int] = set()
@@ -82,7 +84,7 @@ class Details:
         training = {}
         for url in islice(linked, TRAINING_PAGES):
             try:
-                if (page := await self._source.fetch_detail(url)).status == 200:
+                if (page := await self._fetch(url)).status == 200:
                     training[url] = page
             except FetchError:
                 context.count("details/failed")
@@ -141,7 +143,7 @@ class Details:
 
     async def complete(self, waiting: Change) -> None:
         context, url = self._context, waiting.entry.url or ""
-        page = self._at_hand.pop(url, None) or await self._source.fetch_detail(url)
+        page = self._at_hand.pop(url, None) or await self._fetch(url)
         context.count("details")
         if page.status in (404, 410):
             context.count("pages/error")
@@ -158,13 +160,34 @@ class Details:
         result = await self._recorder.record(deliveries, waiting.entry, Result("results"))
         self._awaited.difference_update(result.listings)
 
+    async def _fetch(self, url: str) -> Reply:
+        page = await self._source.fetch_detail(url)
+        state = self._endings.judge(page) if page.status == 200 else "whole"
+        if state == "doubtful":
+            first, page = page, await self._source.fetch_detail(url)
+            state = self._endings.judge_again(first, page)
+        if state != "whole":
+            raise FetchError(f"{url} was cut off.")
+        return page
+
+    def _is_about(self, listing: Listing, found: Record) -> bool:
+        """A notice of maintenance has a heading too, and a lost session may lead to another record."""
+        pairs = [
+            [set(folded_words(" ".join(as_list(record[name])))) for record in (listing.values, found)]
+            for name in self._naming & listing.values.keys() & found.keys()
+        ]
+        return not pairs or any(2 * len(one & other) >= min(len(one), len(other)) for one, other in pairs)
+
     def _additions(self, listing: Listing, page: Page) -> list[Record]:
         """The list's link keys the listing, and its offer is read anew in every pass."""
         assert self._rule.current
         settled = {self._link, *self._offer}.intersection(self._rule.current.results.fields, listing.values)
-        return [
-            {name: value for name, value in self._rule.extract_detail(page).items() if name not in settled}
-        ]
+        found = self._rule.extract_detail(page)
+        if not self._is_about(listing, found):
+            raise FetchError(
+                f"{page.url} does not show the {self._context.domain.singular} that links to it."
+            )
+        return [{name: value for name, value in found.items() if name not in settled}]
 
     async def release(self) -> None:
         """Give the feeds, as they stand, the listings whose detail pages this run did not fetch."""

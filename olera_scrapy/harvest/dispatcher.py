@@ -11,13 +11,15 @@ from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.details import Details
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
 from olera_scrapy.harvest.recorder import PipelineError, Recorder
-from olera_scrapy.harvest.results import ResultProcessor
+from olera_scrapy.harvest.results import ResultProcessor, Unread
 from olera_scrapy.store.ledger import Entry, Result
 
 Work = tuple[Entry, Coroutine[Any, Any, None]]
 
 POLL = 0.1
 FAILURES_IN_A_ROW = 6
+# A control query says nothing about detail pages, so it excuses only this many runs of them.
+RUNS_OF_DETAILS = 2
 # A page gets two goes a run, so one that has failed this often has failed in two runs: the pass ends without it.
 HOPELESS = 3
 
@@ -35,7 +37,8 @@ class Dispatcher:
         self._context, self._job, self._ledger = context, context.job, context.ledger
         self._agenda, self._recorder, self._results, self._details = agenda, recorder, results, details
         self._retried: set[Entry] = set()
-        self._failures_in_a_row = 0
+        self._run_of_failures: list[Entry] = []
+        self._runs_of_details = 0
         self.running: dict[asyncio.Task[None], Entry] = {}
 
     async def run(self, workers: int, heartbeat: asyncio.Task[None], details_first: bool) -> None:
@@ -97,25 +100,53 @@ class Dispatcher:
 
     async def guarded(self, entry: Entry, work: Awaitable[None], *, retry: bool = True) -> None:
         """A page that fails stays in the ledger, and the harvest goes on."""
+        counts = self._context.outcome.counts
+        refused = counts["pages/error"]
         try:
             await work
-            self._failures_in_a_row = 0
         except (FetchError, LimitError, PipelineError) as error:
             logger.warning("%s: %s", self._context.site, printable(str(error)))
             if isinstance(error, Refused) and self._agenda.source.give_up(entry, error):
                 await self._recorder.record([], entry, Result("error", error=str(error)))
             else:
                 self._fail(entry, error, retry)
+                await self._check_run_of_failures(error)
+        else:
+            if counts["pages/error"] == refused:
+                self._run_of_failures, self._runs_of_details = [], 0
 
     def _fail(self, entry: Entry, error: Exception, retry: bool) -> None:
+        is_final = isinstance(error, Refused | LimitError)
         self._context.count("refused/limit", isinstance(error, LimitError))
-        self._ledger.fail(entry, str(error), HOPELESS if isinstance(error, Refused | LimitError) else 1)
-        if isinstance(error, Refused | LimitError | PipelineError) or not self._second_go:
+        # The address of a form that is posted does not tell which query it was.
+        self._ledger.fail(
+            entry, f"{entry}: {error}" if entry.form else str(error), HOPELESS if is_final else 1
+        )
+        if is_final or isinstance(error, PipelineError) or not self._second_go:
             self._retried.add(entry)
-        else:
-            self._failures_in_a_row += 1
-        # The source waits for this page. If it is not to be tried again, the source must go on without it.
-        if entry.form and (entry in self._retried or not retry):
+        if not is_final and not isinstance(error, PipelineError | Unread):
+            self._run_of_failures.append(entry)
+        if entry in self._retried or not retry:
+            self._go_on_without(entry)
+
+    def _go_on_without(self, entry: Entry) -> None:
+        """The source waits for a failed page until it is told otherwise."""
+        if entry.form:
             self._agenda.observe(entry, Result("error"))
-        if self._failures_in_a_row >= FAILURES_IN_A_ROW:
-            raise Stop(Reason.UNREACHABLE, f"The site keeps failing: {error} The next run resumes.")
+
+    async def _check_run_of_failures(self, error: Exception) -> None:
+        """Stop the site, unless a control shows that the fault lies with these pages alone."""
+        if len(self._run_of_failures) < FAILURES_IN_A_ROW:
+            return
+        run, self._run_of_failures, evidence = self._run_of_failures, [], self._results.evidence
+        self._runs_of_details += not any(entry.form or entry in self._retried for entry in run)
+        try:
+            works = self._runs_of_details <= RUNS_OF_DETAILS and await evidence.require_working_site()
+        except Stop as stop:
+            if stop.reason != Reason.UNREACHABLE:
+                raise
+            works = False
+        if not works:
+            raise evidence.outage(str(error))
+        for entry in run:
+            self._go_on_without(entry)

@@ -16,9 +16,9 @@ from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.source import Source
+from olera_scrapy.store.reports import site_reports
 
 HEARTBEAT = 1.0
-NAMED_FAILURES = 5
 
 
 class Harvest:
@@ -27,9 +27,9 @@ class Harvest:
     def __init__(self, context: Context, source: Source, rule: SiteRule | None, *, extract: bool) -> None:
         self._context, self._source = context, source
         self._agenda = agenda = Agenda(context, source)
-        recorder = Recorder(context, agenda)
+        self._rule = LiveRule(context, rule) if extract and not context.options.documents else None
+        recorder = Recorder(context, agenda, self._rule)
         documents = Documents(context, source, recorder) if context.options.documents else None
-        self._rule = LiveRule(context, rule) if extract and not documents else None
         self._details = Details(context, source, self._rule, recorder) if self._rule else None
         self._results = ResultProcessor(context, source, recorder, self._rule, self._details, documents)
         self._dispatcher = Dispatcher(context, agenda, recorder, self._results, self._details)
@@ -46,7 +46,7 @@ class Harvest:
             self._catch_up()
             if await self._have_rule():
                 await self._dispatcher.run(workers, heartbeat, details_first)
-            stop, finished = self._conclusion()
+            stop, finished = await self._conclusion()
         except Stop as stopped:
             stop = stopped
         except OleraError as error:
@@ -74,14 +74,14 @@ class Harvest:
         context, counts = self._context, self._context.outcome.counts
         if counts["refused/robots"] and not counts["pages"]:
             return Stop(Reason.ROBOTS, "robots.txt forbids the search. Ask the site's owner for access.")
-        if not counts["pages"] and (failures := context.ledger.failures()):
+        if not (counts["pages"] or counts["pages/unread"]) and (failures := context.ledger.failures()):
             return Stop(Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}")
         advice = "Give words that the site knows with --values, or teach a rule with `olera learn`."
         if counts["pages/error"] and not context.options.login_user:
             advice += f" If searching needs a login: {LOGIN_ADVICE}"
         return Stop(Reason.NO_RECORDS, f"No {context.domain.plural} were found. {why} {advice}")
 
-    def _conclusion(self) -> tuple[Stop, bool]:
+    async def _conclusion(self) -> tuple[Stop, bool]:
         """Why there is nothing left to do, and whether that ends the pass."""
         context, domain, job = self._context, self._context.domain, self._context.job
         proof, failures = self._source.proof(), context.ledger.failures()
@@ -95,14 +95,16 @@ class Harvest:
                     Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}"
                 ), finished
             return self._no_records("No result page held any."), True
-        if failures:
-            return Stop(Reason.INCOMPLETE), finished
-        keys = None if proof.reason == Reason.COMPLETE else proof.absent
-        if job.one_start:
+        absent, evidence = proof.absent if job.one_start else (), self._results.evidence
+        if absent or evidence.has_unchecked:
+            await evidence.require_working_site()
+        if absent:
             with context.stores.database.write() as connection:
-                gone = context.stores.repository.mark_gone(connection, context.site, job.pass_started, keys)
+                gone = context.stores.repository.mark_gone(
+                    connection, context.site, job.pass_started, absent, repair=context.outcome.repair
+                )
             context.count("listings/gone", gone)
-        return Stop(proof.reason), True
+        return Stop(Reason.INCOMPLETE if failures else proof.reason), finished
 
     def _catch_up(self) -> None:
         self._context.ledger.free_orphans()
@@ -129,12 +131,11 @@ class Harvest:
     def _close(self, stop: Stop, finished: bool) -> None:
         context, outcome = self._context, self._context.outcome
         try:
-            failures = context.ledger.failures()
-            outcome.counts["pages/failed"] = len(failures)
-            outcome.notes += [f"Failed: {failure.result.error}" for failure in failures[:NAMED_FAILURES]]
+            outcome.counts["pages/failed"] = len(context.ledger.failures())
             self._publish()
             finished = finished or stop.reason == Reason.NO_RECORDS
             context.job.end(outcome.counts, stop.reason, str(stop), pass_finished=finished)
+            (outcome.account,) = site_reports(context.stores.database, context.site)
         except OleraError as error:
             outcome.reason, outcome.message = (
                 Reason.ERROR,

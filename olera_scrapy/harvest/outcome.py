@@ -2,8 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from olera_scrapy.store.reports import SiteReport
+
+NAMED_FAILURES = 5
 
 
 class Reason(StrEnum):
@@ -49,7 +55,7 @@ class Outcome:
     site: str
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
-    """What the user should know: a learned rule, a repair, the pages that failed."""
+    """What the user should know: a learned rule, a repair, a form that is not used."""
     diff: str = ""
     """What the last repair changed."""
     repair: str = ""
@@ -60,10 +66,16 @@ class Outcome:
     reason: Reason | None = None
     message: str = ""
     plural: str = "records"
+    account: "SiteReport | None" = None
+    """That of the whole pass, once this run has ended."""
 
     @property
     def failed(self) -> bool:
         return self.reason is not None and self.reason not in EXPLAINED
+
+    @property
+    def is_clean(self) -> bool:
+        return self.account is not None and replace(self.account, stop_reason=self.reason).is_clean
 
 
 def valid_share(counts: Mapping[str, int]) -> float | None:
@@ -97,6 +109,7 @@ def summary(outcome: Outcome) -> str:
         "fallbacks": "Near matches",
         "retries": "Retries",
         "pages/error": "Error pages",
+        "controls": "Controls",
         "pages/failed": "Failed pages",
         "refused/offsite": "Off-site",
         "refused/robots": "Forbidden",
@@ -108,6 +121,12 @@ def summary(outcome: Outcome) -> str:
     if not counts["pages"] and not counts["details"]:
         rows = [row for row in rows if row[0] in ("Forms", "Requests")]
     rows += [("Note", printable(note)) for note in outcome.notes]
+    if account := outcome.account:
+        rows += [("Failed", printable(failure)) for failure in account.failures[:NAMED_FAILURES]]
+        if (more := len(account.failures) - NAMED_FAILURES) > 0:
+            rows.append(("Failed", f"{more:,} more pages, which `olera report` lists."))
+        rows += [("Warning", printable(finding)) for finding in account.findings]
+    rows.append(("Verdict", "Clean" if outcome.is_clean else "Not clean"))
     rows.append(("Stopped", printable(outcome.message)))
     diff = [f"    {printable(line)}" for line in outcome.diff.splitlines()]
     return "\n".join([outcome.site, *diff, *(f"  {label:<13} {text}" for label, text in rows)])

@@ -6,9 +6,11 @@ from dataclasses import replace
 from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.seeding import concept_values
+from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import Entry, Result
-from olera_scrapy.store.repository import Added
+from olera_scrapy.store.repository import Added, Listing
 
 
 def added_counts(added: Added) -> dict[str, int]:
@@ -25,15 +27,21 @@ class PipelineError(Exception):
 
 
 class Recorder:
-    def __init__(self, context: Context, agenda: Agenda) -> None:
-        self._context, self._agenda = context, agenda
+    def __init__(self, context: Context, agenda: Agenda, rule: LiveRule | None) -> None:
+        self._context, self._agenda, self._rule = context, agenda, rule
         self._requests = 0
 
     async def record(self, deliveries: Sequence[Delivery], entry: Entry | None, result: Result) -> Result:
+        await self.deliver(deliveries)
+        return self.commit(deliveries, entry, result)
+
+    async def deliver(self, deliveries: Sequence[Delivery]) -> None:
+        for delivery in deliveries:
+            await self._context.channel.deliver(delivery)
+
+    def commit(self, deliveries: Sequence[Delivery], entry: Entry | None, result: Result) -> Result:
         """Returns `result` with the keys of the delivered listings added. Without `entry`, only stores."""
         context, stores = self._context, self._context.stores
-        for delivery in deliveries:
-            await context.channel.deliver(delivery)
         keys = [*result.listings, *(key for delivery in deliveries for key in delivery.keys)]
         result = replace(result, listings=keys, outcome="results" if keys else result.outcome)
         if not keys and result.outcome == "results":
@@ -43,7 +51,9 @@ class Recorder:
         listings = [listing for delivery in deliveries for listing in delivery.listings]
         requests = context.outcome.counts["requests"]
         with stores.database.write() as connection:
-            added = stores.repository.add(connection, listings, since=context.job.pass_started)
+            added = stores.repository.add(
+                connection, listings, since=context.job.pass_started, repair=context.outcome.repair
+            )
             rows = (
                 row for _, values in fed_back for row in concept_values(context.domain, values, context.site)
             )
@@ -54,7 +64,25 @@ class Recorder:
                 )
                 self._requests = requests
         context.outcome.counts.update(added_counts(added))
+        self._count_fields(listings)
         self._agenda.observe(entry if entry and not errors else Entry(), result, fed_back)
         if errors:
             raise PipelineError(f"A record of {deliveries[0].page.url} was not processed: {errors[0]}")
         return result
+
+    def _count_fields(self, listings: Sequence[Listing]) -> None:
+        context, rule = self._context, self._rule and self._rule.current
+        listed = [listing for listing in listings if not listing.detail]
+        if not rule or not rule.detail or context.domain.name_field not in rule.detail.fields:
+            context.count(
+                "listings/nameless", sum(context.domain.name_field not in one.values for one in listed)
+            )
+        if not rule or not listings:
+            return
+        if listed:
+            extractor, names = rule.results, rule.results.fields
+        else:
+            extractor = rule.detail or rule.results
+            names = tuple(name for name in extractor.fields if name not in rule.results.fields)
+        taught = {name: extractor.profiles[name].fill if name in extractor.profiles else 0 for name in names}
+        context.outcome.counts.update(fill_counts(listings, taught))

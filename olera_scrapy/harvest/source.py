@@ -10,6 +10,7 @@ from typing import Protocol
 from olera_scrapy.domain import Record
 from olera_scrapy.harvest.channel import Refused, Reply
 from olera_scrapy.harvest.outcome import Reason
+from olera_scrapy.page import Page
 from olera_scrapy.store.ledger import Change, Entry, Result
 
 Count = Callable[[Reply], int | None]
@@ -22,6 +23,9 @@ class Visit:
     more: bool
     following: str | None = None
     """What the source needs to get the next page, as text for the ledger."""
+    is_guess: bool = False
+    """The query is of a kind that a sound site may refuse in any way, such as a blank one."""
+    is_cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Proof:
     reason: Reason
     """COMPLETE says that every listing of the site was on some page."""
     absent: Sequence[int] = ()
-    """Otherwise, the listings that an answer lacked although it would have shown them."""
+    """The keys of listings that an answer lacked although it would have shown them."""
 
 
 class Source(Protocol):
@@ -49,6 +53,12 @@ class Source(Protocol):
 
     def known_queries(self) -> Iterator[Entry]:
         """First pages that ought to have records, the surest first."""
+
+    def hopeless_queries(self, like: Entry) -> Iterator[Entry]:
+        """First pages that are asked as this one is, and can have no records."""
+
+    def other_pages(self) -> Sequence[Page]:
+        """Pages of the site that show its frame and no results."""
 
     async def fetch_detail(self, url: str) -> Reply:
         """A record's own page."""

@@ -1,6 +1,7 @@
 """Estimating how much of a site's stock has been seen."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from olera_scrapy.planner.vocabulary import ONCE, TWICE, Stock
 _ENOUGH_MATCHES = 100
 _ENOUGH_PAGES = 10
 _NEAR_THE_END = 0.95
+_UNPROVEN = 0.99
+_SMALL_STOCK = 2500
 
 
 def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
@@ -20,15 +23,23 @@ def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
         return None
     low, high = _by_recent_pages(stock), _by_totals(boxes) or _by_recapture(stock)
     if low is None or high is None:
-        return min(low or high or 0, _sure_at_most(stock)) or None
+        return min(low or high or 0, _sure_at_most(stock, boxes)) or None
     middle = (low + high) / 2
     # Near the end, rare words mostly show again the records that they came from, which flatters both.
-    return min(middle, max(_by_growth(stock), _NEAR_THE_END), _sure_at_most(stock))
+    return min(middle, max(_by_growth(stock), _NEAR_THE_END), _sure_at_most(stock, boxes))
 
 
-def _sure_at_most(stock: Stock) -> float:
-    """A margin for records that share no word with the rest, which is widest in a small stock."""
-    return 1 - 0.5 / math.sqrt(len(stock.sightings) + 1)
+def _sure_at_most(stock: Stock, boxes: Sequence[Box]) -> float:
+    """A margin for records that share no word with the rest. They are about half of those that share at most one."""
+    seen = len(stock.sightings)
+    if seen > _SMALL_STOCK:
+        return 1 - 0.5 / math.sqrt(seen)
+    ties = Counter[int]()
+    for vocabulary in {box.vocabulary for box in boxes}:
+        ties.update(key for holders in vocabulary.holders if len(holders) > 1 for key in holders)
+    by_words = any(box.reach.matches_words for box in boxes)
+    loose = sum(ties[key] <= 1 for key in stock.sightings) if by_words else 0
+    return min(seen / (seen + loose / 2 or 1), _UNPROVEN)
 
 
 def _by_recent_pages(stock: Stock) -> float | None:

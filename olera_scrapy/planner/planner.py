@@ -20,6 +20,7 @@ StopReason = Literal["whole stock", "saturated", "no more queries"]
 _CHECKS = 4
 _CHECKS_IF_ROUND = 12
 _LEAST_PATIENCE = 40
+_LAST_PAGES = 10
 # For a blank query, some sites show their featured or newest records and count only those.
 _LARGEST_SELECTION = 200
 # Search engines stop at 10,000 or so. Checking far more would mean indexing all their words in memory.
@@ -157,10 +158,17 @@ class Planner:
             return "whole stock"
         return "saturated" if self._seen and self._is_saturated() else "no more queries"
 
+    @property
+    def unlisted(self) -> int:
+        """By how many a listing that is taken for the whole stock fell short of the site's own count."""
+        roots = [(self._forms[key], one.root) for key, one in self._routes.items() if one.root]
+        short = ((form.total(root) or 0) - max(root.shown, len(self._seen)) for form, root in roots)
+        return max(0, min(short, default=0)) if self._has_whole_stock() else 0
+
     def coverage(self) -> float | None:
         """The estimated share of the site's records that have been seen. None if there is no telling."""
         if self._has_whole_stock():
-            return 1.0
+            return len(self._seen) / (len(self._seen) + self.unlisted) if self._seen else 1.0
         if total := self._stated_stock():
             return min(len(self._seen) / total, 1.0)
         if not self.wants_records:
@@ -182,7 +190,7 @@ class Planner:
         if step := self._user_values.later_page(is_open):
             return step
         if self._is_saturated():
-            return None
+            return None if self._is_saturated(_LAST_PAGES) else self._unread_page(is_open)
         self._feedback.catch_up()
         if self._is_listed() and (step := self._check(is_open)):
             in_flight = sum(len(form.in_flight) for form in self._live_forms())
@@ -202,17 +210,29 @@ class Planner:
             return None
         return next((form for form in self._live_forms() if self._routes[form.key].is_leading), None)
 
-    def _is_saturated(self) -> bool:
+    def _unread_page(self, is_open: Callable[[FormState], bool]) -> Step | None:
+        """Where a site gives no totals, only a query's next page can tell that it holds nothing new."""
+        forms = (form for form in self._forms.values() if is_open(form))
+        steps = (
+            run.next_step
+            for form in forms
+            for run in form.runs.values()
+            if run.pages and form.total(run) is None and form.is_free(run.next_step)
+        )
+        return next(steps, None)
+
+    def _is_saturated(self, further: int = 0) -> bool:
         fitting = max(_LEAST_PATIENCE, len(self._seen) // 4) if self._seen else self._patience
-        return self._dry_pages >= min(self._patience, fitting)
+        return self._dry_pages >= min(self._patience, fitting) + further
 
     def _is_listed(self) -> bool:
         return any(routes.listed_all for routes in self._routes.values())
 
     def _stated_stock(self) -> int | None:
-        """The total of a query for everything, unless more records than that have been seen."""
+        """The total of a query for everything, in records and not offers, unless more have been seen."""
         roots = [(self._forms[key], routes.root) for key, routes in self._routes.items() if routes.root]
-        total = max((form.total(root) or 0 for form, root in roots), default=0)
+        totals = ((form.total(root) or 0) * root.distinct // root.shown for form, root in roots)
+        total = max(totals, default=0)
         return total if total >= 0.98 * len(self._seen) and total > 0 else None
 
     def _has_whole_stock(self) -> bool:

@@ -54,6 +54,8 @@ class Run:
         self.query = query
         self.pages = 0
         self.shown = 0
+        self.distinct = 0
+        """Less than `shown` where a page has several offers of one record."""
         self.last_new = 0
         self.ended = False
         self.broken = False
@@ -98,6 +100,7 @@ class Run:
         if number == 1 and records:
             self.first_page = fingerprint
         self.shown += len(records)
+        self.distinct += len(set(records))
         self.ended, self.broken = not (more and records), False
         if records and total is not None:
             overrun = self.shown > total or (more and self.shown == total)

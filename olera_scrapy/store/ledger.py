@@ -24,6 +24,10 @@ class Entry:
     number: int | None = None
     url: str | None = None
 
+    def __str__(self) -> str:
+        asked = ", ".join(f"{name}={value}" for name, value in self.query) or "the blank query"
+        return self.url or f"Page {self.number} of {asked}"
+
     @property
     def key(self) -> int:
         text = json.dumps([self.form, self.query, self.number, self.url])
@@ -133,6 +137,14 @@ class Ledger:
             connection.execute(
                 failed, {"page": entry.key, "state": FAILED, "sequence": sequence, "error": error}
             )
+
+    def reopen(self, entries: Iterable[Entry], error: str) -> None:
+        """Pages that were closed on an answer which is no longer believed."""
+        with self._database.write() as connection:
+            for entry in entries:
+                failed = {"state": FAILED, "failures": 1, "outcome": None, "error": f"{entry}: {error}"}
+                sequence = self._next_sequence(connection)
+                connection.execute(self._change, {"page": entry.key, "sequence": sequence, **failed})
 
     def following(self, entry: Entry) -> str | None:
         with self._database.read() as connection:

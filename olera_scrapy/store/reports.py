@@ -1,7 +1,7 @@
 """What the ledger says of each site's latest pass."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +9,18 @@ from sqlalchemy import Connection, Row, func, select
 
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.fill import COMPARED_PASSES, FallenField, fallen_fields
 from olera_scrapy.store.jobs import is_alive
 from olera_scrapy.store.ledger import DONE, FAILED
 
 CURVE_POINTS = 200
+_ENDS = ("complete", "saturated", "no_more_queries")
 
 
 @dataclass(frozen=True)
 class SiteReport:
+    """The one account of a pass: for the summary, `olera report`, the stats, the site's page and the exit status."""
+
     site: str
     start: str
     pass_number: int
@@ -34,6 +38,36 @@ class SiteReport:
     running: bool
     stop_reason: str | None
     message: str
+    failures: tuple[str, ...]
+    """Each failed page, with its address and why it failed."""
+    refused_queries: int
+    fallen_fields: tuple[FallenField, ...]
+    nameless: int
+    """Records without a name, whether they were stored by their identifier or dropped."""
+
+    @property
+    def repair_waits(self) -> bool:
+        return self.health == "repaired"
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether the pass came to its end with nothing for a person to look into."""
+        faults = self.failures or self.repair_waits or any(field.has_vanished for field in self.fallen_fields)
+        return self.stop_reason in _ENDS and not faults
+
+    @property
+    def findings(self) -> list[str]:
+        """All but the failed pages, in words."""
+        found = [
+            f"The field {field.name} has {'vanished' if field.has_vanished else 'fallen'}: "
+            f"{field.now:.0%} of the records have it, against {field.usual:.0%} before."
+            for field in self.fallen_fields
+        ]
+        if self.repair_waits:
+            found.append("A repair of the rule waits. Review it with `olera repair`.")
+        if self.nameless:
+            found.append(f"Records with no name: {self.nameless:,}. See the rule's fields with `olera show`.")
+        return found
 
     @property
     def valid_share(self) -> float | None:
@@ -56,10 +90,12 @@ def site_reports(database: Database, site: str | None = None) -> list[SiteReport
 
 def _report(connection: Connection, site: Row[Any]) -> SiteReport:
     name = site.name
-    runs = connection.execute(
-        select(jobs).filter_by(site=name, pass_number=site.pass_number).order_by("id")
-    ).all()
-    counts = sum((Counter(run.counts) for run in runs), Counter[str]())
+    recent = select(jobs).filter_by(site=name).where(jobs.c.pass_number >= site.pass_number - COMPARED_PASSES)
+    runs, by_pass = [], defaultdict[int, Counter[str]](Counter)
+    for run in connection.execute(recent.order_by("id")):
+        by_pass[run.pass_number].update(run.counts)
+        runs += [run] if run.pass_number == site.pass_number else []
+    counts = by_pass.pop(site.pass_number)
     done, listed = pages.c.state == DONE, pages.c.form.is_not(None)
     figures = select(
         func.count(pages.c.form.distinct()).filter(done),
@@ -67,12 +103,14 @@ def _report(connection: Connection, site: Row[Any]) -> SiteReport:
         func.count().filter(done & listed),
         func.count().filter(done & listed & (pages.c.outcome == "results")),
         func.count().filter(done & ~listed),
-        func.count().filter(pages.c.state == FAILED),
+        func.count().filter(done & listed & (pages.c.outcome == "error")),
         func.coalesce(func.sum(pages.c.new_listings), 0),
     )
-    filled, queries, fetched, valid, details, failed, new = connection.execute(
+    filled, queries, fetched, valid, details, refused, new = connection.execute(
         figures.where(pages.c.site == name)
     ).one()
+    failed = select(pages.c.error).filter_by(site=name, state=FAILED).order_by(pages.c.sequence)
+    failures = tuple(connection.scalars(failed))
     running, last = any(map(is_alive, runs)), max(runs, key=lambda run: run.ended or run.started)
     died = "The last crawl was killed. The next run resumes."
     return SiteReport(
@@ -84,7 +122,7 @@ def _report(connection: Connection, site: Row[Any]) -> SiteReport:
         pages=fetched,
         valid_pages=valid,
         detail_pages=details,
-        failed_pages=failed,
+        failed_pages=len(failures),
         requests=counts["requests"],
         new_listings=int(new),
         duplicates=counts["listings/duplicate"],
@@ -93,6 +131,10 @@ def _report(connection: Connection, site: Row[Any]) -> SiteReport:
         running=running,
         stop_reason=None if running else last.stop_reason or "killed",
         message="Running." if running else last.message or died,
+        failures=failures,
+        refused_queries=refused,
+        fallen_fields=tuple(fallen_fields(counts, list(by_pass.values()))),
+        nameless=counts["listings/nameless"] + counts["listings/unusable"],
     )
 
 
@@ -122,9 +164,3 @@ def best_queries(database: Database, site: str, limit: int = 10) -> list[QueryYi
             QueryYield(tuple((name, value) for name, value in json.loads(query)), count, int(gained))
             for query, count, gained in connection.execute(found)
         ]
-
-
-def failed_pages(database: Database, site: str) -> list[str]:
-    """Why each failed page failed."""
-    with database.read() as connection:
-        return list(connection.scalars(select(pages.c.error).filter_by(site=site, state=FAILED)))

@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from olera_scrapy.store.reports import best_queries, failed_pages, growth, site_reports
+from olera_scrapy.store.reports import best_queries, growth, site_reports
 from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.web.plot import plot_of
 from olera_scrapy.web.templating import render
@@ -44,7 +44,7 @@ def site_page(request: Request) -> Response:
         forms=forms,
         concepts={control: concept for form in forms for control, _, concept in form.controls if concept},
         queries=best_queries(database, site),
-        failures=failed_pages(database, site),
+        failures=report.failures if report else (),
     )
 
 

@@ -8,7 +8,7 @@ import typer
 from olera_scrapy.cli.options import DomainName, Settings, parse_settings
 from olera_scrapy.errors import InputError
 
-INTERRUPTED = 130
+NOT_CLEAN, INTERRUPTED = 3, 130
 
 
 def command(
@@ -34,6 +34,13 @@ def command(
         Path | None,
         typer.Option("-O", "--output", metavar="FILE", help="Also write this run's listings as a feed."),
     ] = None,
+    strict: Annotated[
+        bool,
+        typer.Option(
+            "--strict",
+            help="Exit with 3 after a failed page, a vanished field, a repair that waits, or a spent budget.",
+        ),
+    ] = False,
     set_: Settings = None,
 ) -> None:
     """Harvest sites through their search forms.
@@ -56,6 +63,8 @@ def command(
         raise typer.Exit(1)
     if not outcomes or any(outcome.reason == Reason.INTERRUPTED for outcome in outcomes):
         raise typer.Exit(INTERRUPTED)
+    if strict and not all(outcome.is_clean for outcome in outcomes):
+        raise typer.Exit(NOT_CLEAN)
 
 
 def _feed(path: Path) -> dict[str, object]:

@@ -11,20 +11,19 @@ def command(
     db: Db = DEFAULT_DB,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line a site.")] = False,
 ) -> None:
-    """Show each site's latest pass: forms filled, pages, valid pages, duplicates and coverage."""
+    """Show each site's latest pass: forms filled, pages, valid pages, duplicates, coverage and the verdict."""
     import json
     from dataclasses import asdict
 
     from olera_scrapy.harvest.outcome import printable
     from olera_scrapy.store.database import Database
-    from olera_scrapy.store.reports import failed_pages, site_reports
+    from olera_scrapy.store.reports import site_reports
 
     with Database.open(db, create=False) as database:
         reports = site_reports(database)
-        failures = {report.site: failed_pages(database, report.site) for report in reports}
     if as_json:
         for report in reports:
-            print(json.dumps(asdict(report) | {"failures": failures[report.site]}))
+            print(json.dumps(asdict(report) | {"findings": report.findings, "clean": report.is_clean}))
         return
     if not reports:
         print("No site has been crawled into this database.")
@@ -42,6 +41,9 @@ def command(
         print(site.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), sep="  ")
     print()
     for report in reports:
-        print(f"{report.site}: {printable(report.message)}")
-        for failure in failures[report.site]:
+        verdict = "" if report.running else " Clean." if report.is_clean else " Not clean."
+        print(f"{report.site}: {printable(report.message)}{verdict}")
+        for finding in report.findings:
+            print(f"  Warning: {printable(finding)}")
+        for failure in report.failures:
             print(f"  Failed: {printable(failure)}")

@@ -1,7 +1,8 @@
 """Asking after the listings that a pass has not seen. Where a site caps its results, unseen is not gone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from heapq import nlargest
 from itertools import islice
 
@@ -11,10 +12,14 @@ from olera_scrapy.forms import Form
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.planner import Query, Step
 from olera_scrapy.sources.search.queries import entry_of
+from olera_scrapy.store.repository import StoredListing
 
 # A longer answer costs more requests than the one listing is worth.
 MAX_PAGES = 3
 SAMPLED = 500
+SAMPLE = 20
+WITNESSES = 3
+LEAST_CAP = 5
 
 
 class NameQueries:
@@ -32,6 +37,7 @@ class NameQueries:
             if not any(other.required for other in form.dimensions if other is not box)
         ]
         self._box = min(boxes, default=None)
+        self.has_box = bool(boxes)
 
     def _words(self, record: Record) -> list[str]:
         return words(" ".join(as_list(record.get(self._name)))) if self._box else []
@@ -49,45 +55,90 @@ class NameQueries:
         return [self.of_word(word) for word in nlargest(5, counts, key=lambda w: (len(w) > 4, counts[w], w))]
 
 
-class Inquiry:
-    """Searches for the longest word of each missing name. It is gone if the whole answer lacks it."""
+def unseen(context: Context) -> Iterator[StoredListing]:
+    listings = context.stores.repository.listings(context.site)
+    return (
+        listing for listing in listings if listing.seen_at < context.job.pass_started and not listing.gone
+    )
 
-    def __init__(self, context: Context, queries: NameQueries) -> None:
-        self._ledger, since = context.ledger, context.job.pass_started
-        self._missing: dict[Query, list[int]] = defaultdict(list)
-        for listing in context.stores.repository.listings(context.site):
-            if (
-                listing.seen_at < since
-                and not listing.gone
-                and (word := queries.longest_word(listing.values))
-            ):
-                self._missing[queries.of_word(word)].append(listing.key)
-        self._unasked = list(self._missing)
-        self._offered: Step | None = None
+
+class Inquiry:
+    """Searches for the longest word of each missing name. It is gone if the whole answer lacks it.
+
+    After a complete listing, which is evidence enough, it asks for a sample: one that turns up refutes the listing.
+    """
+
+    def __init__(self, context: Context, queries: NameQueries, page_size: int, is_sample: bool) -> None:
+        self._ledger, self._queries, self.is_sample = context.ledger, queries, is_sample
+        self._page_size = max(page_size, LEAST_CAP)
+        self._missing = self._by_word(unseen(context))
+        self._witnesses: dict[str, list[int]] = {}
+        """Listings that this pass has seen, to show that such a search finds what is there."""
+        asked = list(self._missing)
+        if is_sample:
+            asked = asked[:: len(asked) // SAMPLE + 1]
+        elif asked:
+            stored = context.stores.repository.listings(context.site)
+            seen = (listing for listing in stored if listing.seen_at >= context.job.pass_started)
+            by_word = self._by_word(islice(seen, SAMPLED))
+            self._witnesses = {word: by_word[word] for word in nlargest(WITNESSES, by_word, key=len)}
+        self._steps = self._open_steps([*self._witnesses, *asked])
+
+    def _by_word(self, listings: Iterable[StoredListing]) -> dict[str, list[int]]:
+        keys = defaultdict(list)
+        for listing in listings:
+            if word := self._queries.longest_word(listing.values):
+                keys[word].append(listing.key)
+        return keys
 
     def next_step(self) -> Step | None:
         """The next page to ask for. Call it only when no other page is under way."""
-        while self._unasked:
-            step, _ = self._read(self._unasked[-1])
-            if step and step != self._offered:
-                self._offered = step
-                return step
-            self._unasked.pop()
-        return None
+        return next(self._steps, None)
+
+    def _open_steps(self, asked: list[str]) -> Iterator[Step]:
+        for word in asked:
+            yield from self._pages_of(word)
+        for word in () if self.is_sample else self._missing:
+            if not self._read(word).keys:
+                # "No results" is also what a search says in a bad moment. In other letters it is a page of its own.
+                yield from self._pages_of(word.capitalize())
+
+    def _pages_of(self, word: str) -> Iterator[Step]:
+        offered = None
+        while (step := self._read(word).next_step) and step != offered:
+            yield (offered := step)
 
     def absent(self) -> list[int]:
-        """The missing listings whose query has shown its whole answer."""
-        return [key for query, keys in self._missing.items() if self._read(query)[1] for key in keys]
+        """The keys of the missing listings whose query has shown its whole answer."""
+        shown = [(self._read(word), keys) for word, keys in self._witnesses.items()]
+        found = sum(not answer.keys.isdisjoint(keys) for answer, keys in shown)
+        missed = sum(answer.is_whole and answer.keys.isdisjoint(keys) for answer, keys in shown)
+        if found <= missed:
+            return []
+        return [key for word, keys in self._missing.items() if self._is_answered(word) for key in keys]
 
-    def _read(self, query: Query) -> tuple[Step | None, bool]:
-        """The query's first page that is still to be fetched, and whether its whole answer has been seen."""
-        shown = 0
+    def _is_answered(self, word: str) -> bool:
+        answer = self._read(word)
+        return answer.is_whole and (bool(answer.keys) or self._read(word.capitalize()).is_whole)
+
+    def _read(self, word: str) -> "_Hits":
+        query, shown = self._queries.of_word(word), list[int]()
         for number in range(1, MAX_PAGES + 1):
             result = self._ledger.result(entry_of(Step(query, number)))
             if result is None:
-                return Step(query, number), False
-            shown += len(result.listings)
+                return _Hits(set(shown), next_step=Step(query, number))
+            shown += result.listings
             if not result.more:
-                uncapped = number == 1 if result.total is None else result.total <= shown
-                return None, uncapped and result.outcome != "error"
-        return None, False
+                # An answer that ends with a full page may have been cut there, and its count with it.
+                counted = len(shown) < self._page_size if result.total is None else result.total <= len(shown)
+                is_capped = not counted or (bool(shown) and len(shown) % self._page_size == 0)
+                return _Hits(set(shown), not is_capped and result.outcome != "error")
+        return _Hits(set(shown))
+
+
+@dataclass(frozen=True)
+class _Hits:
+    keys: set[int]
+    is_whole: bool = False
+    next_step: Step | None = None
+    """The first page that is still to be fetched."""

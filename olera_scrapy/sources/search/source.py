@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, fold, words
@@ -16,7 +17,7 @@ from olera_scrapy.sources.login import Login
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
-from olera_scrapy.sources.search.inquiry import Inquiry, NameQueries
+from olera_scrapy.sources.search.inquiry import Inquiry, NameQueries, unseen
 from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
 from olera_scrapy.sources.search.searcher import Searcher
@@ -27,7 +28,8 @@ from olera_scrapy.wrapper import FormHint
 
 # A label is fed back once its box has found records that hold the words asked.
 PROOF_SHARE = 0.8
-_REASONS = {"whole stock": Reason.COMPLETE, "saturated": Reason.SATURATED}
+SHORTEST_WORD = 3
+NO_WORDS = ("qzxvkjwyfp", "wjqkzvxhgt")
 
 
 class SearchSource:
@@ -51,6 +53,9 @@ class SearchSource:
         """Whether the planner has the stored records. While a blank query lists the stock, it needs none."""
         self._answered: deque[Entry] = deque(maxlen=2)
         """The latest first pages that had records."""
+        self._shapes: set[tuple[str | None, ...]] = set()
+        self._fullest_page = 0
+        self._form_pages: list[Page] = []
         self._inquiry: Inquiry | None = None
 
     async def open(self) -> None:
@@ -71,6 +76,8 @@ class SearchSource:
         for searcher in list(self._searchers.values()):
             await searcher.read_required_choices()
         context.memory.keep_forms([_known(searcher) for searcher in self._searchers.values()])
+        pages = {searcher.page for searcher in self._searchers.values()}
+        self._form_pages = [page for page in finder.pages if page.url in pages]
         for page in finder.pages:
             analyse_page(page, context.stores, context.site)
         suggest_stored_values(self._planner, context)
@@ -118,21 +125,50 @@ class SearchSource:
         return True
 
     def _inquire(self) -> Step | None:
-        if self._inquiry is None:
-            job = self._context.job
-            if job.pass_number == 1 or not job.one_start or not self._answered:
-                return None
-            if self._planner.stop_reason in (None, "whole stock"):
-                return None
-            self._inquiry = Inquiry(self._context, self._name_queries)
+        job = self._context.job
+        if job.pass_number == 1 or not job.one_start or not self._answered:
+            return None
+        if self._planner.stop_reason is None:
+            return None
+        is_sample = self._is_complete()
+        if self._inquiry is None or self._inquiry.is_sample != is_sample:
+            self._inquiry = Inquiry(self._context, self._name_queries, self._fullest_page, is_sample)
         return self._inquiry.next_step()
+
+    def _is_complete(self) -> bool:
+        return self._planner.stop_reason == "whole stock" and not self._planner.unlisted
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         step = step_of(entry)
         visit = await self._searchers[step.query.form].visit(step, following, count)
         self._context.count("forms/filled", step.query.form not in self._filled)
         self._filled.add(step.query.form)
-        return visit
+        return replace(visit, is_guess=True) if self._is_guess(entry) else visit
+
+    def _typed(self, entry: Entry) -> list[str]:
+        """The dimensions of a query that take any text."""
+        dimensions = self._searchers[entry.form or ""].form.dimensions
+        asked = dict(entry.query)
+        return [one.name for one in dimensions if one.name in asked and not (one.choices or one.bound)]
+
+    def _is_guess(self, entry: Entry) -> bool:
+        """A query with no real word, of a shape that the form has not been seen to answer."""
+        asked = dict(entry.query)
+        typed = [word for name in self._typed(entry) for word in words(asked[name])]
+        if entry.number != 1 or any(len(word) >= SHORTEST_WORD for word in typed):
+            return False
+        return bool(self._typed(entry)) or (entry.form, *asked) not in self._shapes
+
+    def hopeless_queries(self, like: Entry) -> Iterator[Entry]:
+        queries = self._name_queries
+        for word in NO_WORDS:
+            if typed := self._typed(like):
+                yield entry_of(Step(step_of(like).query.narrowed(dict.fromkeys(typed, word))))
+            elif queries.has_box:
+                yield entry_of(Step(queries.of_word(word)))
+
+    def other_pages(self) -> Sequence[Page]:
+        return self._form_pages
 
     @property
     def _name_queries(self) -> NameQueries:
@@ -162,6 +198,8 @@ class SearchSource:
         step = step_of(entry)
         if result.listings and step.number == 1:
             self._answered.appendleft(entry)
+            self._shapes.add((entry.form, *dict(entry.query)))
+        self._fullest_page = max(self._fullest_page, len(result.listings))
         self._planner.observe(
             step, result.listings, total=result.total, more=result.more, outcome=result.outcome
         )
@@ -209,8 +247,13 @@ class SearchSource:
             self._context.note(
                 f"{len(unplaced):,} of your values were not asked, as no form has a box for: {concepts}"
             )
-        reason = _REASONS.get(self._planner.stop_reason or "", Reason.NO_MORE_QUERIES)
-        return Proof(reason, self._inquiry.absent() if self._inquiry else ())
+        if self._is_complete():
+            return Proof(Reason.COMPLETE, [listing.key for listing in unseen(self._context)])
+        if unlisted := self._planner.unlisted:
+            self._context.note(f"The site counts {unlisted:,} more than could be read on its pages.")
+        is_dry = self._planner.stop_reason in ("whole stock", "saturated")
+        absent = self._inquiry.absent() if self._inquiry and not self._inquiry.is_sample else ()
+        return Proof(Reason.SATURATED if is_dry else Reason.NO_MORE_QUERIES, absent)
 
 
 def _known(searcher: Searcher) -> KnownForm:

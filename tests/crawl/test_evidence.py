@@ -1,0 +1,233 @@
+"""A claim needs evidence: that a page is empty, that a listing has gone, that a pass is clean."""
+
+import json
+import re
+import signal
+import time
+
+import pytest
+
+from tests.support.crawling import figure
+from tests.support.processes import olera, wait_for
+from tests.support.serving import serving
+from tests.support.shop import Answer, Shop, cards, links
+
+BACK_SOON = "<h1>Hang on</h1><p>The shelves are being dusted.</p>"
+
+
+class Moody(Shop):
+    """`fault` gets the query, the page number and the right HTML, and gives what is answered."""
+
+    def fault(self, asked, number, html):
+        return html
+
+    def search(self, call):
+        answer = self.fault(call.fields["q"], int(call.fields.get("page", 1)), super().search(call).body)
+        return answer if isinstance(answer, Answer) else Answer(answer)
+
+
+def gone(work):
+    return {listing.values["isbn"] for listing in work.listings() if listing.gone}
+
+
+def prices(work):
+    return sorted((listing.values["isbn"], listing.values.get("price")) for listing in work.listings())
+
+
+def true_prices(shop):
+    return sorted((book["isbn"], book["price"]) for book in shop.books)
+
+
+def harvested(work, serve, shop):
+    work.teach(serve(shop))
+    assert re.search("Verdict +Clean", work.crawl(shop.url, "--strict"))
+    return shop
+
+
+OUTAGES = {
+    "a notice": lambda shop: BACK_SOON,
+    "a notice in the shop's frame": lambda shop: shop.frame(BACK_SOON),
+    "an empty frame": lambda shop: shop.frame(""),
+    "no results for anything": lambda shop: shop.frame("<p>No results found.</p>"),
+    "status 500": lambda shop: Answer(status=500),
+}
+
+
+@pytest.mark.parametrize("outage", OUTAGES.values(), ids=OUTAGES)
+def test_an_outage_midway_stops_the_site_marks_nothing_gone_and_the_pass_resumes(work, serve, outage):
+    shop = harvested(work, serve, Moody(47))
+    shop.results = lambda fields: re.sub(r"<p>\d+ results</p>", "", Shop.results(shop, fields))
+    start = len(shop.searches)
+    shop.fault = lambda asked, number, html: outage(shop) if len(shop.searches) > start + 2 else html
+    assert "keeps failing" in work.crawl(shop.url, status=1)
+    assert len(shop.searches) - start < 45
+    assert not gone(work)
+    del shop.fault
+    assert "Complete" in work.crawl(shop.url, "--strict")
+    assert (work.report().pass_number, gone(work)) == (2, set())
+
+
+def test_false_empty_answers_are_taken_back_when_a_control_has_no_hits_either(work, serve):
+    shop = harvested(work, serve, Moody(40, blank=False))
+    start, empty = len(shop.searches), shop.frame("<p>No results found.</p>")
+    shop.fault = lambda asked, number, html: empty if len(shop.searches) > start + 6 else html
+    work.crawl(shop.url, status=1)
+    assert work.report().failed_pages >= 5
+    del shop.fault
+    work.crawl(shop.url, "--strict")
+    assert not gone(work)
+
+
+def test_queries_that_answer_500_are_failed_pages_in_every_account(work, serve):
+    shop = serve(Moody(40, blank=False))
+    work.teach(shop)
+    shop.fault = lambda asked, number, html: Answer(status=500) if asked in ("the", "history") else html
+    summary = work.crawl(shop.url, "--strict", "-s", "LOG_LEVEL=INFO", status=3)
+    address = f"{shop.url}search?q=the answers with status 500"
+    report = json.loads(olera("report", "--json", "--db", work.db).stdout)
+    with serving(work.db, work.rules) as app:
+        page = app.get(f"/sites/{report['site']}").text
+    assert [address in text for text in (summary, " ".join(report["failures"]), page)] == [True] * 3
+    assert (report["clean"], report["stop_reason"]) == (False, "incomplete")
+    assert f"'olera/clean/{report['site']}': False" in summary
+    assert f"'olera/pages/failed': {report['failed_pages']}," in summary
+
+
+@pytest.mark.parametrize("empty", ["<p>Ei osumia haulle {}. Kokeile uudelleen.</p>", "<ul></ul>"])
+def test_an_empty_page_in_unknown_words_is_known_by_its_likeness(work, serve, empty):
+    shop = Moody(30, blank=False)
+    shop.fault = lambda asked, number, html: html.replace("<p>No results found.</p>", empty.format(asked))
+    harvested(work, serve, shop)
+    assert work.isbns() == shop.isbns
+    speaks = shop.fault
+    shop.fault = lambda asked, number, html: (
+        shop.frame(BACK_SOON) if asked == "the" else speaks(asked, number, html)
+    )
+    (work.folder / "words.csv").write_text("Title\nthe\n")
+    assert "q=the shows neither books" in work.crawl(shop.url, "--values", "words.csv")
+
+
+def test_a_next_link_that_always_leads_to_a_page_with_no_list_is_no_failure(work, serve):
+    class Endless(Shop):
+        def results(self, fields):
+            number, hits = int(fields.get("page", 1)), self.hits(fields)
+            shown = hits[10 * number - 10 : 10 * number]
+            return cards(shown) + self.next_link(fields, number + 1) if hits else "<p>No results found.</p>"
+
+    assert harvested(work, serve, Endless(25)).isbns == work.isbns()
+
+
+@pytest.mark.parametrize("closed", [True, False], ids=["with </html>", "without"])
+def test_the_last_record_of_a_page_that_is_cut_off_is_not_stored(work, serve, closed):
+    shop = Moody(27)
+    shop.frame = lambda body: Shop.frame(shop, body) if closed else f'<a href="/find">Search</a>{body}'
+    harvested(work, serve, shop)
+    shop.books[20]["price"] = "77.00"
+    shop.fault = lambda asked, number, html: (
+        html[: html.rindex("<b>$") + 5] if (asked, number) == ("", 3) else html
+    )
+    assert "page=3 was cut off" in work.crawl(shop.url, "--strict", status=3)
+    assert prices(work) == true_prices(shop)
+    assert not gone(work)
+
+
+def test_a_detail_page_that_is_cut_off_adds_nothing(work, serve):
+    class Torn(Shop):
+        def answer(self, call):
+            answer = super().answer(call)
+            torn = call.path == "/book/7"
+            return Answer(answer.body[: answer.body.index("</dd><dt>ISBN") - 4]) if torn else answer
+
+    shop = serve(Torn(12, layout=links))
+    assert "book/7 was cut off" in work.crawl(shop.url)
+    publishers = {book["title"]: book.get("publisher") for book in work.books()}
+    assert publishers.pop(shop.books[7]["title"]) is None
+    assert None not in publishers.values()
+
+
+def test_a_page_that_always_fails_does_not_keep_the_other_listings_from_being_judged(work, serve):
+    shop = harvested(work, serve, Moody(47))
+    sold = shop.books.pop(3)
+    shop.fault = lambda asked, number, html: Answer(status=500) if (asked, number) == ("", 3) else html
+    assert "Incomplete" in work.crawl(shop.url)
+    assert gone(work) == {sold["isbn"]}
+
+
+def test_a_listing_that_the_pages_skipped_is_not_gone(work, serve):
+    shop = harvested(work, serve, Moody(47))
+
+    def sell_the_first(asked, number, html):
+        if (asked, number) == ("", 1):
+            shop.books.pop(0)
+        return html
+
+    shop.fault = sell_the_first
+    work.crawl(shop.url)
+    assert not gone(work)
+
+
+def test_a_search_that_does_not_find_titles_by_their_words_proves_nothing_gone(work, serve):
+    shop = harvested(work, serve, Moody(40, blank=False))
+    shop.books = shop.books[:30]
+    shop.hits = lambda fields: [b for b in shop.books if fields["q"] in " ".join(b["author"]).lower().split()]
+    work.crawl(shop.url)
+    assert not gone(work)
+
+
+def test_a_listing_short_of_the_sites_own_count_is_not_complete(work, serve):
+    shop = serve(Shop(103, layout=lambda books: cards([book for book in books if book["id"] != 55])))
+    work.teach(shop)
+    summary = work.crawl(shop.url)
+    assert "Complete" not in summary
+    assert "counts 1 more" in summary
+    assert work.report().coverage == pytest.approx(102 / 103)
+
+
+def test_a_vanished_field_is_named_and_fails_a_strict_run_every_night(work, serve):
+    shop = harvested(work, serve, Moody(25))
+    shop.fault = lambda asked, number, html: re.sub(r"<b>\$[\d.]+</b>", "", html)
+    for _ in range(2):
+        assert "price has vanished: 0%" in work.crawl(shop.url, "--strict", status=3)
+    assert "price has vanished" in olera("report", "--db", work.db).stdout
+    with serving(work.db, work.rules) as app:
+        page = app.get(f"/sites/{work.report().site}")
+    assert page.texts("#state") == ["Needs a look"]
+    assert "price has vanished" in page.texts("#findings")[0]
+
+
+def test_a_spent_budget_fails_only_a_strict_run(work, serve):
+    shop = serve(Shop(60))
+    work.teach(shop)
+    assert "Not clean" in work.crawl(shop.url, "--max-requests", 5)
+    work.crawl(shop.url, "--max-requests", 5, "--strict", status=3)
+
+
+def test_records_with_no_name_are_counted(work, serve):
+    shop = serve(Moody(25))
+    work.teach(shop)
+    shop.fault = lambda asked, number, html: html.replace(f"<h2>{shop.books[12]['title']}</h2>", "<h2></h2>")
+    assert "Records with no name: 1." in work.crawl(shop.url)
+
+
+def test_a_feed_on_a_full_disk_is_an_error_and_loses_no_listing(work, serve):
+    shop = serve(Shop(60))
+    work.teach(shop)
+    (work.folder / "feed.jsonl").symlink_to("/dev/full")
+    output = work.crawl(shop.url, "-O", "feed.jsonl", status=1)
+    assert output.count("Cannot write the feed feed.jsonl") == 1
+    assert work.report().stop_reason == "error"
+    assert figure(work.crawl(shop.url), "Pages") > 0
+    assert work.isbns() == shop.isbns
+
+
+def test_a_second_ctrl_c_is_still_an_interruption(work, serve):
+    shop = serve(Moody(60))
+    work.teach(shop)
+    shop.fault = lambda asked, number, html: setattr(shop, "delay", 3 * (number == 2)) or html
+    crawler = work.start(shop.url)
+    wait_for(lambda: len(shop.searches) == 2)
+    for _ in range(2):
+        crawler.send_signal(signal.SIGINT)
+        time.sleep(0.3)
+    output = crawler.communicate()[0]
+    assert (crawler.returncode, "Interrupted" in output) == (130, True), output
