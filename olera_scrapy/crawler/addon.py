@@ -1,9 +1,12 @@
 """The one line that enables olera-scrapy in a project: `ADDONS = {"olera_scrapy.Addon": 500}`."""
 
 import os
+import ssl
+from contextlib import suppress
 from typing import Self
 
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
@@ -16,7 +19,11 @@ from olera_scrapy.crawler.pipelines import (
     FeedbackPipeline,
     IntegrationPipeline,
 )
+from olera_scrapy.crawler.robots import RobotsMiddleware
+from olera_scrapy.crawler.settings import read_options
+from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.fetch import MAX_PAGE_BYTES, USER_AGENT
+from olera_scrapy.standards.redirects import MAX_REDIRECTS, SHOWN_FROM
 
 DEFAULTS = {
     "ROBOTSTXT_OBEY": True,
@@ -34,7 +41,9 @@ DEFAULTS = {
     "DOWNLOAD_MAXSIZE": MAX_PAGE_BYTES,
     "DOWNLOAD_WARNSIZE": 0,
     "DOWNLOAD_TIMEOUT": 60,
-    "REDIRECT_MAX_TIMES": 10,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "REDIRECT_MAX_TIMES": MAX_REDIRECTS,
+    "METAREFRESH_MAXDELAY": SHOWN_FROM,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "FEED_EXPORT_ENCODING": "utf-8",
@@ -70,12 +79,26 @@ class Addon:
             return
         # On the first cookie, tldextract would download the public suffix list. Its bundled copy will do.
         os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+        # Scrapy's TLS library brings its own OpenSSL, which may not know where this system keeps its certificates.
+        if trusted := ssl.get_default_verify_paths().cafile:
+            os.environ.setdefault("SSL_CERT_FILE", trusted)
         settings.setdict(DEFAULTS, "addon")
         for scheme in ("", "file"):
             settings["FEED_STORAGES"].setdefault(scheme, "olera_scrapy.crawler.feeds.WatchedFileStorage")
+        with suppress(InputError):  # The crawl reports it, without a traceback.
+            settings.set("DOWNLOAD_VERIFY_CERTIFICATES", read_options(settings).verify_certificates, "addon")
+        _replace_robots(settings["DOWNLOADER_MIDDLEWARES"])
         for name, components in COMPONENTS.items():
             chosen = [load_object(component) for component in settings[name]]
             for component, priority in components.items():
                 # The project's own subclass, or its None, takes the place of ours.
                 if not any(isinstance(own, type) and issubclass(own, component) for own in chosen):
                     settings[name][f"{component.__module__}.{component.__name__}"] = priority
+
+
+def _replace_robots(middlewares: BaseSettings) -> None:
+    """Ours takes the place of Scrapy's, unless the project has itself replaced, moved or removed either."""
+    kinds = (RobotsTxtMiddleware, RobotsMiddleware)
+    if not any(isinstance(own, type) and issubclass(own, kinds) for own in map(load_object, middlewares)):
+        for kind, priority in zip(kinds, (None, 100), strict=True):
+            middlewares[f"{kind.__module__}.{kind.__name__}"] = priority

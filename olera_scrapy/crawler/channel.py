@@ -18,33 +18,38 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import arg_to_iter
 from twisted.python.failure import Failure
 
-from olera_scrapy.crawler import internals
+from olera_scrapy.crawler import faults, internals
+from olera_scrapy.crawler.basic_auth import BasicAuth
 from olera_scrapy.crawler.pacing import PacingMiddleware
 from olera_scrapy.crawler.requests import TICKET, Requests, Ticket, Withheld
 from olera_scrapy.crawler.runtime import Runtime
+from olera_scrapy.crawler.settings import is_set
+from olera_scrapy.crawler.stand_in import StandIn
 from olera_scrapy.errors import InputError, LimitError, StoreError
 from olera_scrapy.forms import Submission, is_blocked
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.outcome import Outcome, Stop
-
-# These say nothing about the page that was asked for.
-NO_ANSWER = (408, 429, 502, 503, 504, 522, 524)
+from olera_scrapy.standards.credentials import CERTIFICATE_ADVICE, is_untrusted
+from olera_scrapy.standards.redirects import SHOWN_FROM, refresh_target
+from olera_scrapy.standards.retries import NO_ANSWER
 
 
 class ScrapyChannel:
-    def __init__(self, runtime: Runtime, outcome: Outcome) -> None:
+    def __init__(self, runtime: Runtime, outcome: Outcome, start: str) -> None:
         self._runtime, self._outcome, self._crawler = runtime, outcome, runtime.crawler
         self._requests = Requests(runtime, outcome.site, self._arrived, self._failed)
         self.may_retry = self._requests.may_retry
+        self._basic = BasicAuth(runtime.options, outcome, start)
         self._out: set[Ticket] = set()
         self._at_hand: dict[Response, tuple[internals.Scrape, asyncio.Future[None]]] = {}
         """The responses whose callbacks are running, each with what tells of the end of its items."""
         self._crawler.signals.connect(self._idle, signals.spider_idle)
-        # Without the add-on there is no downloader middleware of ours, so each hop is paced from here.
-        self._pacing = None
+        internals.retry_server_errors(self._crawler)
+        # Without the add-on there is no downloader middleware of ours, so each hop is checked from here.
+        self._stand_in = None
         if not self._crawler.get_downloader_middleware(PacingMiddleware):
-            self._pacing = PacingMiddleware(self._crawler)
+            self._stand_in = StandIn(self._crawler)
             self._crawler.signals.connect(self._take_back, signals.request_scheduled)
 
     async def fetch(
@@ -54,18 +59,51 @@ class ScrapyChannel:
         *,
         depth: int = 0,
         headers: Mapping[str, str] | None = None,
+        is_document: bool = True,
     ) -> Reply:
+        """Only a document's refresh is followed, and not that of an answer to a script."""
         url = target if isinstance(target, str) else target.url
         try:
-            response = await self._send(self._requests.make(target, referer, depth, headers or {}))
+            page = await self._page(self._requests.make(target, referer, depth, headers or {}))
+            while is_document and (request := self._refresh(page, depth)):
+                page = await self._page(request)
         except Refused as refusal:
             self._outcome.counts[f"refused/{refusal.kind}"] += 1
             raise
-        page = Reply.of(response)
-        page.response, page.redirected = response, "redirect_urls" in response.meta
         if page.status in NO_ANSWER and not (page.status == 503 and is_blocked(page)):
             raise FetchError(f"{url} answers with status {page.status}.")
         return page
+
+    async def _page(self, request: Request) -> Reply:
+        response = await self._basic.send(request, self._send)
+        page = Reply.of(response)
+        page.response, page.redirected = response, "redirect_urls" in response.meta
+        page.authenticated = self._basic.is_signed_in
+        return page
+
+    def _refresh(self, page: Reply, depth: int) -> Request | None:
+        settings, response = self._crawler.settings, page.response
+        assert isinstance(response, Response)
+        if not settings.getbool("METAREFRESH_ENABLED"):
+            return None
+        longest = (
+            settings.getfloat("METAREFRESH_MAXDELAY")
+            if is_set(settings, "METAREFRESH_MAXDELAY")
+            else SHOWN_FROM
+        )
+        url = refresh_target(
+            page, longest, noscript="noscript" not in settings.getlist("METAREFRESH_IGNORE_TAGS")
+        )
+        route = [*response.meta.get("redirect_urls", ()), page.url]
+        # A page may set a cookie and load itself again, but once is enough.
+        if url is None or route[-2:] == [url, url]:
+            return None
+        if len(route) > settings.getint("REDIRECT_MAX_TIMES"):
+            raise self._endless(route[0])
+        request = self._requests.make(url, page.url, depth, {})
+        reasons = [*response.meta.get("redirect_reasons", ()), "meta refresh"]
+        request.meta.update(redirect_urls=route, redirect_times=len(route), redirect_reasons=reasons)
+        return request
 
     def check_depth(self, url: str, depth: int) -> None:
         self._requests.make(url, None, depth, {})
@@ -86,7 +124,7 @@ class ScrapyChannel:
             response = HtmlResponse(page.url, body=page.html, encoding="utf-8")
         arrived = response
         if response not in self._at_hand:
-            request = self._requests.replay(response, has_addon=not self._pacing)
+            request = self._requests.replay(response, has_addon=not self._stand_in)
             response = response.replace(request=request)
             arrived = await self._send(request, replay=response)
         scrape, done = self._at_hand.pop(arrived)
@@ -98,8 +136,8 @@ class ScrapyChannel:
         """Returns while the callback runs."""
         ticket = request.meta[TICKET] = Ticket(request.url, replay)
         while True:
-            if self._pacing and not replay and not internals.is_closing(self._crawler):
-                await self._pacing.admit(request)
+            if self._stand_in and not replay and not internals.is_closing(self._crawler):
+                await self._stand_in.admit(request)
             answer = await self._crawl(request, ticket)
             if isinstance(answer, Response):
                 return answer
@@ -180,22 +218,15 @@ class ScrapyChannel:
         if isinstance(error, IgnoreRequest):
             if "robots.txt" in str(error):
                 return Refused("robots", f"robots.txt forbids {url}.")
+            if "max redirections" in str(error):
+                return self._endless(url)
             return Refused("limit", f"{url} is refused: {error}.")
         if isinstance(error, DownloadCancelledError):
             limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
             return Refused("limit", f"{url} is larger than {limit:,} bytes (DOWNLOAD_MAXSIZE).")
-        return FetchError(f"{url} cannot be fetched: {_cause(error)}.")
+        advice = f" {CERTIFICATE_ADVICE}" if is_untrusted(error) else ""
+        return FetchError(f"{url} cannot be fetched: {faults.cause(error)}.{advice}")
 
-
-def _cause(error: BaseException | None) -> str:
-    """Twisted's own texts are reprs of nested failures."""
-    known = {
-        "DownloadConnectionRefusedError": "the connection was refused",
-        "CannotResolveHostError": "there is no such host",
-        "DownloadTimeoutError": "it took too long (DOWNLOAD_TIMEOUT)",
-        "ResponseDataLossError": "the answer was cut off",
-        "DownloadFailedError": "the connection broke",
-    }
-    if "SSL" in repr(error):
-        return "no secure connection could be made"
-    return known.get(type(error).__name__) or f"{type(error).__name__}: {error}".rstrip(".: ")
+    def _endless(self, url: str) -> Refused:
+        limit = self._crawler.settings.getint("REDIRECT_MAX_TIMES")
+        return Refused("limit", f"{url} redirects more than {limit} times in a row (REDIRECT_MAX_TIMES).")

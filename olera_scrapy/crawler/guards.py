@@ -7,21 +7,15 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.http import Response
 
-from olera_scrapy.crawler.requests import SITE, TICKET, Withheld
+from olera_scrapy.crawler.requests import ONCE, SENDER, SITE, TICKET, Withheld, route_of
 from olera_scrapy.crawler.settings import is_set
-from olera_scrapy.forms import is_blocked
+from olera_scrapy.forms import is_blocked, is_harmful_link
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.page import Page
-from olera_scrapy.site import site_of
-
-
-def first_url(request: Request) -> str:
-    url: str = request.meta.get("redirect_urls", [request.url])[0]
-    return url
-
-
-def is_robots(request: Request) -> bool:
-    return bool(request.meta.get("dont_obey_robotstxt")) and first_url(request).endswith("/robots.txt")
+from olera_scrapy.site import is_on_site
+from olera_scrapy.standards.credentials import loses_encryption, origin_header
+from olera_scrapy.standards.redirects import REDIRECTS
+from olera_scrapy.standards.retries import SERVER_ERRORS
 
 
 def is_allowed(crawler: Crawler, request: Request) -> bool:
@@ -31,17 +25,36 @@ def is_allowed(crawler: Crawler, request: Request) -> bool:
 
 
 def keep_on_site(crawler: Crawler, request: Request) -> None:
-    first = first_url(request)
-    site = site_of(first) if is_robots(request) else request.meta.get(SITE)
+    route, site = route_of(request), request.meta.get(SITE)
+    way = f"{route[0]} leads to {request.url}" if route[0] != request.url else request.url
+    if request.meta.get("redirect_reasons", [])[-1:] == ["meta refresh"] and is_harmful_link(request.url):
+        raise Refused("offsite", f"{way}, which may sign out or change something, is not followed.")
     if site is None:
         return
-    route = f"{first} leads to {request.url}" if first != request.url else request.url
-    if site_of(request.url) != site:
-        raise Refused("offsite", f"{route}, which is off the site, is not followed.")
-    if not is_robots(request) and not is_allowed(crawler, request):
-        raise Refused("offsite", f"{route}, which is outside the spider's allowed_domains, is not followed.")
-    if request.body and first.startswith("https:") and request.url.startswith("http:"):
-        raise Refused("offsite", f"{first} would send a form on without encryption. Not followed.")
+    if not is_on_site(request.url, site):
+        raise Refused("offsite", f"{way}, which is off the site, is not followed.")
+    if not is_allowed(crawler, request):
+        raise Refused("offsite", f"{way}, which is outside the spider's allowed_domains, is not followed.")
+    if request.body and loses_encryption(route):
+        raise Refused("offsite", f"{route[0]} would send a form on without encryption. Not followed.")
+    if len(route) > 1 and SENDER in request.meta:
+        _after_redirect(request, route)
+
+
+def _after_redirect(request: Request, route: list[str]) -> None:
+    """Scrapy hands a POST's headers and meta on as they are."""
+    if request.method == "POST":
+        request.headers["Origin"] = origin_header(request.meta[SENDER], route)
+        return
+    request.headers.pop("Origin", None)
+    if request.meta.pop(ONCE, False):
+        del request.meta["dont_retry"]
+
+
+def leave_refresh(response: Response, request: Request) -> None:
+    """The channel follows a harvest's refreshes. Scrapy's middleware has no switch but that for all redirects."""
+    if SITE in request.meta and TICKET in request.meta:
+        request.meta["dont_redirect"] = response.status not in REDIRECTS
 
 
 class DownloaderComponent:
@@ -59,9 +72,6 @@ class SiteGuardMiddleware(DownloaderComponent):
     def process_request(self, request: Request) -> Response | None:
         if (ticket := request.meta.get(TICKET)) and ticket.replay:
             return ticket.replay  # type: ignore[no-any-return]
-        if is_robots(request):
-            # Or `allowed_domains` could drop it, which Scrapy takes for a robots.txt that allows everything.
-            request.meta["allow_offsite"] = True
         try:
             keep_on_site(self.crawler, request)
         except Refused as why:
@@ -82,7 +92,7 @@ class RetryGuardMiddleware(DownloaderComponent):
             self._answered.add(site)
             if response.status == 503 and is_blocked(Page.of(response)):
                 request.meta["dont_retry"] = True
-            elif response.status == 500:
+            elif response.status in SERVER_ERRORS:
                 self._only_once(request)  # Many sites answer so to a query that they dislike.
         return response
 

@@ -13,10 +13,13 @@ from typing import Any
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.downloadermiddlewares.retry import RetryMiddleware
 from scrapy.http import Response
 from scrapy.utils.asyncio import is_asyncio_available
 
+from olera_scrapy.crawler.settings import is_set
 from olera_scrapy.harvest.channel import Delivery
+from olera_scrapy.standards.retries import SERVER_ERRORS
 
 
 @dataclass
@@ -59,6 +62,13 @@ def current_delay(crawler: Crawler, request: Request) -> float | None:
 def cookie_jar(crawler: Crawler) -> CookieJar | None:
     cookies = crawler.get_downloader_middleware(CookiesMiddleware)
     return cookies.jars[None].jar if cookies else None
+
+
+def retry_server_errors(crawler: Crawler) -> None:
+    """As a default of RETRY_HTTP_CODES they would fill the log, and be missing without the add-on."""
+    retry = crawler.get_downloader_middleware(RetryMiddleware)
+    if retry and not is_set(crawler.settings, "RETRY_HTTP_CODES"):
+        retry.retry_http_codes |= SERVER_ERRORS
 
 
 def is_closing(crawler: Crawler) -> bool:

@@ -81,7 +81,7 @@ class OleraLoader(ItemLoader):
 
     def load_item(self) -> Any:
         delivery = self._runtime and self._runtime.delivery
-        values = normalise(self.record, self._domain, self._page.base_url)
+        values = normalise(self.record, self._domain, self._page.base_url, self._page.charset)
         if delivery and delivery.completes:
             values = combined(delivery.completes.values, values, self._domain)
         own = super().load_item()

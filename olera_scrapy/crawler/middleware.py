@@ -89,7 +89,7 @@ class FormFillerMiddleware:
             Outcome(site, plural=runtime.domain.plural),
         )
         job = Job(runtime.stores.database, site, url, options.lease_seconds)
-        channel = ScrapyChannel(runtime, outcome)
+        channel = ScrapyChannel(runtime, outcome, url)
         context = Context(site, url, options, runtime.stores, channel, outcome, job)
         hints, links = rule.rule.forms if rule else (), getattr(spider, "form_links", form_links)
         source = SearchSource(context, hints, self._browsers.add(context, channel), links, seen)

@@ -18,9 +18,15 @@ from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.crawler.settings import retries
 from olera_scrapy.forms import Submission
 from olera_scrapy.harvest.channel import Refused
+from olera_scrapy.standards.credentials import origin_header
 
 SITE = "olera_site"
 TICKET = "olera_ticket"
+ROBOTS = "olera_robots"
+ONCE = "olera_once"
+"""The request may change something, so it is never sent again."""
+SENDER = "olera_sender"
+"""The page whose form or script sends this POST."""
 # A page from memory has been through the downloader middlewares already.
 _UNTOUCHED = dict.fromkeys(
     ("dont_cache", "dont_redirect", "dont_retry", "dont_merge_cookies", "handle_httpstatus_all"), True
@@ -44,6 +50,11 @@ class Withheld(IgnoreRequest):
     def __init__(self, why: Exception) -> None:
         super().__init__(str(why))
         self.why = why
+
+
+def route_of(request: Request) -> list[str]:
+    """The address that was asked for, and those that it has been redirected to."""
+    return [*request.meta.get("redirect_urls", ()), request.url]
 
 
 class Requests:
@@ -71,6 +82,11 @@ class Requests:
             if isinstance(target, str):
                 request = Request(url, headers=headers, meta=meta, **self._common)
             else:
+                if target.method == "POST":
+                    meta[SENDER] = referer or url
+                    headers.setdefault("origin", origin_header(referer or url, [url]))
+                if not target.repeatable:
+                    meta |= {ONCE: True, "dont_retry": True, "dont_cache": True}
                 headers |= {"Content-Type": target.content_type} if target.content_type else {}
                 request = FormRequest(
                     url, method=target.method, body=target.body, headers=headers, meta=meta, **self._common

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
 from olera_scrapy.crawler import internals
@@ -18,6 +18,7 @@ from olera_scrapy.harvest.context import Context, Stores, logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome
+from olera_scrapy.site import is_on_site, site_of
 from olera_scrapy.sources.search.source import SearchSource
 
 _ATTRIBUTE = "olera_runtime"
@@ -77,6 +78,10 @@ class Runtime:
     def delivery(self) -> Delivery | None:
         """The harvested page that the running callback or pipeline works on."""
         return internals.current_scrape().delivery
+
+    def site_for(self, request: Request) -> HarvestedSite | None:
+        known = self.sites.get(site_of(request.url) or "")
+        return known or next((one for name, one in self.sites.items() if is_on_site(request.url, name)), None)
 
     def count(self, name: str, number: int = 1) -> None:
         delivery = self.delivery

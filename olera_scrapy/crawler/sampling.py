@@ -43,7 +43,9 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
 
         def parse_results(self, response: Response) -> Iterator[Any]:
             page = Page.of(response)
-            records = [normalise(record, domain, page.base_url) for record in rule.extract(page)]
+            records = [
+                normalise(record, domain, page.base_url, page.charset) for record in rule.extract(page)
+            ]
             if records or page_outcome(page, domain) == "results":
                 sample.results.append(page)
                 # Even a page that the rule cannot read tells the planner that the query works.

@@ -8,11 +8,10 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.harvest.options import Options
+from olera_scrapy.harvest.options import Options, as_switch
 
 NAMES = {f"OLERA_{field.name.upper()}": field for field in fields(Options)}
 RETRIES = 5
-_TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _AT_LEAST_ONE = ("OLERA_FORM_PAGES", "OLERA_MAX_PAGES_PER_QUERY", "OLERA_LEASE_SECONDS")
 
 
@@ -49,9 +48,7 @@ def _convert(name: str, value: object, kind: object) -> object:
     """Values from the command line and from Scrapyd are all strings."""
     text = str(value)
     if kind is bool:
-        if text.lower() not in _TRUTH:
-            raise InputError(f"{name} is {text!r}. Set it to 1 or 0.")
-        return _TRUTH[text.lower()]
+        return as_switch(name, text)
     if kind is str:
         return text
     least = int(name in _AT_LEAST_ONE)

@@ -10,6 +10,7 @@ from urllib.parse import urldefrag
 from olera_scrapy.discovery.layout import HEADINGS, Layout, Node
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import has_letters, squeeze
+from olera_scrapy.domain.urls import with_query_in
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.html.text import title_of
 from olera_scrapy.page import Page, join_url
@@ -61,7 +62,8 @@ def result_links(page: Page) -> list[str]:
 
 def _document_url(link: Node, layout: Layout) -> str | None:
     page, text = layout.page, layout.shown(link)
-    url = urldefrag(join_url(page.base_url, link.attributes.get("href", "")) or "").url
+    written = with_query_in(link.attributes.get("href", ""), page.charset)
+    url = urldefrag(join_url(page.base_url, written) or "").url
     if not has_letters(text) or not same_site(url, page.url) or is_harmful_link(url, text):
         return None
     # The result page with other parameters is another page or another order of the same results.

@@ -1,7 +1,7 @@
 """Web addresses, and what in them stays the same from visit to visit."""
 
 import re
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, urljoin, urlsplit
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _PATH_NOISE = re.compile(r"(?i);[^/]*|/ref=.*|/\([a-z]\([^/]*\)\)")
@@ -13,6 +13,7 @@ _PASSING = re.compile(
     | offset | start | sort.* | order | ts | time(stamp)? | rnd | rand(om)? | sprefix | dib.*"""
 )
 _ADDRESS = re.compile(r"/|https?://|[^=]*[?&][^=]+=")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PAGING = frozenset(["page", "pg", "pageno", "pagenum"])
 
 
@@ -28,6 +29,16 @@ def parse_url(text: str, base_url: str = "") -> str | None:
         return urljoin(base_url, text)
     except ValueError:
         return None
+
+
+def with_query_in(url: str, charset: str | None) -> str:
+    """A link as a browser sends it from a page in `charset`. Only its query depends on that."""
+    if url.isascii() or not charset or charset.lower().startswith("utf"):
+        return url
+    address, hash_mark, fragment = url.partition("#")
+    path, mark, query = address.partition("?")
+    query = _NOT_ASCII.sub(lambda found: quote(found[0], "", charset, "xmlcharrefreplace"), query)
+    return path + mark + query + hash_mark + fragment
 
 
 def lasting_part(url: str, *, asked: str = "", ids_only: bool = False) -> str:

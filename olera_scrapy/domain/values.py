@@ -13,7 +13,7 @@ from olera_scrapy.domain.languages import parse_language
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price
-from olera_scrapy.domain.urls import parse_url
+from olera_scrapy.domain.urls import parse_url, with_query_in
 
 # Zero-width joiners stay: Persian and Indic spelling needs them.
 _UNPRINTABLE = re.compile(
@@ -27,7 +27,9 @@ _PAGES = re.compile(rf"(?i)({_NUMBER.pattern}) ?(?:p\b|pp\b|pag|pág|s\.|seiten|
 _PLACEHOLDERS = frozenset(["n/a", "not available", "null", "none", "-", "--", "–", "—", "?", "#n/a"])
 
 
-def normalise(record: Mapping[str, object], domain: Domain, base_url: str = "") -> Record:
+def normalise(
+    record: Mapping[str, object], domain: Domain, base_url: str = "", charset: str | None = None
+) -> Record:
     """The record's values in their standard forms. Invalid values are left out, unknown fields kept."""
     values: Record = {}
     fields = domain.fields
@@ -43,7 +45,9 @@ def normalise(record: Mapping[str, object], domain: Domain, base_url: str = "") 
         elif field.role == "name":
             value = " ".join(dict.fromkeys(texts))
         elif kind in ("url", "image"):
-            value = next(filter(None, (parse_url(text, base_url) for text in texts)), None)
+            value = next(
+                filter(None, (parse_url(with_query_in(text, charset), base_url) for text in texts)), None
+            )
         else:
             value = _BY_KIND[field.kind](texts)
         if value:

@@ -18,7 +18,8 @@ _NO_PAGE = re.compile(
     r"|/(?:csv|json|xml|rss|xlsx?)/?$",
     re.IGNORECASE,
 )
-_REFRESH = re.compile(r"""url\s{0,9}=\s{0,9}["']?([^"']+)""", re.IGNORECASE)
+# "We have moved" waits less than 20 seconds. A longer wait is an idle timer, whose address ends the session.
+_REFRESH = re.compile(r"""^\s{0,9}1?\d\b[.\d;,\s]{0,20}url\s{0,9}=\s{0,9}["']?([^"']+)""", re.IGNORECASE)
 
 
 def is_harmful_link(url: str, text: str = "") -> bool:
@@ -66,7 +67,7 @@ def _address(element: HtmlElement) -> str | None:
     if element.tag != "meta":
         return element.get("href" if element.tag in ("a", "area") else "src")
     found = element.get("http-equiv", "").lower() == "refresh" and _REFRESH.search(element.get("content", ""))
-    return found[1] if found else None
+    return found[1] if found and element.getroottree().find(".//form") is None else None
 
 
 def _score(element: HtmlElement, url: str, text: str, nouns: set[tuple[str, ...]]) -> float:

@@ -40,6 +40,8 @@ class Submission:
     fields: Fields = field(default=(), repr=False)
     body: bytes = field(default=b"", repr=False)
     content_type: str | None = None
+    repeatable: bool = True
+    """Whether it only asks, as a search does, and so may be sent again after a failure."""
 
 
 @dataclass(frozen=True)

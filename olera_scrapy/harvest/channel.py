@@ -14,6 +14,8 @@ class Reply(Page):
     """A page as it came from the site."""
 
     redirected = False
+    authenticated = False
+    """The site has taken the user's login by HTTP authentication."""
     response: object = None
     """The engine's own form of the page."""
 

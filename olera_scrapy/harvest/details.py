@@ -79,7 +79,7 @@ class Details:
         if self._probed or not context.options.details or not rule or rule.detail or rule.origin != "learned":
             return
         self._probed = True
-        listed = (normalise(record, context.domain, results.base_url) for record in records)
+        listed = (normalise(record, context.domain, results.base_url, results.charset) for record in records)
         linked = {url: record for record in listed if (url := self.url_of(record))}
         training = {}
         for url in islice(linked, TRAINING_PAGES):

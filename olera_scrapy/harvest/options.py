@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from olera_scrapy.errors import InputError
+
 LOGIN_ADVICE = "Set OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD to your own account."
 ONE_LOGIN_ONE_SITE = "A login belongs to one site, but this crawl has several. Crawl them one by one."
+_TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Options:
     max_requests: int = 0
     login_user: str = field(default="", repr=False)
     login_password: str = field(default="", repr=False)
+    verify_certificates: bool = True
     form_pages: int = 30
     max_pages_per_query: int = 10_000
     retries: int | None = None
@@ -25,3 +29,9 @@ class Options:
     details: bool = True
     documents: bool = False
     drop_out_of_stock: bool = False
+
+
+def as_switch(name: str, text: str) -> bool:
+    if text.lower() not in _TRUTH:
+        raise InputError(f"{name} is {text!r}. Set it to 1 or 0.")
+    return _TRUTH[text.lower()]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from w3lib.url import safe_url_string
+
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, rule_for
@@ -51,7 +53,8 @@ def _checked(url: str) -> str:
         raise InputError(f"{url!r} is no web address. Write it whole, such as https://books.example/.")
     if urlsplit(url).password is not None:
         raise InputError("Keep the password out of the URL: set OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD.")
-    return url
+    # Cookies and allowed_domains know a host only by its ASCII name.
+    return url if urlsplit(url).netloc.isascii() else safe_url_string(url)
 
 
 def _refuse_broken_rule(url: str, broken: dict[str, RuleError], rulebook: Rulebook) -> None:

@@ -1,6 +1,7 @@
 """Signing in with the user's own account."""
 
 import asyncio
+from dataclasses import replace
 
 from olera_scrapy.forms import Form, find_forms
 from olera_scrapy.harvest.channel import FetchError, Reply
@@ -8,6 +9,7 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
+from olera_scrapy.standards.credentials import loses_encryption
 
 
 def login_form(page: Page) -> Form | None:
@@ -20,6 +22,7 @@ class Login:
     def __init__(self, context: Context) -> None:
         self._context, self._lock = context, asyncio.Lock()
         self._page: str | None = None
+        self._failure: Stop | None = None
         self.wanted = bool(context.options.login_user)
         self.sessions = 0
         """How often we have signed in. A page fetched in an earlier session says nothing about this one."""
@@ -39,23 +42,38 @@ class Login:
                 await self.sign_in(page, form)
 
     async def sign_in(self, page: Page, form: Form) -> Reply:
+        """Trying a wrong password again could lock the account, so the first failure is the last attempt."""
+        if self._failure:
+            raise self._failure
+        try:
+            return await self._submit(page, form)
+        except Stop as failure:
+            self._failure = failure
+            raise
+
+    async def _submit(self, page: Page, form: Form) -> Reply:
         context = self._context
-        submission = form.sign_in(context.options.login_user, context.options.login_password)
+        filled = form.sign_in(context.options.login_user, context.options.login_password)
+        submission = replace(filled, repeatable=False)
         if not same_site(context.start, submission.url):
             raise Stop(
                 Reason.LOGIN, f"The login form at {page.url} sends passwords to another site. Not sent."
             )
-        if page.url.startswith("https:") and submission.url.startswith("http:"):
+        if loses_encryption([context.start, page.url, submission.url]):
             raise Stop(Reason.LOGIN, f"The login form at {page.url} would expose the password. Not sent.")
         try:
             answer = await context.channel.fetch(submission, page.url)
         except FetchError as error:
             raise Stop(Reason.LOGIN, f"Signing in at {page.url} failed: {error}") from None
-        # Trying a wrong password again could lock the account.
         if answer.status in (401, 403) or login_form(answer):
             raise Stop(
                 Reason.LOGIN,
                 f"The site refused the login at {page.url}. Check OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD.",
+            )
+        if answer.status >= 400 and not answer.redirected:
+            raise Stop(
+                Reason.LOGIN,
+                f"Signing in at {page.url} failed with status {answer.status}. Try it in a browser, then run again.",
             )
         self._page = page.url
         self.sessions += 1

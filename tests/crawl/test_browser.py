@@ -302,6 +302,22 @@ def test_scripts_keep_the_pace_and_wait_out_retry_after_and_polling_is_cut_short
     assert shop.paths.count("/news") <= 6
 
 
+def test_the_browser_repeats_only_a_search_and_heeds_no_idle_timer(crawl, serve):
+    class Posting(BusyShop):
+        def api(self, call):
+            return super().api(call) if f"{call.headers.get('Origin')}/" == self.url else Answer(status=403)
+
+    script = SHOW.replace("...more})))", "...more}), {method: 'POST'}))")
+    note = "setTimeout(() => {}, 2000); fetch('/visit', {method: 'POST'});"
+    timer = '<meta http-equiv="refresh" content="1; url=/timeout">'
+    shop = serve(Posting(timer + drawn(BOX, note + script), books=10))
+    shop.pages["/visit"] = Answer(status=500)
+    crawl(shop)
+    assert shop.searches[1].query == shop.searches[2].query
+    assert "/timeout" not in shop.paths
+    assert "\n/visit\n/visit" not in "\n".join(shop.paths)
+
+
 def descendants(pid):
     found = set()
     for children in Path(f"/proc/{pid}/task").glob("*/children"):

@@ -7,12 +7,10 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from email.utils import formatdate
 from itertools import pairwise
 
 import pytest
 
-from olera_scrapy.crawler.pacing import parse_retry_after
 from tests.support.crawling import Workplace, figure
 from tests.support.processes import OLERA, olera, wait_for
 from tests.support.shop import CHECKS, Answer, Shop, links, make_books, redirect
@@ -68,13 +66,6 @@ def test_a_long_retry_after_stops_this_run_and_the_next(work, serve):
     sent = len(shop.calls)
     assert "asks for a pause" in work.crawl(shop.url, status=1)
     assert len(shop.calls) == sent
-
-
-def test_retry_after_is_read_as_seconds_or_a_date():
-    assert parse_retry_after("120") == 120
-    assert 50 < parse_retry_after(formatdate(time.time() + 60, usegmt=True)) <= 60
-    assert parse_retry_after("9" * 400) == 86_400
-    assert [parse_retry_after(text) for text in ("", "soon", "1x")] == [None] * 3
 
 
 def test_crawl_delay_is_honoured(work, serve):

@@ -51,6 +51,11 @@ def test_links_are_ranked_by_their_promise_of_a_search_form():
     assert found == ["x", "find", "k", "inner", "b/in-search-of-lost-time-volume-one", "about"]
 
 
+def test_an_idle_timer_is_no_link():
+    for html in ("content='90; url=/idle'>", "content='5; url=/idle'><form></form>"):
+        assert form_links(Page(f"<meta http-equiv=refresh {html}", "http://books.example/")) == []
+
+
 def test_frames_and_refreshes_are_links():
     html = "<meta http-equiv=refresh content='0; URL=/start'><frameset><frame src=/main></frameset>"
     assert dict(form_links(Page(html, "http://shop.test/"))).keys() == {

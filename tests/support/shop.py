@@ -189,15 +189,32 @@ class Shop:
         return path
 
     @contextmanager
-    def open(self):
+    def open(self, tls=None):
         server = _Server(("127.0.0.1", 0), _Handler)
-        server.shop, self.url = self, f"http://127.0.0.1:{server.server_port}/"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.shop, self.url = self, f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield self
         finally:
             server.shutdown()
             server.server_close()
+
+
+class FixedShop(Shop):
+    """Some paths always get one answer. None hangs up."""
+
+    def __init__(self, fixed, books=10, **habits):
+        super().__init__(books, **habits)
+        self.fixed = fixed
+
+    @property
+    def paths(self):
+        return [call.path for call in self.calls]
+
+    def answer(self, call):
+        return self.fixed[call.path] if call.path in self.fixed else super().answer(call)
 
 
 class _Server(ThreadingHTTPServer):

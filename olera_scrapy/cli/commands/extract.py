@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from olera_scrapy.errors import InputError
+from olera_scrapy.errors import InputError, LimitError
 
 
 def command(
@@ -26,9 +26,14 @@ def command(
     if not extractor.fields:
         raise InputError(f"No slot of {rule} has a name. See them, and name them, with `olera show`.")
     fetcher = Fetcher()
-    records = fallbacks = 0
+    records = fallbacks = refused = 0
     for source in pages:
-        found = extractor.run(fetcher.get(source) if is_url(source) else read_page(Path(source)))
+        try:
+            found = extractor.run(fetcher.get(source) if is_url(source) else read_page(Path(source)))
+        except LimitError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            refused += 1
+            continue
         lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in found.records)
         # JSON is UTF-8, whatever the terminal's or the pipe's own encoding is.
         sys.stdout.buffer.write(lines.encode("utf-8", "replace"))
@@ -42,3 +47,5 @@ def command(
             "To add their pages to the rule, use `olera learn --improve`.",
             file=sys.stderr,
         )
+    if refused:
+        raise typer.Exit(1)

@@ -23,6 +23,7 @@ from olera_scrapy.forms import Submission, is_harmful_link
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.site import same_site
+from olera_scrapy.standards.redirects import without_refresh
 
 ASSETS = ("script", "stylesheet")
 DATA = ("document", "xhr", "fetch")
@@ -31,7 +32,16 @@ REMEMBERED_BYTES = 64 * 2**20
 NAMED_HOSTS = 5
 # Scrapy sets these itself, and has already undone the encoding.
 _NOT_SENT = ("cookie", "host", "user-agent", "accept-encoding", "content-length", "connection", "sec-", "if-")
-_NOT_SHOWN = ("set-cookie", "content-encoding", "content-length", "transfer-encoding", "link", "alt-svc")
+_NOT_SHOWN = (
+    "set-cookie",
+    "refresh",
+    "content-encoding",
+    "content-length",
+    "transfer-encoding",
+    "link",
+    "alt-svc",
+)
+_ASKING = re.compile(r"search|query|find|offset|cursor|\bq\b|page\W{1,4}\d")
 _TIMESTAMP = re.compile(r"(?<==)(?:1\d{12}|0\.\d{8,20})(?=&|$)")
 
 Key = tuple[str, str, bytes]
@@ -45,6 +55,8 @@ class Action:
     """It leads through pages that were seen before, so their answers may be used again."""
     words: tuple[str, ...] = ()
     """What was typed. A request that names it does not depend on the session."""
+    is_search: bool = False
+    """As against the loading of a page."""
     asked: Counter[Key] = field(default_factory=Counter)
     answers: dict[Key, "asyncio.Future[Reply]"] = field(default_factory=dict)
     named: bool = False
@@ -83,6 +95,7 @@ class Relay:
         self._remembered: dict[Key, _Memory] = {}
         self._size = 0
         self._hosts: set[str] = set()
+        self._search_paths: set[str] = set()
         self._tasks: set[asyncio.Future[Reply]] = set()
 
     def hold(self, url: str, page: Reply) -> None:
@@ -184,7 +197,7 @@ class Relay:
             self._context.count("refused/limit")
             raise Refused("limit", f"A page makes more than {REQUESTS_OF_AN_ACTION} requests at one go.")
         action.recurrences += earlier is not None
-        action.answers[key] = task = asyncio.ensure_future(self._fetch(request))
+        action.answers[key] = task = asyncio.ensure_future(self._fetch(request, self._only_asks(key, action)))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         page = await task
@@ -195,11 +208,29 @@ class Relay:
             )
         return page
 
-    async def _fetch(self, request: Request) -> Reply:
+    def _only_asks(self, key: Key, action: Action) -> bool:
+        """A POST that is no search may change something, so a failed one is not sent again."""
+        method, url, body = key
+        if method != "POST":
+            return True
+        path, sent = urlsplit(url).path, unquote_plus(f"{url} {body.decode('utf-8', 'replace')}").lower()
+        words = [word.lower() for word in action.words if word]
+        if action.is_search and (all(word in sent for word in words) if words else _ASKING.search(sent)):
+            self._search_paths.add(path)
+        return path in self._search_paths
+
+    async def _fetch(self, request: Request, repeatable: bool) -> Reply:
         headers = {name: value for name, value in request.headers.items() if not name.startswith(_NOT_SENT)}
         await self._share_cookies()
-        asked = Submission(request.method, request.url, body=request.post_data_buffer or b"")
-        page = await self._channel.fetch(asked, headers.pop("referer", None), headers=headers)
+        asked = Submission(
+            request.method, request.url, body=request.post_data_buffer or b"", repeatable=repeatable
+        )
+        page = await self._channel.fetch(
+            asked,
+            headers.pop("referer", None),
+            headers=headers,
+            is_document=request.resource_type == "document",
+        )
         self._context.count("browser/requests")
         await self._share_cookies()
         return page
@@ -243,6 +274,8 @@ async def _fulfil(route: Route, page: Reply, relay: Relay) -> None:
     elif isinstance(response, Response):
         headers = {str(name).lower(): value for name, value in response.headers.to_unicode_dict().items()}
         shown = {name: value for name, value in headers.items() if name not in (*_NOT_SHOWN, "location")}
-        await route.fulfill(status=page.status, headers=shown, body=response.body)
+        # The channel has followed a refresh that is to be followed.
+        body = without_refresh(response.body) if request.resource_type == "document" else response.body
+        await route.fulfill(status=page.status, headers=shown, body=body)
     else:
         await route.fulfill(status=page.status, content_type="text/html; charset=utf-8", body=page.html)

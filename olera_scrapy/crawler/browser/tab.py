@@ -78,7 +78,7 @@ class Tab:
                 await asyncio.wait_for(page.close(), self._equipment.timeout)
 
     def begin(self, words: tuple[str, ...] = (), *, replayed: bool = False) -> None:
-        self.action = Action(replayed, words)
+        self.action = Action(replayed, words, is_search=True)
 
     async def do(self, frame: int, command: str, *arguments: object) -> bool | None:
         """One of page.js's commands. None if the page has no such control."""

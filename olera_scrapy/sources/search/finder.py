@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from urllib.parse import urldefrag, urlsplit
 
+from olera_scrapy.domain.urls import with_query_in
 from olera_scrapy.errors import LimitError
 from olera_scrapy.forms import Form, is_blocked
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
@@ -13,10 +14,12 @@ from olera_scrapy.harvest.options import LOGIN_ADVICE
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import same_site
+from olera_scrapy.sources.login import login_form
 from olera_scrapy.sources.scripts import has_scripts
 from olera_scrapy.sources.search.browser import NoBrowser
 from olera_scrapy.sources.search.form_reader import FoundForm
 from olera_scrapy.sources.search.session import Session
+from olera_scrapy.standards.credentials import challenges
 
 Links = Callable[[Page], Iterable[tuple[str, float]]]
 
@@ -138,8 +141,10 @@ class Finder:
         if is_blocked(page):
             raise Stop(Reason.BLOCKED, f"{start} turns crawlers away. Ask the site's owner for access.")
         if page.status >= 400 and not self._login.is_wall(page):
-            advice = LOGIN_ADVICE if page.status == 401 else "Check the address."
+            advice = _login_advice(page) if page.status == 401 else "Check the address."
             raise Stop(Reason.UNREACHABLE, f"{start} answers with status {page.status}. {advice}")
+        if _asks_for_unknown_login(page):
+            raise Stop(Reason.LOGIN, f"{start} answers with status {page.status}. {_login_advice(page)}")
         return page
 
     async def _visit(self, url: str, depth: int) -> None:
@@ -149,8 +154,10 @@ class Finder:
         self._paths.append(path)
         try:
             await self.examine(await self._context.channel.fetch(url, depth=depth), depth)
-        except Refused:
-            pass  # Counted by kind, and named in the log, where it was refused.
+        except Refused as refusal:
+            # It was counted where it was refused.
+            if refusal.kind == "limit":
+                self._context.note(f"While looking for forms: {refusal}")
         except FetchError as error:
             self._context.count("form_pages/failed")
             self._context.note(f"While looking for forms: {error}")
@@ -161,6 +168,12 @@ class Finder:
     async def examine(self, page: Page, depth: int = 0) -> None:
         context = self._context
         context.count("form_pages")
+        if isinstance(page, Reply) and page.authenticated:
+            self._login.wanted = (
+                False  # The account is for HTTP authentication, and not for some form behind it.
+            )
+        elif page.status == 401 and (not self._login.wanted or _asks_for_unknown_login(page)):
+            context.note(f"{page.url} answers with status 401. {_login_advice(page)}")
         forms = self._read(page)
         if login := next((form for form in forms if form.is_login), None):
             self._saw_login = True
@@ -177,7 +190,11 @@ class Finder:
         if depth < MAX_DEPTH:
             for url, score in self._links(page):
                 wants_login = self._login.wanted and not self._login.sessions and _leads_to_login(url)
-                self._push(url, CERTAIN if wants_login else score - depth * 0.05, depth + 1)
+                self._push(
+                    with_query_in(url, page.charset),
+                    CERTAIN if wants_login else score - depth * 0.05,
+                    depth + 1,
+                )
         return None
 
     def collect(self, page: Page, forms: Iterable[Form], depth: int) -> None:
@@ -211,6 +228,25 @@ class Finder:
             message += f" If the catalogue is behind the login: {LOGIN_ADVICE}"
         advice = "Start at the page with the form; `olera forms URL` shows why a form was left alone."
         return Stop(Reason.NO_FORM, f"{message} {advice}")
+
+
+def _asks_for_unknown_login(page: Page) -> bool:
+    schemes = challenges(page)
+    return bool(schemes) and "basic" not in schemes and not login_form(page)
+
+
+def _login_advice(page: Page) -> str:
+    if _asks_for_unknown_login(page):
+        return (
+            f"It asks for {challenges(page)[0].title()} authentication, and the crawl knows only Basic and login "
+            "forms. Add a downloader middleware that answers it."
+        )
+    if challenges(page) or login_form(page):
+        return LOGIN_ADVICE
+    return (
+        f"It does not say how to sign in. If by a form, start at that page. {LOGIN_ADVICE} "
+        "If by HTTP Basic, set HTTPAUTH_USER, HTTPAUTH_PASS and HTTPAUTH_DOMAIN instead."
+    )
 
 
 def _leads_to_login(url: str) -> bool:
