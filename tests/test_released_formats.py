@@ -79,3 +79,15 @@ def test_a_format_1_database_gets_an_undo_log(db):
             marked = repository.mark_gone(connection, "stall", float("inf"), repair="stamp")
         assert repository.take_back("stall") == marked == 1
         assert list(repository.listings()) == before
+
+
+def test_a_listing_of_a_format_1_database_is_known_again_with_another_field(db):
+    with Database.open(db) as database:
+        repository = Repository(database)
+        stored = list(repository.listings("127.0.0.1:39877"))
+        for old in stored:
+            raw = old.raw | {"format": "Paperback"}
+            with database.write() as connection:
+                listing = Listing(old.site, raw, normalise(raw, repository.domain, old.page))
+                assert repository.add(connection, [listing]).changed == 1
+        assert repository.counts("127.0.0.1:39877").listings == len(stored)

@@ -61,7 +61,8 @@ class ItemReader:
                 )
                 key = listing_key(site, reading.values, domain, asked=asked)
             detail = bool(delivery and delivery.completes)
-            reading.listing = Listing(site, reading.raw, reading.values, page, query, key, detail)
+            link = (delivery and delivery.page.link) or page
+            reading.listing = Listing(site, reading.raw, reading.values, link, query, key, detail)
         return reading.listing
 
     def _site(self, fields: dict[str, Any]) -> str:

@@ -11,13 +11,12 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
 
-from olera_scrapy.crawler.keyset import KeySet
+from olera_scrapy.crawler.repeats import SeenOffers, Sight
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.domain.values import is_out_of_stock, is_usable
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.recorder import added_counts
 from olera_scrapy.harvest.seeding import concept_values
-from olera_scrapy.store.keys import offer_price, offer_terms
 from olera_scrapy.store.repository import Listing
 
 BATCH_ITEMS = 500
@@ -42,7 +41,7 @@ class DeduplicationPipeline(_Pipeline):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._seen = KeySet()
+        self._seen = SeenOffers()
 
     def process_item(self, item: Any) -> Any:
         runtime, delivery = self._runtime, self._runtime.delivery
@@ -51,9 +50,12 @@ class DeduplicationPipeline(_Pipeline):
         listing, domain = runtime.items.listing(item), runtime.domain
         if not is_usable(listing.values, domain):
             raise self._drop("listings/unusable", "Neither a name nor an identifier")
-        # Two offers of one book may differ in nothing but their price.
-        offer = offer_price(listing.values, domain), offer_terms(listing.values, domain)
-        if not self._seen.add(hash((listing.key, str(offer)))):
+        sight = self._seen.see(listing, domain)
+        if delivery and sight is Sight.FURTHER:
+            delivery.further.add(listing.key or 0)
+        if sight is Sight.REPEAT:
+            if delivery:
+                delivery.repeats.append(listing)
             raise self._drop("listings/duplicate", "Seen before")
         return item
 
@@ -118,7 +120,8 @@ class IntegrationPipeline(_WritingPipeline):
             added = {n: v for n, v in listing.values.items() if n in listing.raw or v != listed.values.get(n)}
             delivery.listings.append(replace(listing, values=added))
         else:
-            delivery.listings.append(listing)
+            is_further = listing.key in delivery.further
+            delivery.listings.append(replace(listing, further=True) if is_further else listing)
         return item
 
     def _write(self, listings: list[Listing]) -> None:

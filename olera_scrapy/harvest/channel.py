@@ -16,6 +16,8 @@ class Reply(Page):
     redirected = False
     authenticated = False
     """The site has taken the user's login by HTTP authentication."""
+    link = ""
+    """Where to send a reader, if opening `url` would not show this page."""
     response: object = None
     """The engine's own form of the page."""
 
@@ -53,6 +55,10 @@ class Delivery:
     """The listings that the callback yielded, duplicates too."""
     listings: list[Listing] = field(default_factory=list)
     """To be stored."""
+    repeats: list[Listing] = field(default_factory=list)
+    """Dropped because this run has seen them before."""
+    further: set[int] = field(default_factory=set)
+    """The listings that this query has shown at more than one price."""
     fed_back: list[tuple[int, Record]] = field(default_factory=list)
     """To become queries."""
     held: list[int] = field(default_factory=list)

@@ -49,10 +49,15 @@ class Recorder:
         errors = [error for delivery in deliveries for error in delivery.errors]
         fed_back = [pair for delivery in deliveries for pair in delivery.fed_back]
         listings = [listing for delivery in deliveries for listing in delivery.listings]
+        repeats = [listing for delivery in deliveries for listing in delivery.repeats]
         requests = context.outcome.counts["requests"]
         with stores.database.write() as connection:
             added = stores.repository.add(
-                connection, listings, since=context.job.pass_started, repair=context.outcome.repair
+                connection,
+                listings,
+                since=context.job.pass_started,
+                repair=context.outcome.repair,
+                repeats=repeats,
             )
             rows = (
                 row for _, values in fed_back for row in concept_values(context.domain, values, context.site)

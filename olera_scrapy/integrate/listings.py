@@ -24,6 +24,8 @@ class Listing:
     key: int | None = None
     detail: bool = False
     """These are a detail page's fields, to be added to the listing with this `key`."""
+    further: bool = False
+    """The same query has shown it at another price, so this is one more offer."""
 
 
 @dataclass(frozen=True, slots=True)

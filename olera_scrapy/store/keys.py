@@ -1,6 +1,7 @@
 """Telling whether a listing has been seen before."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from hashlib import blake2b
 
@@ -8,13 +9,23 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind
 
-__all__ = ["identifier_field", "listing_key", "offer_price", "offer_terms"]
+__all__ = [
+    "description",
+    "identifier_field",
+    "is_key_field",
+    "is_telling",
+    "listing_key",
+    "offer_price",
+    "offer_terms",
+    "tells_apart",
+]
 
 # What belongs to one search, and unnamed columns, which may.
 _PASSING = re.compile(
     r"(?i)rank|position|pos|score|relevance|index|row|hit|no|nr|number|snippet|excerpt|text|content|badge"
     r"|(field|column|col|slot|text|value)[ _]?\d+|\d+"
 )
+_BOX_NAME = re.compile(r"(?:^|, )[^=,]*=")
 
 
 def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -> int:
@@ -22,14 +33,38 @@ def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -
 
     It is blind to price, availability, snippets, unknown fields, session ids and echoes of `asked`.
     """
-    described, telling, addresses = _key_fields(domain)
+    described, _, addresses = _key_fields(domain)
     parts = [site, *[values.get(name, "") for name in described]]
     for name in addresses:
         if name in values:
-            ids_only = any(field in values for field in telling)
-            parts.append(lasting_part(str(values[name]), asked=asked, ids_only=ids_only))
+            parts.append(lasting_part(str(values[name]), asked=asked, ids_only=is_telling(values, domain)))
     text = "\x1e".join([part if isinstance(part, str) else "\x1f".join(part) for part in parts])
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def description(values: Record, names: Iterable[str], domain: Domain, query: str, ids_only: bool) -> Record:
+    """What a key would be made of if there were only these fields. `query` is a listing's."""
+    found = {name: values[name] for name in names if name in values}
+    for name in found.keys() & _key_fields(domain)[2]:
+        asked = _BOX_NAME.sub(" ", query)[1:]
+        found[name] = lasting_part(str(found[name]), asked=asked, ids_only=ids_only)
+    return found
+
+
+def is_telling(values: Record, domain: Domain) -> bool:
+    """Whether the record has more than its name and address to be known by."""
+    return any(field in values for field in _key_fields(domain)[1])
+
+
+def is_key_field(name: str, domain: Domain) -> bool:
+    described, _, addresses = _key_fields(domain)
+    return name in described or name in addresses
+
+
+@lru_cache(maxsize=1024)
+def tells_apart(name: str, domain: Domain) -> bool:
+    """Whether two listings may differ in this field alone."""
+    return is_key_field(name, domain) or _is_term(name, domain) or name == field_of_kind(domain, "price")
 
 
 def offer_terms(values: Record, domain: Domain) -> Record:

@@ -1,7 +1,8 @@
 """The repository: every listing as its site gave it, and books as views over them."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -17,6 +18,7 @@ from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
+from olera_scrapy.store.readings import Reading
 from olera_scrapy.store.rows import COLUMNS, ListingRow, combined, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
@@ -50,6 +52,7 @@ class Repository:
         if domain:
             claim_domain(database, domain)
         self.database, self.domain = database, domain or stored_domain(database)
+        self._readings: dict[str, tuple[tuple[float, str], Reading]] = {}
 
     def add(
         self,
@@ -58,19 +61,38 @@ class Repository:
         *,
         since: float | None = None,
         repair: str = "",
+        repeats: Sequence[Listing] = (),
     ) -> Added:
         """Store listings, in a transaction from `database.write()`.
 
         `since` is when this pass over the site began; by default, now. An offer at a new price replaces
-        one that has not been seen since then. Otherwise it is a second offer.
+        the old one, unless the same query has shown that one in this pass. Then it is a second offer.
         `repair` is the stamp of the repaired rule that read them, if one did. `take_back` undoes its writes.
+        `repeats` are what the page showed besides, as this run has seen it before. Only their links change.
         """
         since = time.time() if since is None else since
-        added = Added()
-        for batch in batched(listings, _BATCH):
+        added, batches = Added(), batched(listings, _BATCH)
+        batch = next(batches, [])
+        while batch or repeats:
             # Another machine's clock may have set `since`.
-            added += Sightings(connection, self.domain, since, max(since, time.time()), repair).store(batch)
+            now = max(since, time.time())
+            readings = self._readings_of(connection, [*batch, *repeats], (since, repair), now)
+            added += Sightings(connection, self.domain, readings, since, now, repair).store(batch, repeats)
+            batch, repeats = next(batches, []), ()
         return added
+
+    def _readings_of(
+        self, connection: Connection, listings: list[Listing], occasion: tuple[float, str], now: float
+    ) -> dict[str, Reading]:
+        """A site is read anew in another pass, and with another repair."""
+        by_site = defaultdict(list)
+        for listing in listings:
+            by_site[listing.site].append(listing)
+        for site, some in by_site.items():
+            if site not in self._readings or self._readings[site][0] != occasion:
+                self._readings[site] = occasion, Reading(connection, self.domain, site, now)
+            self._readings[site][1].meet(connection, (each for each in some if not each.detail))
+        return {site: self._readings[site][1] for site in by_site}
 
     def mark_gone(
         self,
@@ -100,6 +122,7 @@ class Repository:
 
     def take_back(self, site: str) -> int:
         """Restore the listings that repairs changed, and remove those that they made. Gives their number."""
+        self._readings.pop(site, None)
         with self.database.write() as connection:
             return undo.take_back(connection, self.domain, site)
 
@@ -187,7 +210,10 @@ class Repository:
 
     def _renewed(self, row: ListingRow) -> ListingRow:
         # The key stays, because the ledger of a crawl refers to it.
-        row.values = normalise(row.raw, self.domain, row.page if "://" in row.page else "")
+        # A link stays as it was resolved, because `page` need not be the address that it stood on.
+        links = (name for name, field in self.domain.fields.items() if field.kind in ("url", "image"))
+        resolved = {name: row.listed[name] for name in links if name in row.listed}
+        row.values = normalise(row.raw | resolved, self.domain, row.page if "://" in row.page else "")
         if more := row.detail:
             more.values, more.listed = normalise(more.raw, self.domain, more.page), row.values
             row.values = combined(more.listed, more.values, self.domain)

@@ -12,7 +12,9 @@ from olera_scrapy.domain.text import as_list, folded_words, is_cut
 
 __all__ = ["COLUMNS", "Detail", "ListingRow", "combined", "storable"]
 
-COLUMNS = "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone"
+COLUMNS = (
+    "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone, fields"
+)
 
 # Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
@@ -43,6 +45,7 @@ class ListingRow:
     changed_at: float
     seen_at: float
     gone: int
+    fields: str | None = None
 
     @classmethod
     def read(cls, found: Any) -> ListingRow:
@@ -57,7 +60,7 @@ class ListingRow:
         )
         return (
             self.id, self.key, self.book_id, self.site, self.page, self.query, _encode(self.raw),
-            _encode(self.values), detail, self.found_at, self.changed_at, self.seen_at, self.gone,
+            _encode(self.values), detail, self.found_at, self.changed_at, self.seen_at, self.gone, self.fields,
         )  # fmt: skip
 
     @property

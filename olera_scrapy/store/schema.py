@@ -45,11 +45,15 @@ listings = Table(
     Column("changed_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),
     Column("gone", SmallInteger, nullable=False),
+    Column("fields", Text),
     Index("listings_key", "key"),
     Index("listings_book", "book_id"),
     Index("listings_site", "site", "id"),
 )
-"""`raw`, `clean` and `detail` are JSON. Offers that differ only in price or condition share a key."""
+"""`raw`, `clean`, `detail` and `fields` are JSON. Offers that differ only in price or condition share a key.
+
+`fields` names those that the run which last saw the row could read. Rows from before revision 3 have none.
+"""
 
 books = Table(
     "books",

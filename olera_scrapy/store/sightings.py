@@ -1,20 +1,24 @@
 """Sorting incoming listings into new ones, changed ones and ones seen before."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store import undo
-from olera_scrapy.store.keys import listing_key, offer_price, offer_terms
+from olera_scrapy.store.keys import listing_key, offer_terms
 from olera_scrapy.store.linking import Linker
+from olera_scrapy.store.readings import Reading
 from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
 from olera_scrapy.store.sql import rows_in, run
 
 __all__ = ["Added", "Sightings"]
+
+_Keyed = tuple[int, Listing]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,99 +40,211 @@ class Added:
 class Sightings:
     """One batch of listings, seen at the time `now` in a pass that began at `since`."""
 
-    def __init__(self, connection: Connection, domain: Domain, since: float, now: float, repair: str) -> None:
-        self._connection, self._domain, self._since, self._now = connection, domain, since, now
-        self._linker, self._repair = Linker(connection, domain), repair
+    def __init__(
+        self,
+        connection: Connection,
+        domain: Domain,
+        readings: Mapping[str, Reading],
+        since: float,
+        now: float,
+        repair: str,
+    ) -> None:
+        self._connection, self._domain, self._readings = connection, domain, readings
+        self._since, self._now, self._repair = since, now, repair
+        self._price = field_of_kind(domain, "price")
+        self._linker = Linker(connection, domain)
+        self._rows: dict[int, ListingRow] = {}
         self._known: dict[int, list[ListingRow]] = defaultdict(list)
         self._new: dict[int, ListingRow] = {}
         self._changed: dict[int, tuple[ListingRow, Record]] = {}
         self._seen: set[int] = set()
         self._completed: set[int] = set()
         """Rows that got their first detail page, which is no change on the site."""
+        self._doubted: set[int] = set()
+        """Rows that a repair wrote, and that another rule now reads."""
 
-    def store(self, listings: Sequence[Listing]) -> Added:
-        keyed = [
-            (listing_key(each.site, each.values, self._domain) if each.key is None else each.key, each)
-            for each in listings
-        ]
-        sql = f"SELECT {COLUMNS} FROM listings WHERE key IN (?) ORDER BY id"
-        for row in map(ListingRow.read, rows_in(self._connection, sql, {key for key, _ in keyed})):
-            self._known[row.key].append(row)
+    def store(self, listings: Sequence[Listing], repeats: Sequence[Listing] = ()) -> Added:
+        keyed = self._keyed(listings)
+        repeated = self._follow_sole_offers(self._keyed(repeats), {key for key, _ in keyed})
+        self._load("key", {key for key, _ in (*keyed, *repeated)})
+        shown = self._with_candidates([(key, each) for key, each in keyed if not each.detail])
+        if self._rows and not self._repair:
+            self._doubted = undo.logged(self._connection, self._rows)
+        for key, listing in repeated:
+            for row in self._same_offers(self._known[key], listing):
+                if row.seen_at >= self._since:
+                    self._follow(row, listing)
         # Unchanged offers find their rows first, so that a changed one cannot take a neighbour's.
-        unmatched = [(key, each) for key, each in keyed if not each.detail and not self._see_again(key, each)]
-        for key, listing in unmatched:
-            if not self._see_again(key, listing):
-                self._place(key, listing)
+        for sighting in [each for each in shown if not self._see_again(*each)]:
+            if not self._see_again(*sighting):
+                self._place(*sighting)
         for key, listing in keyed:
             if listing.detail:
                 self._add_detail(key, listing)
+        return self._write(len(listings))
 
+    def _write(self, given: int) -> Added:
         if self._repair:
-            undo.log(self._connection, self._repair, self._changed, self._new.values())
-        seen = self._seen - self._changed.keys() - self._new.keys()
-        run(self._connection, "UPDATE listings SET seen_at = ? WHERE id = ?", [(self._now, n) for n in seen])
+            undo.log(self._connection, self._repair, self._seen | self._changed.keys(), self._new.values())
+        undo.release(self._connection, self._doubted & self._seen)
+        seen = (self._rows[number] for number in self._seen - self._changed.keys() - self._new.keys())
+        run(
+            self._connection,
+            "UPDATE listings SET seen_at = ?, page = ?, query = ?, fields = ? WHERE id = ?",
+            [(row.seen_at, row.page, row.query, row.fields, row.id) for row in seen],
+        )
         new, changed = list(self._new.values()), list(self._changed.values())
         books = self._linker.save(new, changed) if new or changed else 0
-        duplicates = max(len(listings) - len(new) - len(changed), 0)
+        duplicates = max(given - len(new) - len(changed), 0)
         return Added(len(new), books, duplicates, len(self._changed.keys() - self._completed))
 
-    def _see_again(self, key: int, listing: Listing) -> bool:
-        for row in self._known.get(key, ()):
-            if row.listed == listing.values or self._is_same_offer(row.listed, listing.values):
-                self._update(row, listing)
-                return True
-        return False
+    def _keyed(self, listings: Sequence[Listing]) -> list[_Keyed]:
+        return [
+            (listing_key(each.site, each.values, self._domain) if each.key is None else each.key, each)
+            for each in listings
+        ]
 
-    def _is_same_offer(self, a: Record, b: Record) -> bool:
-        return offer_price(a, self._domain) == offer_price(b, self._domain) and self._same_terms(a, b)
+    def _follow_sole_offers(self, repeats: list[_Keyed], changing: set[int]) -> list[_Keyed]:
+        """Most repeats can be only one row, whose link moves without reading it. Gives the others."""
+        if self._repair or not repeats:
+            return repeats
+        sql = "SELECT key, min(id) FROM listings WHERE key IN (?) GROUP BY key HAVING count(*) = 1"
+        sole = dict(rows_in(self._connection, sql, {key for key, _ in repeats} - changing))
+        moves = [
+            (storable(each.page), storable(each.query), sole[key], self._since)
+            for key, each in repeats
+            if key in sole
+        ]
+        run(self._connection, "UPDATE listings SET page = ?, query = ? WHERE id = ? AND seen_at >= ?", moves)
+        return [(key, each) for key, each in repeats if key not in sole]
 
-    def _same_terms(self, a: Record, b: Record) -> bool:
-        return offer_terms(a, self._domain) == offer_terms(b, self._domain)
+    def _load(self, column: str, wanted: Iterable[int]) -> None:
+        sql = f"SELECT {COLUMNS} FROM listings WHERE {column} IN (?) ORDER BY id"
+        for row in map(ListingRow.read, rows_in(self._connection, sql, wanted)):
+            self._rows[row.id] = row
+            self._known[row.key].append(row)
 
-    def _place(self, key: int, listing: Listing) -> None:
-        """An offer that this pass has not shown yet has changed. If there is none, this is one more."""
-        siblings = self._known[key]
-        stale = [row for row in siblings if row.seen_at < self._since]
-        if stale:
-            self._update(max(stale, key=lambda row: self._same_terms(row.listed, listing.values)), listing)
+    def _with_candidates(self, keyed: list[_Keyed]) -> list[tuple[int, Listing, list[int]]]:
+        found = [(key, each, self._readings[each.site].candidates(each)) for key, each in keyed]
+        self._load("id", {number for _, _, ids in found for number in ids} - self._rows.keys())
+        return found
+
+    def _siblings(self, key: int, listing: Listing, candidates: list[int]) -> list[ListingRow]:
+        """The rows of all offers of this thing, also those that were read with other fields."""
+        if not candidates:
+            return self._known[key]
+        others = (row for number in candidates if (row := self._rows.get(number)) and row.key != key)
+        reading = self._readings[listing.site]
+        return self._known[key] + [row for row in others if reading.is_same(row, listing)]
+
+    def _same_terms(self, row: ListingRow, listing: Listing) -> bool:
+        old, new = offer_terms(row.listed, self._domain), offer_terms(listing.values, self._domain)
+        shared = () if old == new else self._readings[listing.site].shared(row)
+        return all(old.get(name) == new.get(name) for name in shared)
+
+    def _same_price(self, row: ListingRow, listing: Listing) -> bool:
+        if row.listed.get(self._price) == listing.values.get(self._price):
+            return True
+        return self._price not in self._readings[listing.site].shared(row)
+
+    def _same_offers(self, siblings: list[ListingRow], listing: Listing) -> list[ListingRow]:
+        return [row for row in siblings if self._same_price(row, listing) and self._same_terms(row, listing)]
+
+    def _see_again(self, key: int, listing: Listing, candidates: list[int]) -> bool:
+        if not (siblings := self._siblings(key, listing, candidates)):
+            return False
+        same = [row for row in self._same_offers(siblings, listing) if not row.gone]
+        if same:
+            row = min(same, key=lambda row: row.listed != listing.values)
+            self._update_with_twins(row, key, listing, siblings)
+        return bool(same)
+
+    def _place(self, key: int, listing: Listing, candidates: list[int]) -> None:
+        """An offer that this answer does not show has changed. If there is none, this is one more."""
+        siblings = self._siblings(key, listing, candidates)
+        if siblings and (replaced := self._replaceable(siblings, listing)):
+            row = min(replaced, key=lambda row: self._distance(row, listing))
+            self._update_with_twins(row, key, listing, siblings)
             return
+        more = next((each.detail for each in self._known[key] if each.detail), None)
         row = self._create(key, listing)
-        if more := next((each.detail for each in siblings if each.detail), None):
+        if more:
             row.detail = Detail(more.page, more.raw, more.values, listing.values)
             row.values = combined(listing.values, more.values, self._domain)
+
+    def _replaceable(self, siblings: list[ListingRow], listing: Listing) -> list[ListingRow]:
+        """What another answer of this pass showed at another price; or else what this pass has not shown."""
+        alike = [row for row in siblings if row.seen_at >= self._since and self._same_terms(row, listing)]
+        query = storable(listing.query)
+        elsewhere = [row for row in alike if row.id not in self._seen and row.query != query]
+        # The offer that this answer showed before may have been shown by another query since.
+        if listing.further and len(elsewhere) == len(alike) == 1:
+            elsewhere = []
+        return elsewhere or [row for row in siblings if row.seen_at < self._since]
+
+    def _distance(self, row: ListingRow, listing: Listing) -> tuple[bool, int, float]:
+        old, new = (float(str(values.get(self._price, 0))) for values in (row.listed, listing.values))
+        return not self._same_terms(row, listing), row.gone and old != new, abs(old - new)
+
+    def _update_with_twins(
+        self, row: ListingRow, key: int, listing: Listing, siblings: list[ListingRow]
+    ) -> None:
+        """One record stands for all rows that only a lost field told apart."""
+        reading = self._readings[listing.site]
+        twins = [
+            each
+            for each in siblings
+            if each is not row and reading.are_twins(row, each) and self._same_terms(each, listing)
+        ]
+        for each, kept in [(each, reading.kept(each, listing, siblings)) for each in (row, *twins)]:
+            if each is row or not reading.adds_to(each, listing):
+                self._update(each, key, listing, kept)
+            elif self._same_price(each, listing):
+                # The new field may be true of only one of them, and the other's record may still come.
+                self._follow(each, listing)
 
     def _create(self, key: int, listing: Listing) -> ListingRow:
         texts = storable(listing.site), storable(listing.page), storable(listing.query)
         number, now = next(self._linker.listing_ids), self._now
         row = ListingRow(number, key, 0, *texts, listing.raw, listing.values, None, now, now, now, 0)
-        self._new[number] = row
+        row.fields = self._readings[listing.site].noted
+        self._new[number] = self._rows[number] = row
         self._known[key].append(row)
         return row
 
-    def _update(self, row: ListingRow, listing: Listing) -> None:
-        is_first_look, row.seen_at = row.seen_at < self._since, self._now
+    def _follow(self, row: ListingRow, listing: Listing) -> None:
         self._seen.add(row.id)
-        if not row.gone and not self._differs(row.listed, listing.values, is_first_look):
+        row.seen_at, row.page, row.query = self._now, storable(listing.page), storable(listing.query)
+
+    def _update(self, row: ListingRow, key: int, listing: Listing, kept: Record) -> None:
+        """`kept` are values of the row that the listing lacks, and that stay."""
+        reading, values = self._readings[listing.site], listing.values | kept
+        is_first_look = row.seen_at < self._since or row.id in self._doubted
+        self._follow(row, listing)
+        row.fields = reading.noted
+        if row.key == key and not row.gone and not self._differs(row.listed, values, is_first_look):
             return
         self._will_change(row)
-        row.raw, row.page, row.query, row.gone = (
-            listing.raw,
-            storable(listing.page),
-            storable(listing.query),
-            0,
-        )
+        if row.key != key:
+            self._known[row.key].remove(row)
+            self._known[key].append(row)
+        row.key, row.gone = key, 0
+        row.raw = listing.raw | {name: row.raw.get(name, value) for name, value in kept.items()}
         if row.detail:
-            row.detail.listed = listing.values
-        row.values = (
-            combined(listing.values, row.detail.values, self._domain) if row.detail else listing.values
-        )
+            row.detail.listed = values
+        row.values = combined(values, row.detail.values, self._domain) if row.detail else values
 
     def _differs(self, old: Record, new: Record, is_first_look: bool) -> bool:
         """Within a pass, snippets and addresses vary with the query. That is no change."""
         if old == new or is_first_look:
             return old != new
-        fields = self._domain.fields.values()
-        return any(old.get(each.name) != new.get(each.name) for each in fields if each.kind == "availability")
+        domain = self._domain
+        offered = (each.name for each in domain.fields.values() if each.kind in ("price", "availability"))
+        return (
+            any(old.get(name) != new.get(name) for name in offered)
+            or offer_terms(old, domain) != offer_terms(new, domain)
+            or bool(new.keys() & domain.fields.keys() - old.keys())
+        )
 
     def _add_detail(self, key: int, listing: Listing) -> None:
         for row in self._known[key] or [self._create(key, listing)]:

@@ -10,7 +10,7 @@ from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
 from olera_scrapy.store.sql import batched, rows, rows_in, run
 
-__all__ = ["clear", "log", "pending", "take_back"]
+__all__ = ["clear", "log", "logged", "pending", "release", "take_back"]
 
 
 def log(connection: Connection, repair: str, changed: Collection[int], new: Collection[ListingRow]) -> None:
@@ -21,6 +21,16 @@ def log(connection: Connection, repair: str, changed: Collection[int], new: Coll
     run(connection, "INSERT INTO undo_log VALUES (?, ?, ?) ON CONFLICT DO NOTHING", entries)
     sql = "INSERT INTO repairs VALUES (?, ?) ON CONFLICT (site) DO UPDATE SET stamp = excluded.stamp"
     run(connection, sql, [(site, storable(repair)) for site in {site for _, site, _ in entries}])
+
+
+def logged(connection: Connection, ids: Collection[int]) -> set[int]:
+    found = rows_in(connection, "SELECT listing_id FROM undo_log WHERE listing_id IN (?)", ids)
+    return {number for (number,) in found}
+
+
+def release(connection: Connection, ids: Collection[int]) -> None:
+    """These rows have been read again without the repair, so their images are out of date."""
+    run(connection, "DELETE FROM undo_log WHERE listing_id = ?", [(number,) for number in ids])
 
 
 def pending(connection: Connection, site: str) -> str | None:
@@ -35,8 +45,8 @@ def clear(connection: Connection, site: str) -> None:
 
 def take_back(connection: Connection, domain: Domain, site: str) -> int:
     """Restore or remove the site's logged rows, and give their number."""
-    logged = rows(connection, "SELECT listing_id FROM undo_log WHERE site = ? ORDER BY 1", storable(site))
-    for ids in batched((number for (number,) in logged), 500):
+    entries = rows(connection, "SELECT listing_id FROM undo_log WHERE site = ? ORDER BY 1", storable(site))
+    for ids in batched((number for (number,) in entries), 500):
         images = dict(
             rows_in(connection, "SELECT listing_id, image FROM undo_log WHERE listing_id IN (?)", ids)
         )
@@ -46,7 +56,7 @@ def take_back(connection: Connection, domain: Domain, site: str) -> int:
         altered = _current(connection, [number for number in ids if images[number] is not None])
         Linker(connection, domain).save([], [(_restored(row, images[row.id]), row.values) for row in altered])
     clear(connection, site)
-    return len(logged)
+    return len(entries)
 
 
 def _current(connection: Connection, ids: list[int]) -> list[ListingRow]:

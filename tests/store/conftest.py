@@ -16,9 +16,12 @@ def repository(db_url):
 def add(repository):
     """Stores raw records as one page of a site."""
 
-    def store(site, *records, since=0, repair="", **more):
-        listings = [Listing(site, raw, normalise(raw, repository.domain), **more) for raw in records]
+    def store(site, *records, since=0, repair="", repeats=(), **more):
+        listings, repeated = (
+            [Listing(site, raw, normalise(raw, repository.domain), **more) for raw in some]
+            for some in (records, repeats)
+        )
         with repository.database.write() as connection:
-            return repository.add(connection, listings, since=since, repair=repair)
+            return repository.add(connection, listings, since=since, repair=repair, repeats=repeated)
 
     return store

@@ -48,3 +48,19 @@ def test_what_is_kept_or_forgotten_cannot_be_taken_back(repository, add):
     add("b", SAND)
     assert [repository.take_back(site) for site in "ab"] == [0, 0]
     assert repository.counts().listings == 2
+
+
+def test_taking_back_restores_a_lost_field_and_the_link(repository, add):
+    add("a", SALT | {"condition": "new"}, SAND, page="old")
+    before = contents(repository)
+    add("a", SALT | {"isbn": FIRST}, SAND, since=time.time(), repair="r", page="new")
+    assert repository.counts().listings == 2
+    repository.take_back("a")
+    assert contents(repository) == before
+
+
+def test_what_another_rule_has_read_since_is_not_taken_back(repository, add):
+    add("a", SALT | {"description": "Shipping"}, SAND, repair="r")
+    add("a", SALT)
+    assert repository.take_back("a") == 1
+    assert [each.raw for each in repository.listings()] == [SALT]

@@ -130,6 +130,7 @@ class ScriptSearcher(Searcher):
                     await login.renew(turn.page, signed_in)
                 turn = await browser.visit(found, self._read, step, bookmark, afresh=True)
                 self._context.count("sessions/renewed")
+        self._link(turn.page, step.query)
         if turn.more:
             self._planner.stay_on_query(self._key)
         return Visit(turn.page, turn.more, LIVE + turn.bookmark if turn.more else None)

@@ -51,6 +51,7 @@ class Searcher:
             self._session.last = step
             if self.form.has_token and self._rescues and step.number == 1:
                 self._adopt(page)
+        self._link(page, step.query)
         after = find_next_page(page)
         if after and not self._stateless:
             self._stateless = self._is_named(step.query, after)
@@ -59,6 +60,12 @@ class Searcher:
                 if self._context.channel.leave_cache():
                     self._session.last = None
         return Visit(page, after is not None, _dump(after) if after else None)
+
+    def _link(self, page: Reply, query: Query) -> None:
+        """The answer to a POST cannot be opened again, unless it has led to an address that names the query."""
+        if self.form.method != "GET" and not page.link:
+            asked = self._typed(query) or [value for _, value in query.values]
+            page.link = "" if _carries(Submission(method="GET", url=page.url), asked) else self.page
 
     async def _reach(self, step: Step, request: Submission | None, count: Count) -> Reply:
         last, self._session.last = self._session.last, None
@@ -172,7 +179,10 @@ class Searcher:
         return page
 
     async def _fetch(self, request: Submission, referer: str, number: int) -> Reply:
-        return await self._context.channel.fetch(request, referer, depth=self.depth + number)
+        page = await self._context.channel.fetch(request, referer, depth=self.depth + number)
+        if request.method != "GET" and not page.redirected:
+            page.link = self.page
+        return page
 
     async def _reload(self) -> None:
         self._context.channel.leave_cache()

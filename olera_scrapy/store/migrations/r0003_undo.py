@@ -1,4 +1,4 @@
-"""The undo log of repairs."""
+"""The undo log of repairs, and the fields that each listing was read with."""
 
 from alembic.operations import Operations
 from sqlalchemy import BigInteger, Column, Integer, Text
@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Column, Integer, Text
 
 def upgrade(op: Operations) -> None:
     row_id = BigInteger().with_variant(Integer, "sqlite")
+    op.add_column("listings", Column("fields", Text))
     op.create_table("repairs", Column("site", Text, primary_key=True), Column("stamp", Text, nullable=False))
     op.create_table(
         "undo_log",

@@ -1,0 +1,37 @@
+"""Which offers a run has seen, and still takes to be on offer."""
+
+from enum import Enum, auto
+
+from olera_scrapy.crawler.keyset import KeySet
+from olera_scrapy.domain import Domain
+from olera_scrapy.store.keys import offer_price, offer_terms
+from olera_scrapy.store.repository import Listing
+
+
+class Sight(Enum):
+    REPEAT = auto()
+    NEWS = auto()
+    FURTHER = auto()
+    """One more price for something that the same query has shown already."""
+
+
+class SeenOffers:
+    def __init__(self) -> None:
+        self._seen = KeySet()
+        self._repriced: dict[int, set[object]] = {}
+        """The prices since a change. One from before it is news when it comes back."""
+
+    def see(self, listing: Listing, domain: Domain) -> Sight:
+        thing = hash((listing.key, str(offer_terms(listing.values, domain))))
+        price, add = offer_price(listing.values, domain), self._seen.add
+        is_first_in_answer = add(hash((thing, "query", listing.query)))
+        is_new, current = add(hash((thing, "price", price))), self._repriced.get(thing)
+        if not is_new and (current is None or price in current):
+            return Sight.REPEAT
+        if is_first_in_answer:
+            if not add(thing):
+                self._repriced[thing] = {price}
+            return Sight.NEWS
+        if current is not None:
+            current.add(price)
+        return Sight.FURTHER

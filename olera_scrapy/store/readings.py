@@ -1,0 +1,141 @@
+"""Finding the stored row of a listing that was read with other fields, and so has another key.
+
+Each row notes which fields its run could read. That tells a field that the rule did not have from one that
+the listing does not have: only the second makes it another listing.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import Connection
+
+from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.values import field_of_kind, is_usable
+from olera_scrapy.integrate.listings import Listing
+from olera_scrapy.store.keys import description, identifier_field, is_key_field, is_telling, tells_apart
+from olera_scrapy.store.rows import ListingRow, storable
+from olera_scrapy.store.sql import rows
+
+__all__ = ["Reading"]
+
+_Names = tuple[str, ...]
+
+
+class Reading:
+    """One run's reading of one site, with one rule, from the time `began`."""
+
+    def __init__(self, connection: Connection, domain: Domain, site: str, began: float) -> None:
+        self._domain, self._site, self._began = domain, storable(site), began
+        self._met: set[str] = set()
+        self.fields: frozenset[str] = frozenset()
+        """Those that tell listings apart, and that any record has had so far."""
+        self.noted = "[]"
+        """`fields`, as a row stores them."""
+        self._notes: set[str] = set()
+        self._has_past = bool(rows(connection, "SELECT 1 FROM listings WHERE site = ? LIMIT 1", self._site))
+        self._past: dict[str | None, frozenset[str]] = {}
+        self._index: dict[_Names, dict[int, list[int]]] = {}
+        """Rows with other key fields, by the fields that both readings have and the hash of their values."""
+
+    def meet(self, connection: Connection, listings: Iterable[Listing]) -> None:
+        """Take note of the fields of these listings."""
+        if not (names := set[str]().union(*(each.values for each in listings)) - self._met):
+            return
+        self._met |= names
+        before = self.fields
+        self.fields |= {name for name in names if tells_apart(name, self._domain)}
+        self.noted = json.dumps(sorted(self.fields), separators=(",", ":"))
+        self._notes.add(self.noted)
+        if self._has_past and self._key_fields(before) != self._key_fields(self.fields):
+            self._index_past(connection)
+
+    def candidates(self, listing: Listing) -> list[int]:
+        """The ids of the rows that may be this listing under another key."""
+        return [
+            number
+            for names, index in self._index.items()
+            for number in index.get(self._digest(listing.values, listing.query, names), ())
+        ]
+
+    def shared(self, row: ListingRow) -> frozenset[str]:
+        """The fields by which a row can be compared with a record of this reading."""
+        if row.fields == self.noted or (row.seen_at >= self._began and row.fields in self._notes):
+            return self.fields
+        then = self._past.get(None, self.fields) if row.fields is None else json.loads(row.fields)
+        return self.fields.intersection([*then, *row.listed])
+
+    def is_same(self, row: ListingRow, listing: Listing) -> bool:
+        """Whether they describe the same thing, as far as both were read."""
+        domain, names = self._domain, self._key_fields(self.shared(row))
+        loosely = is_telling(row.listed, domain) or is_telling(listing.values, domain)
+        old = description(row.listed, names, domain, row.query, loosely)
+        new = description(listing.values, names, domain, listing.query, loosely)
+        return old == new and is_usable(new, domain)
+
+    def are_twins(self, row: ListingRow, other: ListingRow) -> bool:
+        """Whether only fields that this reading lacks tell two offers of one thing apart."""
+        if other.gone or self._lost(row) == self._lost(other):
+            return False
+        names = self.shared(row) & self.shared(other) - {field_of_kind(self._domain, "url")}
+        return all(row.listed.get(name) == other.listed.get(name) for name in names)
+
+    def adds_to(self, row: ListingRow, listing: Listing) -> bool:
+        """Whether the listing has a field that the row was read without."""
+        return not (self.fields - self.shared(row)).isdisjoint(listing.values)
+
+    def kept(self, row: ListingRow, listing: Listing, siblings: list[ListingRow]) -> Record:
+        """The values that stay in a row although this reading lacks their fields."""
+        domain = self._domain
+        if not (lost := self._lost(row)):
+            return {}
+        is_certain = (
+            len(siblings) == 1 and identifier_field(domain) in self.shared(row) & listing.values.keys()
+        )
+        if self.adds_to(row, listing) and not is_certain:
+            return {}  # The old values and the new ones may be those of two editions.
+        if any(self._lost(each) != lost for each in siblings):
+            return {name: value for name, value in lost.items() if name != field_of_kind(domain, "price")}
+        # What describes the thing stays true. What describes the offer goes out of date.
+        return {name: value for name, value in lost.items() if is_key_field(name, domain)}
+
+    def _lost(self, row: ListingRow) -> Record:
+        unread = row.listed.keys() - self.fields
+        return {
+            name: value
+            for name, value in row.listed.items()
+            if name in unread and tells_apart(name, self._domain)
+        }
+
+    def _key_fields(self, names: Iterable[str]) -> _Names:
+        return tuple(sorted(name for name in names if is_key_field(name, self._domain)))
+
+    def _digest(self, values: Record, query: str, names: _Names) -> int:
+        return hash(str(description(values, names, self._domain, query, True)))
+
+    def _index_past(self, connection: Connection) -> None:
+        self._index = {}
+        for (noted,) in rows(connection, "SELECT DISTINCT fields FROM listings WHERE site = ?", self._site):
+            if noted is not None:
+                then = frozenset(json.loads(noted))
+            elif None in self._past:
+                then = self._past[None]
+            else:
+                # Rows of an older format note nothing. Their rule had the fields that any of them has.
+                then = frozenset(name for _, values, _ in self._rows(connection, None) for name in values)
+                self._past[None] = then
+            if self._key_fields(then) != self._key_fields(self.fields):
+                names = self._key_fields(then & self.fields)
+                index = self._index.setdefault(names, defaultdict(list))
+                for number, values, query in self._rows(connection, noted):
+                    index[self._digest(values, query, names)].append(number)
+
+    def _rows(self, connection: Connection, noted: str | None) -> Iterator[tuple[int, Record, str]]:
+        sql = (
+            "SELECT id, clean, detail, query FROM listings "
+            "WHERE site = ? AND id > ? AND coalesce(fields, '') = ? ORDER BY id LIMIT 2000"
+        )
+        number = 0
+        while found := rows(connection, sql, self._site, number, noted or ""):
+            for number, clean, detail, query in found:
+                yield number, json.loads(detail)["listed"] if detail else json.loads(clean), query
