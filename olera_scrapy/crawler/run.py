@@ -14,6 +14,7 @@ from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.project import get_project_settings
 
+from olera_scrapy.crawler.interruption import mark_interrupted
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.crawler.settings import read_options
 from olera_scrapy.crawler.spider import NAME
@@ -64,7 +65,9 @@ def crawl(
     crawler.signals.connect(opened, signals.spider_opened)
     started = process.crawl(crawler, url=list(urls), site=list(sites))
     process.start()
-    if runtime.error:
+    if runtime.interruption.heeded:
+        mark_interrupted(runtime.outcomes)
+    elif runtime.error:
         raise runtime.error
     if started.done() and not started.cancelled() and (error := started.exception()):
         raise InputError(f"Scrapy could not start: {error}. Check the settings given with --set.")

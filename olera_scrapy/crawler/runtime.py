@@ -9,6 +9,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
 from olera_scrapy.crawler import internals
+from olera_scrapy.crawler.interruption import pass_signals_to
 from olera_scrapy.crawler.items import ItemReader
 from olera_scrapy.crawler.settings import read_options
 from olera_scrapy.domain import Domain, load_domain
@@ -20,6 +21,7 @@ from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome
 from olera_scrapy.site import is_on_site, site_of
 from olera_scrapy.sources.search.source import SearchSource
+from olera_scrapy.store.waiting import Interruption
 
 _ATTRIBUTE = "olera_runtime"
 
@@ -40,6 +42,7 @@ class Runtime:
         self.error: OleraError | None = None
         """What stopped the whole crawl."""
         self.rule_domain = ""
+        self.interruption = Interruption()
         self._closing: asyncio.Future[None] | None = None
         crawler.signals.connect(self._close, signals.engine_stopped)
 
@@ -64,7 +67,8 @@ class Runtime:
 
     @cached_property
     def stores(self) -> Stores:
-        return Stores.open(self.options.db, self._domain_name)
+        pass_signals_to(self.interruption)
+        return Stores.open(self.options.db, self._domain_name, interruption=self.interruption)
 
     @cached_property
     def items(self) -> ItemReader:

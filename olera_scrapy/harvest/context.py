@@ -14,6 +14,7 @@ from olera_scrapy.store.label_values import LabelValues
 from olera_scrapy.store.ledger import Ledger
 from olera_scrapy.store.repository import Repository
 from olera_scrapy.store.sites import SiteMemory
+from olera_scrapy.store.waiting import Interruption
 
 logger = logging.getLogger("olera_scrapy")
 
@@ -26,10 +27,17 @@ class Stores:
     label_values: LabelValues
 
     @classmethod
-    def open(cls, location: str, domain: str | None = None, *, create: bool = True) -> "Stores":
+    def open(
+        cls,
+        location: str,
+        domain: str | None = None,
+        *,
+        create: bool = True,
+        interruption: Interruption | None = None,
+    ) -> "Stores":
         """Without a `domain`, the one that the database holds."""
         named = load_domain(domain) if domain else None
-        database = Database.open(location, create=create)
+        database = Database.open(location, create=create, interruption=interruption)
         repository = Repository(database, named)
         stores = cls(repository.domain, database, repository, LabelValues(database, repository.domain))
         stores.label_values.seed()

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import unquote
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url
@@ -18,11 +18,14 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from olera_scrapy.errors import StoreError
 from olera_scrapy.store import migrations
+from olera_scrapy.store.waiting import Interruption, Wait, Watchdog
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
 __all__ = ["Database", "NoDatabaseError", "without_password"]
+
+T = TypeVar("T")
 
 LONGEST_WAIT = 600.0
 """Seconds that a writer waits for another, such as a large import."""
@@ -60,19 +63,26 @@ def without_password(location: str) -> str:
 class Database:
     """Open one with `Database.open`. It may be shared by threads."""
 
-    def __init__(self, engine: Engine, location: str) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, location: str, interruption: Interruption) -> None:
+        self._engine, self._interruption = engine, interruption
         self._writing = threading.local()
         self._secrets = [found[2] for pattern in _PASSWORDS if (found := pattern.search(location))]
         self.name = without_password(location)
         self.is_postgres = engine.dialect.name == "postgresql"
+        self._watchdog = Watchdog(engine) if self.is_postgres else None
 
     @classmethod
-    def open(cls, location: str | os.PathLike[str], *, create: bool = True) -> Self:
+    def open(
+        cls,
+        location: str | os.PathLike[str],
+        *,
+        create: bool = True,
+        interruption: Interruption | None = None,
+    ) -> Self:
         """Open a SQLite path or a PostgreSQL URL. A newer or foreign database is refused untouched."""
         location = os.fspath(location)
         engine = _postgres_engine(location) if _POSTGRES.match(location) else _sqlite_engine(location, create)
-        database = cls(engine, location)
+        database = cls(engine, location, interruption or Interruption())
         try:
             database._prepare(create)
         except BaseException:
@@ -90,21 +100,27 @@ class Database:
             if self.is_postgres:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             else:
-                _patiently(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+                self._patiently(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
             self._writing.connection = connection
             try:
                 yield connection
             finally:
                 self._writing.connection = None
+            if not self.is_postgres and connection.in_transaction():
+                # A copy of the file may have lost its write-ahead log, and then readers hold up a commit.
+                self._patiently(lambda: connection.exec_driver_sql("COMMIT"))
             connection.commit()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A view of one moment, which holds up no writer."""
         with self._connection() as connection:
-            connection.exec_driver_sql(
-                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if self.is_postgres else "BEGIN"
-            )
+            if self.is_postgres:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            else:
+                connection.exec_driver_sql("BEGIN")
+                # Only the first read can meet a lock, such as that of a tool which takes the whole file.
+                self._patiently(lambda: connection.exec_driver_sql("PRAGMA schema_version").all())
             yield connection
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
@@ -118,6 +134,8 @@ class Database:
         return sqlite.insert(table)
 
     def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.close()
         self._engine.dispose()
 
     def __enter__(self) -> Self:
@@ -128,11 +146,32 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        wait = Wait(self.name, self._interruption)
         try:
-            with self._engine.connect() as connection:
-                yield connection
+            if self._watchdog:
+                with self._engine.connect() as connection:
+                    driver: Any = connection.connection.driver_connection
+                    with self._watchdog.watching(driver.info.backend_pid, wait):
+                        yield connection
+            else:
+                with self._patiently(self._engine.connect) as connection:
+                    yield connection
         except DBAPIError as error:
-            raise self._explained(error) from None
+            raise wait.error or self._explained(error) from None
+
+    def _patiently(self, attempt: Callable[[], T]) -> T:
+        """SQLite's own waiting is deaf to Ctrl-C, and unfair to a process that has waited long."""
+        wait = Wait(self.name, self._interruption)
+        while True:
+            try:
+                return attempt()
+            except OperationalError as error:
+                if "locked" not in str(error.orig) or wait.seconds > LONGEST_WAIT:
+                    raise
+            wait.go_on()
+            if wait.error:
+                raise wait.error
+            time.sleep(0.01)
 
     def _explained(self, error: DBAPIError) -> StoreError:
         cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
@@ -153,7 +192,7 @@ class Database:
             )
         if not self.is_postgres:
             with self._connection() as connection:
-                _patiently(lambda: connection.exec_driver_sql("PRAGMA journal_mode = WAL").all())
+                self._patiently(lambda: connection.exec_driver_sql("PRAGMA journal_mode = WAL").all())
         with self.write() as connection:
             # Another process may have done the work while this one waited.
             revision = self._revision(connection)
@@ -185,19 +224,6 @@ class Database:
         return int(str(stamp))
 
 
-def _patiently(attempt: Callable[[], object]) -> None:
-    """SQLite's own waiting is deaf to Ctrl-C, and unfair to a process that has waited long."""
-    deadline = time.monotonic() + LONGEST_WAIT
-    while True:
-        try:
-            attempt()
-            return
-        except OperationalError as error:
-            if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-
-
 def _sqlite_engine(location: str, create: bool) -> Engine:
     location = location.removeprefix("sqlite:///")
     if "://" in location or location.strip() in ("", ":memory:") or "password=" in location:
@@ -216,7 +242,7 @@ def _sqlite_engine(location: str, create: bool) -> Engine:
         raise StoreError(f"The folder of the database {location} does not exist. Make it first.")
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": 5, "isolation_level": None, "check_same_thread": False},
+        connect_args={"timeout": 0.1, "isolation_level": None, "check_same_thread": False},
         max_overflow=-1,
         pool_use_lifo=True,
     )

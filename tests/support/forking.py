@@ -48,6 +48,10 @@ class Forked:
     def send_signal(self, number):
         os.kill(self.pid, number)
 
+    def printed(self):
+        """Its standard error so far."""
+        return self._streams[2].read_text("utf-8", "replace") if self._streams[2].exists() else ""
+
     def communicate(self, timeout=200):
         with self._folder:
             self._process.join(timeout)

@@ -1,0 +1,33 @@
+"""Prices and links in a whole crawl, where the pipeline hides what a run has seen before."""
+
+from tests.support.shop import Shop, make_books
+
+
+def test_prices_that_rise_during_a_run_replace_the_old_ones_and_offers_stay_apart(work, serve):
+    class Rising(Shop):
+        """Each book is offered twice, and every query finds higher prices."""
+
+        def hits(self, fields):
+            rise = len({call.fields.get("q") for call in self.searches})
+            offers = [(book, 10 * rise + more) for book in super().hits(fields) for more in (0, 1)]
+            return [book | {"price": f"{price}.00"} for book, price in offers]
+
+    work.teach(shop := serve(Shop(12)))
+    shop.__class__, shop.blank = Rising, False
+    work.crawl(shop.url)
+    prices = {}
+    for listing in work.listings():
+        prices.setdefault(listing.values["isbn"], []).append(float(listing.values["price"]))
+    assert len(prices) == 12
+    assert all(len(pair) == 2 and abs(pair[0] - pair[1]) == 1 for pair in prices.values()), prices
+
+
+def test_the_answer_to_a_post_links_to_the_page_of_the_form(work, serve):
+    class Posting(Shop):
+        def form(self, call):
+            return super().form(call).replace("<form ", '<form method="post" ')
+
+    shop = serve(Posting(make_books(8)))
+    work.teach(shop)
+    work.crawl(shop.url)
+    assert {listing.page for listing in work.listings()} == {f"{shop.url}find"}
