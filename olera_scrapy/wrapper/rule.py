@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from olera_scrapy.atomic import replacing
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.page import Page
@@ -57,9 +57,8 @@ class Rule:
 
     def dumps(self) -> str:
         """The text of the rule file."""
-        lines = [
-            *toml_lines({"format": FORMAT, "start": self.start, "domain": self.domain, "origin": self.origin})
-        ]
+        head = {"format": FORMAT, "start": self.start, "domain": self.domain, "origin": self.origin}
+        lines = list(toml_lines(head))
         for hint in self.forms:
             table = {key: value for key, value in asdict(hint).items() if value != {}}
             lines += ("", "[[forms]]", *toml_lines(table))
@@ -70,15 +69,10 @@ class Rule:
 
     def save(self, path: str | Path) -> None:
         """Write the rule file. It is replaced in one step, so a reader never sees half of it."""
-        target = Path(os.path.realpath(path))
-        draft = target.parent / f".{secrets.token_hex(8)}.tmp"
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(self.dumps().encode())
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
+            Path(os.path.realpath(path)).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(self.dumps().encode())
         except OSError as error:
             raise RuleError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 

@@ -8,10 +8,8 @@ from itertools import islice
 from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.html.markup import BLOCK, SEPARATORS, VOID, tags
-from olera_scrapy.wrapper.extract.openings import needle_of
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
-from olera_scrapy.wrapper.signature import Signature
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, differ, is_name, semantic
 
 _FRAMING = BLOCK - tags("html body p form center tbody br hr")
@@ -129,21 +127,6 @@ def in_like_places(document: Document, example: Document, first: int) -> set[int
 def _elsewhere(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     ids = [{it for it in side if it[0] == "#" and is_name(it)} for side in (ours, theirs)]
     return differ(ours, theirs) or (all(ids) and ids[0] != ids[1])
-
-
-def resembling(document: Document, starts: set[int], signature: Signature) -> set[int]:
-    """Those of the blocks that have enough of the signature's tags and names to be worth aligning."""
-    tokens = [column.token for column in signature]
-    names = {needle_of(mark) for column in signature if column.token for mark in semantic(column.marks)}
-    kept = set()
-    for start in starts:
-        first = document.token_at(start)
-        last = min(len(document.tokens) - 1, max(document.tree.ends[first], first + 2 * len(tokens)))
-        if LCSseq.similarity(tokens, document.tokens[first : last + 1]) >= 0.4 * len(tokens):
-            html = document.raw(first, last)
-            if len(names) < 6 or sum(name in html for name in names) >= 0.5 * len(names):
-                kept.add(start)
-    return kept
 
 
 def stripes(example: PlacedExample, block: Block) -> frozenset[str]:

@@ -24,35 +24,14 @@ class Document:
         self.source = source_of(page.html, lines)
         self.html = self.source.html
         self._symbols: dict[int, Symbol] = {}
-
-    @cached_property
-    def _encoded(self) -> tuple[list[str], list[str], list[int], list[int]]:
-        parts = scheme_named(self.encoding).split(self.html)
+        parts = scheme_named(encoding).split(self.html)
         offsets = list(accumulate(map(len, parts), initial=0))
         texts = ["" if index % 2 else folded_text(part) for index, part in enumerate(parts)]
         kept = [index for index, text in enumerate(texts) if text or index % 2]
-        return (
-            [token_of(parts[index]) if index % 2 else TEXT for index in kept],
-            [texts[index] for index in kept],
-            [offsets[index] for index in kept],
-            [offsets[index + 1] for index in kept],
-        )
-
-    @cached_property
-    def tokens(self) -> list[str]:
-        return self._encoded[0]
-
-    @cached_property
-    def texts(self) -> list[str]:
-        return self._encoded[1]
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return self._encoded[2]
-
-    @cached_property
-    def ends(self) -> list[int]:
-        return self._encoded[3]
+        self.tokens = [token_of(parts[index]) if index % 2 else TEXT for index in kept]
+        self.texts = [texts[index] for index in kept]
+        self.starts = [offsets[index] for index in kept]
+        self.ends = [offsets[index + 1] for index in kept]
 
     @cached_property
     def tree(self) -> Nesting:

@@ -121,7 +121,8 @@ class _Learner:
 
     def study(self, base: Extractor | None, strict: bool) -> None:
         if base:
-            self.adopt([improved(template, self.documents, self.threshold) for template in base.templates])
+            pages = [document.html for document in self.documents]
+            self.adopt([improved(template, pages, self.threshold) for template in base.templates])
         failures, tries = [], 0
         for example, values in self.lessons:
             if not self.explains(example, values) and (strict or tries < MOST_LESSONS):

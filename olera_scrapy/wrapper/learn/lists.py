@@ -14,7 +14,7 @@ from statistics import mean, median
 from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.reader import BlockMatch
-from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, resembling, stripes
+from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, stripes
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature
 from olera_scrapy.wrapper.learn.generalise import generalise, highlighted_fields, row_of, sample, with_samples
@@ -76,7 +76,6 @@ class Trial:
 def try_block(example: PlacedExample, block: Block, documents: Sequence[Document], fewest: int = 1) -> Trial:
     """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
     threshold = example.threshold
-    peers = [in_like_places(document, example.document, block.first) for document in documents]
     example = replace(example, stripes=stripes(example, block))
     signature = first_signature(example, block.first, block.last)
     if threshold is not None:
@@ -107,8 +106,8 @@ def try_block(example: PlacedExample, block: Block, documents: Sequence[Document
         )
 
     trial = Trial(example, block, template, [])
-    for document, places in zip(documents, peers, strict=True):
-        starts = resembling(document, places, signature) if len(places) >= fewest else set()
+    for document in documents:
+        starts = in_like_places(document, example.document, block.first)
         trial.rows.append(
             finder.candidates(document.html, accepts, (0, len(document.html)), starts)
             if len(starts) >= fewest
