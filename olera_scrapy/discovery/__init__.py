@@ -1,7 +1,5 @@
 """Rules with no example: find the records, name their fields by evidence, and teach the wrapper from them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from olera_scrapy.discovery.documents import document, result_links

@@ -1,7 +1,5 @@
 """Whether some records are of the domain at all. Recipes and news have titles, authors and dates too."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from olera_scrapy.discovery.cells import PageCell

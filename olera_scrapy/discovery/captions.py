@@ -3,8 +3,6 @@
 `html.labels` knows a label by its form. Here the domain's words also find those with no colon, in mid-line.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Everything on a page that may be a value. Cells overlap: a line, a link in it and a part of that are three."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter

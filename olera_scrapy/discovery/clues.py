@@ -1,7 +1,5 @@
 """What the page itself says about one cell: its label, its markup, its class, its link."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 

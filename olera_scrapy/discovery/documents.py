@@ -1,7 +1,5 @@
 """Back ends whose results are plain documents, with no record structure."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable
 from math import log

@@ -4,8 +4,6 @@ A false alarm stops a crawl, so the cheap tests that run on every page only rais
 known records show it, or when a fresh reading of the page finds what the rule did not.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Adding up the evidence that a column holds a field. Scores are log-odds, so 0 is even odds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import lru_cache

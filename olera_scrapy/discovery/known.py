@@ -1,7 +1,5 @@
 """Records that the store already holds, as evidence of what a value is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice

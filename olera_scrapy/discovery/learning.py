@@ -1,7 +1,5 @@
 """From pages to a rule."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from urllib.parse import urljoin
 

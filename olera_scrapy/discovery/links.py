@@ -1,7 +1,5 @@
 """A record's link to its own page, and its picture."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """How much a column looks like a field of each kind, before any label is read. Scores are log-odds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 

@@ -1,7 +1,5 @@
 """What a page says about itself to machines: JSON-LD, Open Graph and other `<meta>` tags, and COinS."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Giving each field its column."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import exp, log

@@ -1,7 +1,5 @@
 """The ways to cut a text that no tag divides, as in "Emma / Jane Austen. - London : Murray, 1816"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """How often each field is filled, and what its values look like."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

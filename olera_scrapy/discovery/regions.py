@@ -1,7 +1,5 @@
 """Repetition within a page: the ways to cut it into records."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ Taking the best cut of `regions` for these lists instead was measured on the det
 F1 fell from 0.86 to 0.79.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Hashable

@@ -1,7 +1,5 @@
 """Learning a site's rule again from the records that the store already holds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from difflib import unified_diff
 

@@ -1,7 +1,5 @@
 """The first few values of a column, and what can be counted about them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Finding the records of some pages and naming their fields, with no rule yet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

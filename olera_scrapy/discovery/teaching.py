@@ -1,7 +1,5 @@
 """From a table to a rule: enclosing some of its records, as a person would, until the rule finds the rest."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace

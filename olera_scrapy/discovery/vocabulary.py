@@ -1,7 +1,5 @@
 """What a domain's fields are called in labels, class names, links and markup."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, lru_cache
 

@@ -1,7 +1,5 @@
 """A record's name in full, where the page cuts it short or sets its subtitle in an element of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from olera_scrapy.discovery.clues import link_of

@@ -1,7 +1,5 @@
 """Matching the labels of controls and of page text to a domain's concepts and fields."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A domain: the fields of its records and the concepts of its search forms, read from a data file."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -9,8 +9,6 @@ from decimal import Decimal
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.errors import InputError
 
-__all__ = ["ERRORS", "cell_text"]
-
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE][+-]?[0-9]{1,2}")
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")
 _FORCED_TEXT = re.compile(r"""="([^"]*)"|'([=+@-].*|[0-9X-]+)""", re.DOTALL)

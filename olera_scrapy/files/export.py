@@ -13,8 +13,6 @@ from olera_scrapy.domain.model import Domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, StoredListing
 
-__all__ = ["MEDIA_TYPES", "Export", "book_sheet", "listing_sheet", "text_chunks", "write"]
-
 BOOK_COLUMNS = ("sites", "available")
 LISTING_COLUMNS = ("book_id", "found_on", "found_by", "found_at", "changed_at", "gone")
 NESTED = ("raw", "sources", "listings")

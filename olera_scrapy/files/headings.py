@@ -7,8 +7,6 @@ from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import clean
 
-__all__ = ["SITE", "column_names", "heading_text", "plain_heading"]
-
 SITE = "site"
 
 _SITE_HEADINGS = ("site", "source", "shop", "store", "website")

@@ -20,8 +20,6 @@ from olera_scrapy.files.headings import SITE, column_names, heading_text
 from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 from olera_scrapy.integrate.listings import Listing
 
-__all__ = ["read_listings"]
-
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?")
 _THREE_DECIMALS = re.compile(r"\D*[0-9]{1,3}[.,][0-9]{3}\D*")
 _CHECKED = {"isbn": "ISBN", "date": "date", "price": "price", "count": "number", "currency": "currency"}

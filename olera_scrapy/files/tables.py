@@ -17,8 +17,6 @@ from typing import Any
 
 from olera_scrapy.errors import InputError
 
-__all__ = ["HEAD_ROWS", "Cells", "Table", "is_blank", "open_table"]
-
 HEAD_ROWS = 30
 """How far down the headings may be."""
 

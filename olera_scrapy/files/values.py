@@ -14,8 +14,6 @@ from olera_scrapy.files.cells import ERRORS, cell_text
 from olera_scrapy.files.headings import heading_text, plain_heading
 from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 
-__all__ = ["read_values"]
-
 _LOG = logging.getLogger(__name__)
 _PAIR_HEADINGS = {"concept", "field", "label", "type", "name"}, {"value", "values", "query", "term"}
 

@@ -1,7 +1,5 @@
 """From a form's questions to the planner's dimensions, and from a query back to the controls."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

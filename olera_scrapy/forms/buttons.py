@@ -1,7 +1,5 @@
 """Which of a form's buttons starts the search."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice

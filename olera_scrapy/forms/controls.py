@@ -1,7 +1,5 @@
 """A form's controls, in the state that a browser gives them before anyone types."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

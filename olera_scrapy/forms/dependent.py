@@ -1,7 +1,5 @@
 """Fields whose choices follow from another field's value."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence

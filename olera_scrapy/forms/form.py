@@ -1,7 +1,5 @@
 """A form, understood: what it asks, and the request for a query."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -3,8 +3,6 @@
 Unlike a value's label (`html.labels`), it need have no colon, and may be tied by `for=`, stand inside or follow.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice

@@ -1,7 +1,5 @@
 """Links: which may lead to a search form, and which must never be followed."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 

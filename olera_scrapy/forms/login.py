@@ -1,7 +1,5 @@
 """Login forms. The user's password must never go to a form that signs up or changes it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Telling a page of results from an empty one, an error and a block page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ A browser gives a control to the form whose start tag it saw last, wherever the 
 lxml's tree forgets that for forms that straddle table cells, nest or end too soon, so the source is read.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Links and selects on a result page that show more records at once."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import islice

@@ -1,7 +1,5 @@
 """The way to the next page of a result list."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Scripts that only name a control and submit the form, which can be done without a browser."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import unquote
 

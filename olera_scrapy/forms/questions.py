@@ -1,7 +1,5 @@
 """What a form asks: its boxes and finite fields, each with its label and what it is for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

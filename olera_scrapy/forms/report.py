@@ -1,7 +1,5 @@
 """Forms described for a person."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from olera_scrapy.domain import Domain

@@ -1,7 +1,5 @@
 """The request that pressing a link or a button makes, where that can be told without running scripts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import cached_property

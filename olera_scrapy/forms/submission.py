@@ -1,7 +1,5 @@
 """The request that a browser makes of a form: the standard's entry list, and its three encodings."""
 
-from __future__ import annotations
-
 import codecs
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """The number of results that a page says its query has."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Search form or not, and why. Sending the wrong form writes to someone, so doubt means no."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice

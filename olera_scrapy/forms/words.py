@@ -1,7 +1,5 @@
 """The word lists of this package's data files, which hold every language that it reads."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Iterable

@@ -1,12 +1,8 @@
 """What the markup around an element tells of it."""
 
-from __future__ import annotations
-
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from lxml.html import HtmlElement
+from lxml.html import HtmlElement
 
 
 def around(element: HtmlElement, levels: int) -> str:

@@ -1,7 +1,5 @@
 """HTML as a string of tags and texts. No tree is built, so any part of a page can be read alone."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache

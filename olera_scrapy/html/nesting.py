@@ -1,7 +1,5 @@
 """Which token lies in which element, by the forgiving rules that browsers follow."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Records in a `<pre>`, where line ends and runs of blanks do the work of tags."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator

@@ -7,8 +7,6 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
 from olera_scrapy.integrate.fusion import fuse
 
-__all__ = ["Book", "Listing", "StoredListing", "make_book"]
-
 
 @dataclass(frozen=True, slots=True)
 class Listing:

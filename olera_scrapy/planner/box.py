@@ -1,7 +1,5 @@
 """The word queries of one search box: which word to ask next, or which to page further."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

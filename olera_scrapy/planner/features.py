@@ -1,7 +1,5 @@
 """The features from which the new records on a word's pages are predicted."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The feedback loop: the words of harvested records become the next queries."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """What is known of one search form, and which values may be sent through it together."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

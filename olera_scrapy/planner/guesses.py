@@ -1,7 +1,5 @@
 """Words that no known record holds: the way in, and the only way to records that share no word."""
 
-from __future__ import annotations
-
 import heapq
 import string
 import tomllib

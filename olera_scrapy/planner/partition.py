@@ -1,7 +1,5 @@
 """Cutting a query that shows too little into parts, by the form's finite fields and ranges."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The planner of one site: cheap routes first, then the most promising page, until nothing new comes."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal

@@ -1,7 +1,5 @@
 """Learning which fields a box really searches, and which words it takes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice

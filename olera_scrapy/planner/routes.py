@@ -1,7 +1,5 @@
 """The cheap routes through one form: the blank query, a wildcard, a partition, a single letter."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reaching what a capped query hides, by narrowing it with a second word, box or finite field."""
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The values that the user wants asked."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable
 

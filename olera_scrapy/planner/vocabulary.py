@@ -1,7 +1,5 @@
 """The known words of a site, with the counts from which their yield is predicted."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 

@@ -22,7 +22,6 @@ from olera_scrapy.store import migrations
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
-__all__ = ["Database", "NoDatabaseError", "without_password"]
 
 LONGEST_WAIT = 600.0
 """Seconds that a writer waits for another, such as a large import."""

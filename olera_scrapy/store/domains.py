@@ -9,8 +9,6 @@ from olera_scrapy.errors import StoreError
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.sql import rows, run
 
-__all__ = ["claim_domain", "stored_domain"]
-
 T = TypeVar("T", Domain, Field, Concept)
 
 

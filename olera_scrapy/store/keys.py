@@ -8,8 +8,6 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind
 
-__all__ = ["identifier_field", "listing_key", "offer_price", "offer_terms"]
-
 # What belongs to one search, and unnamed columns, which may.
 _PASSING = re.compile(
     r"(?i)rank|position|pos|score|relevance|index|row|hit|no|nr|number|snippet|excerpt|text|content|badge"

@@ -16,8 +16,6 @@ from olera_scrapy.store.rows import COLUMNS, ListingRow
 from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
 from olera_scrapy.store.terms import book_terms
 
-__all__ = ["LARGEST_BLOCK", "Linker"]
-
 LARGEST_BLOCK = 200
 """A key that more unidentified listings share tells nothing, and is not used."""
 

@@ -10,8 +10,6 @@ from typing import Any
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words, is_cut
 
-__all__ = ["COLUMNS", "Detail", "ListingRow", "combined", "storable"]
-
 COLUMNS = "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone"
 
 # Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.

@@ -14,8 +14,6 @@ from sqlalchemy import (
     event,
 )
 
-__all__ = ["about", "blocks", "books", "listings", "metadata"]
-
 metadata = MetaData()
 
 # Only a column of type INTEGER is SQLite's row id.

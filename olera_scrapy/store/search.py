@@ -18,8 +18,6 @@ from olera_scrapy.store.keys import identifier_field
 from olera_scrapy.store.sql import is_sqlite, rows, rows_in
 from olera_scrapy.store.terms import HIDDEN, exact_term, prefixes, search_words
 
-__all__ = ["MOST_COUNTED", "Search", "searchable"]
-
 MOST_COUNTED = 10_000
 _MOST_RANKED = 1000
 _MOST_WORDS = 32

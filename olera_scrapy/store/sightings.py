@@ -13,8 +13,6 @@ from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
 from olera_scrapy.store.sql import rows_in, run
 
-__all__ = ["Added", "Sightings"]
-
 
 @dataclass(frozen=True, slots=True)
 class Added:

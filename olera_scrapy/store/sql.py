@@ -6,8 +6,6 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-__all__ = ["batched", "is_sqlite", "rows", "rows_in", "run"]
-
 T = TypeVar("T")
 
 

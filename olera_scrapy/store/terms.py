@@ -9,8 +9,6 @@ from zlib import crc32
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import fold
 
-__all__ = ["HIDDEN", "book_terms", "exact_term", "prefixes", "search_words"]
-
 HIDDEN = "_hidden"
 """The term of a book that no site has in stock."""
 

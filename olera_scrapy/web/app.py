@@ -17,8 +17,6 @@ from olera_scrapy.web.studio.routes import Studio
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
 
-__all__ = ["create_app"]
-
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 

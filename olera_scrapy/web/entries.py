@@ -8,8 +8,6 @@ from olera_scrapy.domain.text import as_list, words
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.store.repository import Book, StoredListing
 
-__all__ = ["BookEntry", "entry_for", "label_of"]
-
 _TINTS = 8
 _ACRONYMS = ("isbn", "url")
 

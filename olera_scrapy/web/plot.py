@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-__all__ = ["Plot", "plot_of"]
-
 _MOST_TICKS = 5
 
 

@@ -21,8 +21,6 @@ from olera_scrapy.web.entries import entry_for, label_of
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
 
-__all__ = ["ROUTES"]
-
 PAGE_SIZE = 20
 _BOXES = 4
 _ROWS_A_CHUNK = 200

@@ -11,8 +11,6 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.web.app import create_app
 from olera_scrapy.web.workspace import Workspace
 
-__all__ = ["serve"]
-
 
 def serve(db: str, rules: Path, host: str, port: int, domain: str | None = None) -> None:
     """Run until Ctrl-C."""

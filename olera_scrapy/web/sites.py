@@ -11,8 +11,6 @@ from olera_scrapy.web.plot import plot_of
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
 
-__all__ = ["ROUTES"]
-
 
 def site_list(request: Request) -> Response:
     workspace: Workspace = request.app.state.workspace

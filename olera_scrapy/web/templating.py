@@ -10,8 +10,6 @@ from starlette.responses import HTMLResponse
 
 from olera_scrapy.site import site_of
 
-__all__ = ["live_link", "render"]
-
 
 def render(request: Request, template: str, *, status: int = 200, **values: object) -> HTMLResponse:
     text = _environment().get_template(template).render(local=request.app.state.local, **values)

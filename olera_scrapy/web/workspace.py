@@ -8,8 +8,6 @@ from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.store.database import Database, NoDatabaseError, without_password
 from olera_scrapy.store.repository import Repository
 
-__all__ = ["Workspace"]
-
 
 class Workspace:
     """The app never makes the database. It opens it once a crawl or an import has."""

@@ -4,8 +4,6 @@ Each row of the table is filled in one NumPy pass. Insertions cost the same all 
 so "the best cell to the left, less its distance" is a running maximum.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """The encoding hierarchy of the paper's figure 4: each scheme is a set of delimiters."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What the rest of the product knows of an extractor, whatever it finds its records by."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol

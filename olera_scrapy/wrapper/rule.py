@@ -1,7 +1,5 @@
 """A rule: everything that is known about one site."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field

@@ -1,7 +1,5 @@
 """The paper's match(x, y). Tags alone cannot tell two rows apart, so marks and constant text count too."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache

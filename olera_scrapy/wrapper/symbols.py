@@ -1,7 +1,5 @@
 """What is kept of a tag or a text when it is encoded: enough to tell look-alikes apart, and no data."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

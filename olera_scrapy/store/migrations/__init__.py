@@ -10,8 +10,6 @@ from sqlalchemy import Connection
 
 from olera_scrapy.store.schema import about, metadata
 
-__all__ = ["REVISIONS", "create", "upgrade"]
-
 REVISIONS = ("r0001_repository", "r0002_crawl")
 """A database's revision is how many of these it has had."""
 

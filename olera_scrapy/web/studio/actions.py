@@ -14,8 +14,6 @@ from olera_scrapy.web.studio.storage import recent_pages
 from olera_scrapy.web.workspace import Workspace
 from olera_scrapy.wrapper import Workbench
 
-__all__ = ["ACTIONS", "Order"]
-
 T = TypeVar("T")
 LONGEST_NAME = 60
 

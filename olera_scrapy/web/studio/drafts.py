@@ -17,8 +17,6 @@ from olera_scrapy.site import site_of
 from olera_scrapy.web.studio.parts import RulePart
 from olera_scrapy.wrapper import Extractor, Rule, by_signatures
 
-__all__ = ["Draft", "Drafts"]
-
 MOST_DRAFTS = 50
 MOST_STEPS = 200
 

@@ -14,8 +14,6 @@ from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.drill_down import Cut, learn_drill
 from olera_scrapy.wrapper.signature import Signature, Slot
 
-__all__ = ["drilled_by_example"]
-
 _CELLS_JUDGED = 40
 _EXAMPLES_TRIED = 8
 _BETWEEN = r"\W{1,3}(?:\w{1,3}\W{1,3})?"

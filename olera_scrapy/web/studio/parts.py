@@ -11,8 +11,6 @@ from olera_scrapy.errors import InputError, LearnError, LimitError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Extractor, Workbench
 
-__all__ = ["Opened", "RulePart", "opened"]
-
 MOST_PAGES = 30
 
 

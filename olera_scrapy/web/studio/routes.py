@@ -20,8 +20,6 @@ from olera_scrapy.web.studio.view import view
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
 
-__all__ = ["Studio"]
-
 _MOVES = {"undo": -1, "redo": 1}
 
 

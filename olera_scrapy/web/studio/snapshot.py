@@ -16,8 +16,6 @@ from olera_scrapy.html.markup import ENTITY, StrippedHtml, attributes, decode, s
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.web.templating import live_link
 
-__all__ = ["Look", "policy_for", "snapshot"]
-
 
 class Look(StrEnum):
     SAVED = "saved"

@@ -17,8 +17,6 @@ from olera_scrapy.web.studio.parts import Opened, opened
 from olera_scrapy.web.workspace import Workspace
 from olera_scrapy.wrapper import Extractor, Rule, parse_rule
 
-__all__ = ["crawled_sites", "new_draft", "recent_pages", "save"]
-
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}(?<!\.repair)(?<!\.toml)", re.IGNORECASE | re.ASCII)
 
 

@@ -13,8 +13,6 @@ from olera_scrapy.html.labels import COLONS
 from olera_scrapy.web.studio.parts import Opened
 from olera_scrapy.wrapper import Cell, Heading, Sheet
 
-__all__ = ["Suggestion", "suggestions", "words_key"]
-
 _CELLS_JUDGED = 40
 _ENOUGH = 0.6
 _LISTS = ("people", "texts")

@@ -13,8 +13,6 @@ from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.locator import Locator
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD
 
-__all__ = ["Miss", "misses", "rows_on"]
-
 _LOW_THRESHOLD = 0.4
 
 

@@ -14,8 +14,6 @@ from olera_scrapy.web.studio.suggestions import Suggestion, suggestions
 from olera_scrapy.web.studio.trials import misses, rows_on
 from olera_scrapy.wrapper import Heading, Row, Sheet, encodings
 
-__all__ = ["view"]
-
 ROWS_SHOWN = 100
 """Of each page. More would make the browser slow, and teach nothing more."""
 _LONGEST_TEXT = 400

@@ -1,7 +1,5 @@
 """Finding a block that a page has once. Only what lies around an anchor is encoded and aligned."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

@@ -3,8 +3,6 @@
 The work depends on symbols alone, never on data, so one fit serves every record of the same shape.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

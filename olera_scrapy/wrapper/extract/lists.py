@@ -4,8 +4,6 @@ The paper aligns the whole page, as `plain_text` does. With the same rules on 64
 17 times as long (medians of 97 and 5.7 ms a page), and value F1 fell from 0.960 to 0.934.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence

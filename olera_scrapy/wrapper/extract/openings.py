@@ -1,7 +1,5 @@
 """Finding tags in a page by their name and marks, without encoding anything else."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache

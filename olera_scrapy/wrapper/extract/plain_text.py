@@ -1,7 +1,5 @@
 """Records in text that has no tags to go by. The template's one slot is drilled down by a text scheme."""
 
-from __future__ import annotations
-
 from itertools import accumulate
 
 from olera_scrapy.wrapper.alignment import instance, occurrences

@@ -4,8 +4,6 @@ This is a second way to split a block, built from the tokeniser's pattern and ke
 64 saved list sites took a median 1.08 times as long to extract, and a third of them 1.2 to 1.6 times.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from operator import contains, itemgetter

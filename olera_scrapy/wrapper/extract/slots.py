@@ -1,7 +1,5 @@
 """Reading a slot: the drill-downs that cut its text into finer slots."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 

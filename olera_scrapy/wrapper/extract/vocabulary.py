@@ -3,8 +3,6 @@
 This runs for every tag and text of every record, and decides the speed of extraction.
 """
 
-from __future__ import annotations
-
 import re
 from itertools import compress
 from threading import Lock

@@ -1,7 +1,5 @@
 """The blocks that could be an example's record, and the places where others like them could stand."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import islice
 

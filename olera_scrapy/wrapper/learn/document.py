@@ -1,7 +1,5 @@
 """A training page, encoded as a whole."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Drill-downs that follow from an example: the delimiters are what the texts around its values share."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

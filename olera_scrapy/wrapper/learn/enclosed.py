@@ -1,7 +1,5 @@
 """Learning a template from an enclosed block alone, before any slot has a name."""
 
-from __future__ import annotations
-
 from olera_scrapy.errors import LearnError
 from olera_scrapy.wrapper.encoding import scheme_named
 from olera_scrapy.wrapper.extract.plain_text import TextFinder

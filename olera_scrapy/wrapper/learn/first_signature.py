@@ -1,7 +1,5 @@
 """The first signature of a block, with the slots, drill-downs and roll-ups that its values imply."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """From the records found to one signature, by multiple string alignment."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace

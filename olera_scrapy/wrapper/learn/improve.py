@@ -1,7 +1,5 @@
 """Generalising a template over further pages. Its slots stay on their columns, and so keep their names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

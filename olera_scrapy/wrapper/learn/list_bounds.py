@@ -1,7 +1,5 @@
 """Telling a list from what looks like it: menus, adverts, related items and heading rows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

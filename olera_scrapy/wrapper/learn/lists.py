@@ -1,7 +1,5 @@
 """Learning the template of a list: which block is one record, and which other blocks are records too."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import Counter

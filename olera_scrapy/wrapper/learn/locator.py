@@ -1,7 +1,5 @@
 """Finding an example's values on its page."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

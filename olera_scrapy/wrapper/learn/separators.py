@@ -3,8 +3,6 @@
 The signature starts with that separator, which the first record of each page lacks.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -3,8 +3,6 @@
 Its fields lie far apart, among parts that come and go, so each gets a small block of its own.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -3,8 +3,6 @@
 One is taken only if the training pages show that it reads the same wherever the strict form reads anything.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

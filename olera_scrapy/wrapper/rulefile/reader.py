@@ -1,7 +1,5 @@
 """Reading the sections of a rule file that hold an extractor."""
 
-from __future__ import annotations
-
 import re
 
 from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings

@@ -3,8 +3,6 @@
 A repair is stamped with a hash of this text, so its layout cannot be left to a TOML library.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 

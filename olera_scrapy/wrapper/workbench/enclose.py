@@ -1,7 +1,5 @@
 """Ways to say which block to enclose. Each gives its start and end in `page.html`."""
 
-from __future__ import annotations
-
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer
 from olera_scrapy.page import Page

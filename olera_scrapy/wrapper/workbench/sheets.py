@@ -1,7 +1,5 @@
 """The spreadsheet: a row for each record found, and a column for each slot, named or not."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
