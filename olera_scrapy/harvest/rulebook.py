@@ -150,6 +150,7 @@ def _read(file: Traversable) -> bytes:
 
 
 def _write(path: Path, text: str) -> Path:
-    with replacing(path) as file:
+    """A link in the rules folder must not lead a crawl or the studio to write elsewhere."""
+    with replacing(path, follow_link=False) as file:
         file.write(text.encode())
     return path

@@ -28,7 +28,9 @@ def is_hidden(element: HtmlElement) -> bool:
         return True
     classes = element.get("class", "")
     # "d-none d-md-block" and "hidden md:block" hide it on small screens only.
-    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not re.search("block|flex|inline", classes)
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not re.search(
+        "block|flex|inline|grid|table|contents", classes
+    )
 
 
 def is_unseen(element: HtmlElement) -> bool:
