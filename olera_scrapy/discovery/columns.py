@@ -120,7 +120,8 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
             style[node] = (f"{node.tag}.{name}", *style[node.parent][:2])
     alike: dict[Hashable, list[PageCell]] = defaultdict(list)
     last: dict[Hashable, list[list[PageCell]]] = {}
-    for cell in region.sheet.cells(region.text, region.nodes):
+    cells = region.sheet.cells(region.text, region.nodes)
+    for cell in cells:
         node = cell.node
         label = cell.caption.text if cell.caption else ""
         named = node.attributes.get("property") or node.attributes.get("name") if node.tag == "meta" else ""
@@ -137,7 +138,6 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
             continue
         for labelled in last[by_class]:
             labelled.append(cell)
-    cells = region.sheet.cells(region.text, region.nodes)
     # Counted from the end, lines are not upset by an optional one above them.
     alike["last lines"] = [cell for cell in reversed(cells) if cell.cut == "line"][:_LAST_LINES] * is_listed
     prices = (cell for cell in cells if cell.cut == "price" and not_asked(region, cell) < 1)

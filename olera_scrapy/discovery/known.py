@@ -56,17 +56,13 @@ class Known:
     def find(self, record: Record) -> list[Record]:
         """The known records that have this one's identifier; or its name, and no other identifier."""
         identity = values_key(record.get(self._identifier))
-        found = self._with(self._identifier, identity) or self._with(
-            self._name, values_key(record.get(self._name))
-        )
+        name = values_key(record.get(self._name))
+        found = self._records.get((self._identifier, identity)) or self._records.get((self._name, name), [])
         return [
             other
-            for other in found
+            for other in found[:8]
             if not identity or values_key(other.get(self._identifier)) in ("", identity)
         ]
-
-    def _with(self, name: str, key: str) -> list[Record]:
-        return self._records.get((name, key), [])[:8]
 
 
 def agree(one: str | Sequence[str] | None, other: str | Sequence[str] | None) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.clues import clues
 from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.known import value_key
@@ -66,10 +65,9 @@ def _varied(columns: Sequence[CellColumn], name: CellColumn, cut: str) -> list[C
 
 
 def _encloses(links: CellColumn, column: CellColumn) -> bool:
-    def holds(link: PageCell, cell: PageCell) -> bool:
-        return link.node.holds(cell.inner)
 
     held = sum(
-        row in column.rows and holds(cells[0], column.rows[row][0]) for row, cells in links.rows.items()
+        row in column.rows and cells[0].node.holds(column.rows[row][0].inner)
+        for row, cells in links.rows.items()
     )
     return held * 2 > len(links.rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from statistics import fmean
 
 from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.clues import LABEL, link_of
@@ -9,7 +10,7 @@ from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.layout import HEADINGS
 from olera_scrapy.discovery.prices import not_asked
 from olera_scrapy.discovery.regions import Region
-from olera_scrapy.discovery.sample import ColumnSample, mean
+from olera_scrapy.discovery.sample import ColumnSample
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, parse_availability
 from olera_scrapy.domain.languages import parse_language
@@ -64,7 +65,7 @@ def _stands_as_name(sample: ColumnSample) -> float:
         )
 
     score = (
-        mean(_prominence(cell) for _, cell in sample.rows) + sample.asked + 1.2 * sample.average(has_byline)
+        fmean(_prominence(cell) for _, cell in sample.rows) + sample.asked + 1.2 * sample.average(has_byline)
     )
     if sample.detail:
         markup = sample.context.markup
@@ -104,11 +105,11 @@ def _people(sample: ColumnSample, field: Field) -> float:
     score -= 6 * sample.prompting if score > -3 else 0
     if sample.column.is_repeated:
         others = [cell for cells in sample.column.rows.values() for cell in cells[1:]]
-        score += 1.0 if mean(person_likeness(cell.value) for cell in others) >= 0.35 else -1.0
+        score += 1.0 if fmean(person_likeness(cell.value) for cell in others) >= 0.35 else -1.0
         # Lines that every record has, or that name a company, are other fields.
         sizes = [len(cells) for cells in sample.column.rows.values()]
         score -= 2.5 * (len(sizes) > 3 and min(sizes) > 1)
-        score -= 5 * mean(bool(sample.context.words.hinted(cell.value)) for cell in others)
+        score -= 5 * fmean(bool(sample.context.words.hinted(cell.value)) for cell in others)
     return score
 
 
@@ -126,7 +127,7 @@ def _text(sample: ColumnSample, field: Field) -> float:
     if sample.length > 120 or (field.kind != "code" and sample.wordy < _MOSTLY):
         return NEVER
     hinted, words = sample.hinted.get(field.name, 0), sample.context.words
-    wholly = mean(words.hinted(cell.value).get(field.name, 0) for cell in sample.cells) if hinted else 0
+    wholly = fmean(words.hinted(cell.value).get(field.name, 0) for cell in sample.cells) if hinted else 0
     score = -2.3 + sample.trust * (10 * min(hinted, 0.4) + wholly)
     score -= 1.5 * sample.shaped("phrase") * (1 - hinted)
     if sample.is_constant and wholly < 0.9 and field.kind in ("text", "texts"):

@@ -1,9 +1,10 @@
 """The first few values of a column, and what can be counted about them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 
 from olera_scrapy.discovery.cells import PageCell, PageSheet
 from olera_scrapy.discovery.clues import clues
@@ -43,11 +44,6 @@ class SurveyContext:
     """Likewise, each element's children that are the items of a list."""
 
 
-def mean(values: Iterable[float]) -> float:
-    items = [*values]
-    return sum(items) / len(items) if items else 0.0
-
-
 class ColumnSample:
     def __init__(
         self, column: CellColumn, regions: Sequence[Region], context: SurveyContext, *, detail: bool
@@ -58,7 +54,7 @@ class ColumnSample:
         self.cells = [cell for _, cells in self._records for cell in cells[:6]]
         self.first = self.cells[0]
         self.fill = len(column.rows) / len(regions)
-        self.length = mean(len(cell.value) for cell in self.cells)
+        self.length = fmean(len(cell.value) for cell in self.cells)
         self.is_address = self.first.cut in ("@href", "@src", "@data-src")
         distinct = len({cell.value for _, cell in self.rows})
         self.variety = distinct / len(self.rows)
@@ -76,7 +72,7 @@ class ColumnSample:
         return len([cell for _, cell in self.rows if test(cell)]) / len(self.rows)
 
     def average(self, measure: Callable[[Region, PageCell], float]) -> float:
-        return mean(measure(region, cell) for region, cell in self.rows)
+        return fmean(measure(region, cell) for region, cell in self.rows)
 
     @cached_property
     def clues(self) -> dict[str, float]:
@@ -144,7 +140,7 @@ class ColumnSample:
 
     @cached_property
     def personal(self) -> float:
-        return mean(person_likeness(cell.value) for _, cell in self.rows)
+        return fmean(person_likeness(cell.value) for _, cell in self.rows)
 
     @cached_property
     def hinted(self) -> dict[str, float]:

@@ -43,10 +43,6 @@ _DIGIT = re.compile(r"\d")
 _LINK = re.compile(r"(?:https?://|\.{0,2}/|\?)\S+|\S+\.(?:html?|php|aspx?|jpe?g|png|gif|webp)(?:\?\S*)?")
 
 
-def is_isbn(text: str) -> bool:
-    return parse_isbn(text) is not None
-
-
 def find_values(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
     """The kind and the span of each ISBN, price and date in `text[start:end]`."""
     if not _DIGIT.search(text, start, end):
@@ -57,7 +53,7 @@ def find_values(text: str, start: int, end: int) -> Iterator[tuple[str, int, int
             left, right = match.span()
             if kind == "date" and match["month"] and not _is_month(match["month"]):
                 left = right - 4
-            if (kind != "isbn" or is_isbn(match[0])) and all(right <= a or b <= left for a, b in taken):
+            if (kind != "isbn" or parse_isbn(match[0])) and all(right <= a or b <= left for a, b in taken):
                 taken.append((left, right))
                 yield kind, left, right
 
@@ -69,7 +65,7 @@ def _is_month(word: str) -> bool:
 
 def isbn_in_link(link: str) -> str | None:
     """One in eleven numbers of ten digits passes for an ISBN, so a longer one is preferred."""
-    return max(filter(is_isbn, _ISBN_IN_LINK.findall(link)), key=len, default=None)
+    return max(filter(parse_isbn, _ISBN_IN_LINK.findall(link)), key=len, default=None)
 
 
 @lru_cache(8192)

@@ -4,9 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from olera_scrapy.domain import Domain
-from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, Match, label_words
-
-Words = tuple[str, ...]
+from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, Match, Words, label_words
 
 _PLURAL = re.compile(r"(?<=\w) ?\((?:s|es|e?n|in|innen|i)\)", re.IGNORECASE)
 _GENERAL_TYPES = frozenset({"product", "creativework", "productgroup", "individualproduct"})

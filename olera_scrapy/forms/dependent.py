@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from olera_scrapy.forms.binding import Binding, real_options
 from olera_scrapy.forms.postback import change_fields
@@ -81,7 +81,7 @@ def _scripted_choices(keys: Mapping[str, str], script: str) -> dict[str, tuple[s
     names = "|".join(re.escape(key) for key in list(keys)[:_MAX_PARENTS] if key)
     if names and script:
         entry = re.compile(rf"""(?<![\w-])({names})["']?(?:\s{{0,9}}:|\]\s{{0,9}}=)\s{{0,99}}(?=[\[{{n])""")
-        for _, found in zip(range(4 * _MAX_PARENTS), entry.finditer(script), strict=False):
+        for found in islice(entry.finditer(script), 4 * _MAX_PARENTS):
             if values := _literal(script[found.end() : found.end() + _MAX_LITERAL]):
                 choices.setdefault(keys[found[1]], values)
     return choices if 2 * len(choices) >= len(set(keys.values())) else {}

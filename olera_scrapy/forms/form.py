@@ -9,10 +9,9 @@ from olera_scrapy.forms.buttons import Button
 from olera_scrapy.forms.controls import Control
 from olera_scrapy.forms.dependent import Dependence
 from olera_scrapy.forms.dimension import Dimension
-from olera_scrapy.forms.login import LoginControls
 from olera_scrapy.forms.questions import Question, page_sizes
 from olera_scrapy.forms.submission import FormTarget, Submission, submit
-from olera_scrapy.forms.verdict import ASKS_NOTHING
+from olera_scrapy.forms.verdict import ASKS_NOTHING, LoginControls
 from olera_scrapy.forms.words import mentions
 
 

@@ -38,10 +38,6 @@ def is_harmful_link(url: str, text: str = "") -> bool:
     return False
 
 
-def link_text(link: HtmlElement) -> str:
-    return short_text(link) or link.get("aria-label") or link.get("title") or ""
-
-
 def form_links(page: Page, domain: Domain | None = None) -> list[tuple[str, float]]:
     """The page's links and frames, likeliest to lead to a search form first, with scores from 0 to 1."""
     nouns = {label_words(noun) for noun in (domain or load_domain()).nouns}
@@ -52,7 +48,9 @@ def form_links(page: Page, domain: Domain | None = None) -> list[tuple[str, floa
         url = (join_url(page.base_url, written) or "").partition("#")[0] if written else ""
         if not url.lower().startswith(("http://", "https://")) or url == page.url.partition("#")[0]:
             continue
-        text = link_text(element) or element.get("name", "")
+        text = short_text(element) or next(
+            filter(None, map(element.get, ("aria-label", "title", "name"))), ""
+        )
         if is_harmful_link(url, text) or element.get("data-method", "get").lower() != "get":
             harmful.add(url)
         elif not _NO_PAGE.search(urlsplit(url).path[-8:]):

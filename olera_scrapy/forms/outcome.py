@@ -12,7 +12,7 @@ from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.domain.text import fold, squeeze
 from olera_scrapy.forms.totals import HITS, RANGE, find_total
 from olera_scrapy.forms.words import mentions, pattern, says, spaced, without_echo
-from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.html.text import BLOCKS, block_of, is_unseen, short_texts, title_of, walk
 from olera_scrapy.page import Page
 
@@ -148,5 +148,5 @@ def _reports_failure(page: Page, lines: list[_Line], has_list: bool) -> bool:
 
 def _has_content(lines: list[_Line]) -> bool:
     """A search with one hit often leads straight to that record's page."""
-    own = (line for line in lines if next(line.block.iterancestors("header", "thead"), None) is None)
+    own = (line for line in lines if not is_inside(line.block, "header", "thead"))
     return sum(len(line.text) + line.linked for line in own) >= 80

@@ -13,7 +13,7 @@ from olera_scrapy.forms.labelling import backwards
 from olera_scrapy.forms.steps import Place, Stepper, place_of
 from olera_scrapy.forms.submission import Submission
 from olera_scrapy.forms.words import mentions, says
-from olera_scrapy.html.elements import around
+from olera_scrapy.html.elements import around, is_inside
 from olera_scrapy.html.text import is_hidden, short_text
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
@@ -157,7 +157,7 @@ def _is_one_of_many(link: HtmlElement) -> bool:
     def build(element: HtmlElement) -> list[tuple[object, str | None]]:
         return [(item.tag, item.get("class")) for item in (element, *islice(element.iterancestors(), 2))]
 
-    if link.tag != "a" or next(link.iterancestors("h1", "h2", "h3", "h4"), None) is not None:
+    if link.tag != "a" or is_inside(link, "h1", "h2", "h3", "h4"):
         return link.tag == "a"
     own = build(link)
     others = (
@@ -267,9 +267,7 @@ def _is_current(shown: HtmlElement | None, stepper: Stepper) -> bool:
         return True
     parent = link.getparent()
     marks = f"{around(shown, 1)} {around(link, 2 if parent is not None and len(parent) == 1 else 1)}"
-    if mentions("current", marks.replace("inactive", "")) or mentions(
-        "disabled", marks.replace("inactive", "")
-    ):
+    if any(mentions(state, marks.replace("inactive", "")) for state in ("current", "disabled")):
         return True
     url = stepper.url_of(link)
     if url is None:

@@ -193,10 +193,8 @@ def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Questio
             mentions("page_size", text) for text in (*words, labels[0])
         ):
             return replace(question, purpose="size")
-        concept = _concept_of_choices(labels, matcher)
-    elif guessed := _concept_of_choices(labels, matcher):
-        concept = guessed
-    return replace(question, concept=concept)
+        concept = None
+    return replace(question, concept=_concept_of_choices(labels, matcher) or concept)
 
 
 def page_sizes(question: Question) -> dict[int, str]:

@@ -18,11 +18,11 @@ from olera_scrapy.forms.dependent import Dependence, find_dependences
 from olera_scrapy.forms.form import Form, looks_random
 from olera_scrapy.forms.hints import Told, told_about
 from olera_scrapy.forms.labelling import Labeller
-from olera_scrapy.forms.login import read_login
 from olera_scrapy.forms.ownership import Owned, owned_controls
 from olera_scrapy.forms.questions import Question, read_questions, understand
 from olera_scrapy.forms.submission import FormTarget, page_charset, read_target
-from olera_scrapy.forms.verdict import Evidence, is_page_wide, is_search_box, judge
+from olera_scrapy.forms.verdict import Evidence, is_page_wide, is_search_box, judge, read_login
+from olera_scrapy.html.elements import is_inside
 from olera_scrapy.page import Page
 
 if TYPE_CHECKING:
@@ -67,19 +67,19 @@ class _PageForms:
             return replace(
                 form, reasons=(f"it has {count:,} controls, and at most {MAX_CONTROLS:,} are read",)
             )
-        form = self._understand(form, owned, target)
+        form = self._understand(form, owned)
         hinted = any(hint.index is not None for hint in self._hints)
         if form._button and form._button.commits and not (form.is_search or form.is_login or hinted):
             self._refused[shape] = form
         return form
 
-    def _understand(self, form: Form, owned: Owned, target: FormTarget) -> Form:
+    def _understand(self, form: Form, owned: Owned) -> Form:
         controls, matcher = form.controls, self._matcher
         asked = read_questions(owned.controls, controls, self._labeller)
         buttons = read_buttons(owned.element, owned.controls, controls)
         questions = understand(asked, matcher, {})
         button = _button_for(questions, buttons)
-        evidence = Evidence(owned.element, owned.controls, target, controls, questions, button)
+        evidence = Evidence(owned.element, owned.controls, form._target, controls, questions, button)
         is_search, reasons = judge(evidence)
         if not controls:
             reasons = ("it has no controls, or a browser gives them to the form around it",)
@@ -103,13 +103,14 @@ class _PageForms:
             bindings = [item for item in bindings if item not in general[:-1]]
         dependences = find_dependences(bindings, lambda: self._scripts)
         usable: dict[str, Binding] = {}
-        scripted = []
+        scripted, followed = [], {}
         for binding in bindings:
             dimension, dependence = binding.dimension, dependences.get(binding.dimension.name)
             if dependence and dependence.needs_script:
                 scripted.append(binding)
             elif dependence and dependence.parent.dimension.name in usable:
                 usable[dimension.name] = _depending(binding, dependence)
+                followed[dimension.name] = dependence
             elif binding.question.is_box or (dimension.choices and not binding.question.control.disabled):
                 usable[dimension.name] = binding
         reasons = [f"only a script knows the choices of {item.question.name!r}" for item in scripted]
@@ -122,11 +123,7 @@ class _PageForms:
             reasons=(*form.reasons, *reasons),
             needs_browser=bool(stuck or why) if told.browser is None else told.browser,
             _bindings=usable,
-            _dependences={
-                name: item
-                for name, item in dependences.items()
-                if name in usable and usable[name].dimension.depends_on
-            },
+            _dependences=followed,
         )
 
 
@@ -169,7 +166,7 @@ def _key(owned: Owned, target: FormTarget, controls: Sequence[Control]) -> str:
     # A form in the frame of every page that is sent to the page itself is still one form.
     here = address == re.split("[?#;]", target.page_url, maxsplit=1)[0].split("//", 1)[-1]
     unaddressed = here and not owned.element.get("action", "").partition("#")[0].strip()
-    if unaddressed and next(owned.element.iterancestors("header", "nav", "footer"), None) is not None:
+    if unaddressed and is_inside(owned.element, "header", "nav", "footer"):
         path = []
     steps = [step for step in path if not looks_random(step)]
     # Without their digits, because a result page may show more rows of the same controls.

@@ -12,7 +12,7 @@ from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.forms.words import alternatives, entries, mentions, without_echo
-from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.html.text import block_of, is_shown, short_text, short_texts
 from olera_scrapy.page import Page
 
@@ -100,11 +100,7 @@ def _checked(page: Page, found: re.Match[str], sureness: int) -> Total | None:
 
 def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int) -> bool:
     pressable = ("a", "button", "label")
-    if (
-        element.tag in pressable
-        or next(element.iterancestors(*pressable), None) is not None
-        or not is_shown(element)
-    ):
+    if element.tag in pressable or is_inside(element, *pressable) or not is_shown(element):
         return False
     block = block_of(element)
     line, said = short_text(block), found[0].replace("\0", " ")

@@ -1,4 +1,4 @@
-"""Search form or not, and why. Sending the wrong form writes to someone, so doubt means no."""
+"""Search form, login form or neither, and why. Sending the wrong form writes to someone, so doubt means no."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from olera_scrapy.forms.labelling import heading_before
 from olera_scrapy.forms.questions import Question
 from olera_scrapy.forms.submission import FormTarget
 from olera_scrapy.forms.words import mentions, says
+from olera_scrapy.html.elements import is_inside
 from olera_scrapy.html.text import short_text
 
 ENOUGH = 2
@@ -143,7 +144,7 @@ def _signs(form: Evidence) -> Iterator[tuple[float, str]]:
     button, asked = form.button, form.asked
     boxes = [question for question in asked if question.is_box]
     concepts = sorted({question.concept for question in asked if question.concept} - {KEYWORD})
-    if form.element.get("role") == "search" or next(form.element.iterancestors("search"), None) is not None:
+    if form.element.get("role") == "search" or is_inside(form.element, "search"):
         yield 2, "it is marked as a search"
     if box := _search_box(form):
         yield 2, f"it has the search box {box.name or box.label!r}"
@@ -172,3 +173,38 @@ def _signs(form: Evidence) -> Iterator[tuple[float, str]]:
         # "Can't find it?" heads a request to the staff.
         if mentions("search", heading) and not heading.endswith(("?", "？")) and len(heading.split()) <= 4:
             yield 1, f"it stands under {heading[:60]!r}"
+
+
+@dataclass(frozen=True)
+class LoginControls:
+    """Positions among the form's controls."""
+
+    user: int | None
+    password: int
+    button: Button | None
+
+
+def read_login(form: Evidence, buttons: Sequence[Button]) -> LoginControls | None:
+    """The user's password must never go to a form that signs up or changes it."""
+    controls = form.controls
+    passwords = [at for at, control in enumerate(controls) if control.kind == "password" and control.name]
+    if len(passwords) != 1 or "new-password" in controls[passwords[0]].get("autocomplete"):
+        return None
+    password = passwords[0]
+    boxes = [
+        item.positions[0] for item in form.questions if item.is_box and item.name and item.purpose != "none"
+    ]
+    working = [button for button in buttons if button.submits or button.postback]
+    after = [button for button in working if button.position is None or button.position > password]
+    button = next((item for item in after if mentions("signs_in", f"{item.text} {item.code}")), None)
+    button = button or next((item for item in after or working if item.position is not None), None)
+    # What the button says outweighs what the form is called.
+    names = [button.text, button.code] if button else []
+    told = (
+        mentions("signs_in", text)
+        for text in (*names, form.address, form.code)
+        if mentions("signs_in", text) or mentions("signs_up", text)
+    )
+    if not next(told, len(boxes) <= 1) or (len(boxes) > 3 and not is_page_wide(controls)):
+        return None
+    return LoginControls(max((at for at in boxes if at < password), default=None), password, button)

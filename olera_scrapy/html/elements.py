@@ -14,6 +14,10 @@ def around(element: HtmlElement, levels: int) -> str:
     )
 
 
+def is_inside(element: HtmlElement, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
 def is_repeated(element: HtmlElement) -> bool:
     """Whether it is part of one of several records or filters that are built alike."""
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from html import unescape
+from itertools import accumulate
 
 _NAME = r"[a-zA-Z][^\s<>/]*+"
 # A quoted value may hold ">", but only if its closing quote stands where one can.
@@ -175,10 +176,7 @@ class StrippedHtml:
 
     @cached_property
     def _starts(self) -> list[int]:
-        starts = [0]
-        for start, end in self._kept[:-1]:
-            starts.append(starts[-1] + end - start)
-        return starts
+        return list(accumulate((end - start for start, end in self._kept[:-1]), initial=0))
 
     def to_original(self, start: int, end: int) -> tuple[int, int]:
         first = bisect_right(self._starts, start) - 1

@@ -2,21 +2,16 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 
 from olera_scrapy.html.markup import TAG, StrippedHtml
 
-_PRE = re.compile(r"<pre(?=[\s>])[^<>]*+>((?:[^<]++|<(?!/?pre[\s>]))*+)", re.I)
+PRE = re.compile(r"<pre(?=[\s>])[^<>]*+>((?:[^<]++|<(?!/?pre[\s>]))*+)", re.I)
+"""A `<pre>`, with its content as group 1."""
 _GAP = re.compile(
     rf"<a\s(?:[^<]++|<(?!/?a[\s>]))*+</a>|{TAG.pattern}"
     r"|(?P<hr>[ \t\r]*+\n[ \t\r]*+\n\s*+)|(?P<br>[ \t\r]*+\n[ \t]*+)|(?P<spacer>[ \t]{2,}+|\t)",
     re.I,
 )
-
-
-def preformatted(html: str) -> Iterator[re.Match[str]]:
-    """Each `<pre>`, with its content as group 1."""
-    return _PRE.finditer(html)
 
 
 class LinedHtml(StrippedHtml):
@@ -28,7 +23,7 @@ class LinedHtml(StrippedHtml):
         self._lined: list[int] = [0]
         """Where each stretch between two added tags starts, without those tags and with them."""
         parts = []
-        for pre in preformatted(self.html):
+        for pre in PRE.finditer(self.html):
             for gap in _GAP.finditer(self.html, *pre.span(1)):
                 if gap.lastgroup:
                     parts.append(f"{self.html[self._plain[-1] : gap.end()]}<{gap.lastgroup}>")

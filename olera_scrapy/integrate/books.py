@@ -13,6 +13,7 @@ from olera_scrapy.domain.model import Record, load_domain
 from olera_scrapy.domain.names import word_set
 from olera_scrapy.domain.text import as_list, fold
 from olera_scrapy.domain.urls import lasting_part
+from olera_scrapy.domain.values import normalise
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
 from olera_scrapy.integrate.titles import Title, leading_words, parse_title, significant
 
@@ -34,8 +35,6 @@ _MOST_PEOPLE = 8
 
 def same_book(a: Mapping[str, object], b: Mapping[str, object]) -> bool:
     """Whether two records, as their sites gave them, are the same edition. Any field may be missing."""
-    from olera_scrapy.domain.values import normalise
-
     left, right = (normalise(record, load_domain()) for record in (a, b))
     if "isbn" in left and "isbn" in right:
         return left["isbn"] == right["isbn"]

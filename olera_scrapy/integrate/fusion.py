@@ -31,14 +31,10 @@ def fuse(claims: Sequence[tuple[str, Record]], domain: Domain) -> Fused:
         elif field.kind == "texts":
             values[name], sites = _united([(site, as_list(value)) for site, value in given])
         else:
-            parts = _PARTS.get(field.kind, _whole)
+            parts = _PARTS.get(field.kind, lambda text: [text])
             values[name], sites = _elected([(site, str(value)) for site, value in given], parts)
         sources[name] = sorted(sites)
     return Fused(values, sources)
-
-
-def _whole(text: str) -> list[str]:
-    return [text]
 
 
 _PARTS: dict[str, Callable[[str], list[str]]] = {

@@ -1,5 +1,6 @@
 """Listings, and the book that is a view over them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -85,8 +86,7 @@ def make_book(listings: Sequence[StoredListing], domain: Domain) -> Book:
 
 def _best_first(listings: Sequence[StoredListing], domain: Domain) -> list[StoredListing]:
     price, currency = field_of_kind(domain, "price"), field_of_kind(domain, "currency")
-    currencies = [each.values.get(currency, "") for each in listings if price in each.values]
-    counts = {str(code): currencies.count(code) for code in set(map(str, currencies))}
+    counts = Counter(str(each.values.get(currency, "")) for each in listings if price in each.values)
 
     def rank(listing: StoredListing) -> tuple[object, ...]:
         values = listing.values
@@ -94,6 +94,6 @@ def _best_first(listings: Sequence[StoredListing], domain: Domain) -> list[Store
         # Amounts in different currencies cannot be compared: the commonest currency goes first.
         amount = float(str(values.get(price, "inf")))
         unavailable = listing.gone, is_out_of_stock(values, domain), price not in values
-        return *unavailable, -counts.get(code, 0), code, amount, listing.site, str(sorted(values.items()))
+        return *unavailable, -counts[code], code, amount, listing.site, str(sorted(values.items()))
 
     return sorted(listings, key=rank)

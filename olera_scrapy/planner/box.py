@@ -1,7 +1,5 @@
 """The word queries of one search box: which word to ask next, or which to page further."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from olera_scrapy.forms.dimension import Dimension
@@ -14,15 +12,6 @@ from olera_scrapy.planner.vocabulary import UNSEEN, Ids, Stock
 
 _SAME_PAGES_TO_GIVE_UP = 5
 _CHUNK = 20_000
-
-
-class Paging(NamedTuple):
-    """Where a word's query stood after its latest page."""
-
-    total: float
-    shown: float
-    last_share: float
-    known_then: float
 
 
 class Box:
@@ -41,7 +30,8 @@ class Box:
         self._promises = np.zeros(0, np.float32)
         self._taken = np.zeros(0, np.bool_)
         self._open: dict[str, tuple[float, ...]] = {}
-        """For each word with a page left: its id, then its Paging."""
+        """For each word with a page left: its id, then its total, records shown, share of new ones and records
+        known, as of its latest page."""
         self._open_table: Floats | None = None
         self._fitted_at = -1
         self._odds = 0.0
@@ -82,7 +72,7 @@ class Box:
             total = self.form.runs[answer.step.query].total or 0
             shown = (before[2] if before else (answer.step.number - 1) * size) + len(answer.records)
             known = features.seen(self.vocabulary, ids)[0] + answer.new
-            self._open[term] = (ids[0], *Paging(total, shown, answer.new / len(answer.records), known))
+            self._open[term] = (ids[0], total, shown, answer.new / len(answer.records), known)
 
     def _learn_first(self, term: str, ids: Ids, answer: Answer) -> None:
         holders, size, clock = self.holders(term), self.form.page_size, self.stock.clock

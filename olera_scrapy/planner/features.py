@@ -62,7 +62,7 @@ def first_features(vocabulary: Vocabulary, ids: Ids, page_size: int, odds: float
 
 
 def later_features(vocabulary: Vocabulary, ids: Ids, paging: Floats, page_size: int) -> tuple[Floats, Floats]:
-    """Features and slots for the next pages. The rows of `paging` are those of `Paging`; no total is 0."""
+    """Features and slots for the next pages. In `paging`, a total of 0 stands for none."""
     total, shown, last_share, known_then = paging
     known = np.maximum(seen(vocabulary, ids), shown)
     once = vocabulary.counts[ONCE, ids]

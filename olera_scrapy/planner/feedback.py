@@ -101,7 +101,7 @@ class Feedback:
         query = answer.step.query
         form, splits = self._forms[query.form], self._splits[query.form]
         if trial := self._trials.pop(answer.step, None):
-            trial[0].reach.mark_tried(trial[1])
+            trial[0].reach.tried.add(trial[1])
             self._next_trial = 0
         box, term = self._box_of(form, query)
         if box:

@@ -34,7 +34,7 @@ class Reach:
         """Whether the box is for identifiers or amounts, where no word is worth asking."""
         self._hits: Counter[str] = Counter()
         self._misses: Counter[str] = Counter()
-        self._tried: set[str] = set()
+        self.tried: set[str] = set()
         self._pages = 0
         self._asked, self._taken = np.zeros(SHAPES), np.zeros(SHAPES)
         self._explained = self._unexplained = 0
@@ -83,7 +83,7 @@ class Reach:
         if self.is_exact or not is_open_ended or len(self._stock.records) < _RECORDS_STUDIED:
             return None
         for field in self._wordy:
-            if field.kind not in _WORTH_A_TRIAL or field.name in self.fields | self._tried:
+            if field.kind not in _WORTH_A_TRIAL or field.name in self.fields | self.tried:
                 continue
             sample = islice(reversed(self._stock.records.values()), 200)
             counts = Counter(term for record in sample for term in field_terms(record, field))
@@ -92,14 +92,11 @@ class Reach:
                     return field.name, term
         return None
 
-    def mark_tried(self, field: str) -> None:
-        self._tried.add(field)
-
     def _is_searched(self, name: str) -> bool:
         hits, misses = self._hits[name], self._misses[name]
         if name in self._labelled:
             return misses < _MISSES + 2 * hits
-        return hits > 2 * misses and hits >= (1 if name in self._tried else _HITS)
+        return hits > 2 * misses and hits >= (1 if name in self.tried else _HITS)
 
     def _places(self, term: str, record: Record) -> list[str]:
         return [field.name for field in self._wordy if term in field_terms(record, field)]

@@ -46,8 +46,6 @@ def _definition(database: Database) -> str | None:
 
 
 def _built(kind: type[T], data: dict[str, Any]) -> T:
-    known = {each.name: data[each.name] for each in fields(kind) if each.name in data}
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in known.items()
-    }
+    known = {each.name for each in fields(kind)} & data.keys()
+    given: dict[str, Any] = {it: tuple(data[it]) if isinstance(data[it], list) else data[it] for it in known}
     return kind(**given)

@@ -43,13 +43,11 @@ class LabelValues:
             connection.execute(self._add_value, found)
 
     def add_user_values(self, concept: str, values: Iterable[str]) -> None:
-        rows = [
-            {"concept": concept, "value": value, "source": USER} for value in sorted(set(map(fit, values)))
-        ]
+        wanted = sorted(set(map(fit, values)) - {""})
         adopt = self._database.insert(concept_values).on_conflict_do_update(
             index_elements=["concept", "value"], set_={"source": USER}
         )
-        if rows := [row for row in rows if row["value"]]:
+        if rows := [{"concept": concept, "value": value, "source": USER} for value in wanted]:
             with self._database.write() as connection:
                 connection.execute(adopt, rows)
 

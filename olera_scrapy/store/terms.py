@@ -31,11 +31,6 @@ def prefixes(domain: Domain) -> dict[str, str]:
     }
 
 
-def search_words(text: str) -> list[str]:
-    """The words of a query. Scripts without spaces are cut into overlapping pairs of characters."""
-    return _words(text, indexing=False)
-
-
 def exact_term(words: list[str]) -> str:
     """The term of a book whose main title is just these words."""
     telling = words[1:] if len(words) > 1 and words[0] in _ARTICLES else words
@@ -53,7 +48,7 @@ def book_terms(records: Iterable[Record], domain: Domain, hidden: bool) -> str:
             if prefix is None:
                 continue
             text = value if isinstance(value, str) else " ".join(value)
-            for word in _words(text, indexing=True):
+            for word in search_words(text, indexing=True):
                 terms[prefix + word] = None
             if field and field.role == "name":
                 terms[exact_term(search_words(_SUBTITLE.split(text, maxsplit=1)[0]))] = None
@@ -63,7 +58,8 @@ def book_terms(records: Iterable[Record], domain: Domain, hidden: bool) -> str:
     return " ".join(terms)
 
 
-def _words(text: str, indexing: bool) -> list[str]:
+def search_words(text: str, indexing: bool = False) -> list[str]:
+    """The words of a query or a book. Scripts without spaces are cut into overlapping pairs of characters."""
     text = fold(text)
     found: list[str] = _WORD.findall(text)
     if "'" in text or "’" in text:

@@ -1,9 +1,7 @@
 """The search page, and the export of its results."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import islice
 from math import ceil
 from urllib.parse import urlencode
 
@@ -17,6 +15,7 @@ from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.files import export
 from olera_scrapy.store.repository import Results
 from olera_scrapy.store.search import searchable
+from olera_scrapy.store.sql import batched
 from olera_scrapy.web.entries import entry_for, label_of
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
@@ -98,15 +97,9 @@ def export_results(request: Request) -> Response:
     if form == "xlsx":
         export.write(sheet, form, file := BytesIO())
         return Response(file.getvalue(), headers=headers, media_type=export.MEDIA_TYPES[form])
-    chunks = _joined(export.text_chunks(sheet, form))
+    # Each chunk costs a switch of threads, which takes longer than making a row.
+    chunks = map(b"".join, batched(export.text_chunks(sheet, form), _ROWS_A_CHUNK))
     return StreamingResponse(chunks, headers=headers, media_type=export.MEDIA_TYPES[form])
-
-
-def _joined(rows: Iterable[bytes]) -> Iterator[bytes]:
-    """Each chunk costs a switch of threads, which takes longer than making a row."""
-    remaining = iter(rows)
-    while chunk := b"".join(islice(remaining, _ROWS_A_CHUNK)):
-        yield chunk
 
 
 ROUTES = [Route("/", search_page), Route("/export.{form}", export_results)]

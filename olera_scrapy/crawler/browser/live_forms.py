@@ -17,7 +17,7 @@ from olera_scrapy.forms import Form, is_harmful_link
 from olera_scrapy.forms.buttons import Button, button_text
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control
 from olera_scrapy.forms.words import mentions, says
-from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.page import Page
 from olera_scrapy.sources.search.form_reader import FormReader
 
@@ -86,7 +86,7 @@ def openers(view: View) -> list[str]:
     found = []
     for element in pressables(view.tree()):
         link, caption = element.get("href", "#").strip().lower(), button_text(element)
-        scripted = link.startswith(("#", "javascript:")) and next(element.iterancestors("form"), None) is None
+        scripted = link.startswith(("#", "javascript:")) and not is_inside(element, "form")
         if scripted and len(caption.split()) <= 4 and not is_harmful_link(link.lstrip("#"), caption):
             button = _button(element)
             if button.searches or (mentions("catalogue", caption) and link[:2] in ("#/", "#!")):
@@ -136,7 +136,7 @@ def _as_buttons(tree: HtmlElement) -> list[HtmlElement]:
         if button.is_aside or mentions("load_more", button.text) or element.get("type") == "reset":
             element.tag = "span"
         elif real or button.searches or button.commits or element.get("role") == "button":
-            in_form = next(element.iterancestors("form"), None) is not None
+            in_form = is_inside(element, "form")
             submits = real and in_form and element.get("type", "submit").lower() != "button"
             element.set(_SEARCHES, "yes" if button.searches or submits else "")
             element.set("name", f"{element.get('name', '')} {number}")
@@ -190,7 +190,7 @@ def _holders(control: HtmlElement) -> Iterator[HtmlElement]:
 
 
 def _is_loose(control: HtmlElement) -> bool:
-    return control.get("form") is None and next(control.iterancestors("form"), None) is None
+    return control.get("form") is None and not is_inside(control, "form")
 
 
 def _in_record(button: HtmlElement) -> bool:

@@ -7,7 +7,7 @@ from olera_scrapy.forms import find_next_page, is_harmful_link
 from olera_scrapy.forms.buttons import button_text
 from olera_scrapy.forms.steps import Stepper
 from olera_scrapy.forms.words import mentions, says
-from olera_scrapy.html.elements import around, is_repeated
+from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.html.text import is_shown
 from olera_scrapy.page import Page
 
@@ -57,7 +57,7 @@ def pressables(tree: HtmlElement) -> list[HtmlElement]:
         if element.tag in ("input", "select", "textarea"):
             wanted = element.get("type", "").lower() in ("submit", "button", "image")
         else:
-            inside = next(element.iterancestors("a", "button"), None) is not None
+            inside = is_inside(element, "a", "button")
             wanted = not inside and (element.tag in ("a", "button") or element.find(f".//*[@{MARK}]") is None)
         if wanted:
             found.append(element)
@@ -66,7 +66,7 @@ def pressables(tree: HtmlElement) -> list[HtmlElement]:
 
 def _may_turn_the_page(element: HtmlElement, caption: str) -> bool:
     """Not a record called "Next", nor the next step of a sign-up or a dialog."""
-    if next(element.iterancestors("h1", "h2", "h3", "h4"), None) is not None or is_harmful_link("", caption):
+    if is_inside(element, "h1", "h2", "h3", "h4") or is_harmful_link("", caption):
         return False
     for level, holder in enumerate(element.iterancestors()):
         is_dialog = holder.tag == "dialog" or holder.get("role") in ("dialog", "alertdialog")
@@ -85,7 +85,7 @@ def _is_free(element: HtmlElement) -> bool:
     return not (
         element.get("disabled") is not None
         or element.get("aria-expanded") is not None
-        or next(element.iterancestors("nav", "header", "aside", "footer", "li", "article"), None) is not None
+        or is_inside(element, "nav", "header", "aside", "footer", "li", "article")
         or (parent is not None and len(parent) > 1 and is_repeated(parent) and not _holds_a_list(parent))
         or mentions("not_a_page", around(element, 3))
     )

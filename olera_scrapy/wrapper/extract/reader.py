@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from olera_scrapy.domain.text import before_ellipsis, has_ellipsis, squeeze
 from olera_scrapy.html.markup import BLOCK, attribute, folded_text, is_closer, opener_of
@@ -49,9 +48,6 @@ class BlockMatch:
     end: int
     parts: Sequence[str]
     plan: BlockPlan
-
-    def offsets(self) -> list[int]:
-        return list(accumulate(map(len, self.parts), initial=self.start))
 
     def values(self) -> Values:
         values: Values = []

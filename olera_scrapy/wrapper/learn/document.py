@@ -65,9 +65,9 @@ class Document:
             index = self.tree.ends[index] + 1
         return found
 
-    def wording_before(self, index: int, reach: int = 10) -> int | None:
+    def wording_before(self, index: int) -> int | None:
         """The nearest text before a token that is more than punctuation."""
-        before = range(index - 1, max(-1, index - 1 - reach), -1)
+        before = range(index - 1, max(-1, index - 11), -1)
         return next((i for i in before if self.texts[i] and self.symbol(i).kind != "sign"), None)
 
     def enclosed(self, start: int, end: int) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import folded_text
-from olera_scrapy.html.preformatted import preformatted
+from olera_scrapy.html.preformatted import PRE
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extract.lists import ListFinder
@@ -88,7 +88,7 @@ def learn_extractor(
 
 
 def _is_preformatted(pages: Sequence[Page], example: Example, values: Values) -> bool:
-    texts = (folded_text(pre[1]) for pre in preformatted(pages[example.page].html))
+    texts = (folded_text(pre[1]) for pre in PRE.finditer(pages[example.page].html))
     return any(items[0] in text for text in texts for items in values.values())
 
 

@@ -239,14 +239,10 @@ def _repeated(example: PlacedExample) -> int:
 def _lone(trials: list[Trial]) -> Trial:
     """With one result to learn from, only the tags can say where a record begins and ends."""
     document = trials[0].example.document
-    if trials[0].block.span and document.tokens[trials[0].block.first] in tags("tr dt"):
-        return trials[0]
+    opener = document.tokens[trials[0].block.first]
     # Further groups would stand beside the only one, each under a heading of its own.
-    if (
-        trials[0].block.span
-        and document.tokens[trials[0].block.first] in _HEADINGS
-        and is_group(trials[0].example)
-    ):
+    heads_group = opener in _HEADINGS and is_group(trials[0].example)
+    if trials[0].block.span and (opener in tags("tr dt") or heads_group):
         return trials[0]
     elements = [trial for trial in trials if not trial.block.span]
     items = [trial for trial in elements[:3] if document.tokens[trial.block.first] in _ITEMS]

@@ -202,14 +202,14 @@ def names_field(text: str, name: str) -> bool:
     return len(ours) > 2 and fuzz.ratio(ours, theirs) >= 85
 
 
-def placements(document: Document, occurrences: Occurrences, most: int = 3) -> list[list[Occurrence]]:
+def placements(document: Document, occurrences: Occurrences) -> list[list[Occurrence]]:
     """Ways to take one occurrence of each value so that they lie close together, the likeliest first."""
     ranked: dict[tuple[Occurrence, ...], float] = {}
     for pivot in _pivots(occurrences)[:8]:
         chosen = tuple(_around(document, occurrences, pivot))
         first, last = min(it.first for it in chosen), max(it.last for it in chosen)
         ranked[chosen] = sum(it.cost for it in chosen) + math.log2(last - first + 8)
-    return [list(chosen) for chosen in sorted(ranked, key=ranked.__getitem__)[:most]]
+    return [list(chosen) for chosen in sorted(ranked, key=ranked.__getitem__)[:3]]
 
 
 def _pivots(occurrences: Occurrences) -> list[Occurrence]:

@@ -157,7 +157,7 @@ def _headings(
 
 
 def _cells(match: BlockMatch, prefix: str, source: StrippedHtml, page: int) -> Iterator[tuple[str, Cell]]:
-    plan, offsets = match.plan, match.offsets()
+    plan, offsets = match.plan, list(accumulate(map(len, match.parts), initial=match.start))
     signature = match.reader.template.signature
     picked: defaultdict[int, dict[tuple[int, int], None]] = defaultdict(dict)
     for pick in plan.fit.picks:
