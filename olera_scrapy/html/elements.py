@@ -1,12 +1,8 @@
 """What the markup around an element tells of it."""
 
-from __future__ import annotations
-
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from lxml.html import HtmlElement
+from lxml.html import HtmlElement
 
 
 def around(element: HtmlElement, levels: int) -> str:
@@ -16,6 +12,10 @@ def around(element: HtmlElement, levels: int) -> str:
     return " ".join(
         filter(None, (item.get(name) for item in named for name in ("class", "id", "aria-label")))
     )
+
+
+def is_inside(element: HtmlElement, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
 
 
 def is_repeated(element: HtmlElement) -> bool:

@@ -23,7 +23,6 @@ from olera_scrapy.store.waiting import Interruption, Wait, Watchdog
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
-__all__ = ["Database", "NoDatabaseError", "without_password"]
 
 T = TypeVar("T")
 

@@ -16,8 +16,6 @@ from olera_scrapy.store.readings import Reading
 from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
 from olera_scrapy.store.sql import rows_in, run
 
-__all__ = ["Added", "Sightings"]
-
 _Keyed = tuple[int, Listing]
 
 

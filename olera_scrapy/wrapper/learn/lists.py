@@ -1,7 +1,5 @@
 """Learning the template of a list: which block is one record, and which other blocks are records too."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -14,7 +12,7 @@ from statistics import mean, median
 from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.reader import BlockMatch
-from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, resembling, stripes
+from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, stripes
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, first_signature
 from olera_scrapy.wrapper.learn.generalise import generalise, highlighted_fields, row_of, sample, with_samples
@@ -76,7 +74,6 @@ class Trial:
 def try_block(example: PlacedExample, block: Block, documents: Sequence[Document], fewest: int = 1) -> Trial:
     """Approximate matching of the enclosed block, on the training pages that could have `fewest` records."""
     threshold = example.threshold
-    peers = [in_like_places(document, example.document, block.first) for document in documents]
     example = replace(example, stripes=stripes(example, block))
     signature = first_signature(example, block.first, block.last)
     if threshold is not None:
@@ -107,8 +104,8 @@ def try_block(example: PlacedExample, block: Block, documents: Sequence[Document
         )
 
     trial = Trial(example, block, template, [])
-    for document, places in zip(documents, peers, strict=True):
-        starts = resembling(document, places, signature) if len(places) >= fewest else set()
+    for document in documents:
+        starts = in_like_places(document, example.document, block.first)
         trial.rows.append(
             finder.candidates(document.html, accepts, (0, len(document.html)), starts)
             if len(starts) >= fewest
@@ -242,14 +239,10 @@ def _repeated(example: PlacedExample) -> int:
 def _lone(trials: list[Trial]) -> Trial:
     """With one result to learn from, only the tags can say where a record begins and ends."""
     document = trials[0].example.document
-    if trials[0].block.span and document.tokens[trials[0].block.first] in tags("tr dt"):
-        return trials[0]
+    opener = document.tokens[trials[0].block.first]
     # Further groups would stand beside the only one, each under a heading of its own.
-    if (
-        trials[0].block.span
-        and document.tokens[trials[0].block.first] in _HEADINGS
-        and is_group(trials[0].example)
-    ):
+    heads_group = opener in _HEADINGS and is_group(trials[0].example)
+    if trials[0].block.span and (opener in tags("tr dt") or heads_group):
         return trials[0]
     elements = [trial for trial in trials if not trial.block.span]
     items = [trial for trial in elements[:3] if document.tokens[trial.block.first] in _ITEMS]

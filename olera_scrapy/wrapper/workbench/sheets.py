@@ -1,7 +1,5 @@
 """The spreadsheet: a row for each record found, and a column for each slot, named or not."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -159,7 +157,7 @@ def _headings(
 
 
 def _cells(match: BlockMatch, prefix: str, source: StrippedHtml, page: int) -> Iterator[tuple[str, Cell]]:
-    plan, offsets = match.plan, match.offsets()
+    plan, offsets = match.plan, list(accumulate(map(len, match.parts), initial=match.start))
     signature = match.reader.template.signature
     picked: defaultdict[int, dict[tuple[int, int], None]] = defaultdict(dict)
     for pick in plan.fit.picks:
