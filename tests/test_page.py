@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from scrapy.http import HtmlResponse, Response
 
 from olera_scrapy import Page
+from olera_scrapy.cli import build_app
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.harvest.fetch import load_pages
 from olera_scrapy.site import same_site
+from tests.support.processes import olera
 from tests.support.shop import Shop, redirect
 
 TEXTS = {
@@ -113,3 +115,8 @@ def test_the_package_and_its_help_load_neither_scrapy_nor_sqlalchemy(code):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
     )
     assert not {"scrapy", "sqlalchemy", "numpy", "rich"} & set(loaded.split())
+
+
+def test_every_command_shows_its_help():
+    for command in build_app().registered_commands:
+        assert "Usage" in olera(command.name, "--help").stdout
