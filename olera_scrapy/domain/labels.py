@@ -64,6 +64,7 @@ class _Synonyms:
                     found.append((self.phrases[phrase], size, 1.0))
                     break
             else:
+                size = 1
                 if name := self._misspelt(words[start]) or self._compound(words[start]):
                     found.append((name, 1, 0.85))
             start += size

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from olera_scrapy.errors import InputError
+from olera_scrapy.toml_text import toml_data
 
 Record = dict[str, str | list[str]]
 
@@ -31,6 +32,8 @@ KINDS = (
     "image",
 )
 ROLES = ("name", "creator", "identifier", "offer")
+_TEXT_KEYS = ("name", "singular", "plural", "extends")
+_TOP_KEYS = (*_TEXT_KEYS, "nouns", "types", "fields", "concepts")
 
 
 @dataclass(frozen=True)
@@ -86,25 +89,48 @@ class Domain:
 @cache
 def load_domain(name: str = "books") -> Domain:
     """A built-in domain by name, or a domain file by path."""
-    return _build(_read(name), name)
+    try:
+        return _build(_read(name), name)
+    except RecursionError:
+        raise InputError(f"{name} nests too deeply to be a domain file. Check the name.") from None
+
+
+def _built_in() -> list[str]:
+    names = (item.name for item in resources.files(__package__).iterdir())
+    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
 def _read(name: str) -> dict[str, Any]:
-    folder = resources.files(__package__)
+    is_file, known = name.lower().endswith(".toml"), _built_in()
     try:
-        source = Path(name) if name.endswith(".toml") else folder / f"{name}.toml"
-        data = tomllib.loads(source.read_text("utf-8-sig"))
-    except OSError:
-        known = sorted(item.name[:-5] for item in folder.iterdir() if item.name.endswith(".toml"))
+        if not is_file and name not in known:
+            raise FileNotFoundError
+        data = toml_data(
+            (Path(name) if is_file else resources.files(__package__) / f"{name}.toml").read_bytes()
+        )
+    except FileNotFoundError:
         raise InputError(
             f"There is no domain {name!r}. Name one of {', '.join(known)}, or a .toml domain file."
         ) from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{name} is not TOML in UTF-8: {error}. Correct the file.") from None
-    parent = data.pop("extends", None)
-    if parent is not None and (not isinstance(parent, str) or parent.endswith(".toml")):
-        raise InputError(f'{name}: `extends` must name a built-in domain, such as "books".')
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise InputError(f"{name} is not TOML: {error}. Correct the file.") from None
+    _check_top(data, name)
+    if (parent := data.pop("extends", "")) and parent not in known:
+        raise InputError(f"{name}: `extends` is {parent!r}. Name a built-in domain: {', '.join(known)}.")
     return _merged(_read(parent), data) if parent else data
+
+
+def _check_top(data: dict[str, Any], source: str) -> None:
+    for key, value in data.items():
+        if key in _TEXT_KEYS and not isinstance(value, str):
+            raise InputError(f'{source}: `{key}` must be one text. Write it as {key} = "...".')
+        # Any other key may be a note of the file's author.
+        if key not in _TOP_KEYS and (meant := get_close_matches(key.lower(), _TOP_KEYS, 1, 0.8)):
+            raise InputError(f"{source}: there is no key {key!r}. Write `{meant[0]}`.")
 
 
 def _merged(base: Any, extra: Any) -> Any:
@@ -128,8 +154,14 @@ def _build(data: dict[str, Any], source: str) -> Domain:
     def tables(section: str, *keys: str) -> dict[str, dict[str, Any]]:
         found = data.get(section, {})
         for name, table in found.items() if isinstance(found, dict) else [("NAME", None)]:
-            if not isinstance(table, dict) or set(table) - set(keys):
-                raise InputError(f"{source}: [{section}.{name}] must be a table with only {', '.join(keys)}.")
+            if not (name.strip() and name.isprintable()):
+                raise InputError(f"{source}: {name!r} is no name for one of the {section}. Rename it.")
+            if not isinstance(table, dict):
+                raise InputError(f"{source}: `{section}` holds no tables. Write each as [{section}.{name}].")
+            if stray := [key for key in table if key not in keys]:
+                raise InputError(
+                    f"{source}: [{section}.{name}] has the key {stray[0]!r}. Use only {', '.join(keys)}."
+                )
         return dict(found)
 
     concepts = {
@@ -143,6 +175,10 @@ def _build(data: dict[str, Any], source: str) -> Domain:
             raise InputError(
                 f"{source}: [fields.{name}] needs a kind among {', '.join(KINDS)}, "
                 f"and no role or one among {', '.join(ROLES)}."
+            )
+        if role == "name" and kind in ("price", "count"):
+            raise InputError(
+                f'{source}: [fields.{name}] names a record, and is no {kind}. Give it kind = "text".'
             )
         asked_as = [list(concept.labels) for concept in concepts.values() if concept.fields == (name,)]
         labels = texts([name, table.get("labels", []), asked_as])

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import re
-import tomllib
 from difflib import get_close_matches
 from typing import Any, NoReturn, TypeVar
 
 from olera_scrapy.errors import RuleError
 from olera_scrapy.site import site_of
+from olera_scrapy.toml_text import toml_data
 
 MAX_RULE_BYTES = 1024 * 1024
 _TYPES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
@@ -93,9 +91,7 @@ def parse_toml(source: str | bytes, name: str) -> dict[str, Any]:
             f"{name} is larger than {MAX_RULE_BYTES >> 20} MiB, so it is no rule. Check the name."
         )
     try:
-        # Windows editors and PowerShell's `>` write UTF-16. A rule starts with ASCII, as JSON does.
-        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
-        return tomllib.loads(re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff")))
+        return toml_data(source)
     except UnicodeDecodeError as error:
         raise RuleError(f"{name} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
     except ValueError as error:
