@@ -13,6 +13,7 @@ from olera_scrapy.store.repository import Listing, Repository
 from tests.support.processes import olera
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
 def lines(text):
@@ -91,3 +92,15 @@ def test_a_listing_of_a_format_1_database_is_known_again_with_another_field(db):
                 listing = Listing(old.site, raw, normalise(raw, repository.domain, old.page))
                 assert repository.add(connection, [listing]).changed == 1
         assert repository.counts("127.0.0.1:39877").listings == len(stored)
+
+
+def test_a_format_2_database_keeps_its_listings_and_its_undo_log(tmp_path):
+    """That of format 1, with one more site whose rule was repaired."""
+    db = shutil.copy(FORMAT_2 / "olera.db", tmp_path)
+    then = lines((FORMAT_2 / "listings.jsonl").read_text("utf-8"))
+    now = lines(olera("export", "--by", "listing", "--db", db).stdout)
+    assert [{name: new.get(name) for name in old} for old, new in zip(then, now, strict=True)] == then
+    with Database.open(db) as database:
+        repository = Repository(database)
+        assert (repository.pending_repair("market"), repository.take_back("market")) == ("first", 2)
+        assert [each.values["price"] for each in repository.listings("market")] == ["5.00"]
