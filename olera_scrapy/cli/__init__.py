@@ -10,6 +10,7 @@ from importlib import import_module
 import typer
 
 from olera_scrapy.cli import commands
+from olera_scrapy.cli.streams import guarded_streams
 from olera_scrapy.errors import OleraError
 
 
@@ -37,10 +38,9 @@ def main() -> None:
     gc.set_threshold(50_000, 10, 10)
     atexit.register(gc.freeze)
     try:
-        build_app()(prog_name="olera")
+        with guarded_streams():
+            build_app()(prog_name="olera")
     except OleraError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        with guarded_streams():
+            print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again while closing stdout.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

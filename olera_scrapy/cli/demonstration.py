@@ -1,11 +1,14 @@
 """The demo: two shops are taught a rule from one example, and the third gets by with none."""
 
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from olera_scrapy.cli.streams import styled
+from olera_scrapy.controls import escape_controls
 from olera_scrapy.demo.server import serving
 from olera_scrapy.demo.shops import Shop, open_shops
 from olera_scrapy.demo.stock import read_stock
@@ -88,9 +91,9 @@ def _show_books(db: Path) -> None:
             f"{one.values.get('currency', '')} {one.values.get('price', '')}" for one in book.listings
         )
         cells = (", ".join(as_list(book.values.get(name))) for name in ("title", "author", "isbn"))
-        table.add_row(*map(Text, (*cells, ", ".join(prices))))
+        table.add_row(*(Text(escape_controls(cell)) for cell in (*cells, ", ".join(prices))))
     print(
         f"\n{sum(len(book.listings) for book in books)} listings were merged into {len(books)} books, among them:\n"
     )
-    Console().print(table)
+    Console(file=styled(sys.stdout)).print(table)
     print()

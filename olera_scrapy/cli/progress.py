@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
+from olera_scrapy.cli.streams import styled
+from olera_scrapy.controls import escape_controls
 from olera_scrapy.crawler.run import crawl
 from olera_scrapy.harvest.outcome import Outcome, summary
 
@@ -21,7 +23,7 @@ class Display(Protocol):
 class Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a live display stands in for it.
-        print(f"{record.levelname.capitalize()}: {self.format(record)}", file=sys.stderr)
+        print(f"{record.levelname.capitalize()}: {escape_controls(self.format(record))}", file=sys.stderr)
 
 
 def _line(outcome: Outcome) -> str:
@@ -37,6 +39,10 @@ def _line(outcome: Outcome) -> str:
     )
 
 
+def _lines(outcomes: list[Outcome]) -> str:
+    return escape_controls("\n".join(map(_line, outcomes)))
+
+
 @contextmanager
 def _display() -> Iterator[Display]:
     if sys.stderr.isatty():
@@ -45,9 +51,12 @@ def _display() -> Iterator[Display]:
         from rich.text import Text
 
         with Live(
-            console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+            console=Console(file=styled(sys.stderr)),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
         ) as live:
-            yield lambda outcomes: live.update(Text("\n".join(map(_line, outcomes))), refresh=True)
+            yield lambda outcomes: live.update(Text(_lines(outcomes)), refresh=True)
         return
     due = time.monotonic() + LINE_SECONDS
 
@@ -55,7 +64,7 @@ def _display() -> Iterator[Display]:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + LINE_SECONDS
-            print(*map(_line, outcomes), sep="\n", file=sys.stderr)
+            print(_lines(outcomes), file=sys.stderr)
 
     yield now_and_then
 

@@ -62,7 +62,16 @@ class ItemReader:
                 key = listing_key(site, reading.values, domain, asked=asked)
             detail = bool(delivery and delivery.completes)
             link = (delivery and delivery.page.link) or page
-            reading.listing = Listing(site, reading.raw, reading.values, link, query, key, detail)
+            reading.listing = Listing(
+                site,
+                reading.raw,
+                reading.values,
+                link,
+                query,
+                key,
+                detail,
+                cut_off=bool(delivery and delivery.cut_off),
+            )
         return reading.listing
 
     def _site(self, fields: dict[str, Any]) -> str:

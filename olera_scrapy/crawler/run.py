@@ -84,6 +84,7 @@ def _settings(overrides: Mapping[str, object], use_project: bool) -> Settings:
     settings = get_project_settings() if use_project and closest_scrapy_cfg() else Settings()
     if not any("olera_scrapy" in str(addon) for addon in settings["ADDONS"]):
         settings = Settings({"ADDONS": {ADDON: 500}})
+    settings.set("LOG_COLOR", False, "project")  # The command shows escape codes as text.
     for name, value in overrides.items():
         try:
             settings.set(name, value, "cmdline")

@@ -1,5 +1,6 @@
 """Comparing text the way people and search boxes do, and telling when it is cut short."""
 
+import html
 import re
 import unicodedata
 
@@ -7,6 +8,7 @@ _WORD = re.compile(r"[^\W_]+")
 # Only the marks that Latin, Greek and Cyrillic letters take: in other scripts a mark changes the letter.
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
+_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _ET_AL = re.compile(r"\bet al\b")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"})
 
@@ -16,8 +18,15 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
+def without_entities(text: str) -> str:
+    """`text` with "&amp;" and the like read as their characters. For comparing and parsing, not for showing."""
+    return _ENTITY.sub(lambda found: html.unescape(found[0]), text)
+
+
 def fold(text: str) -> str:
-    """`text` without case and accents."""
+    """`text` without case, accents and left-over entities."""
+    if "&" in text:
+        text = without_entities(text)
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))

@@ -1,6 +1,5 @@
 """Turning the values that a site shows into values that can be compared, by the kind of each field."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -13,6 +12,7 @@ from olera_scrapy.domain.languages import parse_language
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price
+from olera_scrapy.domain.text import without_entities
 from olera_scrapy.domain.urls import parse_url, with_query_in
 
 # Zero-width joiners stay: Persian and Indic spelling needs them.
@@ -20,7 +20,6 @@ _UNPRINTABLE = re.compile(
     r"\x1b\[[0-9;]{0,20}m|"  # A terminal's colour code
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ufffe\uffff\ud800-\udfff]"
 )
-_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _MISREAD_UTF8 = re.compile("[ÂÃÄÅ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â€")
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:[,.' ][0-9]{3})+|[0-9]{1,12})(?![0-9])")
 _PAGES = re.compile(rf"(?i)({_NUMBER.pattern}) ?(?:p\b|pp\b|pag|pág|s\.|seiten|стр|页|頁)")
@@ -36,7 +35,7 @@ def normalise(
     for name, given in record.items():
         field = fields.get(name)
         kind = field.kind if field else None
-        texts = _texts(given, is_url=kind in ("url", "image"))
+        texts = _texts(given, _TIDY.get(kind, plain))
         if not texts:
             continue
         value: str | list[str] | None
@@ -54,7 +53,7 @@ def normalise(
             values[name] = value
     price, currency = field_of_kind(domain, "price"), field_of_kind(domain, "currency")
     lacks_currency = price in values and currency and currency not in values
-    if lacks_currency and (code := parse_currency(" ".join(_texts(record[price])))):
+    if lacks_currency and (code := parse_currency(" ".join(_texts(record[price], plain)))):
         values[currency] = code
     return values
 
@@ -75,17 +74,32 @@ def is_usable(values: Record, domain: Domain) -> bool:
 
 
 def clean(text: str) -> str:
-    """`text` without left-over entities, misread UTF-8, control characters and runs of white space."""
-    if text.isascii() and text.isprintable() and ("&" not in text or ";" not in text):
+    """`text` without misread UTF-8, control characters and runs of white space.
+
+    What looks like an entity stays: the page's own have been read already, so this one is part of the text.
+    """
+    if text.isascii() and text.isprintable():
         return " ".join(text.split())
-    # Some feeds escape twice or more.
+    return _settled(text, _tidied)
+
+
+def plain(text: str) -> str:
+    """`text` cleaned, and without the entities that a site which escapes twice leaves in it."""
+    if "&" not in text or ";" not in text:
+        return clean(text)
+    return _settled(text, lambda text: _tidied(without_entities(text)))
+
+
+def _settled(text: str, step: Callable[[str], str]) -> str:
     for _ in range(5):
-        before = text
-        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
-        text = " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", _reread(text))).split())
+        before, text = text, step(text)
         if text == before:
             break
     return text
+
+
+def _tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", _reread(text))).split())
 
 
 def _reread(text: str) -> str:
@@ -98,11 +112,10 @@ def _reread(text: str) -> str:
     return text
 
 
-def _texts(given: object, is_url: bool = False) -> list[str]:
-    if type(given) is str and not is_url:
-        return [text] if (text := clean(given)) else []
+def _texts(given: object, tidy: Callable[[str], str]) -> list[str]:
+    if type(given) is str:
+        return [text] if (text := tidy(given)) else []
     items = given if isinstance(given, list | tuple) else [given]
-    tidy = _clean_url if is_url else clean
     return [text for item in items if item is not None and (text := tidy(str(item)))]
 
 
@@ -136,6 +149,12 @@ def _code(text: str) -> str | None:
 def _first(parse: Callable[[str], str | None]) -> Callable[[list[str]], str | None]:
     return lambda texts: next(filter(None, map(parse, texts)), None)
 
+
+_TIDY: dict[str | None, Callable[[str], str]] = {
+    **dict.fromkeys((None, "text", "prose", "code"), clean),
+    **dict.fromkeys(("url", "image"), _clean_url),
+}
+"""The other kinds are parsed, and an entity's ";" or digits would be misread there."""
 
 _BY_KIND: dict[str, Callable[[list[str]], str | list[str] | None]] = {
     "text": _text,

@@ -8,22 +8,25 @@ from decimal import Decimal
 
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.errors import InputError
+from olera_scrapy.files.formulas import restored
 
 __all__ = ["ERRORS", "cell_text"]
 
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE][+-]?[0-9]{1,2}")
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")
-_FORCED_TEXT = re.compile(r"""="([^"]*)"|'([=+@-].*|[0-9X-]+)""", re.DOTALL)
+_FORCED_TEXT = re.compile(r"""="([^"]*)"|'([0-9X-]+)""")
 ERRORS = frozenset(["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
 _DAY_ZERO = date(1899, 12, 30)
 
 
-def cell_text(cell: object, kind: str, where: str) -> str:
-    """The text that was typed into a cell of a field of this kind."""
+def cell_text(cell: object, kind: str, where: str, *, is_csv: bool = True, is_ours: bool = False) -> str:
+    """The text that was typed into a cell of a field of this kind. `is_ours` if `olera export` wrote it."""
     if isinstance(cell, str):
         text = cell.strip()
-        if forced := _FORCED_TEXT.fullmatch(text):
+        if not is_ours and (forced := _FORCED_TEXT.fullmatch(text)) and _is_forced(forced, kind, is_csv):
             text = forced[1] or forced[2] or ""
+        elif is_csv and (is_ours or text.startswith("'")):
+            text = restored(text)
     else:
         text = _shown(cell, kind)
     if kind == "isbn":
@@ -35,6 +38,11 @@ def cell_text(cell: object, kind: str, where: str) -> str:
     if kind == "date" and len(text) == 5 and text.isdecimal():
         return (_DAY_ZERO + timedelta(int(text))).isoformat()
     return text
+
+
+def _is_forced(found: re.Match[str], kind: str, is_csv: bool) -> bool:
+    """Whether the marks are there to keep digits as text. A title such as '48 has its own apostrophe."""
+    return kind not in ("text", "prose") or (is_csv and found[2] is None)
 
 
 def _shown(cell: object, kind: str) -> str:

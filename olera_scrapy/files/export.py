@@ -1,16 +1,23 @@
 """Writing books or listings as JSON Lines, CSV or xlsx, one row at a time."""
 
 import csv
+import errno
 import io
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from tempfile import gettempdir
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
+from olera_scrapy.controls import escape_controls
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.errors import InputError
+from olera_scrapy.files.formulas import FORMULA_STARTS, disarmed
 from olera_scrapy.integrate.listings import Book, StoredListing
 
 __all__ = ["MEDIA_TYPES", "Export", "book_sheet", "listing_sheet", "text_chunks", "write"]
@@ -28,8 +35,7 @@ MEDIA_TYPES = {
 
 _ROWS_A_SHEET = 1_048_575
 _LONGEST_CELL = 32_767
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ def _json_line(row: dict[str, Any]) -> bytes:
 
 def _cells(row: dict[str, Any], columns: Sequence[str]) -> list[str]:
     other = {name: value for name, value in row.items() if name not in columns and name not in NESTED}
-    row = row | {"other": json.dumps(other, ensure_ascii=False) if other else ""}
+    row = row | {"other": escape_controls(json.dumps(other, ensure_ascii=False)) if other else ""}
     return [_ILLEGAL.sub("\ufffd", _cell(row.get(name, ""))) for name in columns]
 
 
@@ -119,9 +125,7 @@ def _csv_lines(sheet: Export) -> Iterator[bytes]:
     def line(cells: Iterable[str]) -> bytes:
         buffer.seek(0)
         buffer.truncate()
-        writer.writerow(
-            f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell for cell in cells
-        )
+        writer.writerow(map(disarmed, cells))
         return buffer.getvalue().encode()
 
     # Without the byte order mark, Excel reads UTF-8 as the local code page.
@@ -134,10 +138,29 @@ def _csv_lines(sheet: Export) -> Iterator[bytes]:
 
 
 def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     workbook = Workbook(write_only=True)
+    try:
+        _fill(workbook, sheet)
+        # `workbook.save` would leave the archive open after a failure, to fail again when it is collected.
+        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+            ExcelWriter(workbook, archive).write_data()
+    except SerialisationError as error:
+        # Each sheet goes through a temporary file, and lxml names that file's errors as in "IO_ENOSPC".
+        number = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+        raise OSError(number, f"{os.strerror(number)} (in {gettempdir()})") from None
+    finally:
+        for page in workbook.worksheets:
+            with suppress(Exception):  # Closed already, or failing once more.
+                page.close()
+
+
+def _fill(workbook: Any, sheet: Export) -> None:
+    from openpyxl.cell import WriteOnlyCell
+
     numbers = {name for name, field in sheet.domain.fields.items() if field.kind in ("price", "count")}
 
     def new_page() -> Any:
@@ -151,7 +174,7 @@ def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
             return float(text) if text else None
         made = WriteOnlyCell(page, text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…")
         made.data_type = "s"  # Never a formula or an error value, whatever it starts with.
-        if text[0] in _FORMULA_STARTS or text.isdigit():
+        if text[0] in FORMULA_STARTS or text.isdigit():
             made.number_format = "@"  # And it stays text when it is edited.
         return made
 
@@ -161,4 +184,3 @@ def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
             page = new_page()
         cells = zip(sheet.columns, _cells(row, sheet.columns), strict=True)
         page.append([cell(page, column, text) for column, text in cells])
-    workbook.save(file)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.model import Domain
-from olera_scrapy.domain.values import clean
+from olera_scrapy.domain.values import plain
 
 __all__ = ["SITE", "column_names", "heading_text", "plain_heading"]
 
@@ -20,7 +20,7 @@ _SURE = 0.76
 
 
 def heading_text(cell: object) -> str:
-    return "" if cell is None else clean(str(cell))
+    return "" if cell is None else plain(str(cell))
 
 
 def plain_heading(heading: str, domain: Domain) -> str:

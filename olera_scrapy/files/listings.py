@@ -70,7 +70,7 @@ class _ListingReader:
             self._check(raw, values, where)
             if not is_usable(values, self._domain):
                 self._warn(f"{where} was left out: it has no {' or '.join(self._essential)}.")
-            elif self._is_total(cells, values):
+            elif self._is_total(cells, values) and not _our_columns(headings):
                 self._warn(f"{where} was left out: it is a row of totals.")
             elif dict(zip(headings, cells, strict=False)).get("gone") in (True, "yes"):
                 self._warn(f"{where} was left out: it is marked as gone.")
@@ -82,8 +82,7 @@ class _ListingReader:
 
     def _column_names(self, headings: tuple[str, ...]) -> list[str]:
         """The columns that `olera export` adds are named "", and are not read back."""
-        ours = [columns for columns in (BOOK_COLUMNS, LISTING_COLUMNS) if set(columns) <= set(headings)]
-        skipped = {*ours[0], *NESTED} if ours else set()
+        skipped = {*ours, *NESTED} if (ours := _our_columns(headings)) else set()
         names = iter(column_names([heading for heading in headings if heading not in skipped], self._domain))
         return ["" if heading in skipped else next(names) for heading in headings]
 
@@ -133,15 +132,17 @@ class _ListingReader:
 
     def _record(self, headings: tuple[str, ...], cells: Cells, where: str) -> Record:
         raw: Record = {}
-        headed = None
-        for heading, name, cell in zip(headings, self._names(headings), cells, strict=False):
+        headed, names = None, self._names(headings)
+        is_csv, is_ours = self._table.form == "text", bool(_our_columns(headings))
+        for heading, name, cell in zip(headings, names, cells, strict=False):
             if not name or is_blank(cell):
                 continue
-            if isinstance(cell, str) and cell.strip() in ERRORS:
+            if isinstance(cell, str) and cell.strip() in ERRORS and not is_ours:
                 self._warn(f"{where}: the {name} is the spreadsheet error {cell.strip()}, and was not used.")
                 continue
             kind = field.kind if (field := self._domain.fields.get(name)) else ""
-            texts = [cell_text(each, kind, where) for each in (cell if isinstance(cell, list) else [cell])]
+            given = cell if isinstance(cell, list) else [cell]
+            texts = [cell_text(each, kind, where, is_csv=is_csv, is_ours=is_ours) for each in given]
             if kind == "date":
                 texts = [self._date(text, where) for text in texts]
             if texts := as_list(raw.get(name)) + list(filter(None, texts)):
@@ -192,6 +193,12 @@ class _ListingReader:
         first = next(cell for cell in cells if not is_blank(cell))
         roles = {self._domain.fields[name].role for name in values if name in self._domain.fields}
         return bool(_TOTAL.fullmatch(str(first).strip())) and roles.isdisjoint(("creator", "identifier"))
+
+
+@lru_cache(256)
+def _our_columns(headings: tuple[str, ...]) -> tuple[str, ...]:
+    """The columns that `olera export` has added, if the row comes from it."""
+    return next((ours for ours in (BOOK_COLUMNS, LISTING_COLUMNS) if set(ours) <= set(headings)), ())
 
 
 def _with_other_fields(raw: Record) -> Record:

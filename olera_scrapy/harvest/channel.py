@@ -48,6 +48,8 @@ class Delivery:
     """For a detail page, the listing that it adds to."""
     awaits_details: bool = False
     """These records are stored now, but reach the feeds only with their detail pages."""
+    cut_off: bool = False
+    """The page will be asked for again."""
     stored: bool = False
     """These records come from the repository, and are only on their way to the feeds."""
 

@@ -140,6 +140,7 @@ class ResultProcessor:
         """Only a rule's records are known to be in page order. A spider's own callback gets no such page."""
         if (rule := self._rule) and readable:
             delivery = self._delivery(entry, page, lambda page: rule.extract(page)[:-1])
+            delivery.cut_off = True
             await self._recorder.record([delivery], None, Result("results"))
             self._await_details(delivery)
 

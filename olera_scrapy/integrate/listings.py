@@ -26,6 +26,8 @@ class Listing:
     """These are a detail page's fields, to be added to the listing with this `key`."""
     further: bool = False
     """The same query has shown it at another price, so this is one more offer."""
+    cut_off: bool = False
+    """Its page was cut off and will be asked for again, maybe when the price is another."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.urls import lasting_part
-from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.domain.values import field_of_kind, plain
 
 __all__ = [
     "description",
@@ -34,7 +34,7 @@ def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -
     It is blind to price, availability, snippets, unknown fields, session ids and echoes of `asked`.
     """
     described, _, addresses = _key_fields(domain)
-    parts = [site, *[values.get(name, "") for name in described]]
+    parts = [site, *[_comparable(values.get(name, "")) for name in described]]
     for name in addresses:
         if name in values:
             parts.append(lasting_part(str(values[name]), asked=asked, ids_only=is_telling(values, domain)))
@@ -44,10 +44,10 @@ def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -
 
 def description(values: Record, names: Iterable[str], domain: Domain, query: str, ids_only: bool) -> Record:
     """What a key would be made of if there were only these fields. `query` is a listing's."""
-    found = {name: values[name] for name in names if name in values}
+    found = {name: _comparable(values[name]) for name in names if name in values}
     for name in found.keys() & _key_fields(domain)[2]:
         asked = _BOX_NAME.sub(" ", query)[1:]
-        found[name] = lasting_part(str(found[name]), asked=asked, ids_only=ids_only)
+        found[name] = lasting_part(str(values[name]), asked=asked, ids_only=ids_only)
     return found
 
 
@@ -92,6 +92,11 @@ def _is_term(name: str, domain: Domain) -> bool:
             "prose",
         )
     return not _PASSING.fullmatch(name)
+
+
+def _comparable(value: str | list[str]) -> str | list[str]:
+    """Databases of format 1 hold texts with their entities read, and keys made of those."""
+    return plain(value) if isinstance(value, str) and "&" in value else value
 
 
 @cache

@@ -110,11 +110,7 @@ class Sightings:
             return repeats
         sql = "SELECT key, min(id) FROM listings WHERE key IN (?) GROUP BY key HAVING count(*) = 1"
         sole = dict(rows_in(self._connection, sql, {key for key, _ in repeats} - changing))
-        moves = [
-            (storable(each.page), storable(each.query), sole[key], self._since)
-            for key, each in repeats
-            if key in sole
-        ]
+        moves = [(*_origin(each), sole[key], self._since) for key, each in repeats if key in sole]
         run(self._connection, "UPDATE listings SET page = ?, query = ? WHERE id = ? AND seen_at >= ?", moves)
         return [(key, each) for key, each in repeats if key not in sole]
 
@@ -204,7 +200,7 @@ class Sightings:
                 self._follow(each, listing)
 
     def _create(self, key: int, listing: Listing) -> ListingRow:
-        texts = storable(listing.site), storable(listing.page), storable(listing.query)
+        texts = storable(listing.site), *_origin(listing)
         number, now = next(self._linker.listing_ids), self._now
         row = ListingRow(number, key, 0, *texts, listing.raw, listing.values, None, now, now, now, 0)
         row.fields = self._readings[listing.site].noted
@@ -214,7 +210,7 @@ class Sightings:
 
     def _follow(self, row: ListingRow, listing: Listing) -> None:
         self._seen.add(row.id)
-        row.seen_at, row.page, row.query = self._now, storable(listing.page), storable(listing.query)
+        row.seen_at, row.page, row.query = self._now, *_origin(listing)
 
     def _update(self, row: ListingRow, key: int, listing: Listing, kept: Record) -> None:
         """`kept` are values of the row that the listing lacks, and that stay."""
@@ -259,3 +255,8 @@ class Sightings:
         row.changed_at = self._now
         if row.id not in self._new:
             self._changed.setdefault(row.id, (row, row.values))
+
+
+def _origin(listing: Listing) -> tuple[str, str]:
+    """The page and the query to store. A page that was cut off is another answer than its repetition."""
+    return storable(listing.page), storable(listing.query) + " (cut off)" * listing.cut_off

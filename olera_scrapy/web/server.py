@@ -32,6 +32,7 @@ def serve(db: str, rules: Path, host: str, port: int, domain: str | None = None)
         config = uvicorn.Config(
             create_app(workspace, local=local),
             log_level="warning",
+            use_colors=False,
             server_header=False,
             proxy_headers=False,
             lifespan="off",

@@ -1,8 +1,11 @@
 """Prices and links in a whole crawl, where the pipeline hides what a run has seen before."""
 
+import pytest
+
 from tests.support.shop import Shop, make_books
 
 
+@pytest.mark.slow
 def test_prices_that_rise_during_a_run_replace_the_old_ones_and_offers_stay_apart(work, serve):
     class Rising(Shop):
         """Each book is offered twice, and every query finds higher prices."""

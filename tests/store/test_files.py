@@ -1,11 +1,16 @@
+import csv
 import io
 import json
 from datetime import date
+from itertools import chain
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
 from olera_scrapy.domain import load_domain
+from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.files import export, read_listings, read_values
 
@@ -209,3 +214,49 @@ def test_an_export_can_be_imported_again(repository, add, saved):
     for form in export.MEDIA_TYPES:
         for by in ("book", "listing"):
             assert read(saved(exported(repository, form, by), f"out.{form}")) == (stored, []), (form, by)
+
+
+PIECES = [
+    "'",
+    '"',
+    "=",
+    "+",
+    "-",
+    "@",
+    ";",
+    ",",
+    " ",
+    "1",
+    "X",
+    "a",
+    "&amp;",
+    "&lt;",
+    "#N/A",
+    "Total",
+    "\u202e",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).filter(str.strip)
+
+
+@settings(max_examples=8)
+@given(st.lists(TEXTS, min_size=30, max_size=30))
+@example(["'=quoted", "''+1", "'48", '="1"', "Dune;=1+1;x", 'a;"=1"', "Writing &lt;b&gt;", "#N/A", "Total"])
+def test_any_text_comes_back_from_any_export_and_starts_no_formula(tmp_path_factory, texts):
+    rows = [normalise({"title": text, "description": text, "note": text}, BOOKS) for text in texts]
+    for form in export.MEDIA_TYPES:
+        path = tmp_path_factory.mktemp("export") / f"out.{form}"
+        columns = [*BOOKS.fields, *export.BOOK_COLUMNS, "other"]
+        with path.open("wb") as file:
+            export.write(
+                export.Export(BOOKS, columns, [row | {"sites": ["a"], "available": True} for row in rows]),
+                form,
+                file,
+            )
+        assert read(path) == (rows, []), form
+        for separator in ",;" if form == "csv" else "":
+            cells = chain(*csv.reader(io.StringIO(path.read_text("utf-8-sig")), delimiter=separator))
+            assert not any(cell.lstrip().startswith(("=", "+", "-", "@")) for cell in cells)
+
+
+def test_a_title_keeps_an_apostrophe_of_its_own(saved):
+    assert read(saved("title,pages\n'48,'320\n"))[0] == [{"title": "'48", "pages": "320"}]

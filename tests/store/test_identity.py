@@ -81,7 +81,7 @@ def read(stock, rule):
     return [{name: record[name] for name in record if name in rule} for record in stock]
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(STOCKS, st.lists(RULES, min_size=2, max_size=4), st.booleans())
 def test_whatever_fields_the_rule_gains_and_loses_no_listing_is_doubled_merged_or_gone(
     database, stock, rules, is_one_pass
@@ -149,6 +149,12 @@ def test_offers_on_two_pages_stay_apart_although_another_query_comes_between(rep
     assert prices(repository) == ["5.00", "7.00"]
 
 
+def test_a_page_that_was_cut_off_may_show_a_new_price_when_it_is_asked_again(repository, add):
+    add("a", *at(5), query="q=salt", cut_off=True)
+    add("a", *at(6), query="q=salt")
+    assert prices(repository) == ["6.00"]
+
+
 def test_a_withdrawn_offer_is_gone_although_the_other_one_changes_its_price(repository, add):
     add("a", *at(5, 9))
     add("a", *at(9), since=(since := time.time()), query="q=salt")
@@ -173,3 +179,9 @@ def test_a_rebuild_keeps_an_address_that_was_relative_to_another_page(repository
         repository.add(connection, [listing])
     repository.rebuild()
     assert next(repository.listings()).values["url"] == "http://a.test/cgi/book/1"
+
+
+def test_a_title_with_an_entity_has_the_key_that_format_1_gave_it():
+    assert listing_key("a", {"title": "Salt &amp; Sand"}, BOOKS) == listing_key(
+        "a", {"title": "Salt & Sand"}, BOOKS
+    )

@@ -57,6 +57,7 @@ def test_a_reader_says_that_it_waits_and_goes_on_when_the_lock_is_free(db_url, m
     assert (counted, caplog.text.count(NOTICE)) == ([0], 1)
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_wait_of_an_import(db_url, tmp_path):
     (tmp_path / "a.csv").write_text("title\nEmma\n")
     with Database.open(db_url) as database, database.write():

@@ -11,6 +11,7 @@ import typer
 
 from olera_scrapy.atomic import replacing
 from olera_scrapy.cli.options import DEFAULT_DB, Db
+from olera_scrapy.controls import escape_controls
 from olera_scrapy.errors import InputError
 
 
@@ -42,8 +43,10 @@ def command(
     from olera_scrapy.store.repository import Repository
 
     ending = output.suffix[1:].lower() if output else ""
-    if not form and ending in ("json", "xls", "tsv", "ods", "xml"):
-        raise InputError(f"{output}: olera writes no .{ending}. End the name with .jsonl, .csv or .xlsx.")
+    if not form and ending not in (*export.MEDIA_TYPES, "jl", "ndjson", ""):
+        raise InputError(
+            f"{output}: olera writes no .{ending}. End the name with .jsonl, .csv or .xlsx, or give --format."
+        )
     chosen = form or (ending if ending in export.MEDIA_TYPES else "jsonl")
     if chosen == "xlsx" and not output and sys.stdout.isatty():
         raise InputError("A workbook cannot be shown in a terminal. Name a file with -o books.xlsx.")
@@ -61,7 +64,11 @@ def command(
             sheet = export.book_sheet(books, repository.domain)
         try:
             with _opened(output) as file:
-                export.write(sheet, chosen, file)
+                if file.isatty():
+                    lines = (chunk.decode().rstrip("\r\n") for chunk in export.text_chunks(sheet, chosen))
+                    file.writelines(f"{escape_controls(line)}\n".encode() for line in lines)
+                else:
+                    export.write(sheet, chosen, file)
                 file.flush()
         except BrokenPipeError:
             raise

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from olera_scrapy.controls import escape_controls
 from olera_scrapy.errors import InputError, LimitError
 
 
@@ -36,7 +37,7 @@ def command(
             continue
         lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in found.records)
         # JSON is UTF-8, whatever the terminal's or the pipe's own encoding is.
-        sys.stdout.buffer.write(lines.encode("utf-8", "replace"))
+        sys.stdout.buffer.write(escape_controls(lines).encode("utf-8", "replace"))
         sys.stdout.flush()
         if not found.records:
             print(f"No records in {source}.", file=sys.stderr)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from olera_scrapy.cli.streams import styled
 from olera_scrapy.errors import InputError
 
 if TYPE_CHECKING:
@@ -108,4 +110,4 @@ def _print(sheet: Sheet, first: int, count: int) -> None:
         slot = f"{number} @{heading.attribute}" if heading.attribute else str(number)
         style = "bold" if heading.name else "dim" if heading.constant else None
         table.add_row(shown(slot), shown(heading.name), *map(shown, cells), style=style)
-    Console().print(table)
+    Console(file=styled(sys.stdout)).print(table)
