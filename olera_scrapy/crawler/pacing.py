@@ -15,7 +15,7 @@ from olera_scrapy.crawler.guards import DownloaderComponent, leave_refresh
 from olera_scrapy.crawler.requests import TICKET, Ticket, Withheld
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.errors import OleraError
-from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Headers
 from olera_scrapy.site import origin_of, site_of
@@ -28,6 +28,7 @@ FIRST_BACK_OFF = 0.5
 LONGEST_BACK_OFF = 60.0
 # How soon a waiting request notices that the crawl is being stopped.
 NAP = 0.25
+LONG_WAIT = 5.0
 
 
 @dataclass
@@ -39,6 +40,7 @@ class _Pace:
     last_request: float = 0
     busy_answers: int = 0
     paused_until: float = 0
+    announced_until: float = 0
 
 
 class PacingMiddleware(DownloaderComponent):
@@ -90,6 +92,10 @@ class PacingMiddleware(DownloaderComponent):
                     Reason.BLOCKED,
                     f"The site asks for a pause of {wait:,.0f} s. Run again after it, or raise OLERA_MAX_WAIT.",
                 )
+            is_unusual = wait > max(LONG_WAIT, self._delay, crawl_delay)
+            if harvested and is_unusual and time.time() + wait > pace.announced_until + LONG_WAIT:
+                pace.announced_until = time.time() + wait
+                logger.warning("%s: waiting %.0f s, as the site asks.", harvested.context.site, wait)
             await asyncio.sleep(min(wait, NAP))
         pace.last_request = time.time()
         runtime.requests += 1

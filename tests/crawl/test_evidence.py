@@ -174,6 +174,24 @@ def test_a_search_that_does_not_find_titles_by_their_words_proves_nothing_gone(w
     assert not gone(work)
 
 
+def test_a_pass_that_misses_one_of_the_sites_forms_marks_nothing_gone(work, serve):
+    class TwoRooms(Shop):
+        rooms = ("/search", "/search/cellar")
+
+        def form(self, call):
+            return "".join(Shop.form(self, call).replace("/search", room) for room in self.rooms)
+
+        def answer(self, call):
+            return self.search(call) if call.path in self.rooms else super().answer(call)
+
+    shop = harvested(work, serve, TwoRooms(25))
+    shop.rooms, shop.books = shop.rooms[:1], shop.books[:14]
+    assert "Search forms of earlier runs that were not found: 1" in work.crawl(shop.url)
+    assert not gone(work)
+    work.crawl(shop.url)
+    assert len(gone(work)) == 11
+
+
 def test_a_listing_short_of_the_sites_own_count_is_not_complete(work, serve):
     shop = serve(Shop(103, layout=lambda books: cards([book for book in books if book["id"] != 55])))
     work.teach(shop)

@@ -97,8 +97,9 @@ def test_items_keep_coming_while_a_limit_waits_for_none(work, serve):
 def test_a_time_limit_ends_a_pause_that_the_site_has_asked_for(work, serve):
     shop = serve(OnePageFails(Answer(status=429, headers={"Retry-After": "500"})))
     work.teach(shop)
-    assert "CLOSESPIDER_TIMEOUT is reached" in work.crawl(shop.url, CLOSESPIDER_TIMEOUT=1.5)
-    assert shop.tries <= 1
+    output = work.crawl(shop.url, CLOSESPIDER_TIMEOUT=2.5)
+    assert "CLOSESPIDER_TIMEOUT is reached" in output
+    assert output.count("waiting 500 s, as the site asks") == shop.tries <= 1
 
 
 def test_the_cache_answers_a_second_crawl_without_a_request(work, serve):

@@ -75,12 +75,21 @@ class SearchSource:
             raise finder.nothing_found()
         for searcher in list(self._searchers.values()):
             await searcher.read_required_choices()
-        context.memory.keep_forms([_known(searcher) for searcher in self._searchers.values()])
+        if not self._lost_forms():
+            self._keep_forms()
         pages = {searcher.page for searcher in self._searchers.values()}
         self._form_pages = [page for page in finder.pages if page.url in pages]
         for page in finder.pages:
             analyse_page(page, context.stores, context.site)
         suggest_stored_values(self._planner, context)
+
+    def _lost_forms(self) -> int:
+        """A form that earlier passes had may be the only way to some of the stock."""
+        context = self._context
+        return max(len(context.memory.forms()) - len(self._searchers), 0) if context.job.one_start else 0
+
+    def _keep_forms(self) -> None:
+        self._context.memory.keep_forms([_known(searcher) for searcher in self._searchers.values()])
 
     def offer(self, page: Page, depth: int) -> None:
         """Add the search forms of a page that the user's own spider has come upon."""
@@ -247,6 +256,12 @@ class SearchSource:
             self._context.note(
                 f"{len(unplaced):,} of your values were not asked, as no form has a box for: {concepts}"
             )
+        if lost := self._lost_forms():
+            self._context.note(
+                f"Search forms of earlier runs that were not found: {lost}. Nothing is marked gone."
+            )
+            self._keep_forms()
+            return Proof(Reason.NO_MORE_QUERIES)
         if self._is_complete():
             return Proof(Reason.COMPLETE, [listing.key for listing in unseen(self._context)])
         if unlisted := self._planner.unlisted:
