@@ -31,6 +31,7 @@ SamplePages = Annotated[
         metavar="[PAGE]...", help="Result pages, as files or URLs. By default the site is searched."
     ),
 ]
+DetailPages = Annotated[bool, typer.Option("--detail", help="The pages given are detail pages.")]
 
 
 def parse_settings(given: list[str] | None) -> dict[str, object]:

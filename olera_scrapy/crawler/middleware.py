@@ -30,6 +30,7 @@ from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.options import ONE_LOGIN_ONE_SITE
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop, summary, valid_share
+from olera_scrapy.harvest.review import settle_lapsed
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.seeding import load_user_values
 from olera_scrapy.page import Page
@@ -88,9 +89,12 @@ class FormFillerMiddleware:
             crawler.spider,
             Outcome(site, plural=runtime.domain.plural),
         )
+        lapsed = settle_lapsed(rule, site, runtime.stores.repository)
         job = Job(runtime.stores.database, site, url, options.lease_seconds)
         channel = ScrapyChannel(runtime, outcome, url)
         context = Context(site, url, options, runtime.stores, channel, outcome, job)
+        if lapsed:
+            context.note(lapsed)
         hints, links = rule.rule.forms if rule else (), getattr(spider, "form_links", form_links)
         source = SearchSource(context, hints, self._browsers.add(context, channel), links, seen)
         harvest = Harvest(context, source, rule, extract=getattr(spider, "applies_rules", False))

@@ -22,7 +22,6 @@ from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
 
-PAGES = 3
 MAX_REQUESTS = 40
 
 
@@ -32,10 +31,16 @@ class Sample:
     details: list[Page] = field(default_factory=list)
 
 
-def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Handler) -> Sample:
+def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Handler, wanted: int) -> Sample:
+    """`wanted` pages of each kind, if the site has so many."""
     sample, rule = Sample(), site.current
     domain = load_domain(rule.domain)
     link = field_of_kind(domain, "url")
+    asked: set[str] = set()
+
+    def close_if_done() -> None:
+        if len(sample.results) >= wanted and len(sample.details) >= len(asked):
+            raise CloseSpider("finished")
 
     class Sampler(HiddenWebSpider):
         name = "sampler"
@@ -50,15 +55,15 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
                 sample.results.append(page)
                 # Even a page that the rule cannot read tells the planner that the query works.
                 yield from records or [{domain.name_field: page.url}]
-            if rule.detail and records and link in records[0]:
-                yield Request(str(records[0][link]), self.parse_detail, meta={SITE: site_of(page.url)})
-            elif len(sample.results) >= PAGES:
-                raise CloseSpider("finished")
+            for url in (str(record[link]) for record in records if rule.detail and link in record):
+                if len(asked) < wanted and url not in asked:
+                    asked.add(url)
+                    yield Request(url, self.parse_detail, meta={SITE: site_of(page.url)})
+            close_if_done()
 
         def parse_detail(self, response: Response) -> None:
             sample.details.append(Page.of(response))
-            if len(sample.details) >= PAGES:
-                raise CloseSpider("finished")
+            close_if_done()
 
     with tempfile.TemporaryDirectory() as scratch:
         own = {"OLERA_MAX_REQUESTS": MAX_REQUESTS, **settings, "OLERA_DB": Path(scratch, "sample.db")}

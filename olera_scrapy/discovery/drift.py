@@ -6,7 +6,7 @@ known records show it, or when a fresh reading of the page finds what the rule d
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,7 +20,7 @@ from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import RecordExtractor
 
-__all__ = ["Health", "Known", "check"]
+__all__ = ["Health", "Known", "check", "glance"]
 
 _GLANCE = 4
 _CLOSE_LOOK = 30
@@ -28,6 +28,7 @@ _USUALLY_FILLED = 0.8
 _SURE = 0.8
 _TEXT_SHAPES = frozenset({"name", "phrase", "words"})
 _UNWATCHED_KINDS = ("url", "image", "prose", "currency", "availability")
+_UNMISTAKABLE = {"price": "a price", "isbn": "an ISBN"}
 _LONG_ISBN = re.compile(r"97[89]-?\d{10}")
 
 
@@ -41,24 +42,70 @@ def check(
     extractor: RecordExtractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
 ) -> Health:
     """Whether `records`, which `extractor` took from `page`, are what the page holds."""
+    if health := glance(extractor, page, records, domain, known):
+        return health
     if not records:
         return _check_empty(extractor, page, domain, known)
-    watched = watched_fields(extractor, domain)
-    glance = records[:: max(1, len(records) // _GLANCE)][:_GLANCE]
-    few = len(records) <= 3 and not extractor.single and _shows_many(page, len(records))
-    if (
-        not few
-        and not _doubts(extractor, glance, watched)
-        and not _against_known(glance, watched, domain, known)[1]
-    ):
-        return Health("ok")
-    sample = records[:_CLOSE_LOOK]
-    confirmed, contradicted, moved = _against_known(sample, watched, domain, known)
-    if moved:
-        return Health("drift", tuple(moved))
-    doubts = (_doubts(extractor, sample, watched) - confirmed) | contradicted
-    reasons = _second_opinion(extractor, page, records, doubts, domain, known) if doubts or few else []
+    watched, sample = watched_fields(extractor, domain), distinct(records, domain)[:_CLOSE_LOOK]
+    confirmed, contradicted, reasons = _against_known(sample, watched, domain, known)
+    reasons += misplaced(extractor, sample, domain, skip=confirmed)
+    if not reasons and domain.name_field in contradicted and extractor.run(page).fallbacks:
+        reasons = [
+            f"known {domain.plural} get another {domain.name_field}, in markup that the rule does not know"
+        ]
+    doubts = (doubted(extractor, sample, watched) - confirmed) | contradicted
+    # Several offers of one book differ only in their terms, which a fresh reading would take for their names.
+    if not reasons and not _are_offers(records, domain) and (doubts or _are_few(extractor, page, records)):
+        reasons = _second_opinion(extractor, page, records, doubts, domain, known)
     return Health("drift" if reasons else "ok", tuple(reasons))
+
+
+def glance(
+    extractor: RecordExtractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
+) -> Health | None:
+    """The verdict of `check` where cheap tests settle it, as they do on an ordinary page."""
+    if not records:
+        outcome = page_outcome(page)
+        if outcome == "error":
+            return Health("empty", ("the page reports an error",))
+        if outcome == "no-results" and not extractor.single:
+            return Health("empty", ("the page says that nothing was found",))
+        return None
+    watched = watched_fields(extractor, domain)
+    some = records[:: max(1, len(records) // _GLANCE)][:_GLANCE]
+    suspect = (
+        _are_few(extractor, page, records)
+        or doubted(extractor, some, watched)
+        or _against_known(some, watched, domain, known)[1]
+    )
+    return None if suspect else Health("ok")
+
+
+def distinct(records: Sequence[Record], domain: Domain) -> list[Record]:
+    """The first record of each thing: further offers of one book are no further evidence."""
+    telling = [name for role in ("name", "creator", "identifier") if (name := domain.field_for(role))]
+    first: dict[tuple[object, ...], Record] = {}
+    for at, record in enumerate(records):
+        key = tuple(values_key(record.get(name)) for name in telling)
+        first.setdefault(key if any(key) else (at,), record)
+    return list(first.values())
+
+
+def misplaced(
+    extractor: RecordExtractor, records: Sequence[Record], domain: Domain, skip: Collection[str] = ()
+) -> list[str]:
+    """The fields that mostly hold a price or an ISBN, where neither belongs."""
+    reasons = []
+    for name in watched_fields(extractor, domain):
+        field, usual = domain.fields.get(name), extractor.profiles.get(name)
+        if field is None or field.kind == "code" or name in skip:
+            continue
+        for shape, share in shapes_of(name, records).items():
+            taught = usual and usual.shape.get(shape, 0) > 0.5
+            if shape in _UNMISTAKABLE and shape != field.kind and share > 0.5 and not taught:
+                got = next(record[name] for record in records if name in record)
+                reasons.append(f"the rule reads {_UNMISTAKABLE[shape]} as {name}: {_brief(got)}")
+    return reasons
 
 
 def watched_fields(extractor: RecordExtractor, domain: Domain) -> list[str]:
@@ -69,11 +116,23 @@ def watched_fields(extractor: RecordExtractor, domain: Domain) -> list[str]:
     ]
 
 
-def _shows_many(page: Page, extracted: int) -> bool:
-    return len(set(_LONG_ISBN.findall(page.html))) > 4 * extracted + 4
+def _are_few(extractor: RecordExtractor, page: Page, records: Sequence[Record]) -> bool:
+    if len(records) > 3 or extractor.single:
+        return False
+    return len(set(_LONG_ISBN.findall(page.html))) > 4 * len(records) + 4
 
 
-def _doubts(extractor: RecordExtractor, records: Sequence[Record], watched: Sequence[str]) -> set[str]:
+def _are_offers(records: Sequence[Record], domain: Domain) -> bool:
+    """The name alone does not tell: it may be a button's text, which every record of a new layout repeats."""
+
+    def is_shared(role: str) -> bool:
+        keys = {values_key(record.get(domain.field_for(role) or "")) for record in records}
+        return len(keys) == 1 and "" not in keys
+
+    return len(records) > 1 and is_shared("name") and (is_shared("creator") or is_shared("identifier"))
+
+
+def doubted(extractor: RecordExtractor, records: Sequence[Record], watched: Sequence[str]) -> set[str]:
     """The fields that are far emptier than usual, or whose values have an unusual shape."""
     doubts, reworded = set[str](), set[str]()
     for name in watched:
@@ -165,11 +224,6 @@ def _second_opinion(
 
 
 def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Health:
-    outcome = page_outcome(page)
-    if outcome == "error":
-        return Health("empty", ("the page reports an error",))
-    if outcome == "no-results" and not extractor.single:
-        return Health("empty", ("the page says that nothing was found",))
     table = _read_afresh(extractor, page, domain, known)
     if table is None or not (_is_like(table, extractor, domain) or shown_total(page)):
         return Health(

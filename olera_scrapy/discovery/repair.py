@@ -1,79 +1,92 @@
 """Learning a site's rule again from the records that the store already holds."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from difflib import unified_diff
 
-from olera_scrapy.discovery.drift import watched_fields
-from olera_scrapy.discovery.known import Known, agree, values_key
+from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.naming import RecordTable
+from olera_scrapy.discovery.shapes import find_values
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.discovery.teaching import Lesson, teach
 from olera_scrapy.domain import Domain, Field, Record
+from olera_scrapy.domain.prices import parse_price
 from olera_scrapy.domain.text import as_list, folded_words
-from olera_scrapy.domain.values import normalise
+from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Extractor, RecordExtractor, Rule
 
-_LEAST_RIGHT = 0.75
-_REMEDY = "Teach the rule again with `olera learn --field NAME=VALUE`."
+_ONE_HIT_PAGES = 3
 
 
-def repair(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Extractor:
-    """An extractor for the new layout of `pages`, with the old one's field names.
+@dataclass(frozen=True)
+class Candidate:
+    extractor: Extractor
+    examples: Sequence[Record]
+    """The records that it was taught, which cannot test it."""
 
-    Known records on the pages show which value is which, and those not learned from test the result. Where the
-    pages show none, the other evidence decides alone. A field that the new layout does not show is left out.
+
+def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate:
+    """An extractor for the new layout of `pages`, with the old one's field names. It has yet to be proven.
+
+    Known records on the pages show which value is which. Where the pages show none, the other evidence decides
+    alone. A field that the new layout does not show is left out.
     """
     names = dict.fromkeys([domain.name_field, *extractor.fields])
     fields = {name: domain.fields.get(name) or Field(name, "code", None, (), (), ()) for name in names}
     try:
         table = survey(pages, domain, known, fields=fields)
     except LearnError:
-        raise LearnError(f"Cannot repair the rule: the new pages show no {domain.plural}.", _REMEDY) from None
-    if table.detail and not extractor.single:
-        raise LearnError(
-            f"Cannot repair the rule from a single {domain.singular}.", "Give a page that lists several."
-        )
+        raise LearnError(f"the new pages show no {domain.plural}") from None
+    if table.detail and not extractor.single and len(pages) < _ONE_HIT_PAGES:
+        raise LearnError(f"a page with a single {domain.singular} does not show what a list is like")
     if table.fields.keys().isdisjoint(extractor.fields):
-        raise LearnError("Cannot repair the rule: the new pages show none of its fields.", _REMEDY)
-    lesson = teach(table, domain, known, extractor.fields, single=table.detail)
+        raise LearnError("the new pages show none of its fields")
+    try:
+        lesson = teach(table, domain, known, extractor.fields, single=table.detail)
+    except LearnError:
+        raise LearnError(f"no rule reads all the {domain.plural} of the new pages") from None
     if faults := [
-        *_wrong_fields(lesson, table, domain, known),
         *_lost_fields(extractor, lesson, table, domain, known),
+        *_other_price(lesson, table, domain, known),
     ]:
-        raise LearnError(f"Cannot repair the rule: {'; '.join(faults)}.", _REMEDY)
-    return lesson.extractor
+        raise LearnError("; ".join(faults))
+    return Candidate(lesson.extractor, [table.record(row) for row in lesson.examples])
+
+
+def lost_fields(old: Rule, new: Rule) -> list[str]:
+    """Of either part."""
+    pairs = ((old.results, new.results), (old.detail, new.detail))
+    lost = (name for was, now in pairs if was for name in was.fields if not now or name not in now.fields)
+    return list(dict.fromkeys(lost))
 
 
 def diff(old: Rule, new: Rule) -> str:
-    """The change between two rule files, as a unified diff."""
-    return "".join(
-        unified_diff(old.dumps().splitlines(True), new.dumps().splitlines(True), "old rule", "new rule")
-    )
+    """The change between two rule files, as a unified diff. The fields that are lost come first."""
+    lines = unified_diff(old.dumps().splitlines(True), new.dumps().splitlines(True), "old rule", "new rule")
+    lost = lost_fields(old, new)
+    return (f"The new rule no longer reads: {', '.join(lost)}\n" if lost else "") + "".join(lines)
 
 
-def _wrong_fields(lesson: Lesson, table: RecordTable, domain: Domain, known: Known) -> list[str]:
-    """Test the new rule on the known records that it was not learned from."""
-    taught = {values_key(table.record(row)[table.name_field]) for row in lesson.examples}
-    records = [normalise(record, domain) for page in lesson.records for record in page]
-    others = [record for record in records if values_key(record.get(table.name_field)) not in taught]
-    pairs = [(record, found) for record in others if (found := known.find(record))]
-    faults = []
-    for name in watched_fields(lesson.extractor, domain):
-        if name in domain.fields and domain.fields[name].role == "offer":
-            continue
-        tested = [
-            (record, found)
-            for record, found in pairs
-            if name in record and any(name in item for item in found)
-        ]
-        right = sum(any(agree(record[name], item.get(name)) for item in found) for record, found in tested)
-        if len(tested) - right > 1 and right < _LEAST_RIGHT * len(tested):
-            faults.append(
-                f"the best new rule gets the {name} of only {right} of {len(tested)} known {domain.plural} right"
-            )
-    return faults
+def _other_price(lesson: Lesson, table: RecordTable, domain: Domain, known: Known) -> list[str]:
+    """Prices change. But if the stored ones still stand in their records, the rule has taken another amount."""
+    price = field_of_kind(domain, "price")
+    if price not in lesson.extractor.fields:
+        return []
+    tested = passed_over = 0
+    for row in table.rows:
+        record = normalise(table.record(row), domain)
+        if stored := {str(other[price]) for other in known.find(record) if price in other}:
+            region = table.regions[row]
+            text = region.sheet.layout.text
+            found = find_values(text, region.text.start, region.text.stop)
+            shown = {parse_price(text[start:end]) for kind, start, end in found if kind == "price"}
+            tested += 1
+            passed_over += record.get(price) not in stored and not stored.isdisjoint(shown)
+    if passed_over > 1 and 2 * passed_over > tested:
+        return [f"the pages still show the stored {price}, but the best new rule reads another amount"]
+    return []
 
 
 def _lost_fields(

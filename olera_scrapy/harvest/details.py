@@ -1,18 +1,22 @@
 """Detail pages: fetched once a listing, and only for fields that the result list lacks or cuts short."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from olera_scrapy.discovery import discover
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, folded_words, is_cut
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import Delivery, FetchError, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.live_rule import LiveRule
+from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.source import Source
 from olera_scrapy.html.ending import Endings
@@ -23,6 +27,7 @@ from olera_scrapy.store.repository import Listing
 from olera_scrapy.wrapper import RecordExtractor
 
 TRAINING_PAGES = 3
+WITNESS_PAGES = 5
 AT_HAND = 100
 BATCH = 500
 
@@ -88,15 +93,19 @@ class Details:
                     training[url] = page
             except FetchError:
                 context.count("details/failed")
+            except Stop as stop:
+                # The result page is paid for. The next request ends the run, and the next run learns this.
+                if stop.reason != Reason.BUDGET:
+                    raise
+                self._at_hand |= training
+                return
         if not training:
             return
         self._at_hand |= training
-        from olera_scrapy.discovery import discover
-
+        pages, leading = list(training.values()), [linked[url] for url in training]
         try:
-            detail = discover(
-                list(training.values()), context.domain, listed=[linked[url] for url in training]
-            )
+            with activity(context, "learning a rule for detail pages"):
+                detail = await in_background(lambda: discover(pages, context.domain, listed=leading))
         except (LearnError, LimitError) as error:
             context.note(f"Detail pages are not fetched, as no rule was learned for them: {error}")
             return
@@ -151,6 +160,7 @@ class Details:
             return
         if page.status >= 400:
             raise FetchError(f"{url} answers with status {page.status}.")
+        await self._rule.fit_detail(page, self._other_pages(url))
         deliveries = []
         for stored in context.stores.repository.listings(context.site, keys=waiting.result.listings):
             listing = Listing(stored.site, stored.raw, stored.values, stored.page, stored.query, stored.key)
@@ -177,6 +187,19 @@ class Details:
             for name in self._naming & listing.values.keys() & found.keys()
         ]
         return not pairs or any(2 * len(one & other) >= min(len(one), len(other)) for one, other in pairs)
+
+    async def _other_pages(self, url: str) -> AsyncIterator[Page]:
+        """The pages of other listings, first those whose details are stored, as they can prove most."""
+        context = self._context
+        live = (one for one in context.stores.repository.listings(context.site) if not one.gone)
+        listings = sorted(islice(live, BATCH), key=lambda one: not one.has_detail)
+        urls = dict.fromkeys(other for one in listings if (other := self.url_of(one.values)) and other != url)
+        for other in islice(urls, WITNESS_PAGES):
+            page = self._at_hand.get(other)
+            with suppress(FetchError, LimitError):
+                page = page or await self._fetch(other)
+            if page and page.status == 200:
+                yield page
 
     def _additions(self, listing: Listing, page: Page) -> list[Record]:
         """The list's link keys the listing, and its offer is read anew in every pass."""

@@ -5,22 +5,22 @@ from dataclasses import replace
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from olera_scrapy.discovery.drift import Health, Known, check
+from olera_scrapy.discovery.drift import Health, Known
+from olera_scrapy.discovery.first_rule import ProbedPage, first_rule
+from olera_scrapy.discovery.one_hit import reads_one
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.values import field_of_kind
-from olera_scrapy.errors import LearnError
-from olera_scrapy.forms import page_outcome, shown_total
+from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError
+from olera_scrapy.harvest.checker import Checker
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, repair_text, stored_rule
+from olera_scrapy.harvest.mender import Mender
+from olera_scrapy.harvest.rule_keeper import RuleKeeper
+from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import RecordExtractor, Rule
 
 KNOWN_RECORDS = 5000
-REPAIR_RECORDS = 50_000
-# One odd page is no redesign. This many in a row that cannot be repaired are.
-DRIFTED_PAGES = 3
 
 
 class LiveRule:
@@ -28,144 +28,135 @@ class LiveRule:
 
     def __init__(self, context: Context, found: SiteRule | None) -> None:
         self._context = context
-        self._rulebook = Rulebook(context.options.rules)
-        self._site = stored_rule(context.site, found, context.memory)
-        self._extracted = WeakKeyDictionary[Page, list[Record]]()
+        self._keeper = keeper = RuleKeeper(context, found)
+        self._extracted = WeakKeyDictionary[Page, tuple[RecordExtractor, list[Record]]]()
         self._accepted = WeakKeyDictionary[Page, list[Record]]()
-        self._drifted: dict[bool, list[Page]] = {False: [], True: []}
-        self._learned_now = False
-        self.current = self._site.current if self._site else None
-        self.health = "repaired" if self._site and self._site.repair else "ok"
-        if self._site and self._site.repair:
-            context.note(f"Using a repair of the rule. Review it with: olera repair {self._site.name}")
+        self._details = WeakKeyDictionary[Page, Record]()
+        self._own_pages: RecordExtractor | None = None
+        """A detail rule in reserve, for searches that lead straight to a record's page."""
         listings = context.stores.repository.listings(context.site)
-        self._known = Known((listing.values for listing in islice(listings, KNOWN_RECORDS)), context.domain)
+        known = Known((listing.values for listing in islice(listings, KNOWN_RECORDS)), context.domain)
+        self._checkers = {detail: Checker(context.domain, known, detail) for detail in (False, True)}
+        self._mender = Mender(context, keeper, self._checkers)
+
+    @property
+    def current(self) -> Rule | None:
+        return self._keeper.site.current if self._keeper.site else None
+
+    @property
+    def health(self) -> str:
+        """`ok`; `repaired`, while a repair waits; or `drift: ` and its symptom."""
+        if self._mender.symptom:
+            return f"drift: {self._mender.symptom}"
+        return "repaired" if self._keeper.site and self._keeper.site.is_repaired else "ok"
 
     def count(self, page: Page) -> int | None:
-        return len(self._unchecked(page)) if self.current else None
+        return len(self._unchecked(page)[1]) if self.current else None
 
-    def _unchecked(self, page: Page) -> list[Record]:
+    def _unchecked(self, page: Page) -> tuple[RecordExtractor, list[Record]]:
         assert self.current
-        if page not in self._extracted:
-            extraction = self.current.results.run(page)
+        results, found = self.current.results, self._extracted.get(page)
+        if found is None or (found[0] is not results and page not in self._accepted):
+            extraction = results.run(page)
             self._context.count("fallbacks", extraction.fallbacks)
-            self._extracted[page] = list(extraction.records)
-        return self._extracted[page]
+            found = self._extracted[page] = results, list(extraction.records)
+        return found
 
     async def fit(self, page: Page, more: AsyncIterator[Page], *, cut_off: bool = False) -> None:
-        """Make sure that the rule fits a result page. `more` fetches other result pages of the site."""
+        """Make sure that the rule fits a result page. `more` fetches other result pages of the site.
+
+        Raises FetchError if it does not and no repair is proven, or Stop if that goes for the whole site.
+        """
+        if not self.current or page in self._accepted:
+            return
+        extractor, records = self._unchecked(page)
+        if not records and not cut_off and (sole := await self._sole_hit(page)):
+            self._accepted[page] = sole
+            return
+        health = await self._checkers[False].health(extractor, page, records)
+        if health.status == "drift" and not cut_off:
+            await self._mender.mend(extractor, page, health, more, detail=False)
+            extractor, records = self._unchecked(page)
+            health = await self._checkers[False].health(extractor, page, records)
+        self._accept(page, extractor, records, health)
+        if health.status == "ok" and not cut_off:
+            self._mender.has_read(page, detail=False)
 
     def extract(self, page: Page) -> list[Record]:
         """The records of a result page. Nothing that a drifted rule extracts is ever returned."""
-        assert self.current
         if page not in self._accepted:
-            records = self._unchecked(page)
-            sole = self._sole_hit(page, self.current.detail) if self.current.detail and not records else []
-            self._accepted[page] = (
-                sole if len(sole) == 1 else self._checked(self.current.results, page, records, detail=False)
-            )
+            extractor, records = self._unchecked(page)
+            self._accept(page, extractor, records, self._checkers[False].health_now(extractor, page, records))
         return self._accepted[page]
 
-    def _sole_hit(self, page: Page, detail: RecordExtractor) -> list[Record]:
-        """Many sites go straight to the detail page when a search has one hit.
+    def _accept(self, page: Page, extractor: RecordExtractor, records: list[Record], health: Health) -> None:
+        _refuse_drift(page, health)
+        if getattr(page, "redirected", False) and reads_one(extractor, records):
+            records = [self._as_listed(records[0], page)]
+        self._accepted[page] = records
 
-        The record gets only the list's fields, or it would not be known again in a list.
-        """
-        if not (self.current and getattr(page, "redirected", False)):
+    async def _sole_hit(self, page: Page) -> list[Record]:
+        """Many sites go straight to the detail page when a search has one hit."""
+        assert self.current
+        detail = self.current.detail or self._own_pages
+        if not (detail and getattr(page, "redirected", False)):
             return []
-        domain, listed = self._context.domain, self.current.results.fields
-        link = {field_of_kind(domain, "url") or "": page.url}
-        named = (record | link for record in detail.extract(page) if domain.name_field in record)
-        return [{name: value for name, value in record.items() if name in listed} for record in named]
+        records = detail.extract(page)
+        if len(records) != 1 or self._context.domain.name_field not in records[0]:
+            return []
+        _refuse_drift(page, await self._checkers[True].health(detail, page, records))
+        if not self.current.detail:
+            self.add_detail(detail)
+        return [self._as_listed(records[0], page)]
 
-    def extract_detail(self, page: Page) -> Record:
-        assert self.current and self.current.detail
-        records = self._checked(self.current.detail, page, self.current.detail.extract(page), detail=True)
+    def _as_listed(self, record: Record, page: Page) -> Record:
+        """With the list's fields and no others, or it would not be known again in a list."""
+        assert self.current
+        linked = record | {field_of_kind(self._context.domain, "url"): page.url}
+        return {name: value for name, value in linked.items() if name in self.current.results.fields}
+
+    async def fit_detail(self, page: Page, more: AsyncIterator[Page]) -> None:
+        """As `fit`, for a detail page. `more` fetches those of other listings."""
+        extractor, records, health = await self._read_detail(page)
+        if health.status == "drift":
+            await self._mender.mend(extractor, page, health, more, detail=True)
+            extractor, records, health = await self._read_detail(page)
+        _refuse_drift(page, health)
         if not records:
             raise FetchError(f"The detail rule finds no record on {page.url}.")
-        return records[0]
+        self._mender.has_read(page, detail=True)
+        self._details[page] = records[0]
 
-    def _checked(
-        self, extractor: RecordExtractor, page: Page, records: list[Record], detail: bool
-    ) -> list[Record]:
-        health = check(extractor, page, records, self._context.domain, self._known)
-        unread = (
-            not records
-            and not detail
-            and page_outcome(page, self._context.domain) == "results"
-            and shown_total(page, self._context.domain)
-        )
-        if unread and health.status == "empty":
-            health = Health("drift", (f"the page speaks of {unread:,} results, but the rule finds none",))
-        if health.status != "drift":
-            if records:
-                self._drifted[detail].clear()
-            return records if health.status == "ok" else []
-        self._context.count("pages/drifted")
-        return self._repair(extractor, page, "; ".join(health.reasons), detail).extract(page)
+    async def _read_detail(self, page: Page) -> tuple[RecordExtractor, list[Record], Health]:
+        assert self.current and self.current.detail
+        extractor = self.current.detail
+        records = extractor.extract(page)
+        return extractor, records, await self._checkers[True].health(extractor, page, records)
 
-    def _repair(self, extractor: RecordExtractor, page: Page, symptom: str, detail: bool) -> RecordExtractor:
-        from olera_scrapy.discovery.repair import diff, repair
+    def extract_detail(self, page: Page) -> Record:
+        """Of a page that `fit_detail` has passed."""
+        return self._details[page]
 
-        context, drifted = self._context, self._drifted[detail]
-        assert self.current
-        drifted.append(page)
-        stored = islice(context.stores.repository.listings(context.site), REPAIR_RECORDS)
-        known = Known((listing.values for listing in stored), context.domain)
-        try:
-            mended = repair(extractor, drifted, context.domain, known)
-        except LearnError as error:
-            if len(drifted) < DRIFTED_PAGES:
-                raise FetchError(f"The rule does not fit {page.url}: {symptom}") from None
-            self.health = f"drift: {symptom}"
-            raise Stop(
-                Reason.DRIFT,
-                f"The layout has changed ({symptom}) and the rule cannot be repaired: {error} "
-                f"Teach it anew with `olera learn`, for instance from {page.url}",
-            ) from None
-        old = self.current
-        self.current = replace(old, detail=mended) if detail else replace(old, results=mended)
-        self.current, self.health = replace(self.current, origin="repaired"), "repaired"
-        self._extracted.clear()
-        drifted.clear()
-        context.count("rules/repaired")
-        context.note(f"The layout changed ({symptom}). The rule was repaired: {self._keep()}")
-        context.outcome.diff = diff(old, self.current)
-        return mended
-
-    def learn(self, pages: Sequence[Page], queries: Sequence[str]) -> None:
+    async def learn(self, answers: Sequence[ProbedPage]) -> None:
         """Raises LearnError if the pages show no records of the domain."""
-        from olera_scrapy.discovery import discover
-
         context = self._context
-        others = islice(context.stores.repository.listings(), KNOWN_RECORDS)
-        results = discover(
-            pages, context.domain, queries=queries, known=[listing.values for listing in others]
-        )
+        others = [listing.values for listing in islice(context.stores.repository.listings(), KNOWN_RECORDS)]
+        with activity(context, "learning a rule"):
+            first = await in_background(
+                lambda: first_rule(answers, context.domain, Known(others, context.domain))
+            )
         domain = context.options.domain or context.domain.name
-        self.current = Rule(results, start=context.start, domain=domain, origin="learned")
-        self._learned_now = True
+        where = self._keeper.keep(Rule(first.results, start=context.start, domain=domain, origin="learned"))
+        self._own_pages = first.own_pages
         context.count("rules/learned")
-        context.note(f"Learned a rule for {', '.join(results.fields)}: {self._keep()}")
+        context.note(f"Learned a rule for {', '.join(first.results.fields)}: {where}")
 
     def add_detail(self, detail: RecordExtractor) -> None:
         assert self.current
-        self.current = replace(self.current, detail=detail)
-        self._context.note(f"Learned a detail rule for {', '.join(detail.fields)}: {self._keep()}")
+        where = self._keeper.keep(replace(self.current, detail=detail))
+        self._context.note(f"Learned a detail rule for {', '.join(detail.fields)}: {where}")
 
-    def _keep(self) -> str:
-        """Save the current rule, and say where. A file from before this run may be a person's work."""
-        assert self.current
-        site, rule = self._site, self.current
-        beside = site if site and site.name and not self._learned_now else None
-        try:
-            if beside:
-                return f"{self._rulebook.save_repair(beside, rule)} (see `olera repair {beside.name}`)"
-            if site and site.name:
-                return str(self._rulebook.accept(SiteRule(site.name, rule)))
-            path = self._rulebook.save(name_for(self._context.site), rule)
-            self._site, self._learned_now = SiteRule(path.stem, rule), True
-            return str(path)
-        except OSError:
-            self._context.memory.keep_rule(repair_text(beside.rule, rule) if beside else rule.dumps())
-            return "kept in the database, as the rules folder cannot be written"
+
+def _refuse_drift(page: Page, health: Health) -> None:
+    if health.status == "drift":
+        raise FetchError(f"The rule does not fit {page.url}: {'; '.join(health.reasons)}")

@@ -87,7 +87,9 @@ class ResultProcessor:
         context, page = self._context, visit.page
         readable = page.status < 400 and not empty
         if self._rule and readable:
-            await self._rule.fit(page, self.controls.pages(entry, visit), cut_off=visit.is_cut_off)
+            others = self.controls.pages(entry, visit)
+            more = (other async for other in others if self._state(entry, other) == "whole")
+            await self._rule.fit(page, more, cut_off=visit.is_cut_off)
         if visit.is_cut_off:
             await self._keep_all_but_the_last(entry, page, readable)
             raise FetchError(f"{page.url} was cut off.")

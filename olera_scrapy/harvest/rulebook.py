@@ -11,11 +11,13 @@ from pathlib import Path
 from olera_scrapy.atomic import replacing
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.project import RULES, rules_are_a_package, rules_folder
+from olera_scrapy.harvest.rule_copies import keep_copy
 from olera_scrapy.site import site_of
 from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.wrapper import Rule, parse_rule
 
 REPAIR_SUFFIX = ".repair.toml"
+_ORIGINAL = "#| "
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class SiteRule:
     @property
     def current(self) -> Rule:
         return self.repair or self.rule
+
+    @property
+    def is_repaired(self) -> bool:
+        """A detail rule that a crawl has merely added is kept as a repair too, but changes nothing that was read."""
+        if self.repair is None:
+            return False
+        before = Rule(self.repair.results, self.rule.detail and self.repair.detail)
+        return self.repair.origin == "repaired" or fingerprint(before) != fingerprint(self.rule)
 
 
 def repair_text(original: Rule, repair: Rule) -> str:
@@ -51,12 +61,26 @@ def stored_rule(site: str, found: SiteRule | None, memory: SiteMemory) -> SiteRu
         return found
     if found:
         return replace(found, repair=repair_of(found.rule, text, source))
+    if quoted := [line.removeprefix(_ORIGINAL) for line in text.split("\n") if line.startswith(_ORIGINAL)]:
+        original = parse_rule("\n".join(quoted), source)
+        return SiteRule("", original, repair_of(original, text, source))
     return SiteRule("", parse_rule(text, source))
 
 
+def database_text(site: SiteRule) -> str:
+    """What `stored_rule` reads. A rule that has no file stands under its repair, as a comment."""
+    if site.repair is None:
+        return site.rule.dumps()
+    quoted = () if site.name else site.rule.dumps().split("\n")
+    return repair_text(site.rule, site.repair) + "".join(f"{_ORIGINAL}{line}\n" for line in quoted)
+
+
+def fingerprint(rule: Rule) -> str:
+    return sha256(Rule(rule.results, rule.detail).dumps().encode()).hexdigest()[:12]
+
+
 def _stamp(original: Rule) -> str:
-    extractors = Rule(original.results, original.detail).dumps()
-    return f"# Repairs the rule {sha256(extractors.encode()).hexdigest()[:12]}."
+    return f"# Repairs the rule {fingerprint(original)}."
 
 
 def name_for(site: str) -> str:
@@ -113,12 +137,20 @@ class Rulebook:
     def save_repair(self, site: SiteRule, repair: Rule) -> Path:
         return _write(self._writable() / f"{site.name}{REPAIR_SUFFIX}", repair_text(site.rule, repair))
 
+    def write(self, name: str, rule: Rule) -> Path:
+        """Replace a file of which no copy is wanted."""
+        return _write(self._writable() / f"{name}.toml", rule.dumps())
+
     def accept(self, site: SiteRule) -> Path:
-        """Make the repair the site's rule."""
-        folder = self._writable()
-        path = _write(folder / f"{site.name}.toml", site.current.dumps())
-        (folder / f"{site.name}{REPAIR_SUFFIX}").unlink(missing_ok=True)
+        """Make the repair the site's rule, and keep a copy of the file that it replaces."""
+        keep_copy(self._writable() / f"{site.name}.toml", site.current)
+        path = self.write(site.name, site.current)
+        self.remove_repair(site.name)
         return path
+
+    def remove_repair(self, name: str) -> None:
+        if name and (self.folder / f"{name}{REPAIR_SUFFIX}").is_file():
+            (self._writable() / f"{name}{REPAIR_SUFFIX}").unlink(missing_ok=True)
 
     def _writable(self) -> Path:
         if not isinstance(self.folder, Path):

@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import delete, select, update
 
 from olera_scrapy.page import Page
-from olera_scrapy.store.crawl_schema import forms, samples, sites
+from olera_scrapy.store.crawl_schema import forms, jobs, samples, sites
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.jobs import is_alive
 
 SAMPLES_KEPT = 5
 
@@ -69,3 +70,16 @@ class SiteMemory:
     def keep_rule(self, text: str | None) -> None:
         with self._database.write() as connection:
             connection.execute(update(sites).filter_by(name=self._site).values(rule=text))
+
+    def is_being_crawled(self) -> bool:
+        with self._database.read() as connection:
+            return any(map(is_alive, connection.execute(select(jobs).filter_by(site=self._site, ended=None))))
+
+    def end_review(self, *, accepted: bool, restart: bool = False) -> None:
+        """No repair waits any more. With `restart`, the next crawl begins a new pass."""
+        row = update(sites).filter_by(name=self._site)
+        with self._database.write() as connection:
+            health = "ok" if accepted else "drift: its repair was rejected"
+            connection.execute(row.filter_by(health="repaired").values(health=health))
+            if restart:
+                connection.execute(row.values(pass_finished=True))

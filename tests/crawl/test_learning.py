@@ -101,7 +101,8 @@ def test_a_redesign_is_repaired_beside_the_taught_rule(work, serve):
     assert path.read_bytes() == taught
     assert "Using a repair" in work.crawl("shop")
     olera("repair", "shop", "--accept", "--db", work.db, "--rules", work.rules)
-    assert [file.name for file in work.rules.iterdir()] == ["shop.toml"]
+    assert sorted(file.name for file in work.rules.iterdir()) == ["shop.toml", "shop.toml.bak"]
+    assert (work.rules / "shop.toml.bak").read_bytes() == taught
     assert "repair" not in work.crawl("shop")
 
 

@@ -150,3 +150,25 @@ def test_profiling_again_keeps_each_fields_confidence():
     after = profiled(before, [shown("cards", BOOKS[3:4])])
     assert after.profiles["title"].shape == {"words": 1.0}
     assert after.profiles["title"].confidence == before.profiles["title"].confidence
+
+
+def test_several_offers_of_one_book_are_no_drift():
+    def offers(book):
+        return "".join(
+            f"<li><h3>{book.name}</h3><p>by {book.authors[0]}</p><p>ISBN {book.isbn}</p>"
+            f"<p>{9 + n}.50 €</p><p>Shipping: {3 + n}.99 €</p></li>"
+            for n in range(3)
+        )
+
+    layout = each(offers, "<ul>{}</ul>")
+    example = {"title": BOOKS[0].name, "author": "Jane Austen", "isbn": BOOKS[0].isbn, "price": "9.50 €"}
+    rule = learn([page_of(layout(BOOKS[:6]))], example)
+    life = Book(100, "Charlotte Brontë", ("Anonymous",))
+    assert health(rule.results, page_of(layout([life])), NOTHING).status == "ok"
+
+
+def test_a_price_in_the_isbns_place_is_drift_even_in_one_unknown_record():
+    html = LISTS["cards"][0](BOOKS[20:21]).replace(BOOKS[20].isbn, "$12.50")
+    assert health(rule_for("cards"), page_of(html), NOTHING).reasons == (
+        "the rule reads a price as isbn: '$12.50'",
+    )

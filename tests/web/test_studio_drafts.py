@@ -247,7 +247,7 @@ def test_a_repair_is_shown_as_a_diff_and_saving_accepts_it(app):
     draft = Draft(app, rule="shop")
     assert {line[0] for line in draft.view["diff"]} >= {"+", "-"}
     assert not draft.do("save", name="shop", start=START)["repairWaits"]
-    assert [path.name for path in app.rules.iterdir()] == ["shop.toml"]
+    assert sorted(path.name for path in app.rules.iterdir()) == ["shop.toml", "shop.toml.bak"]
     assert load_rule(app.rules / "shop.toml").results == repair.results
 
 

@@ -68,6 +68,9 @@ def test_a_rule_that_is_replaced_is_kept_beside_the_new_one():
     assert ".bak" not in run(LEARN).output
     assert "--improve" in run(f"{LEARN} --field 'author=George Eliot'").output
     assert load_rule("rules/shop.toml.bak").results.fields == ("title",)
+    run(LEARN)
+    copies = [load_rule(f"rules/shop.toml.{name}").results.fields for name in ("bak.1", "bak")]
+    assert copies == [("title",), ("title", "author")]
 
 
 def test_names_that_a_crawl_cannot_use_are_warned_of():

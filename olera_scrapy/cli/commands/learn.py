@@ -65,6 +65,7 @@ def command(
     from olera_scrapy.discovery.learning import learn
     from olera_scrapy.domain.model import load_domain
     from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.harvest.rule_copies import overwrite
     from olera_scrapy.site import site_of
     from olera_scrapy.wrapper import Example, Rule, Workbench, by_signatures, load_rule
 
@@ -107,11 +108,9 @@ def command(
         )
         if detail:
             rule = replace(rule, results=old.results, detail=new.results, origin=old.origin)
-    if old and not improve and (old.detail or not detail) and rule != old:
-        backup = output.with_name(f"{output.name}.bak")
-        old.save(backup)
-        typer.echo(f"The rule that this replaces is kept as {backup}. To add to a rule, use --improve.")
-    rule.save(output)
+    if copy := overwrite(output, rule):
+        advice = "" if improve or (detail and old and not old.detail) else " To add to a rule, use --improve."
+        typer.echo(f"The rule that this replaces is kept as {copy}.{advice}")
     if new.results.fields:
         _report(new.results, records, len(loaded))
         _warn_of_names(rule, list(values), load_domain(domain))

@@ -41,6 +41,7 @@ def command(
     A SLOT is a number from the spreadsheet as it is before these changes, or a field's name.
     """
     from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.harvest.rule_copies import overwrite
     from olera_scrapy.wrapper import Workbench, by_signatures, load_rule
 
     loaded = load_rule(rule)
@@ -54,9 +55,8 @@ def command(
         _print(sheet, first, rows)
         first += len(sheet.headings)
     if bench.extractor != extractor and save:
-        (
-            replace(loaded, detail=bench.extractor) if detail else replace(loaded, results=bench.extractor)
-        ).save(rule)
+        part = bench.extractor
+        overwrite(rule, replace(loaded, detail=part) if detail else replace(loaded, results=part))
         typer.echo(f"Wrote {rule}.")
     elif bench.extractor != extractor:
         typer.echo("Not saved. Add --save to keep these changes.")

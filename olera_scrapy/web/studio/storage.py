@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError, RuleError
+from olera_scrapy.harvest.review import keep_written
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for, stored_rule
 from olera_scrapy.site import site_of
 from olera_scrapy.store.reports import site_reports
@@ -110,5 +111,7 @@ def save(workspace: Workspace, draft: Draft, name: str, start: str, *, overwrite
             f"Cannot write {path}: {error.strerror}. Copy the rule from the Rule file tab, "
             "or make the folder writable and save again."
         ) from None
+    if draft.repair_waits and (own or not draft.name) and (repository := workspace.repository()):
+        keep_written(site_of(draft.base.start or "") or "", repository)
     draft.settle(name, rule, text)
     return path
