@@ -8,12 +8,16 @@ from w3lib.html import get_meta_refresh
 
 from olera_scrapy.domain.urls import with_query_in
 from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.forms.words import mentions
+from olera_scrapy.html.text import visible_texts
 from olera_scrapy.page import Page, join_url
 
 MAX_REDIRECTS = 10
 REDIRECTS = (301, 302, 303, 307, 308)
 # A refresh that waits so many seconds or more shows its page first.
 SHOWN_FROM = 1
+# Unless that page only says "Searching, please wait", and for no longer than this.
+LONGEST_PASSAGE = 10
 
 _PRAGMA = re.compile(rb"""(?i)http-equiv(?=\s{0,9}=\s{0,9}["']?refresh)""")
 
@@ -40,9 +44,18 @@ def refresh_target(page: Page, shown_from: float = SHOWN_FROM, *, noscript: bool
         ignored = ("script",) if noscript else ("script", "noscript")
         delay, url = get_meta_refresh(page.body, page.url, page.charset or "utf-8", ignored)
         url = url and _in_own_charset(url, page)
-    if delay is None or url is None or delay >= shown_from or is_harmful_link(url):
+    if delay is None or url is None or is_harmful_link(url):
+        return None
+    if delay >= shown_from and not (
+        delay <= LONGEST_PASSAGE and url != page.url and _only_asks_to_wait(page)
+    ):
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+def _only_asks_to_wait(page: Page) -> bool:
+    said = " ".join(visible_texts(page, without=("nav", "header", "footer")))
+    return len(said) < 200 and mentions("wait", said) and page.tree.find(".//form") is None
 
 
 def without_refresh(body: bytes) -> bytes:

@@ -185,3 +185,12 @@ def test_a_links_query_is_in_the_charset_of_its_page():
     assert with_query_in("/ü?a=ü&b=я%20#ü", "cp1252") == "/ü?a=%FC&b=%26%231103%3B%20#ü"
     assert with_query_in("/?a=ü", "utf-16-le") == "/?a=ü"
     assert normalise({"url": "b?a=ü"}, load_domain(), SITE, "cp1252") == {"url": f"{SITE}/b?a=%FC"}
+
+
+@pytest.mark.parametrize(
+    ("delay", "body", "followed"),
+    [(3, "Searching, please wait...", True), (60, "Please wait", False), (3, "Emma, by Jane Austen", False)],
+)
+def test_a_page_that_only_asks_to_wait_is_passed_through(delay, body, followed):
+    page = Page(f'<meta http-equiv="refresh" content="{delay}; url=/hits"><p>{body}', "http://books.example/")
+    assert refresh_target(page) == ("http://books.example/hits" if followed else None)

@@ -57,7 +57,7 @@ def test_two_crawls_and_the_app_share_one_sqlite_file(tmp_path):
         for name, shop in shops.items():
             work.teach(stack.enter_context(shop.open()), name)
         url = stack.enter_context(served(work.db, work.rules))
-        crawls = [stack.enter_context(work.start(name)) for name in shops]
+        crawls = [work.start(name) for name in shops]
         for crawl in crawls:
             stack.callback(crawl.kill)
         stack.callback(gate.set)
