@@ -12,10 +12,10 @@ from dataclasses import replace
 from olera_scrapy.discovery.drift import Health, check, distinct
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.naming import RecordTable
-from olera_scrapy.discovery.shapes import is_isbn
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.discovery.teaching import teach
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import shown_total
@@ -51,7 +51,7 @@ def check_results(
 def is_one_hit(page: Page, query: str, domain: Domain, known: Known) -> bool:
     """Whether the page is about one thing, in however many offers. A page with no records is not."""
     total = shown_total(page, domain)
-    if total == 1 or is_isbn(query):
+    if total == 1 or parse_isbn(query):
         return True
     table = None if total else _reading(page, domain, known)
     if table is None:
