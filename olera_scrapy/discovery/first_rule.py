@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from olera_scrapy.discovery import discover
+from olera_scrapy.discovery.drift import distinct
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.one_hit import joined, one_hit_templates
 from olera_scrapy.domain import Domain
@@ -39,7 +40,7 @@ def first_rule(answers: Sequence[ProbedPage], domain: Domain, known: Known) -> F
     lists = [answer for answer in answers if not answer.one_hit][:_LISTS]
     ones = [answer for answer in answers if answer.one_hit]
     if not lists:
-        return FirstRule(_discover(ones[:_ONE_HITS], domain, known, single=True))
+        return FirstRule(_from_one_hits(ones[:_ONE_HITS], domain, known))
     # A second page shows what is the same on every page.
     second = [answer for answer in ones if not answer.redirected][: len(lists) == 1]
     results = _discover([*lists, *second], domain, known)
@@ -55,6 +56,17 @@ def first_rule(answers: Sequence[ProbedPage], domain: Domain, known: Known) -> F
             in_place = one_hit_templates(pages, results.fields, domain, known)
             results = joined(results, [answer.page for answer in lists], in_place, pages) or results
     return FirstRule(results, own_pages)
+
+
+def _from_one_hits(answers: Sequence[ProbedPage], domain: Domain, known: Known) -> Extractor:
+    try:
+        return _discover(answers, domain, known, single=True)
+    except LearnError:
+        # One hit may be a list of offers. If their names differ, the rule has taken a seller or a postage for one.
+        offers = _discover(answers, domain, known, single=False)
+        if all(len(distinct(offers.extract(answer.page), domain)) == 1 for answer in answers):
+            return offers
+        raise
 
 
 def _discover(

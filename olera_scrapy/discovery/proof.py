@@ -81,13 +81,23 @@ def prove(
     pages = sorted({page.html: page for page in drifted}.values(), key=lambda page: -len(page.html))
     known = known_on(pages, stored, domain)
     # The fullest page teaches most, and the next is the best test.
-    teaching = [*pages[:1], *pages[2:]][:_TEACHING_PAGES]
-    candidate = relearn(old, teaching, domain, known)
-    new = candidate.extractor
-    trial = _Trial(candidate, {page: found for page in pages if (found := new.extract(page))}, domain, known)
-    _test_values(trial, old)
-    evidence = _test_records(trial, old, stored, [page for page in trial.pages if page not in teaching])
-    return _as_repair(old, readable, new, list(trial.pages), evidence)
+    several = [*pages[:1], *pages[2:]][:_TEACHING_PAGES]
+    # One misreading, such as a cut that is off by a row, need not be repeated on another page.
+    alone = ([page] for page in pages[:_TEACHING_PAGES] if [page] != several)
+    failures = []
+    for teaching in (several, *alone):
+        try:
+            candidate = relearn(old, teaching, domain, known)
+            new = candidate.extractor
+            read = {page: found for page in pages if (found := new.extract(page))}
+            trial = _Trial(candidate, read, domain, known)
+            _test_values(trial, old)
+            evidence = _test_records(trial, old, stored, [page for page in read if page not in teaching])
+        except LearnError as error:
+            failures.append(error)
+        else:
+            return _as_repair(old, readable, new, list(read), evidence)
+    raise failures[0]
 
 
 def restored(

@@ -36,6 +36,7 @@ class Prober:
         self._context, self._agenda, self._results = context, agenda, results
         self._rule, self._dispatcher = rule, dispatcher
         self._held: list[tuple[Entry, Visit, ProbedPage]] = []
+        self._one_hits_wanted = ONE_HIT_PAGES
         self._shortest_empty: int | None = None
         self.why_not = "Every query came back empty."
 
@@ -46,7 +47,7 @@ class Prober:
         except Stop as stop:
             # Otherwise a small budget would be spent on the same pages in every run.
             if stop.reason == Reason.BUDGET and len(self._held) >= TRAINING_PAGES:
-                await self._learn_from_held()
+                await self._learn_from_held(last=True)
             raise
         return self._rule.current is not None
 
@@ -58,7 +59,7 @@ class Prober:
                 await self._dispatcher.guarded(entry, self._probe(entry), retry=False)
             if self._held and (self._holds_enough() or not entry or probes == PROBES):
                 attempts += 1
-                await self._learn_from_held()
+                await self._learn_from_held(last=not entry or probes == PROBES or attempts == ATTEMPTS)
             elif not entry and not await self._dispatcher.others_are_busy():
                 break
 
@@ -66,7 +67,7 @@ class Prober:
         """Only a list shows where a record ends."""
         answers = _whole(self._held)
         has_list = not all(answer.one_hit for answer in answers)
-        return len(answers) >= (TRAINING_PAGES if has_list else ONE_HIT_PAGES)
+        return len(answers) >= (TRAINING_PAGES if has_list else self._one_hits_wanted)
 
     async def _probe(self, entry: Entry) -> None:
         visit = await self._results.visit(entry)
@@ -84,13 +85,16 @@ class Prober:
             self._shortest_empty = min(shortest or len(page.html), len(page.html))
         await self._results.settle(entry, visit, empty=True)
 
-    async def _learn_from_held(self) -> None:
+    async def _learn_from_held(self, *, last: bool) -> None:
         # Lists first: the detail rule that they bring reads a hit that is shown on its own page.
         held, self._held = sorted(self._held, key=lambda one: one[2].one_hit), []
         try:
             await self._rule.learn(_whole(held))
         except LearnError as error:
             self.why_not = error.cause
+            if not last and all(answer.one_hit for _, _, answer in held):
+                self._held, self._one_hits_wanted = held, len(held) + ONE_HIT_PAGES
+                return  # A list may yet come, and its rule read these too.
         for entry, visit, _ in held:
             settled = self._results.settle(entry, visit, empty=not self._rule.current)
             await self._dispatcher.guarded(entry, settled, retry=False)

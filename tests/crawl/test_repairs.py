@@ -1,8 +1,12 @@
 """A crawl changes its rule only on proof, and what an unaccepted repair wrote can be taken back."""
 
+import signal
+import time
+
 import pytest
 
-from tests.support.processes import olera
+from tests.support.forking import Forked
+from tests.support.processes import olera, wait_for
 from tests.support.shop import Shop, cards, links, make_books, rows
 
 
@@ -158,3 +162,20 @@ def test_a_budget_that_ends_among_one_hit_pages_keeps_their_records(work, serve)
     (work.folder / "wants.csv").write_text("\n".join(["ISBN", *shop.isbns]))
     work.crawl(shop.url, "--values", "wants.csv", "--max-requests", 10)
     assert work.isbns() == shop.shown
+
+
+@pytest.mark.slow
+def test_a_crawl_says_that_it_is_learning_and_heeds_ctrl_c_meanwhile(work, serve):
+    (work.folder / "slow_learner.py").write_text(
+        "from olera_scrapy.cli import main\nfrom olera_scrapy.harvest import live_rule\n"
+        "def forever(*_):\n    while True: pass\n"
+        "live_rule.first_rule = forever\nmain()\n"
+    )
+    arguments = work.arguments([serve(Shop(30)).url], {"LOG_LEVEL": "INFO"})
+    crawler = Forked("slow_learner", *arguments, cwd=work.folder, merged=True)
+    wait_for(lambda: "learning a rule" in crawler.printed())
+    crawler.send_signal(signal.SIGINT)
+    pressed = time.monotonic()
+    output = crawler.communicate(timeout=30)[0]
+    assert time.monotonic() - pressed < 2
+    assert (crawler.returncode, "Traceback" in output) == (130, False), output

@@ -53,3 +53,17 @@ def test_hits_on_their_own_pages_get_a_rule_beside_that_for_lists():
     rule = first_rule([*answers, ProbedPage(cards(BOOKS[5:15]), "", False)], DOMAIN, NOTHING)
     assert misread(rule.results.extract(cards(BOOKS)), BOOKS, FIELDS) == []
     assert misread(rule.own_pages.extract(own_page(BOOKS[20])), BOOKS[20:21], "title author isbn") == []
+
+
+def test_hits_that_are_lists_of_offers_teach_the_book_and_not_the_seller():
+    def offers(book, count):
+        items = (
+            f"<li><h3>{book.name}</h3><p>by {book.authors[0]}</p><p>ISBN {book.isbn}</p><p>Seller: {seller}</p>"
+            f"<p class=price>{book.price}</p></li>"
+            for seller in ("Oxbow Books", "PaperTrail", "Dusty Shelf")[:count]
+        )
+        return page_of(f"<ul>{''.join(items)}</ul>")
+
+    answers = [ProbedPage(offers(book, 1 + at % 3), book.isbn, True) for at, book in enumerate(BOOKS[:4])]
+    rule = first_rule(answers, DOMAIN, NOTHING).results
+    assert {record["title"] for record in rule.extract(offers(BOOKS[9], 3))} == {BOOKS[9].name}
