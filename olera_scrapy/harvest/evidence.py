@@ -55,7 +55,7 @@ class Evidence:
         if visit.page.status >= 500 or self.has_hits(visit.page):
             return False
         if entry.number != 1:
-            return self._empty_last_pages < EMPTY_LAST_PAGES
+            return _may_be_empty(visit.page) and self._empty_last_pages < EMPTY_LAST_PAGES
         return visit.is_guess and not self._said(entry, visit.page) & {"nothing found", "refusal"}
 
     async def judge(self, entry: Entry, visit: Visit) -> str:
@@ -64,7 +64,7 @@ class Evidence:
         Raises Unknown if there is evidence for neither, and Stop if the site turns out to be down.
         """
         page, is_first, said = visit.page, entry.number == 1, self._said(entry, visit.page)
-        may_be_empty = page.status < 400 or page.status == 404
+        may_be_empty = _may_be_empty(page)
         if may_be_empty and "nothing found" in said and "failure" not in said:
             outcome, self._says_so = "no-results", True
         elif is_first and (visit.is_guess or page.status in _BAD_QUERY or said == {"refusal"}):
@@ -158,6 +158,10 @@ class Evidence:
         self._context.ledger.reopen(self._unchecked, "It had no records while the site was not working.")
         self._unchecked = []
         return Stop(Reason.UNREACHABLE, f"The site keeps failing: {why} The next run resumes.")
+
+
+def _may_be_empty(page: Reply) -> bool:
+    return page.status < 400 or page.status == 404
 
 
 def _asked(entry: Entry) -> list[str]:

@@ -33,7 +33,8 @@ def test_words_of_harvested_records_become_the_next_queries(work, serve):
     assert figure(summary, "Duplicates") > 0
     assert len(work.feed("feed.jsonl")) == len(work.books())
     asked = [tuple(call.fields.items()) for call in shop.searches]
-    assert len(asked) == len(set(asked)) + figure(summary, "Controls") <= len(set(asked)) + 5
+    controls = figure(summary, "Controls") if "Controls" in summary else 0
+    assert len(asked) == len(set(asked)) + controls <= len(set(asked)) + 5
     assert "Complete" not in summary
     assert shop.books[0]["publisher"] in olera("values", "publisher", "--db", work.db).stdout
 
