@@ -24,7 +24,7 @@ class SeenOffers:
     def see(self, listing: Listing, domain: Domain) -> Sight:
         thing = hash((listing.key, str(offer_terms(listing.values, domain))))
         price, add = offer_price(listing.values, domain), self._seen.add
-        is_first_in_answer = add(hash((thing, "query", listing.query)))
+        is_first_in_answer = add(hash((thing, "query", listing.query, listing.cut_off)))
         is_new, current = add(hash((thing, "price", price))), self._repriced.get(thing)
         if not is_new and (current is None or price in current):
             return Sight.REPEAT

@@ -14,9 +14,9 @@ from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import Delivery, FetchError, Reply
-from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.live_rule import LiveRule
-from olera_scrapy.harvest.outcome import Reason, Stop
+from olera_scrapy.harvest.outcome import Reason, Stop, printable
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.source import Source
 from olera_scrapy.html.ending import Endings
@@ -91,7 +91,8 @@ class Details:
             try:
                 if (page := await self._fetch(url)).status == 200:
                     training[url] = page
-            except FetchError:
+            except (FetchError, LimitError) as error:
+                logger.warning("%s: %s", context.site, printable(str(error)))
                 context.count("details/failed")
             except Stop as stop:
                 # The result page is paid for. The next request ends the run, and the next run learns this.
@@ -100,6 +101,10 @@ class Details:
                 self._at_hand |= training
                 return
         if not training:
+            if linked:
+                context.note(
+                    f"Detail pages are not fetched, as none could be read, such as {next(iter(linked))}"
+                )
             return
         self._at_hand |= training
         pages, leading = list(training.values()), [linked[url] for url in training]

@@ -3,7 +3,8 @@
 from olera_scrapy.errors import LimitError
 from olera_scrapy.forms import find_next_page
 from olera_scrapy.harvest.channel import Delivery, Refused, Reply
-from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.context import Context, logger
+from olera_scrapy.harvest.outcome import printable
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.source import Source
 from olera_scrapy.site import same_site
@@ -41,10 +42,9 @@ class Documents:
         try:
             page = await self._source.fetch_detail(url)
             record = document(page) if page.status == 200 and "\x00" not in page.html[:2000] else None
-        except Refused:
-            return []
-        except LimitError:
-            context.count("refused/limit")
+        except (Refused, LimitError) as error:
+            context.count("refused/limit", isinstance(error, LimitError))
+            logger.warning("%s: %s", context.site, printable(str(error)))
             return []
         context.count("details")
         if not record:

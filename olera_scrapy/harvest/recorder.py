@@ -30,6 +30,8 @@ class Recorder:
     def __init__(self, context: Context, agenda: Agenda, rule: LiveRule | None) -> None:
         self._context, self._agenda, self._rule = context, agenda, rule
         self._requests = 0
+        self._former: tuple[int, ...] = ()
+        """A page that is not closed, as one that was cut off, leaves these to the next."""
 
     async def record(self, deliveries: Sequence[Delivery], entry: Entry | None, result: Result) -> Result:
         await self.deliver(deliveries)
@@ -62,8 +64,13 @@ class Recorder:
             rows = (
                 row for _, values in fed_back for row in concept_values(context.domain, values, context.site)
             )
-            stores.label_values.add_values(connection, rows)
+            # They could not be taken back with a repair that is rejected.
+            if not context.outcome.repair:
+                stores.label_values.add_values(connection, rows)
+            self._former += added.former_keys
             if entry and not errors:
+                if entry.form:
+                    result, self._former = replace(result, former=self._former), ()
                 context.ledger.finish(
                     connection, entry, result, added.new_listings, requests - self._requests
                 )

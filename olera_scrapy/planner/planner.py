@@ -83,11 +83,19 @@ class Planner:
         self._feedback.stock.know(record, values)
 
     def observe(
-        self, step: Step, records: Sequence[int], *, total: int | None, more: bool, outcome: str
+        self,
+        step: Step,
+        records: Sequence[int],
+        *,
+        total: int | None,
+        more: bool,
+        outcome: str,
+        former: Iterable[int] = (),
     ) -> None:
         """Reports a fetched page, whoever chose it. `outcome` is "results", "no-results" or "error".
 
         An error ends its query: release a page that is worth trying again.
+        `former` are keys under which some of these records were reported before.
         """
         form = self._forms.get(step.query.form)
         if form is None:
@@ -97,8 +105,9 @@ class Planner:
         run = form.runs.get(step.query) or form.runs.setdefault(step.query, Run(step.query))
         keys = tuple(records)
         before = len(self._seen)
+        self._seen.difference_update(former)
         self._seen.update(keys)
-        new = len(self._seen) - before
+        new = max(len(self._seen) - before, 0)
         known = run.early.get(step.number)
         if not run.has(step.number) and (known is None or known.failed):
             run.early[step.number] = Answer(step, keys, new, total, more, outcome == "error" and not keys)

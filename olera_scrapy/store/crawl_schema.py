@@ -89,6 +89,8 @@ pages = Table(
     Column("more", Boolean, nullable=False),
     # The request for the next page.
     Column("following", Text),
+    # The keys that they had earlier in the pass, when the rule had other fields.
+    Column("former", LargeBinary),
     Index("pages_by_sequence", "site", "sequence"),
     Index("pages_by_state", "site", "state"),
 )

@@ -44,6 +44,8 @@ class Result:
     more: bool = False
     following: str | None = None
     error: str | None = None
+    former: Sequence[int] = ()
+    """The keys under which the pass has counted some of these listings, before its rule changed."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ class Ledger:
             "error": result.error,
             "total": result.total,
             "listings": _pack(result.listings),
+            "former": _pack(result.former),
             "new_listings": new,
             "requests": requests,
             "more": result.more,
@@ -193,8 +196,12 @@ def _pack(keys: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(keys)}q", *keys)
 
 
+def _unpack(packed: bytes | None) -> list[int]:
+    return [key for (key,) in struct.iter_unpack("<q", packed or b"")]
+
+
 def _change(row: Row[Any]) -> Change:
     query = tuple((name, value) for name, value in json.loads(row.query or "[]"))
-    keys = [key for (key,) in struct.iter_unpack("<q", row.listings or b"")]
-    result = Result(row.outcome or "error", keys, row.total, row.more, error=row.error)
+    keys, former = _unpack(row.listings), _unpack(row.former)
+    result = Result(row.outcome or "error", keys, row.total, row.more, error=row.error, former=former)
     return Change(Entry(row.form, query, row.number, row.url), row.state, row.failures, result)

@@ -25,6 +25,8 @@ class Added:
     new_books: int = 0
     duplicates: int = 0
     changed: int = 0
+    former_keys: tuple[int, ...] = ()
+    """Of listings that this pass had seen, and that have another key now."""
 
     def __add__(self, other: "Added") -> "Added":
         return Added(
@@ -32,6 +34,7 @@ class Added:
             self.new_books + other.new_books,
             self.duplicates + other.duplicates,
             self.changed + other.changed,
+            self.former_keys + other.former_keys,
         )
 
 
@@ -56,6 +59,7 @@ class Sightings:
         self._new: dict[int, ListingRow] = {}
         self._changed: dict[int, tuple[ListingRow, Record]] = {}
         self._seen: set[int] = set()
+        self._former_keys: list[int] = []
         self._completed: set[int] = set()
         """Rows that got their first detail page, which is no change on the site."""
         self._doubted: set[int] = set()
@@ -94,7 +98,8 @@ class Sightings:
         new, changed = list(self._new.values()), list(self._changed.values())
         books = self._linker.save(new, changed) if new or changed else 0
         duplicates = max(given - len(new) - len(changed), 0)
-        return Added(len(new), books, duplicates, len(self._changed.keys() - self._completed))
+        altered = len(self._changed.keys() - self._completed)
+        return Added(len(new), books, duplicates, altered, tuple(self._former_keys))
 
     def _keyed(self, listings: Sequence[Listing]) -> list[_Keyed]:
         return [
@@ -170,7 +175,8 @@ class Sightings:
         """What another answer of this pass showed at another price; or else what this pass has not shown."""
         alike = [row for row in siblings if row.seen_at >= self._since and self._same_terms(row, listing)]
         query = storable(listing.query)
-        elsewhere = [row for row in alike if row.id not in self._seen and row.query != query]
+        earlier = (row for row in alike if row.id not in self._seen and row.id not in self._new)
+        elsewhere = [row for row in earlier if row.query != query]
         # The offer that this answer showed before may have been shown by another query since.
         if listing.further and len(elsewhere) == len(alike) == 1:
             elsewhere = []
@@ -214,6 +220,8 @@ class Sightings:
         """`kept` are values of the row that the listing lacks, and that stay."""
         reading, values = self._readings[listing.site], listing.values | kept
         is_first_look = row.seen_at < self._since or row.id in self._doubted
+        if row.key != key and row.seen_at >= self._since:
+            self._former_keys.append(row.key)
         self._follow(row, listing)
         row.fields = reading.noted
         if row.key == key and not row.gone and not self._differs(row.listed, values, is_first_look):

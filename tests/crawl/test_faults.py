@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.crawling import Workplace, figure
 from tests.support.processes import OLERA, olera, wait_for
-from tests.support.shop import CHECKS, Answer, Shop, links, make_books, redirect
+from tests.support.shop import CHECKS, Answer, FixedShop, Shop, links, make_books, redirect
 
 
 class FaultyShop(Shop):
@@ -303,3 +303,12 @@ def test_jobs_on_one_site_share_the_ledger_and_the_rate_limit(tmp_path, db_url, 
     assert asked.total() - len(asked) <= 2  # What the killed job had in flight.
     gaps = [later.time - call.time for call, later in pairwise(shop.calls)]
     assert sum(gaps) / len(gaps) >= 0.95 * delay
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [[], ["--documents"]])
+@pytest.mark.parametrize("monster", ["large", "deep"])
+def test_a_linked_page_past_a_limit_is_named_and_costs_no_other(work, serve, monster, options):
+    shop = serve(FixedShop({"/book/0": MONSTERS[monster]()}, 8, layout=links))
+    assert f"{shop.url}book/0 " in work.crawl(shop.url, *options)
+    assert len(work.listings()) == 8 - len(options)

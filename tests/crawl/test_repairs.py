@@ -39,6 +39,8 @@ def test_rejecting_a_repair_takes_back_what_it_wrote(work, redesigned):
     assert stored(work) == stock(redesigned.books)
     assert "30 listings" in review(work, "--reject").stdout
     assert stored(work) == stock(redesigned.before)
+    titles = olera("values", "title", "--db", work.db).stdout
+    assert (redesigned.books[0]["title"] in titles, redesigned.books[-1]["title"] in titles) == (True, False)
     assert [file.name for file in work.rules.iterdir()] == ["shop.toml"]
     assert "nothing to reject" in review(work, "--reject", status=1).stderr
 
@@ -136,6 +138,18 @@ def test_a_detail_rule_is_repaired_on_proof(work, serve):
     )
     assert "repaired" in work.crawl(shop.url)
     assert {(b["isbn"], b["title"]) for b in work.books()} == {(b["isbn"], b["title"]) for b in shop.books}
+
+
+@pytest.mark.slow
+def test_listings_that_gain_a_field_during_a_pass_count_once_towards_the_stock(work, serve):
+    shop = serve(Shop(313, cap=40))
+    rule = work.teach(shop)
+    whole = rule.read_text()
+    rule.write_text(whole.replace("publisher", "imprint"))
+    for _ in range(3):
+        work.crawl("shop", "--max-requests", 20)
+        rule.write_text(whole)
+        assert work.report().coverage == pytest.approx(len(work.listings()) / 313)
 
 
 class ByIsbn(Shop):

@@ -4,7 +4,7 @@ import pytest
 
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.harvest.fetch import MAX_PAGE_BYTES, Fetcher, load_pages
-from tests.support.processes import olera_process
+from tests.support.processes import olera, olera_process
 from tests.support.shop import Answer, FixedShop, Shop, cards, redirect
 from tests.support.tls import self_signed
 
@@ -67,3 +67,24 @@ def test_extract_names_each_page_past_a_limit_and_reads_the_others(tmp_path):
     assert "deep.html nests tags more than 2,048" in done.stderr
     assert "big.html is larger than 16 MiB" in done.stderr
     assert len(done.stdout.splitlines()) == 10
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "learn deep.html -o new.toml",
+        "learn deep.html -o new.toml --field title=Salt",
+        "forms deep.html",
+        "show rules/shop.toml deep.html",
+        "check shop deep.html",
+        "check shop deep.html --expect none.jsonl",
+        "repair shop deep.html",
+    ],
+)
+def test_every_command_names_a_page_past_a_limit(tmp_path, command):
+    shop = Shop(10)
+    shop.url = "http://books.example/"
+    shop.teach(tmp_path / "rules" / "shop.toml")
+    (tmp_path / "deep.html").write_text("<div>" * 3000 + cards(shop.books))
+    (tmp_path / "none.jsonl").write_text('{"title": "Salt"}')
+    assert "deep.html nests tags more than 2,048" in olera(*command.split(), cwd=tmp_path, status=1).stderr

@@ -50,14 +50,14 @@ class Run:
     def __init__(self, database, since):
         self.repository, self.since, self.seen = Repository(database, BOOKS), since, SeenOffers()
 
-    def page(self, records, query=""):
+    def page(self, records, query="", cut_off=False):
         listings, repeats = [], []
         for raw in records:
             values = normalise(raw, BOOKS)
             known = "a", raw, values, "", query, listing_key("a", values, BOOKS)
-            sight = self.seen.see(Listing(*known), BOOKS)
+            sight = self.seen.see(Listing(*known, cut_off=cut_off), BOOKS)
             (repeats if sight is Sight.REPEAT else listings).append(
-                Listing(*known, further=sight is Sight.FURTHER)
+                Listing(*known, further=sight is Sight.FURTHER, cut_off=cut_off)
             )
         with self.repository.database.write() as connection:
             self.repository.add(connection, listings, since=self.since, repeats=repeats)
@@ -149,10 +149,12 @@ def test_offers_on_two_pages_stay_apart_although_another_query_comes_between(rep
     assert prices(repository) == ["5.00", "7.00"]
 
 
-def test_a_page_that_was_cut_off_may_show_a_new_price_when_it_is_asked_again(repository, add):
-    add("a", *at(5), query="q=salt", cut_off=True)
-    add("a", *at(6), query="q=salt")
-    assert prices(repository) == ["6.00"]
+@pytest.mark.parametrize(("first", "again"), [([5], [6]), ([5, 7], [5, 8]), ([5, 6, 7], [5, 6, 7, 8])])
+def test_a_page_that_was_cut_off_may_show_a_new_price_when_it_is_asked_again(repository, first, again):
+    run = Run(repository.database, time.time())
+    run.page(at(*first), "q=salt", cut_off=True)
+    run.page(at(*again), "q=salt")
+    assert prices(repository) == [f"{amount}.00" for amount in again]
 
 
 def test_a_withdrawn_offer_is_gone_although_the_other_one_changes_its_price(repository, add):

@@ -210,7 +210,12 @@ class SearchSource:
             self._shapes.add((entry.form, *dict(entry.query)))
         self._fullest_page = max(self._fullest_page, len(result.listings))
         self._planner.observe(
-            step, result.listings, total=result.total, more=result.more, outcome=result.outcome
+            step,
+            result.listings,
+            total=result.total,
+            more=result.more,
+            outcome=result.outcome,
+            former=result.former,
         )
         if len(step.query.values) == 1 and len(records) > 1:
             self._feed_label_back(step, [values for _, values in records])
