@@ -1,5 +1,6 @@
 """The project deployed to a real Scrapyd, which has no olera_scrapy but the egg's."""
 
+import re
 import threading
 import time
 import zipfile
@@ -185,17 +186,17 @@ def test_three_jobs_on_postgres_share_a_site_and_outlive_a_killed_one(scrapyd, t
             )
             assert moved.rowcount == 1
         assert scrapyd.cancel(victim, signal="KILL") == "running"
-        for job in others:
-            scrapyd.finish(job)
+        logs = "".join(scrapyd.finish(job) for job in others)
     assert work.isbns() == shop.shown
     assert len(shop.shown) >= 85
     askers = {}
     for call in shop.searches:
         askers.setdefault(tuple(call.fields.items()), []).append(call.headers["User-Agent"])
-    repeated = [names for names in askers.values() if len(names) > 1]
-    # Only what the killed job had in flight is asked again, once.
-    assert 1 <= len(repeated) <= 2
-    assert all(names[0] == "victim" and len(names) == 2 for names in repeated)
+    first_askers = [names[0] for names in askers.values() for _ in names[1:]]
+    controls = sum(map(int, re.findall(r"'olera/controls': (\d+)", logs)))
+    # Beside the controls, only what the killed job had in flight is asked again, once.
+    assert 1 <= len(first_askers) - controls <= min(2, first_askers.count("victim"))
+    assert controls <= 5
     times = [call.time for call in shop.calls]
     # A busy machine may hold back a request after its turn, so single gaps prove nothing.
     assert all(late - early >= 15 * delay for early, late in zip(times, times[20:], strict=False))
