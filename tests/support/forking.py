@@ -12,21 +12,7 @@ import tempfile
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    [
-        "olera_scrapy.crawler.run",
-        "olera_scrapy.cli.progress",
-        "olera_scrapy.discovery.repair",
-        "olera_scrapy.store.migrations",
-        "scrapy.cmdline",
-        "scrapy.core.downloader.handlers.http11",
-        "scrapy.extensions.feedexport",
-        "sqlalchemy.dialects.sqlite",
-        "alembic.migration",
-        "alembic.operations",
-        "pytest",
-    ]
-)
+_CONTEXT.set_forkserver_preload(["tests.support.preloading"])
 
 
 class Forked:
