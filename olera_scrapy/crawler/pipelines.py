@@ -111,6 +111,8 @@ class IntegrationPipeline(_WritingPipeline):
         listing = runtime.items.listing(item)
         if is_out_of_stock(listing.values, runtime.domain):
             if runtime.options.drop_out_of_stock:
+                if delivery:
+                    delivery.sold_out.append(listing.key or 0)
                 raise self._drop("listings/out_of_stock", "Out of stock")
             runtime.count("listings/out_of_stock")
         if delivery is None:

@@ -59,6 +59,8 @@ class Delivery:
     """To be stored."""
     repeats: list[Listing] = field(default_factory=list)
     """Dropped because this run has seen them before."""
+    sold_out: list[int] = field(default_factory=list)
+    """Dropped because they are out of stock, and so count as no longer offered."""
     further: set[int] = field(default_factory=set)
     """The listings that this query has shown at more than one price."""
     fed_back: list[tuple[int, Record]] = field(default_factory=list)
@@ -66,6 +68,13 @@ class Delivery:
     held: list[int] = field(default_factory=list)
     """Kept from the feeds until their detail pages come."""
     errors: list[str] = field(default_factory=list)
+
+    @property
+    def filtered(self) -> set[int]:
+        """What the page offers, and a middleware or pipeline of the user's has kept from the repository."""
+        arrived = [*(listing.key for listing in (*self.listings, *self.repeats)), *self.sold_out]
+        # An item that was only changed on its way has arrived, if under another key.
+        return set(self.keys).difference(arrived) if len(arrived) < len(self.keys) else set()
 
     @property
     def query_text(self) -> str:

@@ -61,6 +61,9 @@ class Recorder:
                 repair=context.outcome.repair,
                 repeats=repeats,
             )
+            stores.repository.mark_seen(
+                connection, (key for one in deliveries for key in one.filtered), context.job.pass_started
+            )
             rows = (
                 row for _, values in fed_back for row in concept_values(context.domain, values, context.site)
             )

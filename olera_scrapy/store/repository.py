@@ -94,6 +94,12 @@ class Repository:
             self._readings[site][1].meet(connection, (each for each in some if not each.detail))
         return {site: self._readings[site][1] for site in by_site}
 
+    def mark_seen(self, connection: Connection, keys: Iterable[int], since: float) -> None:
+        """The pass that began at `since` has met these listings, and leaves their values as they are."""
+        now = max(since, time.time())
+        sql = "UPDATE listings SET seen_at = ? WHERE key = ? AND gone = 0 AND seen_at < ?"
+        run(connection, sql, [(now, key, since) for key in keys])
+
     def mark_gone(
         self,
         connection: Connection,

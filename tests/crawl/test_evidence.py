@@ -249,3 +249,44 @@ def test_a_second_ctrl_c_is_still_an_interruption(work, serve):
         time.sleep(0.3)
     output = crawler.communicate()[0]
     assert (crawler.returncode, "Interrupted" in output) == (130, True), output
+
+
+FILTER = """
+    class Filter:
+        def process_item(self, item):
+            if item["isbn"] in {unwanted}:
+                raise scrapy.exceptions.DropItem
+            return item
+
+        async def process_spider_output(self, response, result):
+            async for item in result:
+                if item["isbn"] not in {unwanted}:
+                    yield item
+
+    class Own(HiddenWebSpider):
+        url = URL
+"""
+
+
+@pytest.mark.parametrize("component", ["ITEM_PIPELINES", "SPIDER_MIDDLEWARES"])
+def test_a_listing_that_the_users_filter_drops_is_not_gone(work, serve, component):
+    shop = harvested(work, serve, Shop(25))
+    sold, unwanted = shop.books.pop(), [book["isbn"] for book in shop.books[:12]]
+    settings = {"ADDONS": {"olera_scrapy.Addon": 500}, component: {"own.Filter": 300}}
+    work.run_spider(shop, FILTER.format(unwanted=unwanted), settings)
+    assert len(work.feed("own.jsonl")) == 12
+    assert gone(work) == {sold["isbn"]}
+
+
+def test_a_listing_that_is_dropped_for_being_out_of_stock_is_gone(work, serve):
+    sold_out = []
+
+    def with_stock(books):
+        states = ("Out of stock" if book in sold_out else "In stock" for book in books)
+        return re.sub("</li>", lambda _: f"<p>Availability: {next(states)}</p></li>", cards(books))
+
+    shop = serve(Shop(25, layout=with_stock))
+    work.crawl(shop.url)
+    sold_out.append(shop.books[3])
+    work.crawl(shop.url, OLERA_DROP_OUT_OF_STOCK=1)
+    assert gone(work) == {shop.books[3]["isbn"]}
