@@ -12,7 +12,7 @@ from olera_scrapy.harvest.details import Details
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
 from olera_scrapy.harvest.recorder import PipelineError, Recorder
 from olera_scrapy.harvest.results import ResultProcessor, Unread
-from olera_scrapy.store.ledger import Entry, Result
+from olera_scrapy.store.ledger import HOPELESS, Entry, Result
 
 Work = tuple[Entry, Coroutine[Any, Any, None]]
 
@@ -20,8 +20,6 @@ POLL = 0.1
 FAILURES_IN_A_ROW = 6
 # A control query says nothing about detail pages, so it excuses only this many runs of them.
 RUNS_OF_DETAILS = 2
-# A page gets two goes a run, so one that has failed this often has failed in two runs: the pass ends without it.
-HOPELESS = 3
 
 
 class Dispatcher:

@@ -6,7 +6,7 @@ from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.details import Details
-from olera_scrapy.harvest.dispatcher import HOPELESS, Dispatcher
+from olera_scrapy.harvest.dispatcher import Dispatcher
 from olera_scrapy.harvest.documents import Documents
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.options import LOGIN_ADVICE
@@ -16,6 +16,7 @@ from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.source import Source
+from olera_scrapy.store.ledger import HOPELESS
 from olera_scrapy.store.reports import site_reports
 
 HEARTBEAT = 1.0

@@ -13,6 +13,8 @@ from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.jobs import Job, is_alive
 
 WAITING, LEASED, DONE, FAILED = "waiting", "leased", "done", "failed"
+# A page gets two goes a run, so one that has failed this often has failed in two runs: the pass ends without it.
+HOPELESS = 3
 
 
 @dataclass(frozen=True)
@@ -141,11 +143,11 @@ class Ledger:
                 failed, {"page": entry.key, "state": FAILED, "sequence": sequence, "error": error}
             )
 
-    def reopen(self, entries: Iterable[Entry], error: str) -> None:
+    def reopen(self, entries: Iterable[Entry], error: str, weight: int = 1) -> None:
         """Pages that were closed on an answer which is no longer believed."""
         with self._database.write() as connection:
             for entry in entries:
-                failed = {"state": FAILED, "failures": 1, "outcome": None, "error": f"{entry}: {error}"}
+                failed = {"state": FAILED, "failures": weight, "outcome": None, "error": f"{entry}: {error}"}
                 sequence = self._next_sequence(connection)
                 connection.execute(self._change, {"page": entry.key, "sequence": sequence, **failed})
 

@@ -255,7 +255,7 @@ FILTER = """
     class Filter:
         def process_item(self, item):
             if item["isbn"] in {unwanted}:
-                raise scrapy.exceptions.DropItem
+                raise scrapy.exceptions.DropItem("Unwanted")
             return item
 
         async def process_spider_output(self, response, result):
@@ -290,3 +290,36 @@ def test_a_listing_that_is_dropped_for_being_out_of_stock_is_gone(work, serve):
     sold_out.append(shop.books[3])
     work.crawl(shop.url, OLERA_DROP_OUT_OF_STOCK=1)
     assert gone(work) == {shop.books[3]["isbn"]}
+
+
+class Uncounted(Moody):
+    def results(self, fields):
+        return re.sub(r"<p>\d+ results</p>", "", super().results(fields))
+
+
+def banner(book):
+    return f"<table><tr><td><img src=star.png><td>Our tip: <u>{book['title']}</u> ({book['isbn']})</table>"
+
+
+def test_a_listing_in_a_layout_that_the_rule_misses_is_named_and_not_gone(work, serve):
+    shop = harvested(work, serve, Uncounted(47))
+    sold, tip = shop.books.pop(), next(book for book in shop.books if "Mountain" in book["title"])
+    shop.layout = lambda books: banner(tip) * (tip in books) + cards([one for one in books if one != tip])
+    for number in (2, 3):
+        summary = work.crawl(shop.url, "--strict", status=3)
+        assert f"shows {tip['title']!r}, which the rule does not read" in summary
+        assert (gone(work), work.report().pass_number) == ({sold["isbn"]}, number)
+
+
+def test_an_advert_for_a_sold_listing_on_every_page_does_not_keep_it(work, serve):
+    shop = harvested(work, serve, Uncounted(47))
+    sold = shop.books.pop()
+    shop.frame = lambda body: Shop.frame(shop, banner(sold) + body)
+    assert "Complete" in work.crawl(shop.url, "--strict")
+    assert gone(work) == {sold["isbn"]}
+
+
+def test_a_listing_whose_author_was_corrected_is_not_taken_for_one_that_the_rule_misses(work, serve):
+    shop = harvested(work, serve, Uncounted(47))
+    shop.books[5]["author"] = ["Zoe Quill"]
+    assert "Complete" in work.crawl(shop.url, "--strict")

@@ -55,8 +55,8 @@ class NameQueries:
         return [self.of_word(word) for word in nlargest(5, counts, key=lambda w: (len(w) > 4, counts[w], w))]
 
 
-def unseen(context: Context) -> Iterator[StoredListing]:
-    listings = context.stores.repository.listings(context.site)
+def unseen(context: Context, keys: Iterable[int] | None = None) -> Iterator[StoredListing]:
+    listings = context.stores.repository.listings(context.site, keys=keys)
     return (
         listing for listing in listings if listing.seen_at < context.job.pass_started and not listing.gone
     )

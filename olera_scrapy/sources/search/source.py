@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, fold, words
@@ -18,11 +19,12 @@ from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
 from olera_scrapy.sources.search.inquiry import Inquiry, NameQueries, unseen
+from olera_scrapy.sources.search.overlooked import Overlooked
 from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
 from olera_scrapy.sources.search.searcher import Searcher
 from olera_scrapy.sources.search.session import Session
-from olera_scrapy.store.ledger import DONE, FAILED, LEASED, Change, Entry, Result
+from olera_scrapy.store.ledger import DONE, FAILED, HOPELESS, LEASED, Change, Entry, Result
 from olera_scrapy.store.sites import KnownForm
 from olera_scrapy.wrapper import FormHint
 
@@ -145,13 +147,21 @@ class SearchSource:
         return self._inquiry.next_step()
 
     def _is_complete(self) -> bool:
-        return self._planner.stop_reason == "whole stock" and not self._planner.unlisted
+        is_whole = self._planner.stop_reason == "whole stock" and not self._planner.unlisted
+        return is_whole and not self._overlooked.pages()
+
+    @cached_property
+    def _overlooked(self) -> Overlooked:
+        return Overlooked(self._context, self._name_queries, self.other_pages)
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         step = step_of(entry)
         visit = await self._searchers[step.query.form].visit(step, following, count)
         self._context.count("forms/filled", step.query.form not in self._filled)
         self._filled.add(step.query.form)
+        typed, is_first_pass = self._typed(entry), self._context.job.pass_number == 1
+        if len(typed) == 1 and not is_first_pass and (records := count(visit.page)) is not None:
+            self._overlooked.look_at(entry, dict(entry.query)[typed[0]].lower(), visit.page, records)
         return replace(visit, is_guess=True) if self._is_guess(entry) else visit
 
     def _typed(self, entry: Entry) -> list[str]:
@@ -205,6 +215,7 @@ class SearchSource:
         if not self.owns(entry):
             return
         step = step_of(entry)
+        self._overlooked.observe(entry, result)
         if result.listings and step.number == 1:
             self._answered.appendleft(entry)
             self._shapes.add((entry.form, *dict(entry.query)))
@@ -267,6 +278,8 @@ class SearchSource:
             )
             self._keep_forms()
             return Proof(Reason.NO_MORE_QUERIES)
+        for entry, complaint in self._overlooked.pages().items():
+            self._context.ledger.reopen([entry], complaint, HOPELESS)
         if self._is_complete():
             return Proof(Reason.COMPLETE, [listing.key for listing in unseen(self._context)])
         if unlisted := self._planner.unlisted:
