@@ -297,6 +297,29 @@ class Uncounted(Moody):
         return re.sub(r"<p>\d+ results</p>", "", super().results(fields))
 
 
+COUNTS = {
+    "too high": lambda hits: f"{hits + 2} results",
+    "rounded up": lambda hits: f"About {hits + -hits % 10} results",
+}
+
+
+@pytest.mark.parametrize("count", COUNTS.values(), ids=COUNTS)
+def test_a_site_that_always_counts_too_many_still_has_its_sold_listings_marked_gone(work, serve, count):
+    shop = Moody(47)
+    shop.fault = lambda asked, number, html: re.sub(r"(\d+) results", lambda n: count(int(n[1])), html)
+    harvested(work, serve, shop)
+    sold = [shop.books.pop(number) for number in (30, 20, 10, 3)]
+    work.crawl(shop.url, "--strict")
+    assert gone(work) == {book["isbn"] for book in sold}
+
+
+def test_a_true_count_above_a_low_cap_is_not_taken_for_a_miscount(work, serve):
+    shop = harvested(work, serve, Moody(47))
+    shop.cap = 1
+    work.crawl(shop.url)
+    assert not gone(work)
+
+
 def banner(book):
     return f"<table><tr><td><img src=star.png><td>Our tip: <u>{book['title']}</u> ({book['isbn']})</table>"
 

@@ -68,9 +68,11 @@ class Inquiry:
     After a complete listing, which is evidence enough, it asks for a sample: one that turns up refutes the listing.
     """
 
-    def __init__(self, context: Context, queries: NameQueries, page_size: int, is_sample: bool) -> None:
+    def __init__(
+        self, context: Context, queries: NameQueries, fullest: Counter[str], is_sample: bool
+    ) -> None:
         self._ledger, self._queries, self.is_sample = context.ledger, queries, is_sample
-        self._page_size = max(page_size, LEAST_CAP)
+        self._fullest, self._page_size = fullest, max([*fullest.values(), LEAST_CAP])
         self._missing = self._by_word(unseen(context))
         self._witnesses: dict[str, list[int]] = {}
         """Listings that this pass has seen, to show that such a search finds what is there."""
@@ -111,15 +113,22 @@ class Inquiry:
     def absent(self) -> list[int]:
         """The keys of the missing listings whose query has shown its whole answer."""
         shown = [(self._read(word), keys) for word, keys in self._witnesses.items()]
+        # A count that is too high even where no cap can have cut the answer says nothing about any answer.
+        short = [answer for answer, _ in shown if answer.is_short and answer.keys]
+        miscounts = 2 * sum(not answer.is_whole for answer in short) > len(short)
+
+        def is_whole(answer: _Hits) -> bool:
+            return answer.is_whole or (miscounts and answer.is_short)
+
+        def is_answered(word: str) -> bool:
+            answer = self._read(word)
+            return is_whole(answer) and (bool(answer.keys) or is_whole(self._read(word.capitalize())))
+
         found = sum(not answer.keys.isdisjoint(keys) for answer, keys in shown)
-        missed = sum(answer.is_whole and answer.keys.isdisjoint(keys) for answer, keys in shown)
+        missed = sum(is_whole(answer) and answer.keys.isdisjoint(keys) for answer, keys in shown)
         if found <= missed:
             return []
-        return [key for word, keys in self._missing.items() if self._is_answered(word) for key in keys]
-
-    def _is_answered(self, word: str) -> bool:
-        answer = self._read(word)
-        return answer.is_whole and (bool(answer.keys) or self._read(word.capitalize()).is_whole)
+        return [key for word, keys in self._missing.items() if is_answered(word) for key in keys]
 
     def _read(self, word: str) -> "_Hits":
         query, shown = self._queries.of_word(word), list[int]()
@@ -132,7 +141,8 @@ class Inquiry:
                 # An answer that ends with a full page may have been cut there, and its count with it.
                 counted = len(shown) < self._page_size if result.total is None else result.total <= len(shown)
                 is_capped = not counted or (bool(shown) and len(shown) % self._page_size == 0)
-                return _Hits(set(shown), not is_capped and result.outcome != "error")
+                is_sound, is_short = result.outcome != "error", len(shown) < self._fullest[query.form]
+                return _Hits(set(shown), is_sound and not is_capped, is_sound and is_short)
         return _Hits(set(shown))
 
 
@@ -140,5 +150,7 @@ class Inquiry:
 class _Hits:
     keys: set[int]
     is_whole: bool = False
+    is_short: bool = False
+    """It has ended with fewer records than one page of its form can hold, whatever it counts."""
     next_step: Step | None = None
     """The first page that is still to be fetched."""

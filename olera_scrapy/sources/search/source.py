@@ -1,6 +1,6 @@
 """A site's search forms as a source: the finder's forms, the planner's queries, the searchers' pages."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -56,7 +56,8 @@ class SearchSource:
         self._answered: deque[Entry] = deque(maxlen=2)
         """The latest first pages that had records."""
         self._shapes: set[tuple[str | None, ...]] = set()
-        self._fullest_page = 0
+        self._fullest_pages = Counter[str]()
+        """The most records that a page of each form has held."""
         self._form_pages: list[Page] = []
         self._inquiry: Inquiry | None = None
 
@@ -143,7 +144,7 @@ class SearchSource:
             return None
         is_sample = self._is_complete()
         if self._inquiry is None or self._inquiry.is_sample != is_sample:
-            self._inquiry = Inquiry(self._context, self._name_queries, self._fullest_page, is_sample)
+            self._inquiry = Inquiry(self._context, self._name_queries, self._fullest_pages, is_sample)
         return self._inquiry.next_step()
 
     def _is_complete(self) -> bool:
@@ -219,7 +220,7 @@ class SearchSource:
         if result.listings and step.number == 1:
             self._answered.appendleft(entry)
             self._shapes.add((entry.form, *dict(entry.query)))
-        self._fullest_page = max(self._fullest_page, len(result.listings))
+        self._fullest_pages |= Counter({step.query.form: len(result.listings)})
         self._planner.observe(
             step,
             result.listings,
