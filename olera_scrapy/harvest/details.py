@@ -13,7 +13,7 @@ from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.background import activity, in_background
-from olera_scrapy.harvest.channel import Delivery, FetchError, Reply
+from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
@@ -22,8 +22,8 @@ from olera_scrapy.harvest.source import Source
 from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
-from olera_scrapy.store.ledger import WAITING, Change, Result
-from olera_scrapy.store.repository import Listing
+from olera_scrapy.store.ledger import HOPELESS, WAITING, Change, Entry, Result
+from olera_scrapy.store.repository import Listing, listing_key
 from olera_scrapy.wrapper import RecordExtractor
 
 TRAINING_PAGES = 3
@@ -86,12 +86,16 @@ class Details:
         self._probed = True
         listed = (normalise(record, context.domain, results.base_url, results.charset) for record in records)
         linked = {url: record for record in listed if (url := self.url_of(record))}
-        training = {}
+        training, faults = {}, {}
         for url in islice(linked, TRAINING_PAGES):
             try:
-                if (page := await self._fetch(url)).status == 200:
+                if (page := await self._fetch(url)).status >= 500:
+                    raise FetchError(f"{url} answers with status {page.status}.")
+                if page.status == 200:
                     training[url] = page
             except (FetchError, LimitError) as error:
+                if not isinstance(error, Refused | LimitError):
+                    faults[url] = str(error)
                 logger.warning("%s: %s", context.site, printable(str(error)))
                 context.count("details/failed")
             except Stop as stop:
@@ -105,6 +109,8 @@ class Details:
                 context.note(
                     f"Detail pages are not fetched, as none could be read, such as {next(iter(linked))}"
                 )
+            for url, fault in faults.items():
+                self._fail_for_this_pass(url, linked[url], fault)
             return
         self._at_hand |= training
         pages, leading = list(training.values()), [linked[url] for url in training]
@@ -116,6 +122,12 @@ class Details:
             return
         if self.adds_to(records, detail):
             self._rule.add_detail(detail)
+
+    def _fail_for_this_pass(self, url: str, record: Record, fault: str) -> None:
+        """Nobody knows what the listings lack, so the pass is not clean. The next one tries to learn again."""
+        context = self._context
+        context.ledger.queue_details([(url, [listing_key(context.site, record, context.domain)])])
+        context.ledger.fail(Entry(url=url), f"{fault} OLERA_DETAILS=0 goes without detail pages.", HOPELESS)
 
     def await_pages_of(self, keys: list[int]) -> None:
         """A result page has been stored, and these of its listings are kept from the feeds."""

@@ -10,7 +10,7 @@ import pytest
 from tests.support.crawling import figure
 from tests.support.processes import olera, wait_for
 from tests.support.serving import serving
-from tests.support.shop import Answer, Shop, cards, links
+from tests.support.shop import Answer, FixedShop, Shop, cards, links
 
 BACK_SOON = "<h1>Hang on</h1><p>The shelves are being dusted.</p>"
 
@@ -143,6 +143,14 @@ def test_a_detail_page_that_is_cut_off_adds_nothing(work, serve):
     publishers = {book["title"]: book.get("publisher") for book in work.books()}
     assert publishers.pop(shop.books[7]["title"]) is None
     assert None not in publishers.values()
+
+
+def test_a_pass_in_which_no_detail_page_could_be_had_to_learn_from_is_not_clean(work, serve):
+    shop = serve(FixedShop({f"/book/{number}": Answer(status=500) for number in range(15)}, 15, layout=links))
+    assert "/book/0 answers with status 500" in work.crawl(shop.url, "--strict", status=3)
+    shop.fixed = {}
+    work.crawl(shop.url, "--strict")
+    assert work.isbns() == shop.isbns
 
 
 def test_a_page_that_always_fails_does_not_keep_the_other_listings_from_being_judged(work, serve):
