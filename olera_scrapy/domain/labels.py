@@ -1,26 +1,36 @@
 """Matching the labels of controls and of page text to a domain's concepts and fields."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from olera_scrapy.domain.model import Domain
-from olera_scrapy.domain.text import fold
+from olera_scrapy.domain.text import fold, without_entities
 
 KEYWORD = "keyword"
 """The concept of a box that searches several fields at once."""
 
 SIMILARITY = 88
 MAX_LABEL = 200
-_UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
+# Korean has spaces, but its words take their endings without one.
+_UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
+# The vowel signs of the Indic scripts and Thai belong to their word, though `\w` lacks them.
+_SIGNS = "".join(sign for sign in map(chr, range(0x900, 0xF00)) if unicodedata.category(sign)[0] == "M")
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{_SIGNS}])+")
+_ASCII_WORD = re.compile("[a-z]+")
+# Hebrew and Arabic vowel points are optional, and Arabic and Persian keyboards differ in some letters.
+_POINTS = (*range(0x300, 0x370), *range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x653))
+_SPELLINGS = dict.fromkeys(_POINTS) | str.maketrans("أإآىیکة", "اااييكه")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ALTERNATIVES = re.compile(
-    r"[,;/|&+、，・]|\b(?:or|and|oder|und|ou|et|o|y|e|или|и)\b|或|または", re.IGNORECASE
+    r"[,;/|&+、，・،]|或|または|또는|หรือ"
+    r"|\b(?:or|and|oder|und|ou|et|o|y|e|или|и|eller|tai|lub|nebo|ili|vagy|sau|veya|atau|або|ή|أو|یا|או)\b",
+    re.IGNORECASE,
 )
 # A subtitle is no title.
-_LESSER = frozenset({"sub", "unter", "sotto", "onder", "под"})
+_LESSER = frozenset({"sub", "unter", "sotto", "onder", "under", "pod", "ala", "под", "під"})
 
 Words = tuple[str, ...]
 
@@ -34,7 +44,12 @@ class Match:
 
 def label_words(text: str) -> Words:
     """Folded words without digits. "txtAuthor2" is two words, and so are two Chinese characters."""
-    return tuple(_WORD.findall(fold(_HUMP.sub(" ", text))))
+    text = _HUMP.sub(" ", without_entities(text) if "&" in text else text)
+    if text.isascii():
+        return tuple(_ASCII_WORD.findall(text.lower()))
+    found = _WORD.findall(unicodedata.normalize("NFKC", text).translate(_SPELLINGS))
+    # In so short a word the accent is half the meaning: "år" is a year, and "ár" a price.
+    return tuple(fold(word) if len(word) > 2 else word.casefold() for word in found)
 
 
 class _Synonyms:
@@ -86,7 +101,7 @@ class _Synonyms:
         alike = process.extract(word, self.long_words, scorer=fuzz.ratio, score_cutoff=SIMILARITY)
         # Another ending makes another word, unless it is a plural: an "editor" is no "editore".
         same = (known for known, _, _ in alike if known[-1] == word[-1] or word.startswith(known))
-        return next((self.joined[known] for known in same), None)
+        return next((self.joined[known] for known in same if known[0] == word[0]), None)
 
 
 class _DomainLabels:

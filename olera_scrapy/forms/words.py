@@ -15,12 +15,16 @@ _QUOTED = re.compile(r"""["“„«「][^"“”»」]*["“”»」]|(?<!\w)['�
 
 @cache
 def _lists() -> dict[str, dict[str, str]]:
-    folder = resources.files(__package__) / "data"
-    return {
-        name: languages
-        for file in _FILES
-        for name, languages in tomllib.loads((folder / file).read_text("utf-8")).items()
-    }
+    """Each list's entries by language."""
+    lists = {name: languages for file in _FILES for name, languages in _read(file).items()}
+    for language, table in _read("languages.toml").items():
+        for name, line in table.items():
+            lists[name][language] = line
+    return lists
+
+
+def _read(file: str) -> dict[str, dict[str, str]]:
+    return tomllib.loads((resources.files(__package__) / "data" / file).read_text("utf-8"))
 
 
 def entries(name: str) -> list[str]:

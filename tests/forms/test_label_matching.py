@@ -34,7 +34,44 @@ def test_labels_name_their_concept(concept, labels):
     )
 
 
-@pytest.mark.parametrize("label", ["Sort by", "Branch", "Editor", "Edition", "Subtitle", "", "title " * 100])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "Bokens titel|Författarens namn|Förlag",
+        "Teoksen nimi|Tekijän nimi|Kustantaja",
+        "Antraštė|Autorius|Leidykla",
+        "Název knihy|Autor|Nakladatel",
+        "Назва|Автор(и)|Видавництво",
+        "Cím|Szerző neve|Kiadó",
+        "ΤΙΤΛΟΣ|Όνομα συγγραφέα|Εκδότης",
+        "KİTAP ADI|Yazarı|Yayınevi",
+        "العُنْوان|اسم المؤلف|دار النشر",
+        "نام كتاب|نويسنده|ناشر",
+        "שם הספר|מְחַבֵּר|מו״ל",
+        "शीर्षक|लेखक का नाम|प्रकाशक",
+        "শিরোনাম|লেখক|প্রকাশনী",
+        "ค้นจากชื่อเรื่อง|ชื่อผู้เขียน|สํานักพิมพ์",
+        "Nhan đề|Tên tác giả|Nhà xuất bản",
+        "도서명|저자명으로 검색|출판사",
+    ],
+)
+def test_title_author_and_publisher_are_known_in_many_scripts_and_spellings(labels):
+    assert [BOOKS.concept(label).name for label in labels.split("|")] == ["title", "author", "publisher"]
+
+
+def test_the_accent_of_a_very_short_word_counts():
+    assert [BOOKS.concept(label).name for label in ("År", "Ár")] == ["year", "price"]
+    assert BOOKS.concept("AR") is None
+
+
+def test_no_built_in_label_means_another_concept_in_another_language():
+    for concept in load_domain().concepts.values():
+        assert {BOOKS.concept(label).name for label in concept.labels} == {concept.name}
+
+
+@pytest.mark.parametrize(
+    "label", ["Sort by", "Branch", "Editor", "Edition", "Subtitle", "Undertitel", "Any", "", "title " * 100]
+)
 def test_other_labels_name_no_concept(label):
     assert BOOKS.concept(label) is None
 
@@ -59,7 +96,7 @@ def test_learned_labels_are_matched_too():
 
 
 def test_a_domain_file_adds_a_language(tmp_path):
-    path = tmp_path / "polish.toml"
-    path.write_text('extends = "books"\n[concepts.publisher]\nlabels.pl = ["wydawnictwo"]\n', "utf-8")
+    path = tmp_path / "swahili.toml"
+    path.write_text('extends = "books"\n[concepts.publisher]\nlabels.sw = ["mchapishaji"]\n', "utf-8")
     matcher = LabelMatcher(load_domain(str(path)))
-    assert matcher.concept("Wydawnictwo:").name == matcher.concept("Verlag").name == "publisher"
+    assert matcher.concept("Mchapishaji:").name == matcher.concept("Verlag").name == "publisher"
