@@ -1,6 +1,7 @@
 """HTML as a string of tags and texts. No tree is built, so any part of a page can be read alone."""
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from html import unescape
@@ -19,7 +20,8 @@ _TAG_NAME = re.compile(rf"</?{_NAME}")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
 _ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32};|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
 # Cents that are only raised, or have an element of their own, must not run into the whole amount.
-_CENTS = re.compile(r"<(?<=\d<)(?:(?:/\w+><)?sup|/span><span)(?:\s[^<>]*+)?>(?=\d\d(?!\d))", re.I)
+_CENTS = re.compile(r"<(?<=\d<)[^<>]*+>(?:<[^<>]*+>){0,4}+(?=\d\d(?!\d))")
+_SET_APART = re.compile(r"<(?:su[pb]|small)\b|/span><span|cent|decimal|frac", re.I)
 _HUGE_ENTITY = re.compile(r"&#\d{9,}")
 _UNSEEN = re.compile(r"<(?:!--|[sS](?i:cript|tyle)(?=[\s>])|/?[mM](?i:ark)(?:\s[^<>]*+)?>|wbr ?/?>)")
 _RAW_END = {"c": re.compile(r"</(?i:script)[^<>]*+>"), "t": re.compile(r"</(?i:style)[^<>]*+>")}
@@ -125,10 +127,19 @@ def _is_block(token: str) -> bool:
     return opener_of(token) in BLOCK
 
 
+def _before_cents(found: re.Match[str]) -> str:
+    """A highlight may also part a number, so plain emphasis counts only beside a currency sign."""
+    before = decode(_PLAIN_TAG.sub("", found.string[max(0, found.start() - 200) : found.start()]))
+    after = decode(_PLAIN_TAG.sub("", found.string[found.end() + 2 : found.end() + 200]))
+    beside = before.rstrip("0123456789.,").rstrip()[-1:] + after.lstrip()[:1]
+    apart = _SET_APART.search(found[0]) or any(unicodedata.category(it) == "Sc" for it in beside)
+    return f"{found[0]} " if apart else found[0]
+
+
 def text_of(html: str) -> str:
     """What a reader sees of a piece of HTML, with its white space as it stands."""
     if "<" in html:
-        parts = split_tags(_CENTS.sub(r"\g<0> ", html))
+        parts = split_tags(_CENTS.sub(_before_cents, html))
         parts[1::2] = ["\n" if _is_block(token_of(tag)) else "" for tag in parts[1::2]]
         return "".join(map(decode, parts))
     return decode(html) if "&" in html else html

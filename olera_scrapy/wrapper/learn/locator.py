@@ -11,6 +11,7 @@ from itertools import accumulate, islice
 
 from rapidfuzz import fuzz, process
 
+from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.labels import COLONS
@@ -21,7 +22,7 @@ from olera_scrapy.wrapper.symbols import pieces, semantic
 
 MOST_OCCURRENCES = 3000
 _OUT_OF_THE_WAY = tags("title head option select nav footer noscript textarea button")
-_POINT = re.compile(r"(?<=\d)[.,](?=\d\d(?!\d))")
+_PRICE = re.compile(r"(\D{0,4}?)(\d[\d.,]*)[.,](\d\d)(\D{0,4})")
 _LOOKALIKES = str.maketrans("‘’“”–—‐‑", "''\"\"----")
 
 
@@ -117,11 +118,9 @@ class Locator:
             if all(target.cost >= 4 for target in found):
                 loose = self._in_texts(name, loosely(wanted), loosely(self._flat))
                 found += [replace(target, cost=target.cost + 1) for target in loose]
+            if all(target.cost >= 3 for target in found):
+                found += self._as_split_price(name, wanted)
             found = found or list(self._as_link(name, value))
-            # A price whose cents are raised shows no point.
-            found = found or [
-                it for it in self._in_texts(name, _POINT.sub("", wanted), self._flat) if it.first < it.last
-            ]
             if not found:
                 raise self._missing(name, value)
             found = [replace(target, cost=target.cost + self._place_cost(target)) for target in found]
@@ -138,7 +137,7 @@ class Locator:
             end = bisect_right(self._offsets, position + len(wanted) - 1) - 1
             first, last, start = self._texts[begin], self._texts[end], position - self._offsets[begin]
             text = document.texts[first] if first == last else document.text(first, last)
-            blocks = sum(opener_of(token) in BLOCK for token in document.tokens[first:last])
+            blocks = self._crosses_block(first, last)
             cost = _cut_cost(text, start, len(wanted)) + (0.25 if first < last else 0) + (3 if blocks else 0)
             yield Occurrence(name, first, last, start, len(wanted), cost=cost)
 
@@ -149,6 +148,24 @@ class Locator:
                 cost += 2 if attribute.startswith("on") or attribute in ("id", "width", "height") else 0
                 cost += 0.25 if attribute == "alt" else 0
                 yield Occurrence(name, index, index, start, len(wanted), attribute, cost)
+
+    def _as_split_price(self, name: str, wanted: str) -> Iterator[Occurrence]:
+        """Where the cents have an element of their own, the point may be missing or be the currency sign."""
+        if not (price := _PRICE.fullmatch(wanted)):
+            return
+        before, whole, cents, after = price.groups()
+        sign = before or after
+        spellings = [f"{whole}{it}{cents}" for it in CURRENCY_SIGNS if sign in ("", it)]
+        for amount in (f"{whole}{point}{cents}" for point in ("", ".", ",")):
+            spellings += (sign + amount, amount + sign)
+        for spelling in dict.fromkeys(it for it in spellings if it != wanted):
+            for it in self._in_texts(name, spelling, self._flat):
+                # The cents may be in a block of their own, but "1650" in one piece is another number.
+                if it.first < it.last and whole + cents not in self.document.text(it.first, it.last):
+                    yield replace(it, cost=it.cost - 2 * self._crosses_block(it.first, it.last))
+
+    def _crosses_block(self, first: int, last: int) -> bool:
+        return any(opener_of(token) in BLOCK for token in self.document.tokens[first:last])
 
     def _as_link(self, name: str, value: str) -> Iterator[Occurrence]:
         """A browser shows and copies a link in full, where the page has it relative."""
