@@ -128,6 +128,7 @@ class Page:
         if root is None:
             return parser.makeelement("html")
         _end_head(root)
+        _resume_body(root)
         return root
 
     @cached_property
@@ -151,6 +152,20 @@ def _end_head(root: HtmlElement) -> None:
     leading = _UNSETTABLE.sub("", (strays[-1].tail or "") + (body.text or ""))
     strays[-1].tail, body.text = leading, None
     body[:0] = strays
+
+
+def _resume_body(root: HtmlElement) -> None:
+    """lxml starts another root for what follows </html>. A browser goes on with the body."""
+    for later in root.itersiblings("html"):
+        if (body := root.find("body")) is None:
+            root.append(body := root.makeelement("body"))
+        rest = root.makeelement("div")
+        rest.text, later.text = _UNSETTABLE.sub("", later.text or ""), None
+        rest.extend(later)
+        for frame in rest.findall("head") + rest.findall("body"):
+            frame.tag = "div"
+        if len(rest) or rest.text.strip():
+            (body if body.getnext() is None else root).append(rest)
 
 
 def join_url(base: str, link: str) -> str | None:

@@ -120,3 +120,17 @@ def test_the_package_and_its_help_load_neither_scrapy_nor_sqlalchemy(code):
 def test_every_command_shows_its_help():
     for command in build_app().registered_commands:
         assert "Usage" in olera(command.name, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<html><body><p>one</p></body></html> two <b>three</b>",
+        "<p>one</p></body> <i>two</i></html><!-- cached --></html> <b>three</b>",
+        "<html><head></head></html><html><body>one <i>two</i></body></html> \x01<b>three</b>",
+    ],
+)
+def test_what_follows_the_closing_html_tag_is_part_of_the_page(html):
+    tree = Page(html).tree
+    assert " ".join(tree.itertext(tag=("p", "i", "b", "div"))).split() == ["one", "two", "three"]
+    assert [element.text for element in tree.iter("b")] == ["three"]

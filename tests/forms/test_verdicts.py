@@ -111,3 +111,8 @@ def test_the_password_is_never_put_in_a_url():
     with pytest.raises(InputError, match="in the URL") as caught:
         read("<form><input name=u><input type=password name=p></form>").sign_in("ann", "s3cret")
     assert "s3cret" not in str(caught.value)
+
+
+def test_a_form_after_the_end_of_the_document_is_read():
+    form = read(f"<html><body><h1>Hello</h1></body></html><form action=/search>{BOOK}</form>")
+    assert form.submission({"author": "eco"}).url == "http://shop.test/search?title=&author=eco"
