@@ -180,7 +180,8 @@ class Details:
         await self._rule.fit_detail(page, self._other_pages(url))
         deliveries = []
         for stored in context.stores.repository.listings(context.site, keys=waiting.result.listings):
-            listing = Listing(stored.site, stored.raw, stored.values, stored.page, stored.query, stored.key)
+            # Without what this page said last time, which would else pass for the list's word and prevail.
+            listing = Listing(stored.site, stored.raw, stored.listed, stored.page, stored.query, stored.key)
             deliveries.append(
                 Delivery(context.site, page, partial(self._additions, listing), completes=listing)
             )

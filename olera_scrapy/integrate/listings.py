@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
@@ -46,6 +46,8 @@ class StoredListing:
     gone: bool
     """A whole pass over the site did not show it."""
     out_of_stock: bool
+    listed: Record = field(default_factory=dict)
+    """Normalised, without the detail page's fields."""
 
     @property
     def has_detail(self) -> bool:

@@ -244,7 +244,7 @@ class Repository:
         return StoredListing(
             row.key, row.book_id, row.site, row.page, row.query, row.raw, row.values,
             row.detail.raw if row.detail else None, row.found_at, row.changed_at, row.seen_at, bool(row.gone),
-            is_out_of_stock(row.values, self.domain),
+            is_out_of_stock(row.values, self.domain), row.listed,
         )  # fmt: skip
 
 

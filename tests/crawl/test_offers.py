@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.shop import Shop, make_books
+from tests.support.crawling import figure
+from tests.support.shop import Answer, FixedShop, Shop, links, make_books
 
 
 @pytest.mark.slow
@@ -34,3 +35,30 @@ def test_the_answer_to_a_post_links_to_the_page_of_the_form(work, serve):
     work.teach(shop)
     work.crawl(shop.url)
     assert {listing.page for listing in work.listings()} == {f"{shop.url}find"}
+
+
+class PricedInside(FixedShop):
+    """Only a book's own page has its price."""
+
+    def __init__(self):
+        super().__init__({}, 15, layout=links)
+
+    def detail(self, book):
+        return super().detail(book).replace("</dl>", f"<dt>Price</dt><dd>${book['price']}</dd></dl>")
+
+    @property
+    def prices(self):
+        return {book["isbn"]: book["price"] for book in self.books}
+
+
+def prices(records):
+    return {record["isbn"]: record["price"] for record in records}
+
+
+def test_a_price_that_only_the_detail_page_shows_is_updated_in_each_pass(work, serve):
+    shop = serve(PricedInside())
+    work.crawl(shop.url)
+    shop.books[3]["price"] = "99.00"
+    summary = work.crawl(shop.url, "-O", "feed.jsonl")
+    assert prices(work.books()) == prices(work.feed("feed.jsonl")) == shop.prices
+    assert figure(summary, "Changed") == 1
