@@ -22,6 +22,7 @@ from olera_scrapy.harvest.source import Source
 from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
+from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import HOPELESS, WAITING, Change, Entry, Result
 from olera_scrapy.store.repository import Listing, listing_key
 from olera_scrapy.wrapper import RecordExtractor
@@ -173,6 +174,7 @@ class Details:
         context.count("details")
         if page.status in (404, 410):
             context.count("pages/error")
+            self._count_offer_as_unread()
             await self._recorder.record([], waiting.entry, Result("error", error=f"{url} is gone."))
             return
         if page.status >= 400:
@@ -187,6 +189,12 @@ class Details:
             )
         result = await self._recorder.record(deliveries, waiting.entry, Result("results"))
         self._awaited.difference_update(result.listings)
+
+    def _count_offer_as_unread(self) -> None:
+        """A few dead links are a site's own affair. With many, its prices go stale, and have vanished."""
+        assert self.detail
+        unread = dict.fromkeys(self._added(self.detail) & self._offer, 0.0)
+        self._context.outcome.counts.update(fill_counts([Listing(self._context.site, {}, {})], unread))
 
     async def _fetch(self, url: str) -> Reply:
         page = await self._source.fetch_detail(url)
@@ -204,7 +212,12 @@ class Details:
             [set(folded_words(" ".join(as_list(record[name])))) for record in (listing.values, found)]
             for name in self._naming & listing.values.keys() & found.keys()
         ]
-        return not pairs or any(2 * len(one & other) >= min(len(one), len(other)) for one, other in pairs)
+        agree = [2 * len(one & other) >= min(len(one), len(other)) for one, other in pairs]
+        domain = self._context.domain
+        identifier = domain.field_for("identifier") or ""
+        own, shown = (as_list(one.get(identifier)) for one in (listing.values, normalise(found, domain)))
+        # Another identifier alone may be that of another binding.
+        return all(agree) if own and shown and set(own).isdisjoint(shown) else not agree or any(agree)
 
     async def _other_pages(self, url: str) -> AsyncIterator[Page]:
         """The pages of other listings, first those whose details are stored, as they can prove most."""

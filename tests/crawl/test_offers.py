@@ -62,3 +62,27 @@ def test_a_price_that_only_the_detail_page_shows_is_updated_in_each_pass(work, s
     summary = work.crawl(shop.url, "-O", "feed.jsonl")
     assert prices(work.books()) == prices(work.feed("feed.jsonl")) == shop.prices
     assert figure(summary, "Changed") == 1
+
+
+def test_prices_have_vanished_when_the_pages_that_showed_them_have(work, serve):
+    shop = serve(PricedInside())
+    work.crawl(shop.url)
+    shop.fixed = {"/book/3": Answer(status=404)}
+    work.crawl(shop.url, "--strict")
+    shop.fixed = {f"/book/{book['id']}": Answer(status=404) for book in shop.books}
+    assert "The field price has vanished" in work.crawl(shop.url, "--strict", status=3)
+
+
+def test_the_page_of_another_book_by_the_same_author_adds_nothing(work, serve):
+    def with_isbns(books):
+        return "".join(
+            links([book]).replace("</div>", f"<p>ISBN: {book['isbn']}</p></div>") for book in books
+        )
+
+    shop = serve(PricedInside())
+    shop.layout = with_isbns
+    work.crawl(shop.url)
+    other = shop.books[4] | {"title": "Poems", "author": shop.books[3]["author"], "price": "99.00"}
+    shop.fixed = {"/book/3": Answer(shop.frame(shop.detail(other)))}
+    assert "/book/3 does not show the book that links to it" in work.crawl(shop.url, "--strict", status=3)
+    assert prices(work.books()) == shop.prices

@@ -83,7 +83,6 @@ class Overlooked:
         for listing in unseen(context, list(self._unread)):
             entry, url = self._unread[listing.key]
             name = " ".join(as_list(listing.values.get(context.domain.name_field)))
-            complaints[entry] = (
-                f"{url} shows {name!r}, which the rule does not read. Teach it with `olera learn --improve`."
-            )
+            advice = "Teach it with `olera learn --improve --list`."
+            complaints[entry] = f"{url} shows {name!r}, which the rule does not read. {advice}"
         return complaints
