@@ -354,3 +354,28 @@ def test_a_listing_whose_author_was_corrected_is_not_taken_for_one_that_the_rule
     shop = harvested(work, serve, Uncounted(47))
     shop.books[5]["author"] = ["Zoe Quill"]
     assert "Complete" in work.crawl(shop.url, "--strict")
+
+
+@pytest.mark.parametrize("sound_pages", [0, 3])
+def test_a_search_that_falls_back_on_bestsellers_proves_nothing_gone(work, serve, sound_pages):
+    shop = harvested(work, serve, Uncounted(47))
+    start, bestsellers = len(shop.searches), shop.frame(cards(shop.books[:4]))
+    shop.fault = lambda asked, number, html: bestsellers if len(shop.searches) > start + sound_pages else html
+    assert "the same listings whatever it is asked" in work.crawl(shop.url, "--strict", status=3)
+    assert not gone(work)
+    del shop.fault
+    assert "Complete" in work.crawl(shop.url, "--strict")
+
+
+@pytest.mark.parametrize("habit", ["bestsellers for no hit", "everything for any query"])
+def test_a_sound_search_that_shows_other_listings_has_its_sold_ones_marked_gone(work, serve, habit):
+    shop = Shop(27)
+    if habit == "bestsellers for no hit":
+        shop.hits = lambda fields: Shop.hits(shop, fields) or shop.books[:4]
+    else:
+        shop.hits = lambda fields: shop.books
+    shop.books[-1]["title"] = "Zymurgy for Beginners"
+    harvested(work, serve, shop)
+    sold = shop.books.pop()
+    work.crawl(shop.url, "--strict")
+    assert gone(work) == {sold["isbn"]}

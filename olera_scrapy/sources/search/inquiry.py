@@ -3,15 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 
 from olera_scrapy.domain import Domain, Record
-from olera_scrapy.domain.text import as_list, words
+from olera_scrapy.domain.text import as_list, fold, words
 from olera_scrapy.forms import Form
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.planner import Query, Step
 from olera_scrapy.sources.search.queries import entry_of
+from olera_scrapy.store.ledger import Entry
 from olera_scrapy.store.repository import StoredListing
 
 # A longer answer costs more requests than the one listing is worth.
@@ -71,20 +73,21 @@ class Inquiry:
     def __init__(
         self, context: Context, queries: NameQueries, fullest: Counter[str], is_sample: bool
     ) -> None:
-        self._ledger, self._queries, self.is_sample = context.ledger, queries, is_sample
+        self._context, self._ledger = context, context.ledger
+        self._queries, self.is_sample = queries, is_sample
         self._fullest, self._page_size = fullest, max([*fullest.values(), LEAST_CAP])
         self._missing = self._by_word(unseen(context))
-        self._witnesses: dict[str, list[int]] = {}
+        self._asked = list(self._missing)[:: len(self._missing) // SAMPLE + 1 if is_sample else 1]
+        self._steps = self._open_steps()
+
+    @cached_property
+    def _witnesses(self) -> dict[str, list[int]]:
         """Listings that this pass has seen, to show that such a search finds what is there."""
-        asked = list(self._missing)
-        if is_sample:
-            asked = asked[:: len(asked) // SAMPLE + 1]
-        elif asked:
-            stored = context.stores.repository.listings(context.site)
-            seen = (listing for listing in stored if listing.seen_at >= context.job.pass_started)
-            by_word = self._by_word(islice(seen, SAMPLED))
-            self._witnesses = {word: by_word[word] for word in nlargest(WITNESSES, by_word, key=len)}
-        self._steps = self._open_steps([*self._witnesses, *asked])
+        context = self._context
+        stored = context.stores.repository.listings(context.site) if self._missing else ()
+        seen = (listing for listing in stored if listing.seen_at >= context.job.pass_started)
+        by_word = self._by_word(islice(seen, SAMPLED))
+        return {word: by_word[word] for word in nlargest(WITNESSES, by_word, key=len)}
 
     def _by_word(self, listings: Iterable[StoredListing]) -> dict[str, list[int]]:
         keys = defaultdict(list)
@@ -97,13 +100,43 @@ class Inquiry:
         """The next page to ask for. Call it only when no other page is under way."""
         return next(self._steps, None)
 
-    def _open_steps(self, asked: list[str]) -> Iterator[Step]:
-        for word in asked:
+    def _open_steps(self) -> Iterator[Step]:
+        for word in self._asked if self.is_sample else [*self._witnesses, *self._asked]:
             yield from self._pages_of(word)
         for word in () if self.is_sample else self._missing:
             if not self._read(word).keys:
                 # "No results" is also what a search says in a bad moment. In other letters it is a page of its own.
                 yield from self._pages_of(word.capitalize())
+        # The witnesses may have been asked before the search broke down.
+        for word in self._witnesses if self._stock_answers() else ():
+            if (step := self._read(word.capitalize()).next_step) and step.number == 1:
+                yield step
+
+    def _first_page(self, word: str) -> frozenset[int]:
+        result = self._ledger.result(entry_of(Step(self._queries.of_word(word))))
+        return frozenset(result.listings if result else ())
+
+    def _holding(self, word: str, keys: frozenset[int]) -> list[bool]:
+        """For each of these listings, whether it has the word anywhere."""
+        listings = self._context.stores.repository.listings(self._context.site, keys=keys)
+        return [fold(word) in fold(str(listing.values)) for listing in listings]
+
+    def _stock_answers(self) -> set[frozenset[int]]:
+        """First pages with records that have nothing to do with the missing word, such as bestsellers."""
+        pages = ((word, self._first_page(word)) for word in self._asked)
+        return {keys for word, keys in pages if keys and not any(self._holding(word, keys))}
+
+    def deafness(self) -> "Deafness | None":
+        """Whether even the words of listings that are there bring a stock answer, and no other."""
+        if not (stock := self._stock_answers()):
+            return None
+        asked = [word.capitalize() for word in self._witnesses]
+        answers = {self._first_page(word) for word in asked}
+        if len(answers) != 1 or (keys := answers.pop()) not in stock:
+            return None
+        if all(all(self._holding(word, keys)) for word in asked):
+            return None
+        return Deafness(keys, [entry_of(Step(self._queries.of_word(word))) for word in asked])
 
     def _pages_of(self, word: str) -> Iterator[Step]:
         offered = None
@@ -144,6 +177,15 @@ class Inquiry:
                 is_sound, is_short = result.outcome != "error", len(shown) < self._fullest[query.form]
                 return _Hits(set(shown), is_sound and not is_capped, is_sound and is_short)
         return _Hits(set(shown))
+
+
+@dataclass(frozen=True)
+class Deafness:
+    """The search shows the same listings whatever it is asked."""
+
+    keys: frozenset[int]
+    entries: list[Entry]
+    """The pages that prove it."""
 
 
 @dataclass(frozen=True)

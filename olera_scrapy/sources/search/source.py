@@ -18,7 +18,7 @@ from olera_scrapy.sources.login import Login
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
-from olera_scrapy.sources.search.inquiry import Inquiry, NameQueries, unseen
+from olera_scrapy.sources.search.inquiry import Deafness, Inquiry, NameQueries, unseen
 from olera_scrapy.sources.search.overlooked import Overlooked
 from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
@@ -55,6 +55,8 @@ class SearchSource:
         """Whether the planner has the stored records. While a blank query lists the stock, it needs none."""
         self._answered: deque[Entry] = deque(maxlen=2)
         """The latest first pages that had records."""
+        self._opening: frozenset[int] = frozenset()
+        """The listings of the earliest such page."""
         self._shapes: set[tuple[str | None, ...]] = set()
         self._fullest_pages = Counter[str]()
         """The most records that a page of each form has held."""
@@ -219,6 +221,7 @@ class SearchSource:
         self._overlooked.observe(entry, result)
         if result.listings and step.number == 1:
             self._answered.appendleft(entry)
+            self._opening = self._opening or frozenset(result.listings)
             self._shapes.add((entry.form, *dict(entry.query)))
         self._fullest_pages |= Counter({step.query.form: len(result.listings)})
         self._planner.observe(
@@ -279,6 +282,10 @@ class SearchSource:
             )
             self._keep_forms()
             return Proof(Reason.NO_MORE_QUERIES)
+        if (deafness := self._inquiry and self._inquiry.deafness()) and not self._never_listened(deafness):
+            complaint = "The search shows the same listings whatever it is asked, so nothing is marked gone."
+            self._context.ledger.reopen(deafness.entries, complaint, HOPELESS)
+            return Proof(Reason.INCOMPLETE)
         for entry, complaint in self._overlooked.pages().items():
             self._context.ledger.reopen([entry], complaint, HOPELESS)
         if self._is_complete():
@@ -288,6 +295,12 @@ class SearchSource:
         is_dry = self._planner.stop_reason in ("whole stock", "saturated")
         absent = self._inquiry.absent() if self._inquiry and not self._inquiry.is_sample else ()
         return Proof(Reason.SATURATED if is_dry else Reason.NO_MORE_QUERIES, absent)
+
+    def _never_listened(self, deafness: Deafness) -> bool:
+        """A sound site may answer every query with its whole stock. That is most of what it had before."""
+        counts = self._context.stores.repository.counts(self._context.site)
+        missing = sum(1 for _ in unseen(self._context))
+        return deafness.keys == self._opening and 2 * missing <= counts.listings - counts.gone
 
 
 def _known(searcher: Searcher) -> KnownForm:
