@@ -145,6 +145,7 @@ def test_a_detail_page_that_is_cut_off_adds_nothing(work, serve):
     assert None not in publishers.values()
 
 
+@pytest.mark.slow
 def test_a_pass_in_which_no_detail_page_could_be_had_to_learn_from_is_not_clean(work, serve):
     shop = serve(FixedShop({f"/book/{number}": Answer(status=500) for number in range(15)}, 15, layout=links))
     assert "/book/0 answers with status 500" in work.crawl(shop.url, "--strict", status=3)
@@ -276,6 +277,7 @@ FILTER = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("component", ["ITEM_PIPELINES", "SPIDER_MIDDLEWARES"])
 def test_a_listing_that_the_users_filter_drops_is_not_gone(work, serve, component):
     shop = harvested(work, serve, Shop(25))
@@ -286,6 +288,7 @@ def test_a_listing_that_the_users_filter_drops_is_not_gone(work, serve, componen
     assert gone(work) == {sold["isbn"]}
 
 
+@pytest.mark.slow
 def test_a_listing_that_is_dropped_for_being_out_of_stock_is_gone(work, serve):
     sold_out = []
 
@@ -311,6 +314,7 @@ COUNTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", COUNTS.values(), ids=COUNTS)
 def test_a_site_that_always_counts_too_many_still_has_its_sold_listings_marked_gone(work, serve, count):
     shop = Moody(47)
@@ -321,6 +325,7 @@ def test_a_site_that_always_counts_too_many_still_has_its_sold_listings_marked_g
     assert gone(work) == {book["isbn"] for book in sold}
 
 
+@pytest.mark.slow
 def test_a_true_count_above_a_low_cap_is_not_taken_for_a_miscount(work, serve):
     shop = harvested(work, serve, Moody(47))
     shop.cap = 1
@@ -332,6 +337,7 @@ def banner(book):
     return f"<table><tr><td><img src=star.png><td>Our tip: <u>{book['title']}</u> ({book['isbn']})</table>"
 
 
+@pytest.mark.slow
 def test_a_listing_in_a_layout_that_the_rule_misses_is_named_and_not_gone(work, serve):
     shop = harvested(work, serve, Uncounted(47))
     sold, tip = shop.books.pop(), next(book for book in shop.books if "Mountain" in book["title"])
@@ -342,6 +348,7 @@ def test_a_listing_in_a_layout_that_the_rule_misses_is_named_and_not_gone(work, 
         assert (gone(work), work.report().pass_number) == ({sold["isbn"]}, number)
 
 
+@pytest.mark.slow
 def test_an_advert_for_a_sold_listing_on_every_page_does_not_keep_it(work, serve):
     shop = harvested(work, serve, Uncounted(47))
     sold = shop.books.pop()
@@ -350,12 +357,14 @@ def test_an_advert_for_a_sold_listing_on_every_page_does_not_keep_it(work, serve
     assert gone(work) == {sold["isbn"]}
 
 
+@pytest.mark.slow
 def test_a_listing_whose_author_was_corrected_is_not_taken_for_one_that_the_rule_misses(work, serve):
     shop = harvested(work, serve, Uncounted(47))
     shop.books[5]["author"] = ["Zoe Quill"]
     assert "Complete" in work.crawl(shop.url, "--strict")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sound_pages", [0, 3])
 def test_a_search_that_falls_back_on_bestsellers_proves_nothing_gone(work, serve, sound_pages):
     shop = harvested(work, serve, Uncounted(47))
@@ -367,6 +376,7 @@ def test_a_search_that_falls_back_on_bestsellers_proves_nothing_gone(work, serve
     assert "Complete" in work.crawl(shop.url, "--strict")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("habit", ["bestsellers for no hit", "everything for any query"])
 def test_a_sound_search_that_shows_other_listings_has_its_sold_ones_marked_gone(work, serve, habit):
     shop = Shop(27)

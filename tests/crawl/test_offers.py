@@ -55,6 +55,7 @@ def prices(records):
     return {record["isbn"]: record["price"] for record in records}
 
 
+@pytest.mark.slow
 def test_a_price_that_only_the_detail_page_shows_is_updated_in_each_pass(work, serve):
     shop = serve(PricedInside())
     work.crawl(shop.url)
@@ -64,6 +65,7 @@ def test_a_price_that_only_the_detail_page_shows_is_updated_in_each_pass(work, s
     assert figure(summary, "Changed") == 1
 
 
+@pytest.mark.slow
 def test_prices_have_vanished_when_the_pages_that_showed_them_have(work, serve):
     shop = serve(PricedInside())
     work.crawl(shop.url)
@@ -73,6 +75,7 @@ def test_prices_have_vanished_when_the_pages_that_showed_them_have(work, serve):
     assert "The field price has vanished" in work.crawl(shop.url, "--strict", status=3)
 
 
+@pytest.mark.slow
 def test_the_page_of_another_book_by_the_same_author_adds_nothing(work, serve):
     def with_isbns(books):
         return "".join(
