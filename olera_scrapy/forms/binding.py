@@ -128,17 +128,11 @@ def _scoped_bindings(
     return bindings
 
 
-def _is_required(question: Question) -> bool:
-    attributes = question.control.attributes
-    starred = question.label.rstrip(" :").endswith("*") or question.label.startswith("*")
-    return "required" in attributes or attributes.get("aria-required") == "true" or starred
-
-
 def _free(question: Question, name: str, concept: str) -> Dimension:
     stated = question.control.get("minlength").strip()
     patterned = _LEAST.search(question.control.get("pattern")[-12:])
     least = int(stated) if stated.isdecimal() and len(stated) < 4 else int(patterned[1]) if patterned else 0
-    return Dimension(name, concept, required=_is_required(question), bound=question.bound, min_length=least)
+    return Dimension(name, concept, required=question.is_required, bound=question.bound, min_length=least)
 
 
 def any_option(question: Question) -> Option | None:
@@ -183,7 +177,7 @@ def _finite(question: Question) -> Dimension:
         question.concept,
         tuple(option.value for option in options),
         tuple(option.label for option in options),
-        required=_is_required(question) or (always_sent and any_option(question) is None),
+        required=question.is_required or (always_sent and any_option(question) is None),
         bound=question.bound,
     )
 

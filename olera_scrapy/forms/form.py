@@ -11,7 +11,8 @@ from olera_scrapy.forms.dependent import Dependence
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.forms.questions import Question, page_sizes
 from olera_scrapy.forms.submission import FormTarget, Submission, submit
-from olera_scrapy.forms.verdict import ASKS_NOTHING, LoginControls
+from olera_scrapy.forms.verdict import LoginControls
+from olera_scrapy.forms.vetoes import ASKS_NOTHING
 from olera_scrapy.forms.words import mentions
 
 
@@ -27,6 +28,8 @@ class Form:
     controls: tuple[Control, ...]
     _target: FormTarget
     needs_browser: bool = False
+    chance: float = 0
+    """That it is a search form: 0 after a veto, and 1 if the site's rule says so."""
     _questions: tuple[Question, ...] = ()
     _bindings: Mapping[str, Binding] = field(default_factory=dict)
     _dependences: Mapping[str, Dependence] = field(default_factory=dict)

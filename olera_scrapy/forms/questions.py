@@ -47,6 +47,12 @@ class Question:
         return self.texts[0] if self.texts else self.name
 
     @property
+    def is_required(self) -> bool:
+        attributes = self.control.attributes
+        starred = self.label.rstrip(" :").endswith("*") or self.label.startswith("*")
+        return "required" in attributes or attributes.get("aria-required") == "true" or starred
+
+    @property
     def code_name(self) -> str:
         """Its name without the path that frameworks put before it."""
         name = self.name or self.control.get("id")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,13 +15,14 @@ from olera_scrapy.forms.binding import Binding, bind, with_keywords
 from olera_scrapy.forms.buttons import Button, button_text, read_buttons, search_button
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control, read_controls
 from olera_scrapy.forms.dependent import Dependence, find_dependences
+from olera_scrapy.forms.evidence import Evidence, is_page_wide, is_search_box
 from olera_scrapy.forms.form import Form, looks_random
 from olera_scrapy.forms.hints import Told, told_about
 from olera_scrapy.forms.labelling import Labeller
 from olera_scrapy.forms.ownership import Owned, owned_controls
 from olera_scrapy.forms.questions import Question, read_questions, understand
 from olera_scrapy.forms.submission import FormTarget, page_charset, read_target
-from olera_scrapy.forms.verdict import Evidence, is_page_wide, is_search_box, judge, read_login
+from olera_scrapy.forms.verdict import LIKELY, judge, read_login
 from olera_scrapy.html.elements import is_inside
 from olera_scrapy.page import Page
 
@@ -35,6 +36,15 @@ def find_forms(page: Page, matcher: LabelMatcher | None = None, hints: Sequence[
     """All forms of the page, search or not. Without a matcher, labels are matched to the books domain."""
     reader = _PageForms(page, matcher or LabelMatcher(load_domain()), hints)
     return [reader.read(index, owned) for index, owned in enumerate(owned_controls(page))]
+
+
+def read_evidence(page: Page, matcher: LabelMatcher) -> Iterator[Evidence]:
+    """What the verdict on each form is drawn from, for fitting it."""
+    labeller, charset = Labeller(page), page_charset(page)
+    for owned in owned_controls(page):
+        controls = read_controls(owned.controls)
+        questions = understand(read_questions(owned.controls, controls, labeller), matcher, {})
+        yield _evidence(owned, read_target(owned.element, page, charset), controls, questions)
 
 
 class _PageForms:
@@ -76,17 +86,19 @@ class _PageForms:
     def _understand(self, form: Form, owned: Owned) -> Form:
         controls, matcher = form.controls, self._matcher
         asked = read_questions(owned.controls, controls, self._labeller)
-        buttons = read_buttons(owned.element, owned.controls, controls)
-        questions = understand(asked, matcher, {})
-        button = _button_for(questions, buttons)
-        evidence = Evidence(owned.element, owned.controls, form._target, controls, questions, button)
-        is_search, reasons = judge(evidence)
+        evidence = _evidence(owned, form._target, controls, understand(asked, matcher, {}))
+        questions, buttons, button = evidence.questions, evidence.buttons, evidence.button
+        chance, reasons = judge(evidence)
         if not controls:
             reasons = ("it has no controls, or a browser gives them to the form around it",)
-        form = replace(form, is_search=is_search, reasons=reasons, _login=read_login(evidence, buttons))
+        form = replace(
+            form, is_search=chance >= LIKELY, chance=chance, reasons=reasons, _login=read_login(evidence)
+        )
         told = told_about(form, self._page, self._hints, matcher.domain, buttons)
         if told.search is not None:
-            form = replace(form, is_search=told.search, reasons=("the site's rule says so",))
+            form = replace(
+                form, is_search=told.search, chance=float(told.search), reasons=("the site's rule says so",)
+            )
         if told.concepts:
             questions = understand(asked, matcher, told.concepts)
         form = replace(form, _questions=tuple(questions), _button=told.button or button, _fixed=told.values)
@@ -132,6 +144,14 @@ def _depending(binding: Binding, dependence: Dependence) -> Binding:
         binding.dimension, depends_on=dependence.parent.dimension.name, choices=(), choice_labels=()
     )
     return replace(binding, dimension=dimension)
+
+
+def _evidence(
+    owned: Owned, target: FormTarget, controls: Sequence[Control], questions: Sequence[Question]
+) -> Evidence:
+    buttons = read_buttons(owned.element, owned.controls, controls)
+    button = _button_for(questions, buttons)
+    return Evidence(owned.element, owned.controls, target, controls, questions, buttons, button)
 
 
 def _button_for(questions: Sequence[Question], buttons: Sequence[Button]) -> Button | None:

@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, urlsplit
 from lxml.html import HtmlElement
 
 from olera_scrapy.forms.controls import MAX_CONTROLS, read_controls
+from olera_scrapy.forms.evidence import is_page_wide
 from olera_scrapy.forms.links import is_harmful_link
 from olera_scrapy.forms.ownership import Owned, owned_controls
 from olera_scrapy.forms.postback import postback_fields
 from olera_scrapy.forms.submission import Submission, follow, page_charset, read_target, submit
-from olera_scrapy.forms.verdict import is_page_wide
 from olera_scrapy.forms.words import mentions
 from olera_scrapy.page import Page, join_url
 

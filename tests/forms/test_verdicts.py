@@ -4,6 +4,7 @@ from olera_scrapy import Page, find_forms
 from olera_scrapy.errors import InputError
 
 BOOK = "Title <input name=title> Author <input name=author>"
+PAGE_WIDE = "<form method=post><input type=hidden name=__VIEWSTATE><input name=search><button>Search</button>"
 
 
 def read(html):
@@ -20,6 +21,9 @@ def read(html):
         f"<form method=post action=/opac>{BOOK}<button>Go</button></form>",
         f"<h2>Advanced search</h2><form method=post>{BOOK}<input type=submit></form>",
         f"<form>{BOOK}<input type=submit></form>",
+        f"{PAGE_WIDE} E-mail <input name=m><input type=password name=p><button>Log in</button></form>",
+        f"<title>Search or suggest</title><form method=post action=/find>{BOOK}<button>Vlorn</button></form>",
+        "<form method=post role=search>Zorv <input name=a> Mulg <input name=b><button>Vlorn</button></form>",
         f"<form method=post>{BOOK} Comments <input name=comments><button>Search</button></form>",
         "<form method=post><select name=a><option>Art<option>Law</select><button>Поиск</button></form>",
         f"<form method=post>{BOOK}<button name=a>Save this search</button><button name=b>Search</button></form>",
@@ -54,6 +58,22 @@ def test_search_forms_are_accepted(html):
         (f"<form method=post>{BOOK}<button>提交荐购</button></form>", "荐购"),
         ("<form method=post id=query><textarea name=q></textarea><button>Execute</button></form>", "command"),
         ("<form action=/query><textarea name=sql></textarea><button>Query</button></form>", "command"),
+        (f"<form method=post action=/search/suggest>{BOOK}<input type=submit></form>", "suggest"),
+        (
+            f"<form method=post id=search>{BOOK}<input type=hidden name=op value=add_confirm></form>",
+            "add_confirm",
+        ),
+        (f"<h2>Request a book</h2><form method=post>{BOOK}<button>Find it</button></form>", "Request a book"),
+        (f"<title>Inköpsförslag</title><h2>Steg 1</h2><form>{BOOK}<button>OK</button></form>", "förslag"),
+        (f"<form method=post action=/search>{BOOK} Sukunimi <input name=n></form>", "Sukunimi"),
+        ("<form method=post action=/opac>Title* <input name=a> Author* <input name=b><button>Go", "requires"),
+        ("<form action=/x>Title <input name=a required> Zorv <input name=b required></form>", "too little"),
+        ("<form action=/x>Zorv <input name=a><button>Vlorn</button></form>", "too little"),
+        (
+            "<form>Language <select name=l><option>Dansk<option>Norsk</select><button>Go</button>",
+            "too little",
+        ),
+        (f"{PAGE_WIDE}<input type=password name=p><input type=password name=again></form>", "password"),
         ("<form action=/search><select name=sort><option>Title<option>Author</select></form>", "nothing"),
     ],
 )
