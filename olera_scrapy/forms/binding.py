@@ -190,6 +190,8 @@ def blank_changes(questions: Sequence[Question]) -> Changes:
             continue
         if question.is_box:
             changes |= question.choose("")
+        elif question.purpose == "page":
+            changes |= question.choose(question.options[0].value)
         elif question.purpose == "size":
             sizes = page_sizes(question)
             changes |= question.choose(sizes[max(sizes)])

@@ -7,8 +7,8 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from olera_scrapy.forms.controls import read_controls
+from olera_scrapy.forms.counters import is_size_name
 from olera_scrapy.forms.links import is_harmful_link
-from olera_scrapy.forms.paging import is_size_name
 from olera_scrapy.forms.postback import change_fields
 from olera_scrapy.forms.steps import Stepper, place_of
 from olera_scrapy.forms.submission import Submission

@@ -29,7 +29,7 @@ class Question:
     options: tuple[Option, ...] = ()
     concept: str | None = None
     purpose: str = "filter"
-    """Or "scope", "operator", "sort", "size", "personal", "spare" (sent empty), "none" (left alone)."""
+    """Or "scope", "operator", "sort", "size", "page", "personal", "spare" (sent empty), "none" (left alone)."""
     bound: str | None = None
     shared_ancestors: int = 0
     """With the question before it."""
@@ -175,6 +175,8 @@ def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Questio
     words = (question.label[:40], question.code_name, question.control.get("id"))
     if question.purpose == "none" or (len(labels) == 1 and question.control.kind != "select"):
         return replace(question, purpose="none")
+    if counts_pages(question.control, question.texts):
+        return replace(question, purpose="page")
     if says("date_part", question.label) or mentions(
         "date_part", " ".join(label_words(question.code_name)[-1:])
     ):
@@ -201,6 +203,22 @@ def _finite(question: Question, matcher: LabelMatcher, has_box: bool) -> Questio
             return replace(question, purpose="size")
         concept = None
     return replace(question, concept=_concept_of_choices(labels, matcher) or concept)
+
+
+def counts_pages(control: Control, texts: Sequence[str]) -> bool:
+    """Whether it is a drop-down of page numbers: 1, 2, 3 or 1-20, 21-40, with a name or label that says so."""
+    labels = [option.label for option in control.options[:_SAMPLED_OPTIONS]]
+    numbers = [
+        [int(number) for number in _NUMBER.findall(label)] for label in labels if _NUMBER.search(label)
+    ]
+    if len(numbers) < max(2, len(labels) - 1):
+        return False
+    counts = all(after[0] == at[0] + 1 for at, after in pairwise(numbers))
+    ranges = all(len(at) > 1 and after[0] == at[1] + 1 for at, after in pairwise(numbers))
+    names = (control.name.rpartition("$")[2], control.get("id"), control.get("class"))
+    worded = (*names, *texts[:1], labels[-1], control.options[-1].value)
+    is_named = any(mentions("page_word", text) for text in worded) or says("page_number", names[0])
+    return (counts and is_named) or (ranges and (is_named or says("position", names[0])))
 
 
 def page_sizes(question: Question) -> dict[int, str]:

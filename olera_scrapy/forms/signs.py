@@ -48,7 +48,7 @@ def _questions(form: Evidence) -> Iterator[Sign]:
     if concepts or any(box.concept for box in form.boxes):
         name = "scope select" if "scope" in concepts else "asks for a concept"
         yield name, f"it asks for {', '.join(concepts) or KEYWORD}"
-    if form.boxes and form.target.method == "GET":
+    if form.target.method == "GET" and any(box.control.kind != "number" for box in form.boxes):
         yield _BY_GET, "it is sent by GET, which changes nothing"
 
 

@@ -40,7 +40,8 @@ def _search_stands_apart(form: Evidence) -> bool:
     boxes = [item for item in form.asked if item.is_box and (item.concept or is_search_box(item))]
     passwords = sum(control.kind == "password" for control in form.controls)
     personal = sum(box.purpose == "personal" or says("person", box.label) for box in form.boxes)
-    signs_up = passwords > 1 or passwords + personal > _PERSONAL_IN_A_FRAME
+    registers = any(mentions("signs_up", button.text) for button in form.buttons)
+    signs_up = passwords > 1 or (registers and passwords + personal > _PERSONAL_IN_A_FRAME)
     return any(box.concept not in (None, KEYWORD) for box in boxes[1:]) if signs_up else bool(boxes)
 
 

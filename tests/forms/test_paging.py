@@ -1,6 +1,6 @@
 import pytest
 
-from olera_scrapy import Page, find_next_page
+from olera_scrapy import Page, find_forms, find_next_page
 from olera_scrapy.forms import find_larger_page
 
 ORIGIN = "http://shop.test"
@@ -117,6 +117,98 @@ def test_a_submit_button_posts_the_query_again():
         "<input type=submit name=do value='&lt; Zurück'><input type=submit name=do value='Weiter &gt;'></form>"
     )
     assert find_next_page(Page(html, ORIGIN)).body == b"q=rose&do=Weiter+%3E"
+
+
+def pager(address):
+    return f'<div class=pager><b>1</b> <a href="{address}">2</a> <a href="{address}">Next</a></div>'
+
+
+HITS = "".join(
+    f"<p><a href='/book/{number}'>A rather long title, number {number}</a>" for number in range(20)
+)
+
+
+@pytest.mark.parametrize("box", ["aside", "div class=sidebar", "div"])
+@pytest.mark.parametrize("counter", ["npage", "news_page", "start"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_pager_of_the_results_wins_over_that_of_a_side_box(box, counter, order):
+    news = f"<{box}><p>A reading{pager(f'?q=a&{counter}=2')}</{box.split()[0]}>"
+    parts = [news, f"<div class=with-sidebar>{HITS}{pager('?q=a&page=2')}</div>"]
+    assert step("".join(parts[::order]), "/s?q=a") == "/s?q=a&page=2"
+
+
+@pytest.mark.parametrize(
+    ("box", "at", "link"),
+    [
+        ("aside", "/s?q=a", "?q=a&npage=2"),
+        ("div", "/s?q=a&page=3", "?q=a&page=3&npage=2"),
+        ("div", "/s?q=a&page=3", "?q=a&npage=2"),
+        ("div", "/s?q=a&page=3", "?q=a&news=2"),
+    ],
+)
+def test_a_side_box_does_not_prolong_the_results(box, at, link):
+    assert step(f"<{box}>{pager(link)}</{box}>{HITS}", at) is None
+
+
+def test_a_counter_that_stands_still_does_not_hide_the_one_that_moves():
+    html = '<a href="?npage=1&page=3&q=a">›</a>'
+    assert step(html, "/s?npage=1&page=2&q=a") == "/s?npage=1&page=3&q=a"
+
+
+def test_a_link_in_an_unknown_language_is_followed_if_it_leads_one_page_on_in_a_pager():
+    html = '<div class=pager><a href="?q=a&page=1">Zorv</a> <a href="?q=a&page=3">Mulg</a></div>'
+    assert step(html) == "/s?q=a&page=3"
+
+
+def test_show_all_is_no_next_page():
+    assert step('<div class=pager><a class=next href="?q=a&limit=all">Zorv</a></div>') is None
+
+
+def options(current, value="{}", label="{}"):
+    return "".join(
+        f"<option value='{value.format(n)}' {'selected' * (n == current)}>{label.format(n)}"
+        for n in (1, 2, 3)
+    )
+
+
+@pytest.mark.parametrize(
+    "drop_down",
+    [
+        lambda n: (
+            f"<form><input type=hidden name=q value=a><select name=page>{options(n)}</select><button>Go"
+        ),
+        lambda n: f"<form><input name=q value=a><select name=page>{options(0)}</select></form>",
+        lambda n: f"<select onchange='go(this)'>{options(n, '?q=a&page={}', '{} / 3')}</select>",
+        lambda n: (
+            f"""Seite <select onchange="location.href='?q=a&page=' + this.value">{options(n)}</select>"""
+        ),
+    ],
+)
+def test_a_drop_down_of_page_numbers_is_followed_to_its_end(drop_down):
+    walk = [step(DECOYS + drop_down(number), f"/s?q=a&page={number}") for number in (1, 2, 3)]
+    assert walk == ["/s?q=a&page=2", "/s?q=a&page=3", None]
+
+
+def test_a_posted_drop_down_presses_its_own_button_and_is_no_search_form():
+    html = (
+        "<form method=post action=/search><input type=submit name=do value=Print><select name=start>"
+        "<option value=0 selected>1-20<option value=20>21-40</select><input type=submit name=do value=Go></form>"
+    )
+    assert find_next_page(Page(html, ORIGIN)).body == b"start=20&do=Go"
+    assert not find_forms(Page(html, ORIGIN))[0].is_search
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<form><select name=qty>{options(1)}</select><button>Go</button></form>",
+        f"<form>Day <select name=from>{options(1)}</select><button>Go</button></form>",
+        f"<form method=post><select name=page>{options(1)}</select><button>Delete</button></form>",
+        "<form>Per page <select name=n><option>10<option>20</select><button>Go</button></form>",
+    ],
+)
+def test_other_drop_downs_of_numbers_are_no_pagers(html):
+    assert step(html, "/s?q=a") is None
 
 
 def test_a_blog_archive_is_not_walked():

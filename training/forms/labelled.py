@@ -22,7 +22,7 @@ class Labelled:
     truth: dict[str, Any]
 
 
-def labelled_pages(folder: Path) -> Iterator[Labelled]:
+def labelled_pages(folder: Path, *labels: str) -> Iterator[Labelled]:
     """Each line of `truth.jsonl` has the `page` file, its `url` and `encoding`, and the labels."""
     path = folder / "truth.jsonl"
     if not path.is_file():
@@ -31,8 +31,10 @@ def labelled_pages(folder: Path) -> Iterator[Labelled]:
         try:
             row = json.loads(line)
             page = Page((folder / row["page"]).read_bytes().decode(row["encoding"], "replace"), row["url"])
-        except (ValueError, LookupError, OSError) as error:
+        except (ValueError, LookupError, TypeError, OSError) as error:
             raise InputError(f"Line {number} of {path} cannot be used ({error!r}). Correct it.") from None
+        if missing := [label for label in labels if label not in row]:
+            raise InputError(f"Line {number} of {path} lacks {missing[0]!r}. Add it.")
         yield Labelled(_owner(row["url"]), page, row)
 
 

@@ -36,12 +36,12 @@ class Case:
 
 def cases(folder: Path) -> list[Case]:
     found: list[Case] = []
-    for one in labelled_pages(folder / "form-types"):
+    for one in labelled_pages(folder / "form-types", "forms"):
         types = {form["index"]: form["type"] for form in one.truth["forms"]}
         kinds = {index: name if name in (SEARCH, OTHER) else HARMFUL for index, name in types.items()}
         found += _in_all_guises(one.site, one.page, kinds)
     for name, kind in (("book-forms", SEARCH), ("book-lookalikes", HARMFUL)):
-        for one in labelled_pages(folder / name) if (folder / name).is_dir() else ():
+        for one in labelled_pages(folder / name, "form_index") if (folder / name).is_dir() else ():
             found += _in_all_guises(one.site, one.page, {one.truth["form_index"]: kind})
     return found
 
