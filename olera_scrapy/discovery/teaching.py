@@ -15,6 +15,7 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
+from olera_scrapy.wrapper.effort import with_shared_effort
 from olera_scrapy.wrapper.signature import Signature, names_in
 
 _ATTEMPTS = 5
@@ -56,7 +57,8 @@ def teach(
 ) -> Lesson:
     """The rule that agrees best with `table`, less the fields that no rule reads reliably."""
     wanted = [name for name in table.fields if fields is None or name in fields]
-    teacher = _Teacher(table, domain, known, partial(learn_extractor, single=single, threshold=threshold))
+    learner = with_shared_effort(partial(learn_extractor, single=single, threshold=threshold))
+    teacher = _Teacher(table, domain, known, learner)
     lesson = teacher.best(wanted)
     if lesson is None or (lesson.score < 0.9 and not teacher.must_do(lesson, _FAIR)):
         # Each further field is one more thing that can lead the wrapper astray.
@@ -155,8 +157,8 @@ class _Teacher:
 
     def narrowed(self, lesson: Lesson, fields: Sequence[str]) -> Lesson | None:
         """A rule for some of the lesson's fields: learned afresh, or when the work is spent, cut from its own."""
-        if self._work_left > 0:
-            return self.best(fields)
+        if self._work_left > 0 and (fresh := self.best(fields)):
+            return fresh
         templates = (replace(it, signature=_only(fields, it.signature)) for it in lesson.extractor.templates)
         return self._judge(Extractor(tuple(it for it in templates if it.fields)), lesson.examples, fields)
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 
 from olera_scrapy.html.markup import TAG, StrippedHtml
+from olera_scrapy.html.rowspans import has_rowspans, spanned_cells
 
 PRE = re.compile(r"<pre(?=[\s>])[^<>]*+>((?:[^<]++|<(?!/?pre[\s>]))*+)", re.I)
 """A `<pre>`, with its content as group 1."""
@@ -14,21 +15,30 @@ _GAP = re.compile(
 )
 
 
-class LinedHtml(StrippedHtml):
-    """In a `<pre>`, a line end reads as `<br>`, a blank line as `<hr>`, and a gap in a line as `<spacer>`."""
+class AddedHtml(StrippedHtml):
+    """A page with markup added, by which it reads as it looks.
 
-    def __init__(self, original: str) -> None:
+    `lines`: in a `<pre>`, a line end is `<br>`, a blank line `<hr>`, and a gap in a line `<spacer>`.
+    `rows`: a cell that spans rows stands in each of them.
+    """
+
+    def __init__(self, original: str, lines: bool, rows: bool) -> None:
         super().__init__(original)
         self._plain: list[int] = [0]
         self._lined: list[int] = [0]
-        """Where each stretch between two added tags starts, without those tags and with them."""
+        """Where each stretch between two additions starts, without those and with them."""
+        added = [
+            (gap.end(), f"<{gap.lastgroup}>")
+            for pre in (PRE.finditer(self.html) if lines else ())
+            for gap in _GAP.finditer(self.html, *pre.span(1))
+            if gap.lastgroup
+        ]
+        added += spanned_cells(self.html) if rows else ()
         parts = []
-        for pre in PRE.finditer(self.html):
-            for gap in _GAP.finditer(self.html, *pre.span(1)):
-                if gap.lastgroup:
-                    parts.append(f"{self.html[self._plain[-1] : gap.end()]}<{gap.lastgroup}>")
-                    self._plain.append(gap.end())
-                    self._lined.append(self._lined[-1] + len(parts[-1]))
+        for position, markup in sorted(added, key=lambda it: it[0]):
+            parts.append(self.html[self._plain[-1] : position] + markup)
+            self._plain.append(position)
+            self._lined.append(self._lined[-1] + len(parts[-1]))
         self._length = len(self.html)
         self.html = "".join(parts) + self.html[self._plain[-1] :]
 
@@ -46,5 +56,5 @@ class LinedHtml(StrippedHtml):
         return min(limit, self._plain[stretch] + position - self._lined[stretch])
 
 
-def source_of(html: str, lines: bool) -> StrippedHtml:
-    return LinedHtml(html) if lines else StrippedHtml(html)
+def source_of(html: str, lines: bool, rows: bool = False) -> StrippedHtml:
+    return AddedHtml(html, lines, rows) if lines or (rows and has_rowspans(html)) else StrippedHtml(html)

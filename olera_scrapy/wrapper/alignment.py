@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olera_scrapy.errors import LimitError
+from olera_scrapy.wrapper.effort import spend
 
 MATCH = 10
 """The paper's s."""
@@ -37,6 +38,7 @@ def _table(scores: Scores, delete: Sequence[int], insert: Sequence[int]) -> Scor
     rows, width = scores.shape
     if rows * width > MAX_CELLS:
         raise LimitError(f"A block of {width:,} tokens is too large to align. Enclose a smaller one.")
+    spend(30 + rows * (4 + width // 100))
     steps = np.arange(1, width + 1, dtype=np.int64)
     gains = scores + np.add(delete, insert[1:], dtype=np.int64)[:, None]
     table = np.zeros((rows + 1, width + 1), dtype=np.int64)

@@ -9,16 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olera_scrapy.html.labels import label_key
-from olera_scrapy.html.markup import STRUCK, is_closer
+from olera_scrapy.html.markup import is_closer
 from olera_scrapy.html.nesting import Nesting, nest
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.signature import Column, Signature
 from olera_scrapy.wrapper.symbols import (
     TEXT,
     Symbol,
     differ,
     is_former,
+    is_outdated,
     is_semantic,
+    is_struck,
     name_words,
     semantic,
 )
@@ -86,8 +89,10 @@ def _elements(symbols: Sequence[Symbol], nesting: Nesting) -> list[Symbol]:
 def _struck(symbols: Sequence[Symbol], nesting: Nesting) -> NDArray[np.bool_]:
     struck = np.zeros(len(symbols), dtype=np.bool_)
     for index, symbol in enumerate(symbols):
-        if symbol.token in STRUCK and nesting.openers[end := nesting.ends[index]] == index:
-            struck[index : end + 1] = True
+        if is_outdated(symbol) and nesting.openers[end := nesting.ends[index]] == index:
+            inside = symbols[index : end + 1]
+            if is_struck(symbol) or (len(inside) < 15 and any(it.kind == "price" for it in inside)):
+                struck[index : end + 1] = True
     return struck
 
 
@@ -95,6 +100,7 @@ class Scorer:
     """Scores token strings against one signature."""
 
     def __init__(self, signature: Signature, single: bool = False) -> None:
+        spend(10 * len(signature))
         self.signature = signature
         # Around a single record's value there is always more page, so optional columns find something to
         # match wherever the value is put. They must not outweigh its label or class.
@@ -125,7 +131,8 @@ class Scorer:
         if struck.any() or self._struck.any():
             # A price that is struck out is another thing than the one to pay, however alike their tags.
             unlike = np.not_equal.outer(self._struck, struck) & self._keeps_apart[:, None]
-            scores = np.where(unlike, np.minimum(scores, 1), scores)
+            most = np.where(self._struck & self.optional, -MATCH, 1)[:, None]
+            scores = np.where(unlike, np.minimum(scores, most), scores)
         return scores
 
     def kept_together(self, pairs: Pairs, tree: Nesting, scores: Scores) -> Pairs:
@@ -151,6 +158,7 @@ class Scorer:
     def _vector(self, symbol: Symbol, element: Symbol) -> Scores:
         vector = self._known.get((symbol, element))
         if vector is None:
+            spend(15 + 2 * len(self._by_token.get(symbol.token, ())))
             vector = np.full(len(self.signature), -MATCH, dtype=np.int64)
             for index in self._by_token.get(symbol.token, ()):
                 ours = self._elements[index]

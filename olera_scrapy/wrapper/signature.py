@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 from olera_scrapy.errors import LearnError
 from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, scheme_named
@@ -79,6 +80,15 @@ class Template:
     @property
     def single(self) -> bool:
         return bool(self.anchors)
+
+    @property
+    def is_row(self) -> bool:
+        """Whether a record is one row of a table, with values in several cells."""
+        if self.single or self.span or self.signature[0].token != "<tr>":
+            return False
+        cells = accumulate(column.token in ("<td>", "<th>") for column in self.signature)
+        filled = {cell for cell, column in zip(cells, self.signature, strict=True) if column.slots}
+        return len(filled) > 1 and all(column.token != "<table>" for column in self.signature)
 
     @property
     def plain(self) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from olera_scrapy.domain.prices import CURRENCY_LETTERS, CURRENCY_SIGNS
 from olera_scrapy.html.labels import LABEL, LONGEST_LABEL, label_at_end
-from olera_scrapy.html.markup import attributes, token_of
+from olera_scrapy.html.markup import STRUCK, attributes, token_of
 
 TEXT = ""
 KINDS = ("words", "number", "price", "sign", "label", "aside")
@@ -17,7 +17,10 @@ _STYLING = frozenset(
     {"name", "rel", "type", "role", "size", "color", "bgcolor", "width", "align", "valign", "colspan", "face"}
 )
 _STATES = re.compile(r"(?:^|[-_.])(?:odd|even|alt|first|last|active|selected|current)|(?:odd|even)$", re.I)
-_FORMER = frozenset({"old", "was", "original", "previous", "strike", "struck", "crossed"})
+_FORMER = frozenset(
+    {"old", "was", "original", "previous", "strike", "struck", "crossed", "strikethrough", "rrp", "msrp"}
+)
+LINE_THROUGH = "style=line-through"
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LINK = re.compile(r"(?:[a-z]+:)?(?://[^/]*)?")
 _STEP = re.compile(r"[./]*[^\W\d][^\d/?=&;]{0,30}[/?=]")
@@ -59,6 +62,8 @@ def marks_of(tag: str) -> frozenset[str]:
             marks += _link_marks(value)
         elif name == "id":
             marks.append(f"#{value}")
+        elif name == "style":
+            marks += [LINE_THROUGH] if "line-through" in value else []
         elif name in _STYLING or name in NAMING:
             marks.append(f"{name}={value}")
     return frozenset(mark for mark in marks if len(mark) <= 100)
@@ -132,6 +137,20 @@ def is_alike(ours: Symbol, theirs: Symbol) -> bool:
 def is_former(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     """Whether their class says that the value no longer holds, as `price old` does beside `price`."""
     return not _FORMER.isdisjoint(name_words(theirs) - name_words(ours))
+
+
+def is_struck(symbol: Symbol) -> bool:
+    return symbol.token in STRUCK or LINE_THROUGH in symbol.marks
+
+
+def is_outdated(symbol: Symbol) -> bool:
+    """Whether the tag says that what it holds no longer applies."""
+    return is_struck(symbol) or bool(symbol.marks and symbol.token and _says_former(symbol.marks))
+
+
+@lru_cache(maxsize=4096)
+def _says_former(marks: frozenset[str]) -> bool:
+    return is_former(NO_MARKS, marks)
 
 
 def constant_of(text: str) -> str:

@@ -20,7 +20,7 @@ from olera_scrapy.html.markup import (
     token_of,
 )
 from olera_scrapy.html.nesting import nest
-from olera_scrapy.html.preformatted import LinedHtml
+from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
 from olera_scrapy.wrapper.extract.vocabulary import Codes, TemplateWords
@@ -53,7 +53,7 @@ def test_every_kept_character_maps_back_to_the_page(html):
 @given(soup)
 def test_the_tags_that_stand_for_line_ends_shift_no_text(content):
     html = f"<pre>{content}"
-    source = LinedHtml(html)
+    source = source_of(html, lines=True)
     for found in re.finditer("Dune|1965", source.html):
         start, end = source.to_original(*found.span())
         assert (html[start:end], source.from_original(end)) == (found[0], found.end())

@@ -1,5 +1,8 @@
 """Prices that are split over elements, or that stand elsewhere when a book is on sale."""
 
+import re
+from functools import partial
+
 import pytest
 
 from olera_scrapy.domain.prices import parse_price
@@ -43,3 +46,89 @@ def test_a_highlight_inside_a_number_does_not_part_it():
     example = {"title": BOOKS[0].title, "year": str(BOOKS[0].year)}
     found = taught([listing(item, TRAINING)], example).extract(listing(item, UNSEEN))
     assert [it["year"] for it in found] == [str(it.year) for it in UNSEEN]
+
+
+OFFERS = {
+    "del and ins": (
+        "<p class=price>{now}</p>",
+        "<p class=price><del>{old}</del> <ins>{now}</ins> <small>Save $5.00</small></p>",
+    ),
+    "struck, then bare": ("<p>{now}</p>", "<p><s>{old}</s> {now}</p>"),
+    "struck afterwards": ("<p><b>{now}</b></p>", "<p><b>{now}</b> <s>{old}</s></p>"),
+    "classes of their own": (
+        "<div class=box><span class=regular>{now}</span></div>",
+        "<div class=box><span class=old>{old}</span><span class=special>{now}</span></div>",
+    ),
+    "the usual class on the old price": (
+        "<div class=box><span class=amount>{now}</span></div>",
+        "<div class=box><span class='amount was'>{old}</span><strong class=deal>{now}</strong></div>",
+    ),
+    "struck by style": (
+        "<div class=box><span>{now}</span></div>",
+        "<div class=box><span style='text-decoration: line-through'>{old}</span> <b>{now}</b></div>",
+    ),
+    "wrapped twice": (
+        "<div class=box><span class=regular-price><span class=price>{now}</span></span></div>",
+        "<div class=box><p class=old-price><span class=label>Regular:</span> <span class=price>{old}</span></p>"
+        "<p class=special-price><span class=label>Special:</span> <span class=price>{now}</span></p></div>",
+    ),
+    "a sign in its own element": (
+        "<p class=price><bdi><span>$</span>{amount}</bdi></p>",
+        "<p class=price><del><bdi><span>$</span>99.00</bdi></del> <ins><bdi><span>$</span>{amount}</bdi></ins></p>",
+    ),
+    "labels in the text": (
+        "<p>Retail price: {now}<br></p>",
+        "<p>Suggested price: <strike>{old}</strike><br><b>Club price: {now}</b><br></p>",
+    ),
+}
+
+
+def on_sale(book):
+    return book.number % 3 == 0
+
+
+def offer(layout, book):
+    price = OFFERS[layout][on_sale(book)].format(now=f"${book.price}", old="$99.00", amount=book.price)
+    return f"<div class=book><h2>{book.name}</h2><p class=isbn>{book.isbn}</p>{price}<p class=post>$3.50</p></div>"
+
+
+def offered(book, list_price):
+    former = {"list_price": "$99.00"} if list_price and on_sale(book) else {}
+    return {"title": book.title, "isbn": book.isbn, "price": f"${book.price}"} | former
+
+
+@pytest.mark.parametrize(("example", "list_price"), [(0, True), (0, False), (1, False)])
+@pytest.mark.parametrize("layout", OFFERS)
+def test_a_list_gives_the_price_to_pay_whether_or_not_the_example_is_on_sale(layout, example, list_price):
+    item = partial(offer, layout)
+    extractor = taught([listing(item, TRAINING)], offered(BOOKS[example], list_price))
+    assert extractor.extract(listing(item, UNSEEN)) == [offered(it, list_price) for it in UNSEEN]
+
+
+@pytest.mark.parametrize(("example", "list_price"), [(0, True), (0, False), (1, False)])
+@pytest.mark.parametrize("layout", [it for it in OFFERS if it != "labels in the text"])
+def test_a_detail_page_gives_the_price_to_pay_likewise(layout, example, list_price):
+    pages = [page_of(offer(layout, it)) for it in BOOKS]
+    extractor = taught(pages[example : example + 4], offered(BOOKS[example], list_price), single=True)
+    assert [extractor.extract(it) for it in pages[8:]] == [[offered(it, list_price)] for it in UNSEEN]
+
+
+def test_a_record_without_a_price_is_not_given_its_postage():
+    item = partial(offer, "del and ins")
+    extractor = taught([listing(item, TRAINING)], offered(BOOKS[0], True))
+    sold = re.sub("<p class=price>.*?</p>", "", item(BOOKS[10]))
+    assert extractor.extract(page_of(item(BOOKS[9]) + sold))[1] == {
+        "title": BOOKS[10].title,
+        "isbn": BOOKS[10].isbn,
+    }
+
+
+def test_a_price_in_a_line_of_facts_is_told_from_the_other_numbers():
+    def item(b):
+        price = "out of print" if b.number == 10 else f"${b.price}" + " (20% off); 186 pages" * (b.number % 2)
+        return f"<li><b>{b.name}</b><br>Northgate; {b.year}; {price}; ships soon</li>"
+
+    found = taught([listing(item, TRAINING)], {"title": BOOKS[0].title, "price": f"${BOOKS[0].price}"})
+    assert [it.get("price") for it in found.extract(listing(item, UNSEEN))] == [
+        None if it.number == 10 else f"${it.price}" for it in UNSEEN
+    ]

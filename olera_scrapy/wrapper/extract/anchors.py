@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 
 CERTAIN = 0.95
@@ -26,6 +27,7 @@ def blocks(reader: BlockReader, html: str) -> Iterator[BlockMatch]:
     reader.next_page()
     length = sum(bool(column.token) for column in reader.template.signature)
     for anchor, before in reader.template.anchors:
+        spend(len(html) // 1000)
         position = -1
         for _ in range(MOST_ANCHOR_HITS):
             if (position := html.find(anchor, position + 1)) < 0:

@@ -7,6 +7,7 @@ from typing import Any
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import RuleError
+from olera_scrapy.html.markup import StrippedHtml
 from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.anchors import best_block
@@ -41,13 +42,22 @@ class Extractor:
         """Whether pages are read with the line ends in a `<pre>` as tags."""
         return any(template.lines for template in self.templates)
 
+    @cached_property
+    def rows(self) -> bool:
+        """Whether a cell that spans rows is read in each of them."""
+        return bool(self.templates) and all(template.is_row for template in self.templates)
+
+    def source(self, page: Page) -> StrippedHtml:
+        """The page as the templates read it."""
+        return source_of(page.html, self.lines, self.rows)
+
     def extract(self, page: Page) -> list[Record]:
         """The page's records, in page order."""
         return self.run(page).records
 
     def run(self, page: Page) -> Extraction:
         records, fallbacks = [], 0
-        for blocks in self.locate(source_of(page.html, self.lines).html):
+        for blocks in self.locate(self.source(page).html):
             values, exact = blocks[0][1], blocks[0][0].plan.fit.exact
             for match, more in blocks[1:]:
                 values, exact = values + more, exact and match.plan.fit.exact

@@ -11,10 +11,21 @@ from typing import NamedTuple
 from olera_scrapy.html.markup import BLOCK, EMPHASIS, is_closer, tags
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
+from olera_scrapy.wrapper.effort import spend
+from olera_scrapy.wrapper.extract.offers import Extent, Offer, PriceColumns
 from olera_scrapy.wrapper.extract.slots import is_word
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, differ, is_alike, is_former, semantic
+from olera_scrapy.wrapper.symbols import (
+    TEXT,
+    Symbol,
+    differ,
+    is_alike,
+    is_former,
+    is_struck,
+    name_words,
+    semantic,
+)
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
 _TITLES = tags("a h1 h2 h3 h4 h5 h6")
@@ -49,29 +60,40 @@ class Fit:
 def is_emphasis(symbol: Symbol) -> bool:
     """Whether the tag may stand inside a value. One with a class of its own holds something else."""
     names = semantic(symbol.marks)
-    return symbol.token in EMPHASIS and (not names or any(map(_HIGHLIGHT.search, names)))
+    plain = not names or any(map(_HIGHLIGHT.search, names))
+    return symbol.token in EMPHASIS and plain and not is_struck(symbol)
 
 
-def fit(scorer: Scorer, symbols: Sequence[Symbol], *, at_start: bool, closed: bool = False) -> Fit:
+def is_role(symbol: Symbol) -> bool:
+    """Whether the element says what the person before it did."""
+    return not name_words(symbol.marks).isdisjoint(("role", "contribution", "relator"))
+
+
+def fit(
+    scorer: Scorer, prices: PriceColumns, symbols: Sequence[Symbol], *, at_start: bool, closed: bool = False
+) -> Fit:
     """`at_start`: the block begins with the first token. `closed`: it ends with the last."""
-    return _Fitter(scorer, symbols, at_start, closed).fit()
+    return _Fitter(scorer, prices, symbols, at_start, closed).fit()
 
 
 class _Fitter:
-    def __init__(self, scorer: Scorer, symbols: Sequence[Symbol], at_start: bool, closed: bool) -> None:
+    def __init__(
+        self, scorer: Scorer, prices: PriceColumns, symbols: Sequence[Symbol], at_start: bool, closed: bool
+    ) -> None:
         self.scorer, self.columns, self.symbols = scorer, scorer.signature, symbols
-        self.at_start, self.closed = at_start, closed
+        self.prices, self.at_start, self.closed = prices, at_start, closed
         self.tree = nest([symbol.token for symbol in symbols])
         self.scores = scorer.scores(symbols, self.tree)
         self.taken: dict[int, int] = {}
         self.folded: set[int] = set()
+        self.hidden = prices.unread_former(symbols, self.tree)
         self.reached = -1
 
     def fit(self) -> Fit:
         everything = range(len(self.symbols))
-        pairs, exact = self._match(everything)
+        pairs, exact = self._match([index for index in everything if index not in self.hidden])
         picks = self._read(pairs)
-        if self.folded:
+        if self.folded > self.hidden:
             pairs, exact = self._match([index for index in everything if index not in self.folded])
             picks = self._read(pairs)
         used = [index for index in pairs if index is not None]
@@ -121,18 +143,31 @@ class _Fitter:
         return pairs
 
     def _read(self, pairs: Pairs) -> list[Pick]:
-        self.folded = set()
+        spend(50 + 6 * (len(self.symbols) + len(self.columns)))
+        self.folded = set(self.hidden)
         self.taken = {token: column for column, token in enumerate(pairs) if token is not None}
-        picks: list[Pick] = []
+        extents: dict[int, list[Extent]] = {}
         for index, column in enumerate(self.columns):
             if column.slots:
                 placed = self._after_label(index, pairs)
                 found = (
                     self._extent(index, each) for each in (self._repeats(index, placed) if placed else ())
                 )
-                for extent in self._with_own_label(column, [*filter(None, found)]):
-                    picks += (Pick(index, slot, *extent) for slot in column.slots)
-        return picks
+                extents[index] = self._with_own_label(column, [*filter(None, found)])
+        offer = Offer(self.prices, self.symbols, self.tree, pairs)
+        for index in () if self.at_start else self.prices.former.intersection(extents):
+            extents[index] = [it for it in extents[index] if not offer.is_only_price(index, it)]
+        for index in self.prices.current:
+            if price := offer.to_pay(index, extents[index]):
+                for other in self.prices.former.intersection(extents):
+                    extents[other] = [it for it in extents[other] if not it[0] <= price[0] <= it[1]]
+                extents[index] = [price]
+        return [
+            Pick(index, slot, *extent)
+            for index, own in extents.items()
+            for extent in own
+            for slot in self.columns[index].slots
+        ]
 
     def _align_part(self, first: int, last: int, start: int, end: int) -> Pairs:
         """Align the columns `first` to `last` alone with the tokens `start` to `end`."""
@@ -152,7 +187,8 @@ class _Fitter:
             or any(labels & self.symbols[first].marks for first, _ in aligned)
         ):
             return aligned
-        token = next((j for j, it in enumerate(self.symbols) if it.token == TEXT and labels & it.marks), None)
+        places = (j for j, it in enumerate(self.symbols) if it.token == TEXT and labels & it.marks)
+        token = min(places, key=lambda j: self.symbols[j].kind == "label", default=None)
         return aligned if token is None else [(token, self._spread(token, 1, set()))]
 
     def _after_label(self, index: int, pairs: Pairs) -> Pairs | None:
@@ -191,7 +227,8 @@ class _Fitter:
         return column.label or not all(slot.attribute for slot in column.slots)
 
     def _says_something(self, token: int) -> bool:
-        return self.symbols[token].token == TEXT and self.symbols[token].kind != "sign"
+        symbol = self.symbols[token]
+        return symbol.token == TEXT and symbol.kind != "sign" and token not in self.hidden
 
     def _repeats(self, index: int, pairs: Pairs) -> Iterator[Pairs]:
         """An alignment for each time that the column's element comes."""
@@ -216,6 +253,7 @@ class _Fitter:
     def _siblings(self, unit: int, token: int, step: int) -> Iterator[int]:
         """Elements like `token` on one side of it, with nothing but separators between them."""
         parent, skipped = self.tree.parents[token], 0
+        wordless = all(it.token != TEXT for it in self.columns[unit : self.scorer.nesting.ends[unit] + 1])
         while skipped < 5:
             token = self.tree.ends[token] + 1 if step > 0 else token - 1
             self.reached = max(
@@ -232,10 +270,14 @@ class _Fitter:
             kinds = {symbol.kind for symbol in inside if symbol.token == TEXT}
             # With nothing else to go by, only a separator shows that two such elements are one list.
             joined = not skipped and inside[0].token in EMPHASIS and not semantic(inside[0].marks)
-            if kinds - {"sign", "aside"} and self._is_like(unit, token) and not (joined and len(inside) < 4):
+            worded = bool(kinds - {"sign", "aside"})
+            filled = worded or (wordless and any(it.token == "<img>" for it in inside))
+            if filled and self._is_like(unit, token) and not (worded and joined and len(inside) < 4):
                 skipped = 0
                 yield token
-            elif kinds - {"sign", "aside"} or (inside[0].token in BLOCK and not self._is_free(token)):
+            elif (worded and not is_role(inside[0])) or (
+                inside[0].token in BLOCK and not self._is_free(token)
+            ):
                 return
             else:
                 skipped += 1
@@ -249,15 +291,20 @@ class _Fitter:
             return False
         inside = range(token, self.tree.ends[token] + 1)
         last = self.scorer.nesting.ends[unit]
-        if any(self.symbols[j].kind == "label" for j in inside):
+        # A further row is more of the same only under the same label.
+        ours = [it.text for it in self.columns[unit : last + 1] if it.label]
+        labels = [self.symbols[j] for j in inside if self.symbols[j].kind == "label"]
+        texts = [self.symbols[j].text for j in inside]
+        if (ours or labels) and not (ours and any(same_label(ours[0], it) for it in texts)):
             return False
         other = self.taken.get(token, unit)
-        if not unit <= other <= last and (not self.columns[other].optional or self.columns[other].slots):
+        needed = not self.columns[other].optional and self.scorer.nesting.ends[other] != other + 1
+        if not unit <= other <= last and ((needed and not ours) or self.columns[other].slots):
             return False
         if semantic(column.marks) or any(mark.startswith("href") for mark in column.marks):
             return True
         kinds = {self.columns[i].kind for i in range(unit, last + 1) if self.columns[i].token == TEXT}
-        return "" in kinds or any(self.symbols[j].kind in kinds for j in inside)
+        return not kinds or "" in kinds or any(self.symbols[j].kind in kinds for j in inside)
 
     def _extent(self, index: int, pairs: Pairs) -> tuple[int, int] | None:
         """The tokens that a slot covers, or None if what was aligned with it is something else."""
@@ -276,7 +323,7 @@ class _Fitter:
             return first, last
         if pairs[index] is not None and not self._in_place(index, first, pairs):
             return None
-        own = {j for j in pairs if j is not None}
+        own = {j for i, j in enumerate(pairs) if j is not None and not self._is_chance(i, pairs, first)}
         start, end = self._spread(first, -1, own), self._spread(last, 1, own)
         # In a link or a heading, whatever stands between two of its texts is part of the value.
         parent = self.tree.parents[start]
@@ -288,6 +335,20 @@ class _Fitter:
                     end = token
         self.folded.update(range(start, first), range(last + 1, end + 1))
         return start, end
+
+    def _is_chance(self, index: int, pairs: Pairs, value: int) -> bool:
+        """Whether emphasis beside a value was paired with an optional element whose name it does not have."""
+        nesting = self.scorer.nesting
+        element = nesting.parents[index] if self.columns[index].token == TEXT else nesting.openers[index]
+        if element < 0 or (token := pairs[element]) is None or self.columns[index].slots:
+            return False
+        return (
+            self.columns[element].optional
+            and bool(semantic(self.columns[element].marks))
+            and is_emphasis(self.symbols[token])
+            and self.tree.parents[token] == self.tree.parents[value]
+            and self.symbols[self.tree.parents[value]].token in _TITLES
+        )
 
     def _in_place(self, index: int, token: int, pairs: Pairs) -> bool:
         """Whether a text stands in the element in which the signature has it."""
@@ -311,6 +372,8 @@ class _Fitter:
                         j in self.taken or semantic(self.symbols[j].marks) for j in between
                     )
                 return True
+            if column.optional and not own.optional and self.at_start:
+                continue  # Some training records had the text without this element.
             if column.optional and column.token != "<a>" and column.token in BLOCK:
                 return False
             if column.token not in ("<a>", "<ins>") and not is_emphasis(column.symbol):

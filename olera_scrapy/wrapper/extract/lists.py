@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
 from olera_scrapy.html.markup import TAG, element_end, tags_named
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.extract.openings import Openings, find_openings, needle_of, tags_like
 from olera_scrapy.wrapper.extract.reader import CONTAINERS, BlockMatch, BlockReader
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
@@ -123,6 +124,7 @@ class ListFinder:
         openings = (
             find_openings(html, self._token, self.template.opener, stretch[0]) if stretch[1] else Openings()
         )
+        spend(len(html) // 200 + 2 * len(openings.starts))
         span, fewest, most = self.template.span, self._fewest, self._most
         found: list[BlockMatch] = []
         large: list[tuple[int, int, int]] = []

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from olera_scrapy.domain.text import before_ellipsis, has_ellipsis, squeeze
+from olera_scrapy.html.images import attribute_or_picture
 from olera_scrapy.html.markup import BLOCK, attribute, folded_text, is_closer, opener_of
 from olera_scrapy.html.nesting import nest
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.extract.fit import Fit, fit
+from olera_scrapy.wrapper.extract.offers import PriceColumns
 from olera_scrapy.wrapper.extract.shape_pattern import ShapePattern
 from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.extract.vocabulary import BLANK, Codes, TemplateWords
@@ -56,7 +59,7 @@ class BlockMatch:
             slot = reader.slot
             content = parts[start] if end - start == 1 or slot.attribute else "".join(parts[start:end])
             if slot.attribute:
-                reader.read(attribute(content, slot.attribute), False, values)
+                reader.read(attribute_or_picture(content, slot.attribute), False, values)
             elif slot.drill or slot.split:
                 reader.read(content, True, values)
             elif slot.name and (text := folded_text(content)):
@@ -112,6 +115,7 @@ class BlockReader:
         self._compiles = compiles and template.encoding == TEXT_TAG
         signature = template.signature
         self.scorer = Scorer(signature, template.single)
+        self._prices = PriceColumns(signature, self.scorer.nesting)
         self.vocabulary = TemplateWords(template)
         self._split = scheme_named(template.encoding).split
         self._slots = {slot: SlotReader(slot) for column in signature for slot in column.slots}
@@ -132,6 +136,7 @@ class BlockReader:
         """`stand_in`: whatever tag the block starts with counts as the signature's first."""
         memory = self._memory
         parts = self._split(html[start:end])
+        spend(5 + len(parts) + (end - start) // 20)
         shape = tuple(map(memory.codes.__getitem__, parts))
         if stand_in:
             shape = (BLANK, memory.codes[self.template.signature[0].token], *shape[2:])
@@ -162,7 +167,9 @@ class BlockReader:
         listed = not self.template.single
         if listed:
             symbols = symbols[: self._record_length(symbols)]
-        found = fit(self.scorer, symbols, at_start=listed, closed=listed and not self.template.span)
+        found = fit(
+            self.scorer, self._prices, symbols, at_start=listed, closed=listed and not self.template.span
+        )
         steps = tuple((self._slots[p.slot], places[p.first], places[p.last] + 1) for p in found.picks)
         cut_short = found.cut_short or (not listed and len(symbols) - 1 in found.kept)
         return BlockPlan(found, tuple(places), steps, cut_short)

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from olera_scrapy.domain.prices import CURRENCY_SIGNS, parse_price
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.html.markup import folded_text, text_of, token_of
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
@@ -15,7 +17,13 @@ from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 WORD = re.compile(r"\b[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\D{0,5}+\d[\W\d]*+\w{0,3}\W*$")
+_SIGN = re.compile(f"[{CURRENCY_SIGNS}]")
+_AMOUNT = r"\d(?:[\d.,']*\d)?(?: \d{3}\b(?:[.,]\d+)?)*(?: \d\d\b(?! ?%))?(?:[.,]-+)?"
+PRICE = re.compile(
+    rf"(?:[A-Z]{{1,3}} ?)?{_SIGN.pattern} ?{_AMOUNT}|{_AMOUNT} ?{_SIGN.pattern}(?: ?\d\d\b(?! ?%))?"
+)
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
+_NUMERIC = ("number", "price")
 _BARS = frozenset("|｜•")
 _PARTING = _BARS | frozenset(",;·")
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
@@ -51,6 +59,8 @@ def _held(marks: Marks, text: str) -> Marks:
 
 
 def _kind(text: str) -> str:
+    if _SIGN.search(text) and PRICE.match(text.lstrip()):
+        return "price"
     return "" if not text or text.isspace() else "number" if _NUMBER.match(text) else "words"
 
 
@@ -59,11 +69,13 @@ def _score(column: Column, symbol: Symbol) -> int:
         return -MATCH
     if column.token != TEXT:
         return 2 * MATCH if is_word(column) else 1 if column.token == " " else MATCH
-    if column.optional and not column.rolled and (column.kind, symbol.kind) == ("number", "words"):
+    if column.optional and not column.rolled and column.kind in _NUMERIC and symbol.kind == "words":
         return -MATCH
-    if column.rolled and column.kind != "number":
+    if column.rolled and column.kind not in _NUMERIC:
         return 2  # A further word of a value must not outweigh the delimiter that ends it.
     marked = 0 if not column.marks else 1 if column.marks & symbol.marks else -1
+    if column.kind != symbol.kind and {column.kind, symbol.kind} == {"number", "price"}:
+        return MATCH + marked - (4 if column.kind == "price" else 0)
     return MATCH + marked - (2 if not column.kind else 0 if column.kind == symbol.kind else 7)
 
 
@@ -72,6 +84,7 @@ def is_word(column: Column) -> bool:
 
 
 def piece_scores(signature: Signature, symbols: Sequence[Symbol]) -> Scores:
+    spend(len(signature) * len(set(symbols)) + 3 * len(symbols))
     vectors = {symbol: [FINE * _score(column, symbol) for column in signature] for symbol in set(symbols)}
     rows = [vectors[symbol] for symbol in symbols]
     return np.array(rows, dtype=np.int64).reshape(len(symbols), len(signature)).T
@@ -83,7 +96,7 @@ def piece_costs(signature: Signature) -> list[int]:
 
 def stretches(column: Column) -> bool:
     """Words may hold delimiters ("Wiley, John & Sons"), and so take up the tokens that are too many."""
-    return column.token == TEXT and column.kind != "number"
+    return column.token == TEXT and column.kind not in _NUMERIC
 
 
 def pair_pieces(signature: Signature, symbols: Sequence[Symbol]) -> Pairs:
@@ -202,21 +215,29 @@ class SlotReader:
         if name := self.slot.name:
             text = folded_text(content) if markup else squeeze(content)
             if self._separator:
-                values += [(name, item.strip()) for item in self._separator.split(text) if item.strip()]
+                # The line end lets a separator stand for the end of the text, as a final point does.
+                items = self._separator.split(f"{text}\n")
+                values += [(name, item.strip()) for item in items if item.strip()]
             elif text:
                 values.append((name, text))
         if self.scheme:
             parts = self.split(content, markup)
+            spend(5 + len(parts) + len(content) // 5)
             for index, start, end in self.cuts(parts):
                 if readers := self.inner[index]:
                     piece = "".join(parts[start:end])
+                    if self.slot.drill[index].kind == "price" and (price := PRICE.match(piece.lstrip())):
+                        piece = price[0]
                     if self.fills(index, piece):
                         for reader in readers:
                             reader.read(piece, markup and self.scheme.markup, values)
 
     def fills(self, index: int, piece: str) -> bool:
         """Words in the place of a number are something else: "Paperback" for "500 pages, Paperback"."""
-        return self.slot.drill[index].kind != "number" or bool(_DIGIT.search(piece))
+        kind = self.slot.drill[index].kind
+        return kind not in _NUMERIC or bool(
+            _DIGIT.search(piece) or (kind == "price" and parse_price(piece.strip()))
+        )
 
     def split(self, content: str, markup: bool) -> list[str]:
         assert self.scheme is not None

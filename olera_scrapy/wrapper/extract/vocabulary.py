@@ -13,6 +13,7 @@ from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import (
     KINDS,
+    LINE_THROUGH,
     NAMING,
     NO_MARKS,
     TEXT,
@@ -46,6 +47,7 @@ class TemplateWords:
         scheme = scheme_named(template.encoding)
         self.is_tag = TAG_START.match if scheme.name == TEXT_TAG else scheme.delimiter.fullmatch
         self._marks = frozenset(mark for column in signature if column.token for mark in column.marks)
+        self._marks |= {LINE_THROUGH}
         self.stems: dict[str, dict[str, str]] = {}
         """For a tag, its marks that stand in attributes with data, and the string that shows each."""
         for column in signature:

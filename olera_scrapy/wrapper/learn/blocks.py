@@ -6,6 +6,7 @@ from itertools import islice
 from rapidfuzz.distance import LCSseq
 
 from olera_scrapy.html.markup import BLOCK, SEPARATORS, VOID, tags
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, label_of
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, differ, is_name, semantic
@@ -104,6 +105,7 @@ def _lineage(document: Document, index: int) -> list[int]:
 def in_like_places(document: Document, example: Document, first: int) -> set[int]:
     """Where the tags are that stand in the same kind of place as the example's first."""
     wanted = [example.symbol(index) for index in _lineage(example, first)]
+    spend(len(document.tokens) // 3)
     verdicts: dict[int, bool] = {}
     found = set()
     for index, token in enumerate(document.tokens):

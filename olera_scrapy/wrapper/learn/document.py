@@ -17,9 +17,9 @@ from olera_scrapy.wrapper.symbols import TEXT, Symbol, kind_of, tag_symbol
 class Document:
     """The tokens of a page: its tags, and the texts that are not blank. Offsets are those of `html`."""
 
-    def __init__(self, page: Page, encoding: str = TEXT_TAG, lines: bool = False) -> None:
+    def __init__(self, page: Page, encoding: str = TEXT_TAG, lines: bool = False, rows: bool = False) -> None:
         self.page, self.encoding = page, encoding
-        self.source = source_of(page.html, lines)
+        self.source = source_of(page.html, lines, rows)
         self.html = self.source.html
         self._symbols: dict[int, Symbol] = {}
         parts = scheme_named(encoding).split(self.html)

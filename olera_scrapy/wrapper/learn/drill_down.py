@@ -1,12 +1,14 @@
 """Drill-downs that follow from an example: the delimiters are what the texts around its values share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.html.labels import COLONS
 from olera_scrapy.wrapper.alignment import align_many
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.encoding import Scheme, own_scheme
 from olera_scrapy.wrapper.extract.slots import WORD, Marks, encode, is_word, pair_pieces, piece_marks
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
@@ -14,6 +16,8 @@ from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
 _REACH = 8
+_FARTHEST = 40
+"""A word or sign that is more pieces than this from any value does not help to find one."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,14 @@ def _unit_of(value: str, others: Sequence[str]) -> Marks:
 def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator[Column]:
     """The columns of the text that lies between two values."""
     found = list(_PIECE.finditer(text, start, end))
+    spend(len(found))
     loose: int | None = None
     for index, piece in enumerate(found):
         beside = (index == 0 and start > 0) or (index == len(found) - 1 and end < len(text))
         before, after = text[piece.start() - 1 : piece.start()], text[piece.end() : piece.end() + 1]
-        if piece[0][0].isalpha():
+        if _FARTHEST <= index < len(found) - _FARTHEST:
+            column = None
+        elif piece[0][0].isalpha():
             label = text[piece.end() : piece.end() + 3].lstrip(". ").startswith(COLONS)
             label = label and not _is_data(piece[0], text, others)
             constant = label or _is_shared(piece[0], others, beside)
@@ -97,6 +104,7 @@ def _is_data(word: str, text: str, others: Sequence[str]) -> bool:
 def _is_shared(word: str, others: Sequence[str], beside: bool) -> bool:
     if not others:
         return beside
+    spend(20 + sum(map(len, others)) // 30)
     pattern = re.compile(word_pattern(word), re.I)
     count = sum(bool(pattern.search(other)) for other in others)
     return count >= (0.3 if beside else 0.6) * len(others)
@@ -122,7 +130,8 @@ def _apart(columns: list[Column]) -> list[Column]:
 
 
 def _symbols(scheme: Scheme, text: str, marks: Marks = NO_MARKS) -> list[Symbol]:
-    return encode(scheme, scheme.split(text), marks)[0][:400]
+    spend(len(text) // 5)
+    return encode(scheme, scheme.split(text)[:1000], marks)[0][:400]
 
 
 def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:
@@ -142,15 +151,17 @@ def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:
 def _generalised(signature: Signature, rows: Sequence[list[Symbol]]) -> Signature:
     """Columns that some texts lack become optional, and a kind is kept if nearly all have it."""
     seen: list[list[str]] = [[] for _ in signature]
-    for shape in dict.fromkeys(map(tuple, rows)):
+    for shape, count in Counter(map(tuple, rows)).items():
         pairs = pair_pieces(signature, shape)
         for kinds, token in zip(seen, pairs, strict=True):
-            kinds += [] if token is None else [shape[token].kind] * rows.count(list(shape))
+            kinds += [] if token is None else [shape[token].kind] * count
     return tuple(
         replace(
             column,
             optional=column.optional or (len(kinds) < len(rows) and not column.slots),
-            kind=column.kind if kinds.count(column.kind) >= 0.8 * len(kinds) else "",
+            kind=column.kind
+            if kinds.count(column.kind) >= (0.5 if column.kind == "price" else 0.8) * len(kinds)
+            else "",
         )
         for column, kinds in zip(signature, seen, strict=True)
     )

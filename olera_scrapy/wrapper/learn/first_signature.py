@@ -8,14 +8,29 @@ from itertools import islice, pairwise
 
 from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.text import squeeze
+from olera_scrapy.html.images import attribute_or_picture
 from olera_scrapy.html.labels import COLONS, LABEL_TAGS
-from olera_scrapy.html.markup import STRUCK, attribute, tags
+from olera_scrapy.html.markup import tags
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.extract.fit import is_emphasis
+from olera_scrapy.wrapper.extract.offers import holds_price
+from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.drill_down import Cut, cues, learn_drill
 from olera_scrapy.wrapper.learn.locator import Occurrence, names_field, span_in, squash
+from olera_scrapy.wrapper.learn.several import is_gap, is_role, separators, with_remark
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, constant_of, differ, is_alike, kind_of, semantic
+from olera_scrapy.wrapper.symbols import (
+    TEXT,
+    Symbol,
+    constant_of,
+    differ,
+    is_alike,
+    is_outdated,
+    is_struck,
+    kind_of,
+    semantic,
+)
 
 Samples = Mapping[tuple[int, str], Sequence[str]]
 """For a column and attribute, its texts in the records found so far."""
@@ -38,6 +53,8 @@ class PlacedExample:
     enclosed: tuple[int, int] | None = None
     """The first and last token of the block, if the user enclosed one."""
     is_constant: Callable[[str], bool] = lambda text: True
+    several: frozenset[str] = frozenset()
+    """The fields that were given as lists, and so may have more values in other records."""
     samples: Samples = field(default_factory=dict)
     highlighted: frozenset[str] = frozenset()
     """The fields whose value is, in the example, one highlight from end to end."""
@@ -75,6 +92,7 @@ def column_of(symbol: Symbol) -> Column:
 def first_signature(example: PlacedExample, first: int, last: int) -> Signature:
     """The signature of the block from the token `first` to `last`."""
     document = example.document
+    spend(10 * (last - first))
     columns = {index: column_of(document.symbol(index)) for index in range(first, last + 1)}
     if example.stripes:
         columns = {index: replace(it, marks=it.marks - example.stripes) for index, it in columns.items()}
@@ -90,6 +108,14 @@ def first_signature(example: PlacedExample, first: int, last: int) -> Signature:
         label = label_of(example, run.first, run.targets[0].name)
         if label is not None and label in columns and columns[label].text and not columns[label].rolled:
             columns[label] = replace(columns[label], label=True)
+            row = document.tree.common(label, run.last)
+            if (
+                example.repeats
+                and row + example.single > first
+                and row in columns
+                and _is_own_row(example, row)
+            ):
+                columns[row] = replace(columns[row], repeat=True)
         if example.repeats and not run.attribute and home in columns and len(run.targets) == 1:
             for unit in _possible_units(example, run, first, last):
                 if unit in columns:
@@ -104,12 +130,13 @@ def first_signature(example: PlacedExample, first: int, last: int) -> Signature:
 
 
 def _reductions(document: Document, columns: Mapping[int, Column]) -> list[int]:
-    """What only a reduced offer has: an old price that is not read, and the `<ins>` around the new one."""
+    """What only a reduced offer has: the old price, unless no other is read, and an `<ins>`."""
     found = [index for index, column in columns.items() if column.token in ("<ins>", "</ins>")]
+    prices = [index for index, column in columns.items() if holds_price(column)]
     for index, column in columns.items():
-        if column.token in STRUCK:
+        if is_struck(column.symbol) or (prices and is_outdated(column.symbol)):
             inside = [it for it in range(index, document.tree.ends[index] + 1) if it in columns]
-            found += [] if any(columns[it].slots for it in inside) else inside
+            found += inside if {*prices} - {*inside} or not any(columns[it].slots for it in inside) else []
     return [index for index in found if index != min(columns)]
 
 
@@ -212,8 +239,11 @@ def _add_slots(
     document = example.document
     text = document.text(run.first, run.last)
     if run.attribute:
-        text = squeeze(attribute(document.raw(run.first), run.attribute))
-    cuts = _cuts(document, run, text)
+        text = squeeze(attribute_or_picture(document.raw(run.first), run.attribute))
+    cuts = _cuts(example, run, text, samples)
+    is_whole = [(it.start, it.end, len(it.slots)) for it in cuts] == [(0, len(text), 1)]
+    if is_whole and run.targets[0].name in example.several and (longer := with_remark(text, samples)):
+        samples, text, cuts = [text, *samples], longer[0], [replace(cuts[0], end=longer[1])]
     whole = [cut for cut in cuts if (cut.start, cut.end) == (0, len(text))]
     slots = [replace(slot, attribute=run.attribute) for cut in whole for slot in cut.slots]
     column = columns[home]
@@ -224,10 +254,13 @@ def _add_slots(
             cue for slot in slots for cue in cues(slot.drill, signs=example.single or len(samples) > 2)
         )
         column = replace(column, text="", kind=kind_of(text), marks=words)
+    elif not run.attribute and kind_of(text) == "price":
+        column = replace(column, kind="price")
     columns[home] = replace(column, slots=(*column.slots, *slots))
 
 
-def _cuts(document: Document, run: _Stretch, text: str) -> list[Cut]:
+def _cuts(example: PlacedExample, run: _Stretch, text: str, samples: Sequence[str]) -> list[Cut]:
+    document = example.document
     spans: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for target in run.targets:
         skipped = len(squash("".join(document.texts[run.first : target.first])))
@@ -235,12 +268,28 @@ def _cuts(document: Document, run: _Stretch, text: str) -> list[Cut]:
     slots: defaultdict[tuple[int, int], list[Slot]] = defaultdict(list)
     for name, own in spans.items():
         gaps = [text[before[1] : after[0]] for before, after in pairwise(own)]
-        if gaps and all(gap and kind_of(gap.strip()) == "sign" for gap in gaps):
-            slots[own[0][0], own[-1][1]].append(Slot(name, split=tuple(dict.fromkeys(gaps))))
+        if all(map(is_gap, gaps)) and (gaps or (name in example.several and not run.attribute)):
+            start, end = own[0][0], own[-1][1]
+            if len(spans) == 1 and is_role(role := text[end:]):
+                gaps, end = [*gaps, role], len(text)
+            others = _in_place_of(Cut(start, end, (Slot(name),)), text, samples)
+            split = separators([text[slice(*it)] for it in own], gaps, others)
+            slots[start, end].append(Slot(name, split=split))
         else:
             for span in own:
                 slots[span].append(Slot(name))
     return [Cut(start, end, tuple(named)) for (start, end), named in sorted(slots.items())]
+
+
+def _in_place_of(cut: Cut, text: str, samples: Sequence[str]) -> Sequence[str]:
+    """What the other records have where the example's text has the cut."""
+    if not samples or (cut.start, cut.end) == (0, len(text)):
+        return samples
+    reader = SlotReader(Slot(drill=learn_drill(text, [cut], samples)))
+    values: list[tuple[str, str]] = []
+    for sample in samples:
+        reader.read(sample, False, values)
+    return [value for _, value in values]
 
 
 def _layers(cuts: list[Cut]) -> list[list[Cut]]:
@@ -298,7 +347,7 @@ def _possible_units(example: PlacedExample, run: _Stretch, first: int, last: int
         yield run.first
     for unit in islice(tree.ancestors(run.first), 3):
         others = [i for i in range(unit, tree.ends[unit] + 1) if not run.first <= i <= run.last]
-        if unit <= first or any(document.symbol(i).kind not in ("", "sign", "aside") for i in others):
+        if unit <= first or not (_is_bare(document, others) or _has_role(example, run, unit, others)):
             return
         symbol = document.symbol(unit)
         if (
@@ -313,8 +362,43 @@ def _possible_units(example: PlacedExample, run: _Stretch, first: int, last: int
                 siblings = [it for it in siblings if first <= it <= last or _adjoins(document, unit, it)]
             if symbol.token == "<dd>":
                 siblings = [it for it in siblings if it == tree.ends[unit] + 1 or tree.ends[it] + 1 == unit]
+            if symbol.token == "<a>":
+                siblings = [it for it in siblings if _could_join(document, unit, it)]
             if not any(is_alike(symbol, document.symbol(sibling)) for sibling in siblings):
                 yield unit
+
+
+def _could_join(document: Document, unit: int, other: int) -> bool:
+    """Whether an element has text, and no wording parts it from the unit, so that it would read as a repeat."""
+    tree = document.tree
+    between = range(tree.ends[min(unit, other)] + 1, max(unit, other))
+    return any(document.texts[other : tree.ends[other] + 1]) and not any(
+        document.symbol(it).kind not in ("", "sign", "aside") for it in between[:30]
+    )
+
+
+def _is_bare(document: Document, tokens: Sequence[int]) -> bool:
+    return all(document.symbol(it).kind in ("", "sign", "aside") for it in tokens)
+
+
+def _has_role(example: PlacedExample, run: _Stretch, unit: int, others: Sequence[int]) -> bool:
+    """Whether a named element holds one of several people, and after the name a word on what they did."""
+    document = example.document
+    words = [it for it in others if not _is_bare(document, [it])]
+    return (
+        run.targets[0].name in example.several
+        and bool(semantic(document.symbol(unit).marks))
+        and _is_person(document.texts[run.first])
+        and len(words) == 1
+        and words[0] > run.last
+        and document.texts[words[0]].isalpha()
+    )
+
+
+def _is_own_row(example: PlacedExample, row: int) -> bool:
+    """Whether a field with several values has a row to itself, which may come again with the same label."""
+    inside = {it.name for it in example.targets if example.document.tree.holds(row, it.first)}
+    return example.document.tokens[row] == "<tr>" and len(inside) == 1 and inside <= example.several
 
 
 def _lone_items(example: PlacedExample, first: int) -> Iterator[int]:
@@ -336,13 +420,12 @@ def _lone_items(example: PlacedExample, first: int) -> Iterator[int]:
 def _fills_cell(example: PlacedExample, run: _Stretch) -> bool:
     """Whether the value is all of a cell, and has a label or is a name. Further lines are further values."""
     document, target = example.document, run.targets[0]
-    cell, is_name = (
-        document.tree.parents[run.first],
-        not example.single and _is_person(document.texts[run.first]),
-    )
+    cell = document.tree.parents[run.first]
+    several = target.name in example.several
+    is_name = (several or not example.single) and _is_person(document.texts[run.first])
     return (
         cell == run.first - 1 >= 0
-        and document.tokens[cell] in tags("dd td")
+        and document.tokens[cell] in tags("dd td div p span" if is_name and several else "dd td")
         and not any(document.texts[run.first + 1 : document.tree.ends[cell] + 1])
         and target.length == len(squash(document.texts[run.first]))
         and (is_name or label_of(example, run.first, target.name) is not None)

@@ -8,15 +8,17 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from olera_scrapy.domain.text import squeeze
-from olera_scrapy.html.markup import attribute, folded_text
+from olera_scrapy.html.images import attribute_or_picture
+from olera_scrapy.html.markup import folded_text
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, Pairs, align, align_many
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.extract.fit import is_emphasis
 from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, column_of
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import MAX_COLUMNS, Column, Signature, names_in
-from olera_scrapy.wrapper.symbols import TEXT, Symbol, kind_of, tag_symbol
+from olera_scrapy.wrapper.symbols import TEXT, Symbol, is_outdated, kind_of, tag_symbol
 
 MOST_ROWS = 60
 _FINE = 20
@@ -54,6 +56,7 @@ def generalise(
     scorers: dict[int, Scorer] = {}
 
     def pair(columns: list[list[Column | None]], row: Sequence[Column]) -> Pairs:
+        spend(4 * (len(columns) + len(row)))
         shape = (len(columns), *(_shape(column) for column in row))
         if len(columns) not in scorers:
             scorers[len(columns)] = Scorer(tuple(map(_representative, columns)), not listed)
@@ -119,11 +122,15 @@ def _summary(members: list[Column | None], proven: int, names: set[str]) -> Colu
     if not present:
         return replace(column, optional=optional)
     if column.token != TEXT:
+        if old and is_outdated(old.symbol):
+            return replace(column, optional=optional)
         shared = (it for it in column.marks if sum(it in row.marks for row in present) >= 0.7 * len(present))
         return replace(column, optional=optional, marks=frozenset(shared))
     same = sum(same_label(column.text, member.text) for member in present)
     constant = same >= 0.6 * len(present) and (same > 1 or len(rows) + proven == 1 or column.kind == "label")
     agreed = sum(member.kind == column.kind for member in present) >= 0.9 * len(present)
+    # A price that is split over elements is seen here by its first part only.
+    agreed = agreed or (bool(column.slots) and column.kind == "price")
     return replace(
         column,
         optional=optional,
@@ -138,9 +145,9 @@ def with_samples(example: PlacedExample, matches: Sequence[BlockMatch]) -> Place
     samples: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     for match in matches:
         for pick, (reader, start, end) in zip(match.plan.fit.picks, match.plan.steps, strict=True):
-            if reader.slot.drill:
+            if reader.slot.drill or not reader.slot.attribute:
                 name, html = reader.slot.attribute, "".join(match.parts[start:end])
-                text = squeeze(attribute(match.parts[start], name)) if name else folded_text(html)
+                text = squeeze(attribute_or_picture(match.parts[start], name)) if name else folded_text(html)
                 samples[pick.column, name].append(text)
     return replace(example, samples=samples)
 

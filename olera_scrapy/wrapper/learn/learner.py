@@ -1,15 +1,19 @@
 """Learning an extractor from example records."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import folded_text
-from olera_scrapy.html.preformatted import PRE
+from olera_scrapy.html.preformatted import PRE, source_of
+from olera_scrapy.html.rowspans import spanned_cells
 from olera_scrapy.page import Page
+from olera_scrapy.wrapper.effort import OutOfEffortError, bounded_effort, can_refine
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extract.lists import ListFinder
 from olera_scrapy.wrapper.learn.document import Document
@@ -70,21 +74,51 @@ def learn_extractor(
         raise LearnError("There is no example to learn from. Give the values of one record.")
     check_threshold(threshold)
     lessons = [(example, _values(example, len(pages))) for example in examples]
-    ways = [base.lines] if base else [False, True] if _is_preformatted(pages, *lessons[0]) else [False]
-    learners, failures = [], []
-    for lines in ways:
-        learner = _Learner([Document(page, lines=lines) for page in pages], lessons, single, threshold, lines)
-        try:
-            learner.study(base, strict)
+    learners: list[_Learner] = []
+    failures = []
+    with bounded_effort(sum(len(page.html) for page in pages)):
+        for lines, rows in [(base.lines, base.rows)] if base else _ways(pages, *lessons[0]):
+            documents = [Document(page, lines=lines, rows=rows) for page in pages]
+            learner = _Learner(documents, lessons, single, threshold, lines)
+            try:
+                learner.study(base, strict)
+            except LearnError as error:
+                failures.append(error)
+                continue
+            if rows and not (base or learner.extractor.rows):
+                continue
             learners.append(learner)
-        except LearnError as error:
-            failures.append(error)
-    if not learners:
-        raise failures[0]
-    best = (
-        max(learners, key=lambda it: it.merit(it.extractor.templates)) if len(learners) > 1 else learners[0]
-    )
+            if rows or not can_refine():
+                break
+        if not learners:
+            raise failures[-1] if isinstance(failures[-1], OutOfEffortError) else failures[0]
+        best = learners[-1]
+        with suppress(OutOfEffortError):
+            best = (
+                max(reversed(learners), key=lambda it: it.merit(it.extractor.templates))
+                if learners[1:]
+                else best
+            )
     return Extractor(best.extractor.templates)
+
+
+def _ways(pages: Sequence[Page], example: Example, values: Values) -> Iterator[tuple[bool, bool]]:
+    """The `lines` and `rows` with which to read the pages."""
+    if _is_in_grid(pages[example.page].html, values):
+        yield False, True
+    # As one long text, a <pre> can use up the work that its lines need.
+    if _is_preformatted(pages, example, values):
+        yield True, False
+    yield False, False
+
+
+def _is_in_grid(html: str, values: Values) -> bool:
+    """Whether the page has cells that span rows, and one row with them has all the values."""
+    if not spanned_cells(html):
+        return False
+    rows = re.split(r"(?i)<tr\b", source_of(html, False, True).html)[1:]
+    firsts = [items[0] for items in values.values()]
+    return any(all(it in text for it in firsts) for text in (folded_text(row) + row for row in rows))
 
 
 def _is_preformatted(pages: Sequence[Page], example: Example, values: Values) -> bool:
@@ -115,6 +149,9 @@ class _Learner:
     lines: bool
     extractor: Extractor = field(default_factory=lambda: Extractor(()))
     _records: dict[int, list[Record]] = field(default_factory=dict)
+    _tried: dict[tuple[Template, ...], tuple[Extractor, dict[int, list[Record]]]] = field(
+        default_factory=dict
+    )
     _locators: dict[int, Locator] = field(default_factory=dict)
 
     def study(self, base: Extractor | None, strict: bool) -> None:
@@ -123,14 +160,16 @@ class _Learner:
             self.adopt([improved(template, pages, self.threshold) for template in base.templates])
         failures, tries = [], 0
         for example, values in self.lessons:
-            if not self.explains(example, values) and (strict or tries < MOST_LESSONS):
-                try:
+            before = self.extractor.templates
+            try:
+                if (strict or tries < MOST_LESSONS) and not self.explains(example, values):
                     self.learn(example, values)
                     tries += 1
-                except LearnError as error:
-                    if strict:
-                        raise
-                    failures.append(error)
+            except LearnError as error:
+                self.adopt(before)
+                if strict:
+                    raise
+                failures.append(error)
         if not self.extractor.templates:
             raise failures[0]
 
@@ -141,18 +180,18 @@ class _Learner:
         return explained, sum(len(record) == fields for record in records)
 
     def adopt(self, templates: Sequence[Template]) -> None:
-        self.extractor = Extractor(tuple(replace(template, lines=self.lines) for template in templates))
-        self._records = {}
+        key = tuple(replace(template, lines=self.lines) for template in templates)
+        self.extractor, self._records = self._tried.setdefault(key, (Extractor(key), {}))
 
     def nearest(self, example: Example, values: Values) -> tuple[Record, list[str]]:
         """The extracted record that is most like the example, and the fields in which it differs."""
         if example.page not in self._records:
             self._records[example.page] = self.extractor.extract(self.documents[example.page].page)
-        wanted = {name: sorted(comparable(items)) for name, items in values.items()}
+        wanted = {name: set(comparable(items)) for name, items in values.items()}
         differences = (
             (
                 record,
-                [name for name in values if sorted(comparable(as_list(record.get(name)))) != wanted[name]],
+                [name for name in values if set(comparable(as_list(record.get(name)))) != wanted[name]],
             )
             for record in self._records[example.page]
         )
@@ -171,8 +210,9 @@ class _Learner:
         occurrences = self._occurrences(example, values)
         document = self.documents[example.page]
         enclosed = document.enclosed(*example.block) if example.block else None
+        several = frozenset(name for name, value in example.values.items() if not isinstance(value, str))
         choices = [
-            PlacedExample(document, self.documents, self.threshold, targets, enclosed, self._recurs)
+            PlacedExample(document, self.documents, self.threshold, targets, enclosed, self._recurs, several)
             for targets in placements(document, occurrences)
         ]
         trial = self._as_list(choices, occurrences)
@@ -221,11 +261,12 @@ class _Learner:
     def _list_template(self, trial: Trial, example: Example, values: Values) -> Template:
         template = learn_list(trial)
         self.adopt([template])
-        if not self.explains(example, values) and trial.block.last - trial.block.first < 500:
+        if trial.block.last - trial.block.first < 500 and can_refine() and not self.explains(example, values):
             plain = replace(trial, example=replace(trial.example, repeats=False))
             other = learn_list(plain)
             template = max(template, other, key=lambda it: self.explained([it]))
-        return with_first_record(with_any_label(template, self.documents), self.documents)
+        template = with_any_label(template, self.documents) if can_refine() else template
+        return with_first_record(template, self.documents)
 
     def _combinations(self, old: Sequence[Template], new: Template) -> list[list[Template]]:
         """Ways to take in a further template, the simplest first."""
@@ -281,10 +322,17 @@ class _Learner:
         if (
             self.single is False
             or is_group(trial.example)
+            or trial.is_many_alike
             or (trial.is_list and not self._has_own_labels(trial.example))
         ):
             return trial
-        return trial if not trial.is_list and len(self.documents) == 1 and looks_listed(trial) else None
+        if (
+            trial.is_list
+            or len(self.documents) > 1
+            or (trial.block.span > 2 and self._has_own_labels(trial.example))
+        ):
+            return None
+        return trial if looks_listed(trial) else None
 
     def _has_own_labels(self, placed: PlacedExample) -> bool:
         """Whether the values have labels that nothing else on the page has, as in a table of facts."""

@@ -10,6 +10,7 @@ from itertools import groupby, islice
 from statistics import mean, median
 
 from olera_scrapy.html.markup import BLOCK, tags
+from olera_scrapy.wrapper.effort import can_refine
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.blocks import BARE, Block, blocks_around, in_like_places, stripes
@@ -50,6 +51,16 @@ class Trial:
         return len(dict(match.values())) / len(self.fields) if self.fields else 1
 
     @cached_property
+    def whole(self) -> int:
+        return sum(self.filled(it) == 1 for it in self.matches)
+
+    @cached_property
+    def is_many_alike(self) -> bool:
+        """Whether a page has several sizeable elements built like this one, even if they fill few slots."""
+        sizeable = not self.block.span and self.block.last - self.block.first >= 25 and len(self.fields) > 1
+        return sizeable and any(sum(it.plan.fit.similarity >= 0.75 for it in page) >= 5 for page in self.rows)
+
+    @cached_property
     def fields(self) -> tuple[str, ...]:
         return self.template.fields
 
@@ -68,7 +79,7 @@ class Trial:
             )
             if whole >= 2 or sum(it >= 0.75 for it in good) >= 2 or (len(good) >= 4 and mean(good) >= 0.55):
                 return True
-        return False
+        return self.is_many_alike
 
 
 def try_block(example: PlacedExample, block: Block, documents: Sequence[Document], fewest: int = 1) -> Trial:
@@ -118,6 +129,8 @@ def best_trial(examples: Sequence[PlacedExample]) -> Trial | None:
     """The placement and block that explain most of the page."""
     best: Trial | None = None
     for example in examples:
+        if best and not can_refine():
+            break
         trial = _best_block(example)
         if trial is None or (best and not trial.is_list):
             continue
@@ -132,7 +145,7 @@ def best_trial(examples: Sequence[PlacedExample]) -> Trial | None:
 def in_phase(trial: Trial, examples: Sequence[PlacedExample]) -> Trial:
     """Of placements that cut a list at different points, the one that leaves no half record at its ends."""
     for example in examples:
-        other = _best_block(example)
+        other = _best_block(example) if can_refine() else None
         if other and other.is_list and (not trial.is_list or other.worth > trial.worth + 0.25):
             trial = other
     return trial
@@ -166,6 +179,8 @@ def _trials(example: PlacedExample, blocks: Sequence[Block], documents: Sequence
     trials: list[Trial] = []
     for block in blocks:
         trials.append(try_block(example, block, documents, fewest=2))
+        if not can_refine() and any(trial.is_list for trial in trials):
+            break
         if len(trials) > 1 and trials[-2].is_list and not (trials[-1].is_list or block.span):
             break
     return trials
@@ -180,6 +195,9 @@ def _is_part(inner: Trial, outer: Trial) -> bool:
     crowded = [group for group in groups if len(group) > 1]
     if not crowded or sum(map(len, groups)) < 0.8 * len(inner.matches):
         return False
+    # What `inner` finds besides is fragments: it has no more whole records.
+    if inner.block.span and not outer.block.span and outer.whole >= inner.whole >= 3:
+        return True
     if median(group[-1] - group[-2] for group in crowded) > 0.1:
         return True
     signature = inner.template.signature
@@ -274,7 +292,10 @@ def learn_list(trial: Trial) -> Template:
     example, block = trial.example, trial.block
     if names := highlighted_fields(trial.matches):
         example = replace(example, highlighted=names)
-    trial = try_block(example, block, example.documents)
+    if not can_refine():
+        example = replace(example, documents=[example.document])
+    if names or len(trial.rows) != len(example.documents) or not all(trial.rows):
+        trial = try_block(example, block, example.documents)
     example = with_samples(example, sample(trial.matches))
     signature = first_signature(example, block.first, block.last)
     if [column.marks for column in signature] != [column.marks for column in trial.template.signature]:

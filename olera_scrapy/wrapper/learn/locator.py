@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
@@ -14,11 +14,13 @@ from rapidfuzz import fuzz, process
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.images import with_picture
 from olera_scrapy.html.labels import COLONS
-from olera_scrapy.html.markup import BLOCK, attributes, opener_of, tags
+from olera_scrapy.html.markup import BLOCK, opener_of, tags
 from olera_scrapy.page import join_url
+from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.learn.document import Document
-from olera_scrapy.wrapper.symbols import pieces, semantic
+from olera_scrapy.wrapper.symbols import name_words, pieces, semantic
 
 MOST_OCCURRENCES = 3000
 _OUT_OF_THE_WAY = tags("title head option select nav footer noscript textarea button")
@@ -104,12 +106,25 @@ class Locator:
             (index, name, squeeze(value), squash(value))
             for index, token in enumerate(document.tokens)
             if token and "=" in document.raw(index)
-            for name, value in attributes(document.raw(index)).items()
+            for name, value in with_picture(document.raw(index)).items()
             if name != "style"
         ]
 
     def occurrences(self, values: Mapping[str, Sequence[str]]) -> Occurrences:
-        return {name: [self.find(name, value) for value in items] for name, items in values.items()}
+        return {
+            name: [[self._among(it, values) for it in self.find(name, value)] for value in items]
+            for name, items in values.items()
+        }
+
+    def _among(self, target: Occurrence, fields: Iterable[str]) -> Occurrence:
+        """A value is less likely meant where the element is named after another field, as `sub-title` is."""
+        parent = self.document.tree.parents[target.first]
+        if target.attribute or parent < 0:
+            return target
+        words = name_words(self.document.symbol(parent).marks)
+        others = {it.lower() for it in fields} - {*pieces(target.name)}
+        is_others = words & others and words.isdisjoint(pieces(target.name))
+        return replace(target, cost=target.cost + 1.5) if is_others else target
 
     def find(self, name: str, value: str) -> list[Occurrence]:
         if (name, value) not in self._found:
@@ -137,6 +152,7 @@ class Locator:
             end = bisect_right(self._offsets, position + len(wanted) - 1) - 1
             first, last, start = self._texts[begin], self._texts[end], position - self._offsets[begin]
             text = document.texts[first] if first == last else document.text(first, last)
+            spend(20 + len(text) // 5)
             blocks = self._crosses_block(first, last)
             cost = _cut_cost(text, start, len(wanted)) + (0.25 if first < last else 0) + (3 if blocks else 0)
             yield Occurrence(name, first, last, start, len(wanted), cost=cost)

@@ -14,7 +14,9 @@ from rapidfuzz.distance import LCSseq
 from olera_scrapy.domain.text import has_ellipsis
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer, tags
+from olera_scrapy.wrapper.effort import can_refine, spend
 from olera_scrapy.wrapper.extract.anchors import MOST_ANCHOR_HITS, best_block, blocks
+from olera_scrapy.wrapper.extract.offers import LARGEST_OFFER
 from olera_scrapy.wrapper.extract.openings import needle_of
 from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 from olera_scrapy.wrapper.learn.document import Document
@@ -23,7 +25,7 @@ from olera_scrapy.wrapper.learn.generalise import generalise, row_of, with_sampl
 from olera_scrapy.wrapper.learn.locator import Occurrence, Occurrences, following, loosely, squash
 from olera_scrapy.wrapper.learn.variants import spare_templates
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, MAX_COLUMNS, Signature, Template
-from olera_scrapy.wrapper.symbols import TEXT, is_name, is_semantic
+from olera_scrapy.wrapper.symbols import TEXT, is_name, is_outdated, is_semantic, kind_of
 
 _CONTEXTS = (5, 12, 30, 80)
 """How many tokens before a value its block takes in, until it is like no other."""
@@ -75,6 +77,7 @@ def learn_single(
             cost = _cost(targets, near)
             if candidates and (
                 len(documents) == 1
+                or not can_refine()
                 or len(candidates) == _CANDIDATES
                 or cost > candidates[0].cost + (4 if any(all(it.readings) for it in candidates) else 8)
             ):
@@ -181,6 +184,8 @@ def _learn_place(example: PlacedExample) -> Template | None:
 def _core(example: PlacedExample) -> tuple[int, int] | None:
     """The tokens that name the value, if any do. Its neighbours may then come and go."""
     document, tree = example.document, example.document.tree
+    if (box := _offer_around(example)) is not None:
+        return box, box
     label = label_of(example, example.first, example.targets[0].name)
     if label is not None:
         return label, example.last
@@ -190,6 +195,34 @@ def _core(example: PlacedExample) -> tuple[int, int] | None:
         if symbol.token in ("<h1>", "<title>") or any(map(_is_lasting, symbol.marks)):
             return (index, example.last) if example.first - index <= _CONTEXTS[0] else None
     return None
+
+
+def _offer_around(example: PlacedExample) -> int | None:
+    """The named element that holds a price, and would hold it in other tags if it were reduced or were not."""
+    document, tree = example.document, example.document.tree
+    target = example.targets[0]
+    if target.attribute or kind_of(document.text(example.first, example.last)) != "price":
+        return None
+    box, reduced = None, False
+    for index in islice(tree.ancestors(example.first), 4):
+        inside = range(index, tree.ends[index] + 1)
+        if len(inside) > LARGEST_OFFER:
+            break
+        old = {
+            token
+            for it in inside
+            if is_outdated(document.symbol(it))
+            for token in range(it, tree.ends[it] + 1)
+        }
+        others = [it for it in inside if it not in old and not example.first <= it <= example.last]
+        if example.first in old or any(
+            document.symbol(it).kind not in ("", "sign", "label") for it in others
+        ):
+            break
+        if not reduced and example.last in inside and any(map(_is_lasting, document.symbol(index).marks)):
+            box, reduced = index, bool(old)
+    is_inner = box == tree.parents[example.first]
+    return box if reduced or not (is_inner or label_of(example, example.first, target.name)) else None
 
 
 def _is_lasting(mark: str) -> bool:
@@ -210,7 +243,7 @@ def _window(example: PlacedExample, context: int) -> tuple[int, int]:
     document = example.document
     label = label_of(example, example.first, example.targets[0].name)
     first = example.first - context if label is None else min(label - 2, example.first - context)
-    last = example.last
+    first, last = min(first, example.needed[0]) if example.needed else first, example.last
     root = document.tree.common(example.first, example.last)
     if root >= 0 and not any(document.texts[root : example.first]):
         first = min(first, root)
@@ -229,7 +262,8 @@ def enclosed_once(example: PlacedExample, first: int, last: int, common: bool) -
     signature = first_signature(example, first, last)
     template = Template(signature, example.document.encoding, example.threshold or DEFAULT_THRESHOLD, anchors)
     matches = _matches(template, example)
-    if any(slot.drill for column in signature for slot in column.slots):
+    several = any(target.name in example.several for target in example.targets)
+    if several or any(slot.drill for column in signature for slot in column.slots):
         template = replace(template, signature=first_signature(with_samples(example, matches), first, last))
         matches = _matches(template, example)
     return generalised(template, matches, proven=1)
@@ -262,6 +296,7 @@ def _anchors(example: PlacedExample, first: int, last: int, most: int) -> tuple[
     for index in range(max(first, middle - 100), min(last, middle + 100) + 1):
         options = []
         for needle, doubt in _needles(example, index, len(documents) > 1):
+            spend(sum(len(page.html) for page in documents) // 1000)
             counts = [page.html.count(needle) for page in documents]
             missing = counts.count(0) / len(counts)
             if document.html.count(needle) <= most and (missing < 1 - 1 / len(counts) or doubt < 2):

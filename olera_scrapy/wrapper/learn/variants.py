@@ -6,6 +6,7 @@ One is taken only if the training pages show that it reads the same wherever the
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from olera_scrapy.wrapper.effort import can_refine
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.document import Document
@@ -44,6 +45,9 @@ def _unlabelled(signature: Signature, label: int) -> Signature:
 
 def best_filled(trial: Trial, occurrences: Occurrences) -> Trial:
     """Where the example has a value twice, the place that more records have: the title's link, not a tag's."""
+    document, first = trial.example.document, trial.block.first
+    row = document.children(document.tree.parents[first]) if not trial.block.span else []
+    siblings = sum(document.symbol(it) == document.symbol(first) for it in row)
     for name, (places, *further) in occurrences.items():
         block, example = trial.block, trial.example
         rest = [target for target in example.targets if target.name != name]
@@ -53,11 +57,14 @@ def best_filled(trial: Trial, occurrences: Occurrences) -> Trial:
             for it in places
             if block.first <= it.first and it.last <= block.last and (it.first, it.attribute) not in taken
         ]
-        if further or not inside or len(_read(trial, name)) >= 0.9 * len(trial.matches):
+        if further or not inside or len(_read(trial, name)) >= 0.9 * max(len(trial.matches), siblings):
             continue
         for place in sorted(inside, key=lambda it: it.cost)[:3]:
+            if not can_refine():
+                return trial
             other = try_block(replace(example, targets=[*rest, place]), block, [example.document])
-            if _read(other, name) > _read(trial, name):
+            ours, theirs = _read(trial, name), _read(other, name)
+            if theirs > ours or (len(theirs) > 1.25 * len(ours) + 1 and other.worth > trial.worth):
                 trial = other
     return trial
 

@@ -13,7 +13,6 @@ from functools import cached_property
 
 from olera_scrapy.errors import InputError, LearnError
 from olera_scrapy.html.markup import text_of
-from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings, scheme_named
 from olera_scrapy.wrapper.extract.extractor import Extractor
@@ -82,14 +81,14 @@ class Workbench:
 
     def add_page(self, page: Page) -> Workbench:
         """Generalise every template over one more page. Names are kept."""
-        html = source_of(page.html, self.extractor.lines).html
+        html = self.extractor.source(page).html
         templates = [improved(it, [html]) for it in self.extractor.templates]
         return replace(self._with(templates), pages=(*self.pages, page))
 
     def set_threshold(self, template: int, threshold: float) -> Workbench:
         """Match again with another threshold, and align the records that this adds. Names are kept."""
         check_threshold(threshold)
-        pages = [source_of(page.html, self.extractor.lines).html for page in self.pages]
+        pages = [self.extractor.source(page).html for page in self.pages]
         return self._replacing(template, improved(self._template(template), pages, threshold))
 
     def remove_template(self, template: int) -> Workbench:

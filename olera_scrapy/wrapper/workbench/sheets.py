@@ -10,7 +10,6 @@ from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import InputError
 from olera_scrapy.html.markup import StrippedHtml, attribute, attributes, folded_text, raw_span, text_of
-from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor, as_record
 from olera_scrapy.wrapper.extract.lists import used_end
@@ -100,7 +99,7 @@ def spreadsheet(extractor: Extractor, pages: Sequence[Page]) -> list[Sheet]:
     rows: dict[tuple[int, ...], list[Row]] = {group: [] for group in sorted(filter(None, [*groups, singles]))}
     numbers = {id(template): number for number, template in enumerate(templates)}
     for page_number, page in enumerate(pages):
-        source = source_of(page.html, extractor.lines)
+        source = extractor.source(page)
         for found in extractor.locate(source.html):
             matches = {numbers[id(match.reader.template)]: match for match, _ in found}
             cells: defaultdict[str, list[Cell]] = defaultdict(list)
