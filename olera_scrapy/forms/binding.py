@@ -1,7 +1,7 @@
 """From a form's questions to the planner's dimensions, and from a query back to the controls."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from olera_scrapy.domain.labels import KEYWORD, LabelMatcher
@@ -11,6 +11,7 @@ from olera_scrapy.forms.questions import SCOPE, Question, page_sizes, scope_of
 from olera_scrapy.forms.words import mentions, says
 
 Changes = dict[int, tuple[str, ...]]
+_MOST_UNKNOWN = 12
 _LEAST = re.compile(r"\{(\d{1,2}),\d*\}\$?$")
 
 
@@ -76,7 +77,34 @@ def _is_plain_search(box: Question) -> bool:
     return box.control.kind == "search" or (not box.texts and says("query_names", box.name))
 
 
-def bind(questions: Sequence[Question], matcher: LabelMatcher) -> list[Binding]:
+def unknown_boxes(understood: Sequence[Question], guessed: Sequence[Question]) -> set[int]:
+    """The numbers of the boxes that are worth trying. `guessed` is what `with_keywords` made of the questions."""
+    boxes = [number for number, item in enumerate(understood) if item.is_box and item.purpose == "filter"]
+    # What a required box is filled with would decide every answer.
+    if any(understood[number].is_required for number in boxes):
+        return set()
+    scoped = pair_scopes(understood)
+    unknown = [number for number in boxes if number not in scoped and _may_take_words(understood[number])]
+    # A form's only box is asked everything in any case.
+    return set(unknown[:_MOST_UNKNOWN]) if any(not guessed[number].concept for number in unknown) else set()
+
+
+def _may_take_words(box: Question) -> bool:
+    control = box.control
+    if box.concept or not box.name or control.kind != "text" or _is_plain_search(box):
+        return False
+    is_trap = control.get("tabindex") == "-1" or control.get("aria-hidden") == "true"
+    room = control.get("maxlength").strip()
+    is_numeric = control.get("inputmode") == "decimal" or (room.isdecimal() and len(room) == 1)
+    is_understood = any(mentions("other", text) for text in (box.label, box.code_name)) or any(
+        says(name, box.label) for name in ("from", "to", "operator")
+    )
+    return not (is_trap or is_numeric or is_understood or control.value.isdecimal())
+
+
+def bind(
+    questions: Sequence[Question], matcher: LabelMatcher, unknown: Collection[int] = ()
+) -> list[Binding]:
     pairs = pair_scopes(questions)
     scoped = _scoped_bindings(questions, pairs, matcher)
     bindings = []
@@ -88,8 +116,11 @@ def bind(questions: Sequence[Question], matcher: LabelMatcher) -> list[Binding]:
         elif not question.is_box:
             if len(question.options) != 1 or not real_options(question):
                 bindings.append(Binding(_finite(question), question))
-        elif question.concept:
-            bindings.append(Binding(_free(question, question.name, question.concept), question))
+        elif question.concept or number in unknown:
+            dimension = replace(
+                _free(question, question.name, question.concept), is_unknown=number in unknown
+            )
+            bindings.append(Binding(dimension, question))
     names: dict[str, int] = {}
     for number, binding in enumerate(bindings):
         name = binding.dimension.name
@@ -128,7 +159,7 @@ def _scoped_bindings(
     return bindings
 
 
-def _free(question: Question, name: str, concept: str) -> Dimension:
+def _free(question: Question, name: str, concept: str | None) -> Dimension:
     stated = question.control.get("minlength").strip()
     patterned = _LEAST.search(question.control.get("pattern")[-12:])
     least = int(stated) if stated.isdecimal() and len(stated) < 4 else int(patterned[1]) if patterned else 0

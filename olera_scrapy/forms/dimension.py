@@ -10,7 +10,7 @@ class Dimension:
     name: str
     """Unique in its form, and the key of a query's value."""
     concept: str | None
-    """None for a finite field that is no concept but may still split the stock, such as a branch."""
+    """None for an unknown box, or a finite field that may still split the stock, such as a branch."""
     choices: tuple[str, ...] = ()
     """The values of a finite field, without its "any" choice. Empty for a free box."""
     choice_labels: tuple[str, ...] = ()
@@ -22,3 +22,7 @@ class Dimension:
     depends_on: str | None = None
     """The dimension whose value decides this one's choices."""
     min_length: int = 0
+    is_unknown: bool = False
+    """A box whose label is not understood, so that only its answers can tell. A concept is then a guess."""
+    is_idle: bool = False
+    """Such a box that was tried, and searches nothing that the records show."""

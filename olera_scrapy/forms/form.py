@@ -1,7 +1,7 @@
 """A form, understood: what it asks, and the request for a query."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from olera_scrapy.errors import InputError
 from olera_scrapy.forms.binding import Binding, Changes, blank_changes
@@ -93,6 +93,18 @@ class Form:
             control.kind == "hidden" and (mentions("token", control.name) or looks_random(control.value))
             for control in self.controls
         )
+
+    def with_findings(self, found: Mapping[str, str | None]) -> "Form":
+        """With the concepts that its unknown boxes have proved to search, or None where they proved idle."""
+        bindings, questions = dict(self._bindings), list(self._questions)
+        for name, concept in found.items():
+            if (binding := bindings.get(name)) and binding.dimension.is_unknown:
+                dimension = replace(binding.dimension, concept=concept, is_unknown=False, is_idle=not concept)
+                question = questions[questions.index(binding.question)] = replace(
+                    binding.question, concept=concept
+                )
+                bindings[name] = replace(binding, dimension=dimension, question=question)
+        return replace(self, _bindings=bindings, _questions=tuple(questions))
 
     def submission(self, values: Mapping[str, str]) -> Submission:
         """The request for a query, whose keys are dimension names. `{}` is the blank query."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.labels import KEYWORD, LabelMatcher, label_words
-from olera_scrapy.forms.binding import Binding, bind, with_keywords
+from olera_scrapy.forms.binding import Binding, bind, unknown_boxes, with_keywords
 from olera_scrapy.forms.buttons import Button, button_text, read_buttons, search_button
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control, read_controls
 from olera_scrapy.forms.dependent import Dependence, find_dependences
@@ -22,7 +22,7 @@ from olera_scrapy.forms.labelling import Labeller
 from olera_scrapy.forms.ownership import Owned, owned_controls
 from olera_scrapy.forms.questions import Question, read_questions, understand
 from olera_scrapy.forms.submission import FormTarget, page_charset, read_target
-from olera_scrapy.forms.verdict import LIKELY, judge, read_login
+from olera_scrapy.forms.verdict import LIKELY, SURE, judge, read_login
 from olera_scrapy.html.elements import is_inside
 from olera_scrapy.page import Page
 
@@ -104,11 +104,14 @@ class _PageForms:
         form = replace(form, _questions=tuple(questions), _button=told.button or button, _fixed=told.values)
         if not form.is_search:
             return form
-        questions = with_keywords(questions, matcher, told.concepts)
-        return self._with_dimensions(replace(form, _questions=tuple(questions)), owned, told)
+        guessed = with_keywords(questions, matcher, told.concepts)
+        # The other boxes of a page-wide form have buttons of their own.
+        is_sure = (form.chance >= SURE or form.method == "GET") and not is_page_wide(controls)
+        unknown = unknown_boxes(questions, guessed) if is_sure else set()
+        return self._with_dimensions(replace(form, _questions=tuple(guessed)), owned, told, unknown)
 
-    def _with_dimensions(self, form: Form, owned: Owned, told: Told) -> Form:
-        bindings = bind(form._questions, self._matcher)
+    def _with_dimensions(self, form: Form, owned: Owned, told: Told, unknown: set[int]) -> Form:
+        bindings = bind(form._questions, self._matcher, unknown)
         if is_page_wide(form.controls):
             # The box in the page's header has a button of its own, which is not the one pressed.
             general = [item for item in bindings if item.dimension.concept == KEYWORD]

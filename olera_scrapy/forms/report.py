@@ -69,7 +69,11 @@ def _describe_search(form: Form, domain: Domain) -> Iterator[str]:
 
 def _dimension(dimension: Dimension) -> str:
     notes = [
-        dimension.concept if not dimension.name.endswith(dimension.concept or "") else None,
+        "a crawl tries what it searches"
+        if dimension.is_unknown
+        else dimension.concept
+        if not dimension.name.endswith(dimension.concept or "")
+        else None,
         dimension.bound,
         f"{len(dimension.choices)} choices" if dimension.choices else None,
         f"follows {dimension.depends_on}" if dimension.depends_on else None,

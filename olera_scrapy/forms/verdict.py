@@ -13,7 +13,7 @@ from olera_scrapy.linear import Weights
 LIKELY = 0.7
 """The least chance at which a form is sent."""
 SURE = 0.9
-"""The least chance at which words are tried in boxes that are not understood."""
+"""The least chance at which words are posted in boxes that are not understood."""
 WEIGHTS = "data/verdict.json"
 
 

@@ -38,6 +38,13 @@ class Box:
         self._is_stale = True
         self._same_pages: tuple[frozenset[int], int] = (frozenset(), 0)
 
+    def relabel(self, dimension: Dimension) -> None:
+        """Starts afresh from what the box has proved to search. Its open queries stay open."""
+        self.dimension = dimension
+        self.reach = Reach(self.stock, (field.name for field in self.form.fields(dimension)))
+        self._is_stale = True
+        self.follow_reach()
+
     def query_for(self, term: str) -> Query:
         if term in self.asked:
             return self.asked[term]

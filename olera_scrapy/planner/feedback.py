@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from olera_scrapy.domain.model import Domain
+from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner.box import Box
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.guesses import Guesses, Suggestions
@@ -45,6 +46,17 @@ class Feedback:
         for dimension in form.boxes:
             box = self.boxes[form.key, dimension.name] = Box(form, dimension, self.stock)
             self._guesses[form.key, dimension.name] = Guesses(box, self.suggestions)
+
+    def relabel(self, form: FormState, dimension: Dimension) -> None:
+        self.catch_up()
+        key = form.key, dimension.name
+        if dimension.is_idle:
+            idle = self.boxes.pop(key)
+            self._trials = {step: trial for step, trial in self._trials.items() if trial[0] is not idle}
+        else:
+            self.boxes[key].relabel(dimension)
+            self._guesses[key] = Guesses(self.boxes[key], self.suggestions)
+        self.stock.keep_only([one.vocabulary for one in self.boxes.values()])
 
     def add(self, answer: Answer) -> None:
         self._backlog.append(answer)

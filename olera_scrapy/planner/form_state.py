@@ -50,7 +50,8 @@ class FormState:
     @property
     def boxes(self) -> list[Dimension]:
         """The dimensions that take any text."""
-        return [one for one in self.dimensions.values() if not (one.choices or one.bound or one.depends_on)]
+        used = (one for one in self.dimensions.values() if not one.is_idle)
+        return [one for one in used if not (one.choices or one.bound or one.depends_on)]
 
     def is_free(self, step: Step) -> bool:
         """Whether a step is neither fetched nor being fetched."""

@@ -1,7 +1,7 @@
 """The planner of one site: cheap routes first, then the most promising page, until nothing new comes."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
 from olera_scrapy.domain.model import Domain, Record
@@ -10,7 +10,7 @@ from olera_scrapy.planner import coverage
 from olera_scrapy.planner.feedback import Feedback
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.routes import Routes
-from olera_scrapy.planner.steps import Answer, Proposal, Run, Step, is_round
+from olera_scrapy.planner.steps import Answer, Proposal, Query, Run, Step, is_round
 from olera_scrapy.planner.user_values import UserValues
 
 StopReason = Literal["whole stock", "saturated", "no more queries"]
@@ -61,6 +61,18 @@ class Planner:
     def drop_form(self, key: str) -> None:
         if key in self._forms:
             self._forms[key].dropped = True
+
+    def relabel(self, key: str, dimension: Dimension) -> None:
+        """Says what an unknown box has proved to search."""
+        form = self._forms[key]
+        form.dimensions[dimension.name] = dimension
+        self._feedback.relabel(form, dimension)
+        self._user_values.place_anew()
+        self._dry_pages = 0
+
+    def completed(self, key: str, values: Mapping[str, str], record: Record) -> Query:
+        """A query with `values`, and whatever else the form requires, that `record` would match."""
+        return self._forms[key].completed(values, record)
 
     def set_choices(self, form: str, dimension: str, parent_value: str, choices: Sequence[str]) -> None:
         """Says what a dependent field offers when the field that it depends on has `parent_value`."""

@@ -18,6 +18,7 @@ class UserValues:
         self._forms: list[FormState] = []
         self.unplaced: list[tuple[str, str]] = []
         self._values: set[str] = set()
+        self._all: list[tuple[str, str]] = []
         self._waiting: deque[tuple[str, str]] = deque()
         self._paging: deque[tuple[FormState, Query]] = deque()
 
@@ -29,7 +30,13 @@ class UserValues:
     def add(self, concept: str, values: Iterable[str]) -> None:
         wanted = [value for value in dict.fromkeys(map(squeeze, values)) if value]
         self._waiting.extend((concept, value) for value in wanted)
+        self._all += ((concept, value) for value in wanted)
         self._values.update(wanted)
+
+    def place_anew(self) -> None:
+        """For when a box has turned out to search something else."""
+        self._waiting = deque(self._all)
+        self.unplaced.clear()
 
     def includes(self, query: Query) -> bool:
         return any(value in self._values for _, value in query.values)

@@ -2,8 +2,9 @@
 
 import time
 import zlib
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import delete, select, update
 
@@ -23,6 +24,28 @@ class KnownForm:
     action: str
     controls: Sequence[Sequence[str | None]]
     """Each control's name, label and concept."""
+    tried: Mapping[str, str | None] = field(default_factory=dict)
+    """For each box with an unknown label that a crawl has tried, the concept that it searches, if any."""
+
+
+def _columns(form: KnownForm) -> dict[str, Any]:
+    """A tried control has its finding as a fourth item."""
+    controls = [
+        [name, *rest, *([form.tried[name]] if name and name in form.tried else [])]
+        for name, *rest in form.controls
+    ]
+    return {
+        "key": form.key,
+        "page": form.page,
+        "method": form.method,
+        "action": form.action,
+        "controls": controls,
+    }
+
+
+def _known_form(row: Any) -> KnownForm:
+    tried = {one[0]: one[3] for one in row.controls if len(one) > 3}
+    return KnownForm(row.key, row.page, row.method, row.action, [one[:3] for one in row.controls], tried)
 
 
 class SiteMemory:
@@ -32,16 +55,16 @@ class SiteMemory:
     def forms(self) -> list[KnownForm]:
         with self._database.read() as connection:
             rows = connection.execute(select(forms).filter_by(site=self._site).order_by("page", "key"))
-            return [KnownForm(row.key, row.page, row.method, row.action, row.controls) for row in rows]
+            return [_known_form(row) for row in rows]
 
     def keep_forms(self, found: Sequence[KnownForm]) -> None:
         with self._database.write() as connection:
             stale = forms.c.key.not_in([form.key for form in found])
             connection.execute(delete(forms).filter_by(site=self._site).where(stale))
             for form in sorted(found, key=lambda form: form.key):
-                new = self._database.insert(forms).values(site=self._site, **asdict(form))
+                new = self._database.insert(forms).values(site=self._site, **_columns(form))
                 connection.execute(
-                    new.on_conflict_do_update(index_elements=["site", "key"], set_=asdict(form))
+                    new.on_conflict_do_update(index_elements=["site", "key"], set_=_columns(form))
                 )
 
     def samples(self) -> list[Page]:

@@ -24,6 +24,7 @@ from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, 
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
 from olera_scrapy.sources.search.searcher import Searcher
 from olera_scrapy.sources.search.session import Session
+from olera_scrapy.sources.search.unknown_boxes import UnknownBoxes
 from olera_scrapy.store.ledger import DONE, FAILED, HOPELESS, LEASED, Change, Entry, Result
 from olera_scrapy.store.sites import KnownForm
 from olera_scrapy.wrapper import FormHint
@@ -49,6 +50,7 @@ class SearchSource:
         self._planner = new_planner(context)
         self._session = Session(context, FormReader(context, hints), Login(context), browser)
         self._searchers: dict[str, Searcher] = {}
+        self._unknown = UnknownBoxes(self._session, self._planner, self._searchers, self._keep_findings)
         self._filled: set[str] = set()
         self._proved: set[tuple[str, str]] = set()
         self._informed = False
@@ -94,7 +96,19 @@ class SearchSource:
         return max(len(context.memory.forms()) - len(self._searchers), 0) if context.job.one_start else 0
 
     def _keep_forms(self) -> None:
-        self._context.memory.keep_forms([_known(searcher) for searcher in self._searchers.values()])
+        self._context.memory.keep_forms(self._known_forms())
+
+    def _keep_findings(self) -> None:
+        """A lost form must stay on record until the proof has counted it."""
+        memory = self._context.memory
+        memory.keep_forms(
+            [*(form for form in memory.forms() if form.key not in self._searchers), *self._known_forms()]
+        )
+
+    def _known_forms(self) -> list[KnownForm]:
+        return [
+            self._session.read.known(searcher.form, searcher.page) for searcher in self._searchers.values()
+        ]
 
     def offer(self, page: Page, depth: int) -> None:
         """Add the search forms of a page that the user's own spider has come upon."""
@@ -122,8 +136,15 @@ class SearchSource:
     def choose(self, busy: Sequence[Entry]) -> Entry | None:
         planner, searchers = self._planner, self._searchers
         session_busy = any(searchers[entry.form or ""].serial for entry in busy)
+
+        def allowed(form: str) -> bool:
+            return not (session_busy and searchers[form].serial)
+
         self._inform()
-        step = planner.choose(lambda form: not (session_busy and searchers[form].serial))
+        while step := self._unknown.next_step(allowed):
+            if entry_of(step) not in busy:
+                return entry_of(step)
+        step = planner.choose(allowed)
         if step is None and self._inform():
             return self.choose(busy)
         step = step or (None if busy else self._inquire())
@@ -165,7 +186,13 @@ class SearchSource:
         typed, is_first_pass = self._typed(entry), self._context.job.pass_number == 1
         if len(typed) == 1 and not is_first_pass and (records := count(visit.page)) is not None:
             self._overlooked.look_at(entry, dict(entry.query)[typed[0]].lower(), visit.page, records)
-        return replace(visit, is_guess=True) if self._is_guess(entry) else visit
+        # An unknown box may want a number, and fail on a word.
+        is_guess = self._is_guess(entry) or (visit.page.status >= 400 and self._tries_a_box(entry))
+        return replace(visit, is_guess=True) if is_guess else visit
+
+    def _tries_a_box(self, entry: Entry) -> bool:
+        dimensions = self._searchers[entry.form or ""].form.dimensions
+        return any((one.is_unknown or one.is_idle) and one.name in dict(entry.query) for one in dimensions)
 
     def _typed(self, entry: Entry) -> list[str]:
         """The dimensions of a query that take any text."""
@@ -219,6 +246,7 @@ class SearchSource:
             return
         step = step_of(entry)
         self._overlooked.observe(entry, result)
+        self._unknown.saw(result.listings)
         if result.listings and step.number == 1:
             self._answered.appendleft(entry)
             self._opening = self._opening or frozenset(result.listings)
@@ -232,7 +260,7 @@ class SearchSource:
             outcome=result.outcome,
             former=result.former,
         )
-        if len(step.query.values) == 1 and len(records) > 1:
+        if len(step.query.values) == 1 and len(records) > 1 and not self._tries_a_box(entry):
             self._feed_label_back(step, [values for _, values in records])
 
     def follow(self, change: Change) -> None:
@@ -301,9 +329,3 @@ class SearchSource:
         counts = self._context.stores.repository.counts(self._context.site)
         missing = sum(1 for _ in unseen(self._context))
         return deafness.keys == self._opening and 2 * missing <= counts.listings - counts.gone
-
-
-def _known(searcher: Searcher) -> KnownForm:
-    form = searcher.form
-    controls = [(name, label, form.concepts.get(name)) for name, label in form.labels.items()]
-    return KnownForm(form.key, searcher.page, form.method, form.action, controls)
