@@ -1,16 +1,26 @@
 """Rules with no example: find the records, name their fields by evidence, and teach the wrapper from them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from olera_scrapy.discovery.documents import document, result_links
+from olera_scrapy.discovery.embedded.choice import choose, leaves_nothing_open, sure_subject
+from olera_scrapy.discovery.embedded.contest import Choice, Visible
+from olera_scrapy.discovery.embedded.example import taught_by_data
+from olera_scrapy.discovery.embedded.reading import Reading, is_telling
 from olera_scrapy.discovery.known import Known
-from olera_scrapy.discovery.survey import survey
+from olera_scrapy.discovery.naming import RecordTable
+from olera_scrapy.discovery.profiles import profiles_of
+from olera_scrapy.discovery.survey import MOST_PAGES, survey
 from olera_scrapy.discovery.teaching import teach
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor
+from olera_scrapy.wrapper import Extractor, LearnedExtractor, PathExtractor
 
 __all__ = ["discover", "document", "result_links"]
+
+_NO_SIGNATURES = Extractor(())
 
 
 def discover(
@@ -22,7 +32,7 @@ def discover(
     listed: Sequence[Record] = (),
     single: bool | None = None,
     threshold: float | None = None,
-) -> Extractor:
+) -> LearnedExtractor:
     """An extractor for the records on `pages`, which are all result lists or all detail pages.
 
     `queries` holds the words that each page answers, `known` normalised records from the store, and `listed`
@@ -30,9 +40,76 @@ def discover(
     Raises LearnError if the pages hold no records of the domain.
     """
     index = known if isinstance(known, Known) else Known(known, domain)
+    reading = Reading(pages[:MOST_PAGES], domain)
+    if not listed and single is not False and not queries and (subject := sure_subject(reading)):
+        # The data says of each page's record what a list would have said.
+        listed = [(subject.records(page) or [{}])[0] for page in reading.pages]
+        if leaves_nothing_open(reading, choice := choose(reading, None, True)):
+            return _combined(_NO_SIGNATURES, choice, reading)
     single = True if listed else single
-    table = survey(pages, domain, index, queries=queries, listed=listed, single=single)
-    # A search with one hit looks like a detail page. The wrapper can still tell a list item by its tags.
-    if single is None and not (table.detail and (queries or len(pages) == 1)):
-        single = table.detail
-    return teach(table, domain, index, single=single, threshold=threshold).extractor
+    try:
+        table = survey(pages, domain, index, queries=queries, listed=listed, single=single)
+        # A search with one hit looks like a detail page. The wrapper can still tell a list item by its tags.
+        is_open = single is None and table.detail and (bool(queries) or len(pages) == 1)
+        signatures, choice = _taught(table, reading, index, single, threshold, is_open=is_open)
+    except LearnError:
+        signatures, choice = _NO_SIGNATURES, choose(reading, None, single)
+        if not choice.leads:
+            raise
+    if not signatures.templates:
+        signatures = taught_by_data(reading, choice.paths[0], threshold)
+    return _combined(signatures, choice, reading)
+
+
+def _taught(
+    table: RecordTable,
+    reading: Reading,
+    known: Known,
+    single: bool | None,
+    threshold: float | None,
+    *,
+    is_open: bool,
+) -> tuple[Extractor, Choice]:
+    """Signatures for the fields that are better read from the text, and paths for the others."""
+    visible, domain = _visible(table), reading.domain
+    choice = choose(reading, visible, single)
+    is_open = is_open and not choice.leads and not any(is_telling(domain.fields[it]) for it in choice.belief)
+    # Whether the page's tags speak of the record is known only when that is known to be no list item.
+    fields = [it for it in table.fields if it in choice.visible or (is_open and it in choice.belief)]
+    signatures = _NO_SIGNATURES
+    try:
+        if fields:
+            taught_as = None if is_open else table.detail if single is None else single
+            signatures = teach(table, domain, known, fields, single=taught_as, threshold=threshold).extractor
+    except LearnError:
+        if not choice.leads:
+            raise
+    if table.detail and not signatures.single:
+        return signatures, Choice(signatures.fields, (), {})
+    if set(choice.visible) - set(signatures.fields):
+        # What no signature reads reliably may yet be in the data.
+        read = {name: visible.confidence[name] for name in signatures.fields}
+        choice = choose(reading, replace(visible, confidence=read), single)
+    return signatures, choice
+
+
+def _visible(table: RecordTable) -> Visible:
+    records: dict[Page, list[Record]] = {}
+    for row in table.rows:
+        records.setdefault(table.regions[row].sheet.page, []).append(table.record(row))
+    return Visible(records, {name: named.confidence for name, named in table.fields.items()}, table.detail)
+
+
+def _combined(signatures: Extractor, choice: Choice, reading: Reading) -> LearnedExtractor:
+    if not choice.paths:
+        return signatures
+    extractor = PathExtractor(choice.paths, Extractor(signatures.templates))
+    records = [record for page in reading.pages for record in extractor.extract(page)]
+    sure = {name: round(belief, 2) for name, belief in choice.belief.items()}
+    profiles = {
+        name: replace(
+            it, confidence=own.confidence if (own := signatures.profiles.get(name)) else sure.get(name)
+        )
+        for name, it in profiles_of(extractor.fields, records).items()
+    }
+    return replace(extractor, profiles=profiles)

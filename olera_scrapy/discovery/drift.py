@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.known import Known, agree, values_key
 from olera_scrapy.discovery.naming import RecordTable
 from olera_scrapy.discovery.profiles import shapes_of
@@ -225,12 +226,22 @@ def _second_opinion(
 
 def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Health:
     table = _read_afresh(extractor, page, domain, known)
-    if table is None or not (_is_like(table, extractor, domain) or shown_total(page)):
+    if table is not None and (_is_like(table, extractor, domain) or shown_total(page)):
+        name = _brief(table.record(table.rows[0])[table.name_field])
+    elif stated := _stated(extractor, page, domain):
+        name = _brief(stated[0][domain.name_field])
+    else:
         return Health(
             "empty", (f"the page shows no {'' if extractor.single else 'list of '}{domain.plural}",)
         )
-    name = _brief(table.record(table.rows[0])[table.name_field])
     return Health("drift", (f"the rule finds nothing, but the page shows {domain.plural} such as {name}",))
+
+
+def _stated(extractor: RecordExtractor, page: Page, domain: Domain) -> list[Record]:
+    """The records in the embedded data, if they say about as much as the rule's. Recommendations say less."""
+    watched = watched_fields(extractor, domain)
+    records = stated_records(page, domain, extractor)
+    return [it for it in records if domain.name_field in it and 2 * len(it.keys() & watched) > len(watched)]
 
 
 def _read_afresh(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> RecordTable | None:

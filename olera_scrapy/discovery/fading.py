@@ -9,7 +9,7 @@ from math import log
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, RecordExtractor
+from olera_scrapy.wrapper import Extractor, LearnedExtractor, RecordExtractor
 
 _CHANCE = 0.02
 _LEAST_REMNANTS = 3
@@ -41,7 +41,7 @@ def faded_fields(extractor: RecordExtractor, records: Sequence[Record], domain: 
 
 def remnants(extractor: RecordExtractor, page: Page, domain: Domain) -> list[Record]:
     """What is left of records that have lost so much that the rule no longer takes them for any."""
-    if not isinstance(extractor, Extractor) or extractor.single:
+    if not isinstance(extractor, LearnedExtractor) or extractor.single:
         return []
     loose = Extractor(tuple(replace(it, threshold=it.threshold / 2) for it in extractor.templates))
     records = [record for record in loose.extract(page) if domain.name_field in record]

@@ -13,7 +13,7 @@ from olera_scrapy.discovery.one_hit import joined, one_hit_templates
 from olera_scrapy.domain import Domain
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor
+from olera_scrapy.wrapper import LearnedExtractor
 
 _LISTS = 3
 _ONE_HITS = 4
@@ -30,8 +30,8 @@ class ProbedPage:
 
 @dataclass(frozen=True)
 class FirstRule:
-    results: Extractor
-    own_pages: Extractor | None = None
+    results: LearnedExtractor
+    own_pages: LearnedExtractor | None = None
     """For the records' own pages, where a search led to some that `results` does not read."""
 
 
@@ -58,7 +58,7 @@ def first_rule(answers: Sequence[ProbedPage], domain: Domain, known: Known) -> F
     return FirstRule(results, own_pages)
 
 
-def _from_one_hits(answers: Sequence[ProbedPage], domain: Domain, known: Known) -> Extractor:
+def _from_one_hits(answers: Sequence[ProbedPage], domain: Domain, known: Known) -> LearnedExtractor:
     try:
         return _discover(answers, domain, known, single=True)
     except LearnError:
@@ -71,6 +71,6 @@ def _from_one_hits(answers: Sequence[ProbedPage], domain: Domain, known: Known) 
 
 def _discover(
     answers: Sequence[ProbedPage], domain: Domain, known: Known, single: bool | None = None
-) -> Extractor:
+) -> LearnedExtractor:
     pages, queries = [answer.page for answer in answers], [answer.query for answer in answers]
     return discover(pages, domain, queries=queries, known=known, single=single)

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import urljoin
 
 from olera_scrapy.discovery import discover
+from olera_scrapy.discovery.embedded.example import learn_from_examples
 from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain.model import Domain, load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
-from olera_scrapy.wrapper import Example, RecordExtractor, Rule, by_signatures, learn_extractor
+from olera_scrapy.wrapper import Example, RecordExtractor, Rule
 
 Values = Mapping[str, str | Sequence[str]]
 
@@ -39,8 +40,9 @@ def learn(
     else:
         given = [example] if isinstance(example, Mapping) else example or []
         examples = [one if isinstance(one, Example) else Example(one) for one in given]
-        old = by_signatures(base) if base else None
-        extractor = learn_extractor(pages, examples, base=old, single=single, threshold=threshold)
+        extractor = learn_from_examples(
+            pages, examples, domain, base=base, single=single, threshold=threshold
+        )
         extractor = profiled(extractor, pages)
     start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None
     return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")

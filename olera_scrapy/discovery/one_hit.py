@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from olera_scrapy.discovery.drift import Health, check, distinct
 from olera_scrapy.discovery.known import Known
@@ -20,7 +19,7 @@ from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import shown_total
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, RecordExtractor
+from olera_scrapy.wrapper import Extractor, LearnedExtractor, RecordExtractor, parts_of, with_paths
 
 _SURE = 0.8
 
@@ -29,9 +28,10 @@ def reads_one(extractor: RecordExtractor, records: Sequence[Record]) -> bool:
     """Whether `records` may come from templates that take a whole page for one record."""
     if len(records) != 1:
         return False
-    return (
-        any(it.single for it in extractor.templates) if isinstance(extractor, Extractor) else extractor.single
-    )
+    if not isinstance(extractor, LearnedExtractor):
+        return extractor.single
+    signatures, paths = parts_of(extractor)
+    return any(it.single for it in signatures.templates) or any(it.single and not it.adds for it in paths)
 
 
 def check_results(
@@ -70,16 +70,18 @@ def one_hit_templates(
 
 
 def joined(
-    old: Extractor, old_pages: Sequence[Page], new: Extractor, new_pages: Sequence[Page]
-) -> Extractor | None:
-    """The templates of both, unless those of one would change what the other reads on its own pages."""
-    if old.lines != new.lines:
+    old: RecordExtractor, old_pages: Sequence[Page], new: RecordExtractor, new_pages: Sequence[Page]
+) -> LearnedExtractor | None:
+    """The templates and paths of both, unless those of one would change what the other reads on its own pages."""
+    parts = [parts_of(old), parts_of(new)]
+    if len({signatures.lines for signatures, _ in parts if signatures.templates}) > 1:
         return None
     wanted = [
         (page, one.extract(page)) for one, pages in ((old, old_pages), (new, new_pages)) for page in pages
     ]
-    for templates in ((*old.templates, *new.templates), (*new.templates, *old.templates)):
-        both = replace(old, templates=templates, profiles={**new.profiles, **old.profiles})
+    for (first, first_paths), (second, second_paths) in (parts, parts[::-1]):
+        signatures = Extractor((*first.templates, *second.templates), {**new.profiles, **old.profiles})
+        both = with_paths(signatures, (*first_paths, *(it for it in second_paths if it not in first_paths)))
         if all(both.extract(page) == records for page, records in wanted):
             return both
     return None

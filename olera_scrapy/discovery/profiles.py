@@ -8,7 +8,7 @@ from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, Profile
+from olera_scrapy.wrapper import LearnedExtractor, Profile
 
 
 def shapes_of(field: str, records: Sequence[Record]) -> dict[str, float]:
@@ -30,7 +30,7 @@ def profiles_of(fields: Iterable[str], records: Sequence[Record]) -> dict[str, P
     }
 
 
-def profiled(extractor: Extractor, pages: Sequence[Page]) -> Extractor:
+def profiled(extractor: LearnedExtractor, pages: Sequence[Page]) -> LearnedExtractor:
     """`extractor` with the fill rates and value shapes that it gives on `pages`."""
     records = [record for page in pages for record in extractor.extract(page)]
     sure = {name: profile.confidence for name, profile in extractor.profiles.items()}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from olera_scrapy.discovery.drift import check, distinct, doubted, misplaced, watched_fields
+from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.first_rule import ProbedPage, first_rule
 from olera_scrapy.discovery.known import Known, agree, values_key
 from olera_scrapy.discovery.one_hit import check_results, is_one_hit, joined
@@ -17,7 +18,7 @@ from olera_scrapy.domain.text import as_list, folded_words, is_cut
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, RecordExtractor, by_signatures
+from olera_scrapy.wrapper import LearnedExtractor, PathExtractor, RecordExtractor
 
 _TEACHING_PAGES = 3
 _LEAST_RECORDS = 5
@@ -33,7 +34,7 @@ _SURE = 0.8
 
 @dataclass(frozen=True)
 class Repair:
-    extractor: Extractor
+    extractor: RecordExtractor
     adds: bool
     """The old templates are all kept, as they still read other pages."""
     lost: tuple[str, ...]
@@ -114,7 +115,7 @@ def restored(
         return None
     evidence = "the pages in its first layout"
     try:
-        return _as_repair(repair, readable, by_signatures(original), drifted, evidence)
+        return _as_repair(repair, readable, original, drifted, evidence)
     except LearnError:
         return None
 
@@ -125,7 +126,7 @@ def widened(
     one_hits: Sequence[Page],
     domain: Domain,
     stored: Sequence[Record],
-) -> Extractor:
+) -> LearnedExtractor:
     """A rule that was learned from `one_hits` or their like, learned again now that other pages have come.
 
     This is still the first learning, so it needs no known records. But it may contradict none.
@@ -157,12 +158,12 @@ def widened(
 
 
 def _as_repair(
-    old: RecordExtractor, readable: Sequence[Page], new: Extractor, pages: Sequence[Page], evidence: str
+    old: RecordExtractor, readable: Sequence[Page], new: RecordExtractor, pages: Sequence[Page], evidence: str
 ) -> Repair:
     lost = tuple(name for name in old.fields if name not in new.fields)
     if not readable:
         return Repair(new, False, lost, evidence)
-    if (both := joined(by_signatures(old), readable, new, pages)) is None:
+    if (both := joined(old, readable, new, pages)) is None:
         raise LearnError("the old rule still reads other pages, and no rule tells the two kinds apart")
     return Repair(both, True, lost, evidence)
 
@@ -290,7 +291,9 @@ def _test_afresh(trial: _Trial, unseen: Sequence[Page], fields: Sequence[str]) -
     try:
         table = survey(unseen, domain, trial.known, single=new.single)
     except LearnError:
-        return False
+        # Data that names its own fields needs no second reading.
+        by_paths = isinstance(new, PathExtractor) and not new.templates and bool(unseen)
+        return by_paths and all(stated_records(page, domain, new) for page in unseen)
     for name in (name for name in fields if name in table.fields and name in new.fields):
         rows = [(table.regions[row].sheet.page, table.record(row)) for row in table.rows]
         rows = [(page, shown) for page, shown in rows if name in shown]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 
+from olera_scrapy.discovery import discover
+from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.naming import RecordTable
 from olera_scrapy.discovery.shapes import find_values
@@ -15,14 +17,15 @@ from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, RecordExtractor, Rule
+from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Rule
+from olera_scrapy.wrapper.paths.extractor import narrowed
 
 _ONE_HIT_PAGES = 3
 
 
 @dataclass(frozen=True)
 class Candidate:
-    extractor: Extractor
+    extractor: RecordExtractor
     examples: Sequence[Record]
     """The records that it was taught, which cannot test it."""
 
@@ -33,6 +36,32 @@ def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, k
     Known records on the pages show which value is which. Where the pages show none, the other evidence decides
     alone. A field that the new layout does not show is left out.
     """
+    if isinstance(extractor, PathExtractor):
+        return _with_data(extractor, pages, domain, known) or _from_text(extractor, pages, domain, known)
+    try:
+        return _from_text(extractor, pages, domain, known)
+    except LearnError:
+        is_stated = any(stated_records(page, domain, extractor) for page in pages)
+        if is_stated and (candidate := _with_data(extractor, pages, domain, known)):
+            return candidate
+        raise
+
+
+def _with_data(old: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate | None:
+    """None unless the embedded data has a part in it."""
+    try:
+        new = discover(pages, domain, known=known)
+    except LearnError:
+        return None
+    if not isinstance(new, PathExtractor) or new.single != old.single:
+        return None
+    if (own := narrowed(new, old.fields)) is None:
+        return None
+    # Which record the signatures were taught is not known here, so the first page's cannot test them.
+    return Candidate(own, own.extract(pages[0]) if own.templates else ())
+
+
+def _from_text(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate:
     names = dict.fromkeys([domain.name_field, *extractor.fields])
     fields = {name: domain.fields.get(name) or Field(name, "code", None, (), (), ()) for name in names}
     try:

@@ -16,7 +16,7 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
 from olera_scrapy.wrapper.effort import with_shared_effort
-from olera_scrapy.wrapper.signature import Signature, names_in
+from olera_scrapy.wrapper.signature import only_slots
 
 _ATTEMPTS = 5
 _WORK = 25_000
@@ -159,7 +159,9 @@ class _Teacher:
         """A rule for some of the lesson's fields: learned afresh, or when the work is spent, cut from its own."""
         if self._work_left > 0 and (fresh := self.best(fields)):
             return fresh
-        templates = (replace(it, signature=_only(fields, it.signature)) for it in lesson.extractor.templates)
+        templates = (
+            replace(it, signature=only_slots(fields, it.signature)) for it in lesson.extractor.templates
+        )
         return self._judge(Extractor(tuple(it for it in templates if it.fields)), lesson.examples, fields)
 
     def best(self, fields: Sequence[str]) -> Lesson | None:
@@ -268,18 +270,6 @@ class _Teacher:
             for row, record in self._records.items()
             if field not in record
         }
-
-
-def _only(fields: Collection[str], signature: Signature) -> Signature:
-    """`signature` with no slot for any other field."""
-    columns = []
-    for column in signature:
-        slots = (
-            replace(slot, name=slot.name if slot.name in fields else "", drill=_only(fields, slot.drill))
-            for slot in column.slots
-        )
-        columns.append(replace(column, slots=tuple(it for it in slots if it.name or any(names_in(it.drill)))))
-    return tuple(columns)
 
 
 def _label(cell: PageCell) -> str | None:

@@ -49,6 +49,8 @@ class Field:
     """Its schema.org, Open Graph, Dublin Core and COinS properties."""
     hints: tuple[str, ...]
     """Words that its values often hold, such as "press" in a publisher."""
+    keys: tuple[str, ...] = ()
+    """What scripts call it, the surest first."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,7 @@ def _build(data: dict[str, Any], source: str) -> Domain:
         for name, table in tables("concepts", "fields", "labels", "seeds").items()
     }
     fields = {}
-    for name, table in tables("fields", "kind", "role", "labels", "markup", "hints").items():
+    for name, table in tables("fields", "kind", "role", "labels", "markup", "hints", "keys").items():
         kind, role = table.get("kind", "text"), table.get("role")
         if kind not in KINDS or role not in (*ROLES, None):
             raise InputError(
@@ -180,9 +182,8 @@ def _build(data: dict[str, Any], source: str) -> Domain:
             )
         asked_as = [list(concept.labels) for concept in concepts.values() if concept.fields == (name,)]
         labels = texts([name, table.get("labels", []), asked_as])
-        fields[name] = Field(
-            name, kind, role, labels, texts(table.get("markup", [])), texts(table.get("hints", []))
-        )
+        markup, hints, keys = (texts(table.get(key, [])) for key in ("markup", "hints", "keys"))
+        fields[name] = Field(name, kind, role, labels, markup, hints, keys)
     for concept in concepts.values():
         if unknown := [field for field in concept.fields if field not in fields]:
             raise InputError(f"{source}: [concepts.{concept.name}] names {unknown[0]!r}. Add that field.")

@@ -4,6 +4,7 @@ from olera_scrapy.wrapper.encoding import encodings, register_encoding
 from olera_scrapy.wrapper.extract.extractor import Extractor, by_signatures
 from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.learn.learner import Example, learn_extractor
+from olera_scrapy.wrapper.paths.extractor import LearnedExtractor, PathExtractor, parts_of, with_paths
 from olera_scrapy.wrapper.rule import FormHint, Rule, load_rule, parse_rule
 from olera_scrapy.wrapper.workbench.enclose import block_by_css, block_by_text
 from olera_scrapy.wrapper.workbench.operations import Workbench
@@ -16,6 +17,8 @@ __all__ = [
     "Extractor",
     "FormHint",
     "Heading",
+    "LearnedExtractor",
+    "PathExtractor",
     "Profile",
     "RecordExtractor",
     "Row",
@@ -29,6 +32,8 @@ __all__ = [
     "learn_extractor",
     "load_rule",
     "parse_rule",
+    "parts_of",
     "register_encoding",
     "spreadsheet",
+    "with_paths",
 ]

@@ -10,13 +10,15 @@ from olera_scrapy.atomic import replacing
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper.extract.extractor import by_signatures
 from olera_scrapy.wrapper.extraction import RecordExtractor
+from olera_scrapy.wrapper.paths.extractor import parts_of
+from olera_scrapy.wrapper.rulefile.paths import path_lines
 from olera_scrapy.wrapper.rulefile.reader import read_extractor
 from olera_scrapy.wrapper.rulefile.table import MAX_RULE_BYTES, TomlTable, parse_toml
-from olera_scrapy.wrapper.rulefile.writer import extractor_lines, toml_lines
+from olera_scrapy.wrapper.rulefile.writer import profile_lines, template_lines, toml_lines
 
-FORMAT = 1
+FORMAT = 2
+"""The newest. A rule without paths is written as format 1, which every release reads."""
 ORIGINS = ("taught", "learned", "repaired")
 
 
@@ -55,14 +57,18 @@ class Rule:
 
     def dumps(self) -> str:
         """The text of the rule file."""
-        head = {"format": FORMAT, "start": self.start, "domain": self.domain, "origin": self.origin}
+        sections = {"results": self.results, "detail": self.detail}
+        parts = {section: parts_of(extractor) for section, extractor in sections.items() if extractor}
+        version = FORMAT if any(paths for _, paths in parts.values()) else 1
+        head = {"format": version, "start": self.start, "domain": self.domain, "origin": self.origin}
         lines = list(toml_lines(head))
         for hint in self.forms:
             table = {key: value for key, value in asdict(hint).items() if value != {}}
             lines += ("", "[[forms]]", *toml_lines(table))
-        lines += extractor_lines("results", by_signatures(self.results))
-        if self.detail:
-            lines += extractor_lines("detail", by_signatures(self.detail))
+        for section, (signatures, paths) in parts.items():
+            lines += template_lines(section, signatures)
+            lines += path_lines(section, paths)
+            lines += profile_lines(section, signatures)
         return "\n".join(lines) + "\n"
 
     def save(self, path: str | Path) -> None:
@@ -92,8 +98,8 @@ def parse_rule(source: str | bytes, name: str) -> Rule:
     version = data.get("format")
     if type(version) is int and version > FORMAT:
         raise RuleError(f"{name}: `format` is newer than {FORMAT}. Upgrade olera-scrapy to read this rule.")
-    if type(version) is not int or version != FORMAT:
-        raise RuleError(f"{name}: `format` is missing or wrong. A rule file starts with `format = {FORMAT}`.")
+    if type(version) is not int or version < 1:
+        raise RuleError(f"{name}: `format` is missing or wrong. A rule file starts with `format = 1`.")
     top = TomlTable(data, name, "", "format start domain origin forms results detail")
     hints = top.tables("forms", "action index page search concepts values submit browser")
     return Rule(

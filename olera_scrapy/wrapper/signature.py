@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from olera_scrapy.errors import LearnError
@@ -118,3 +118,15 @@ def rolled_end(signature: Signature, index: int) -> int:
     while index + 1 < len(signature) and signature[index + 1].rolled:
         index += 1
     return index
+
+
+def only_slots(fields: Collection[str], signature: Signature) -> Signature:
+    """`signature` with no slot for any other field."""
+    columns = []
+    for column in signature:
+        slots = (
+            replace(slot, name=slot.name if slot.name in fields else "", drill=only_slots(fields, slot.drill))
+            for slot in column.slots
+        )
+        columns.append(replace(column, slots=tuple(it for it in slots if it.name or any(names_in(it.drill)))))
+    return tuple(columns)

@@ -11,6 +11,7 @@ from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.web.studio import drafts
 from olera_scrapy.wrapper import FormHint, block_by_css
+from tests.support.embedded import bare_list
 from tests.support.shop import Shop, cards, links, make_books, rows
 
 BOOKS = make_books(30)
@@ -292,3 +293,14 @@ def test_unsaved_work_is_listed_and_outlives_idle_drafts(app, draft, monkeypatch
     idle, _ = Draft(app), Draft(app)
     assert "This draft is gone" in app.get(idle.path).text
     assert [link.get("href") for link in app.get("/studio").select(".shelf a")] == [draft.path]
+
+
+def test_paths_are_found_shown_and_saved(app):
+    draft = Draft(app)
+    draft.open(bare_list(BOOKS[:4]).html)
+    view = draft.do("find")
+    assert ("isbn" in view["embedded"], view["sheets"]) == (True, [])
+    assert [it["isbn"] for it in records(view["pages"][0])] == [[book["isbn"]] for book in BOOKS[:4]]
+    draft.do("save", name="shop", start=START)
+    assert not draft.view["hasChanges"]
+    assert len(load_rule(app.rules / "shop.toml").extract(bare_list(BOOKS[4:9]))) == 5

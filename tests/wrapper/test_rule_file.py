@@ -76,7 +76,7 @@ def test_files_saved_on_windows_load(mark, charset, line_end):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "`format` is newer .* Upgrade"),
+        ("format = 1", "format = 3", "`format` is newer .* Upgrade"),
         ("format = 1", "", "`format` is missing"),
         ("start =", "strat =", "`strat` is an unknown key. Did you mean `start`"),
         ('"https://shop.test/"', '"file:///etc"', "`start` is no web address"),

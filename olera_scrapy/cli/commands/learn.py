@@ -67,7 +67,7 @@ def command(
     from olera_scrapy.harvest.fetch import load_pages
     from olera_scrapy.harvest.rule_copies import overwrite
     from olera_scrapy.site import site_of
-    from olera_scrapy.wrapper import Example, Rule, Workbench, by_signatures, load_rule
+    from olera_scrapy.wrapper import Example, Extractor, Rule, Workbench, load_rule, parts_of, with_paths
 
     for option, address in (("--url", url), ("--start", start)):
         if address is not None and not site_of(address):
@@ -82,9 +82,13 @@ def command(
     block = _block(loaded[0], enclose, first, last)
     single = True if detail and single is None else single
     if block and not values:
-        bench = Workbench(loaded, by_signatures(base)) if base else Workbench(loaded)
+        signatures, paths = parts_of(base or Extractor(()))
+        bench = Workbench(loaded, signatures)
         bench = bench.enclose(*block, encoding=encoding or "text-tag", threshold=threshold, single=single)
-        new = Rule(bench.extractor, start=urljoin(loaded[0].url, "/") if site_of(loaded[0].url) else None)
+        new = Rule(
+            with_paths(bench.extractor, paths),
+            start=urljoin(loaded[0].url, "/") if site_of(loaded[0].url) else None,
+        )
     elif encoding:
         raise InputError("--encoding is for a block that is enclosed without --field. Leave it out.")
     else:

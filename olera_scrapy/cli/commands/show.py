@@ -13,7 +13,13 @@ from olera_scrapy.cli.streams import styled
 from olera_scrapy.errors import InputError
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from rich.text import Text
+
+    from olera_scrapy.page import Page
     from olera_scrapy.wrapper import Heading, Sheet, Workbench
+    from olera_scrapy.wrapper.paths.groups import PathGroup
 
 
 def command(
@@ -42,23 +48,26 @@ def command(
     """
     from olera_scrapy.harvest.fetch import load_pages
     from olera_scrapy.harvest.rule_copies import overwrite
-    from olera_scrapy.wrapper import Workbench, by_signatures, load_rule
+    from olera_scrapy.wrapper import Workbench, load_rule, parts_of, with_paths
 
     loaded = load_rule(rule)
     extractor = loaded.detail if detail else loaded.results
     if extractor is None:
         raise InputError(f"{rule} has no rule for detail pages. Teach one with `olera learn --detail`.")
-    before = Workbench(load_pages(pages), by_signatures(extractor))
+    signatures, paths = parts_of(extractor)
+    before = Workbench(load_pages(pages), signatures)
     bench = _edited(before, name or [], roll_up or [], drill or [], undo_drill or [])
     first = 1
     for sheet in bench.sheets:
         _print(sheet, first, rows)
         first += len(sheet.headings)
-    if bench.extractor != extractor and save:
-        part = bench.extractor
+    for group in paths:
+        _print_paths(group, before.pages, rows)
+    if bench.extractor != signatures and save:
+        part = with_paths(bench.extractor, paths)
         overwrite(rule, replace(loaded, detail=part) if detail else replace(loaded, results=part))
         typer.echo(f"Wrote {rule}.")
-    elif bench.extractor != extractor:
+    elif bench.extractor != signatures:
         typer.echo("Not saved. Add --save to keep these changes.")
 
 
@@ -71,6 +80,10 @@ def _edited(
         for number, heading in enumerate(headings, 1):
             if word and word in (str(number), heading.name):
                 return heading
+        if not headings:
+            raise InputError(
+                f"There is no slot {word!r}: the rule shows none. Paths are changed in the rule file."
+            )
         raise InputError(
             f"There is no slot {word!r}. Give a number from 1 to {len(headings)}, or a field's name."
         )
@@ -91,12 +104,6 @@ def _print(sheet: Sheet, first: int, count: int) -> None:
     """Slots go down the page and records across, as a record often has more slots than a line can hold."""
     from rich.console import Console
     from rich.table import Table
-    from rich.text import Text
-
-    def shown(text: str) -> Text:
-        return Text(
-            "".join(it if it.isprintable() else " " for it in text[:200]), no_wrap=True, overflow="ellipsis"
-        )
 
     approximate = sum(not row.exact for row in sheet.rows)
     typer.echo(f"Records: {len(sheet.rows):,} ({approximate:,} matched approximately)")
@@ -109,5 +116,33 @@ def _print(sheet: Sheet, first: int, count: int) -> None:
         )
         slot = f"{number} @{heading.attribute}" if heading.attribute else str(number)
         style = "bold" if heading.name else "dim" if heading.constant else None
-        table.add_row(shown(slot), shown(heading.name), *map(shown, cells), style=style)
+        table.add_row(_shown(slot), _shown(heading.name), *map(_shown, cells), style=style)
     Console(file=styled(sys.stdout)).print(table)
+
+
+def _print_paths(group: PathGroup, pages: Sequence[Page], count: int) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    from olera_scrapy.domain.text import as_list
+    from olera_scrapy.wrapper import PathExtractor
+    from olera_scrapy.wrapper.paths.path import path_text
+
+    alone = PathExtractor((replace(group, adds=False),))
+    found = [(number, record) for number, page in enumerate(pages, 1) for record in alone.extract(page)]
+    typer.echo(f"Records at {_shown(path_text(group.records))}: {len(found):,}")
+    table = Table("path", "field", box=None, expand=True)
+    for number, (page, _) in enumerate(found[:count], 1):
+        table.add_column(f"record {number} (page {page})", ratio=1)
+    for name, field in group.fields.items():
+        cells = (" | ".join(as_list(record.get(name))) for _, record in found[:count])
+        table.add_row(_shown(path_text(field.paths[0])), _shown(name), *map(_shown, cells))
+    Console(file=styled(sys.stdout)).print(table)
+
+
+def _shown(text: str) -> Text:
+    from rich.text import Text
+
+    return Text(
+        "".join(it if it.isprintable() else " " for it in text[:200]), no_wrap=True, overflow="ellipsis"
+    )

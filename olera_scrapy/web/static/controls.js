@@ -23,6 +23,8 @@ function hint(state, { page, sheet, chosen, tab }) {
   if (!page && detail)
     return "If each record has a page of its own with more fields, add one of those pages.";
   if (!page) return "Add a page of search results.";
+  if (!sheet && state.embedded.length && tab !== "new")
+    return `${counted(page.recordCount, "record")} in the embedded data. Drag around one to read its text too.`;
   if (!sheet && detail) return "Drag around a block that holds fields.";
   if (!sheet) return `Click a record${tab === "new" ? " of the other kind" : ""}, or drag around it.`;
   if (chosen && hasNames(sheet)) return "Is this a further block, or a better example?";
@@ -37,7 +39,7 @@ function hint(state, { page, sheet, chosen, tab }) {
 export function showBar(state, shown) {
   const { page, sheet, chosen } = shown;
   byId("hint").textContent = hint(state, shown);
-  byId("find").hidden = !page || page.trial || state.sheets.length > 0;
+  byId("find").hidden = !page || page.trial || state.sheets.length + state.embedded.length > 0;
   byId("learn-page").hidden = !page?.trial || Boolean(chosen);
   byId("resizing").hidden = !chosen;
   byId("deciding").hidden = !chosen || !hasNames(sheet);

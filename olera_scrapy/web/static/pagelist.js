@@ -2,13 +2,14 @@
 
 import { badge, byId, counted, element, refill } from "./dom.js";
 
-export function showPages({ pages, sheets }, current, on) {
+export function showPages({ pages, sheets, embedded }, current, on) {
   // The answers to a POST form all have one address, so their first records must tell them apart.
   const shared = new Set(pages.map(({ label }) => label)).size < pages.length;
   const entry = (page) => {
     const near = page.found.filter(({ exact }) => !exact).length;
+    const count = page.found.length || page.recordCount;
     const badges = [
-      sheets.length > 0 && badge(page.found.length ? "good" : "bad", counted(page.found.length, "record")),
+      sheets.length + embedded.length > 0 && badge(count ? "good" : "bad", counted(count, "record")),
       near > 0 && badge("warn", `${near} near`),
       page.misses.length > 0 && badge("bad", `${page.misses.length} missed?`),
     ];

@@ -4,7 +4,7 @@ import { badge, byId, counted, element } from "./dom.js";
 
 const remark = (text) => element("p", { className: "remark" }, text);
 
-export function showRecords(page, names, on) {
+export function showRecords(page, { fields: names, embedded }, on) {
   const isLink = (field) =>
     /^(https?:)?\//.test(page?.records[0]?.values.find((value) => value.field === field)?.texts[0] ?? "");
   const fields = names.toSorted((one, other) => isLink(one) - isLink(other));
@@ -61,6 +61,7 @@ export function showRecords(page, names, on) {
       !page.recordCount && "The rule finds no record on this page.",
       page.recordCount > page.records.length &&
         `And ${counted(page.recordCount - page.records.length, "more record")}.`,
+      embedded.length && `Read from embedded data, by the paths in the rule file: ${embedded.join(", ")}.`,
       unusable && `A crawl would leave out ${unusable} of these, because nothing names or identifies them.`,
     ]
       .filter(Boolean)

@@ -105,7 +105,7 @@ function draw() {
   });
   const { encodings, nameField } = state;
   spreadsheet.show(sheet, { page: shown.page, encodings, nameField, all: byId("all-columns").checked });
-  showRecords(page, state.fields, { point, reveal });
+  showRecords(page, state, { point, reveal });
   showRule(state);
   drawMarks(page);
   drawBar();

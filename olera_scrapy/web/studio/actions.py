@@ -102,7 +102,7 @@ def _without(bench: Workbench, order: Order) -> Workbench:
 
 def find(order: Order) -> RulePart:
     pages = [each.page for each in order.part.training]
-    return replace(order.part, extractor=discover(pages, order.draft.domain, single=order.is_detail or None))
+    return order.part.holding(discover(pages, order.draft.domain, single=order.is_detail or None))
 
 
 def name(order: Order) -> RulePart:

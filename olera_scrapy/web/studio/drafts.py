@@ -15,14 +15,17 @@ from olera_scrapy.harvest.fetch import Fetcher
 from olera_scrapy.harvest.rulebook import name_for
 from olera_scrapy.site import site_of
 from olera_scrapy.web.studio.parts import RulePart
-from olera_scrapy.wrapper import Extractor, Rule, by_signatures
+from olera_scrapy.wrapper import Extractor, LearnedExtractor, Rule
 
 MOST_DRAFTS = 50
 MOST_STEPS = 200
 
 
-def _extractors(rule: Rule) -> dict[str, Extractor]:
-    return {"results": by_signatures(rule.results), "detail": by_signatures(rule.detail or Extractor(()))}
+def _parts(rule: Rule) -> dict[str, RulePart]:
+    return {
+        "results": RulePart().holding(rule.results),
+        "detail": RulePart().holding(rule.detail or Extractor(())),
+    }
 
 
 class Draft:
@@ -38,7 +41,7 @@ class Draft:
         self.fetcher = Fetcher()
         self.lock = Lock()
         self.version = 0
-        self._history = [{name: RulePart(extractor) for name, extractor in _extractors(base).items()}]
+        self._history = [_parts(base)]
         self._position = 0
 
     @property
@@ -47,8 +50,8 @@ class Draft:
 
     @property
     def has_changes(self) -> bool:
-        saved = _extractors(self.base)
-        return any(part.extractor.templates != saved[name].templates for name, part in self.parts.items())
+        saved = _parts(self.base)
+        return not all(part.reads_as(saved[name]) for name, part in self.parts.items())
 
     def change(self, name: str, part: RulePart, *, undoable: bool = True) -> None:
         kept = self._history[: self._position + undoable][-MOST_STEPS:]
@@ -68,9 +71,9 @@ class Draft:
     def settle(self, name: str, rule: Rule, file_text: str) -> None:
         """Note that the rule is saved."""
         self.name, self.base, self.file_text, self.repair_waits = name, rule, file_text, False
-        extractors = _extractors(rule)
+        saved = _parts(rule)
         self._history[self._position] = {
-            key: replace(part, extractor=extractors[key]) for key, part in self.parts.items()
+            key: part.holding(saved[key].whole) for key, part in self.parts.items()
         }
 
     def rule(self) -> Rule:
@@ -82,14 +85,14 @@ class Draft:
         start = next((urljoin(url, "/") for url in urls if site_of(url)), None)
         return replace(rule, origin="taught", start=rule.start or start)
 
-    def _finished(self, name: str) -> Extractor | None:
+    def _finished(self, name: str) -> LearnedExtractor | None:
         """A changed part gets new profiles, by which a crawl notices drift."""
-        part, before = self.parts[name], _extractors(self.base)[name]
-        if not part.extractor.templates:
+        part, before = self.parts[name], _parts(self.base)[name]
+        if not part.extractor.templates and not part.paths:
             return None
-        if part.extractor.templates == before.templates:
-            return before
-        return profiled(part.extractor, [each.page for each in part.training])
+        if part.reads_as(before):
+            return before.whole
+        return profiled(part.whole, [each.page for each in part.training])
 
     def proposed_name(self, rule: Rule) -> str:
         site = site_of(rule.start or "")

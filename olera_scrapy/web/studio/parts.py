@@ -9,7 +9,8 @@ from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.errors import InputError, LearnError, LimitError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, Workbench
+from olera_scrapy.wrapper import Extractor, LearnedExtractor, RecordExtractor, Workbench, parts_of, with_paths
+from olera_scrapy.wrapper.paths.groups import PathGroup
 
 MOST_PAGES = 30
 
@@ -39,6 +40,19 @@ class RulePart:
     training: tuple[Opened, ...] = ()
     trials: tuple[Opened, ...] = ()
     """Pages that the rule is tried on, and learns nothing from."""
+    paths: tuple[PathGroup, ...] = ()
+    """They read embedded data, which has no place on the page to click, and so are only carried along."""
+
+    @property
+    def whole(self) -> LearnedExtractor:
+        return with_paths(self.extractor, self.paths)
+
+    def holding(self, extractor: RecordExtractor) -> "RulePart":
+        signatures, paths = parts_of(extractor)
+        return replace(self, extractor=signatures, paths=paths)
+
+    def reads_as(self, other: "RulePart") -> bool:
+        return (self.extractor.templates, self.paths) == (other.extractor.templates, other.paths)
 
     @property
     def pages(self) -> tuple[Opened, ...]:
@@ -59,7 +73,7 @@ class RulePart:
 
     def without(self, page: Opened) -> "RulePart":
         training, trials = ([it for it in some if it is not page] for some in (self.training, self.trials))
-        return RulePart(self.extractor, tuple(training), tuple(trials))
+        return replace(self, training=tuple(training), trials=tuple(trials))
 
     def showing(self, page: Opened) -> "RulePart":
         """With this among the training pages, and the rule as it is."""

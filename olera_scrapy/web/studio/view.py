@@ -1,7 +1,7 @@
 """A draft as JSON, for the studio's script to draw."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from difflib import unified_diff
 from typing import Any
 
@@ -12,7 +12,7 @@ from olera_scrapy.web.studio.drafts import Draft
 from olera_scrapy.web.studio.parts import Opened, RulePart
 from olera_scrapy.web.studio.suggestions import Suggestion, suggestions
 from olera_scrapy.web.studio.trials import misses, rows_on
-from olera_scrapy.wrapper import Heading, Row, Sheet, encodings
+from olera_scrapy.wrapper import Heading, PathExtractor, Row, Sheet, encodings
 
 ROWS_SHOWN = 100
 """Of each page. More would make the browser slow, and teach nothing more."""
@@ -28,7 +28,8 @@ def view(draft: Draft, part_name: str) -> dict[str, Any]:
         )
         for number, page in enumerate(part.training)
     } | {page: rows_on(part.extractor, page) for page in part.trials}
-    text = rule.dumps() if draft.parts["results"].extractor.templates else ""
+    results = draft.parts["results"]
+    text = rule.dumps() if results.extractor.templates or results.paths else ""
     before = (draft.file_text or text).splitlines()
     return {
         "version": draft.version,
@@ -45,7 +46,8 @@ def view(draft: Draft, part_name: str) -> dict[str, Any]:
         "domainFields": list(domain.fields),
         "nameField": domain.name_field,
         "encodings": encodings(),
-        "fields": part.extractor.fields,
+        "fields": part.whole.fields,
+        "embedded": [name for name in part.whole.fields if name not in part.extractor.fields],
         "pages": [_page(part, page, found, domain, part_name) for page, found in rows.items()],
         "sheets": [_sheet(part, sheet, domain) for sheet in sheets],
     }
@@ -54,7 +56,7 @@ def view(draft: Draft, part_name: str) -> dict[str, Any]:
 def _page(
     part: RulePart, page: Opened, rows: Sequence[Row], domain: Domain, part_name: str
 ) -> dict[str, Any]:
-    records = [row for row in rows if row.record]
+    records = _completed([row for row in rows if row.record], part, page)
     return {
         "id": page.id,
         "label": page.label,
@@ -65,6 +67,13 @@ def _page(
         "recordCount": len(records),
         "records": [_record(row, page, domain, part_name) for row in records[:ROWS_SHOWN]],
     }
+
+
+def _completed(rows: list[Row], part: RulePart, page: Opened) -> list[Row]:
+    """With what the paths read. A record that only they find has no place on the page."""
+    records = PathExtractor(part.paths).completed([row.record for row in rows], page.page)
+    rows = rows or [Row(0, (), 1.0, True, {}, {})] * len(records)
+    return [replace(row, record=record) for row, record in zip(rows, records, strict=True)]
 
 
 def _first_name(page: Opened, domain: Domain) -> str:

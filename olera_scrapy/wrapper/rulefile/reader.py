@@ -5,6 +5,8 @@ import re
 from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extraction import Profile
+from olera_scrapy.wrapper.paths.extractor import LearnedExtractor, with_paths
+from olera_scrapy.wrapper.rulefile.paths import read_paths
 from olera_scrapy.wrapper.rulefile.table import TomlTable
 from olera_scrapy.wrapper.signature import (
     DEFAULT_THRESHOLD,
@@ -24,14 +26,17 @@ _TEMPLATE_KEYS = (
 )
 
 
-def read_extractor(top: TomlTable, section: str) -> Extractor:
-    table = top.table(section, "templates profiles")
+def read_extractor(top: TomlTable, section: str) -> LearnedExtractor:
+    table = top.table(section, "templates paths profiles")
+    paths = read_paths(table)
     templates = tuple(map(_template, table.tables("templates", _TEMPLATE_KEYS)))
-    if not templates:
+    if paths and top.data["format"] == 1:
+        table.fail("paths", "is not part of format 1. Write `format = 2`")
+    if not templates and not paths:
         table.fail("templates", "is missing. Make the rule with `olera learn`")
     named = table.table("profiles")
     profiles = {name: _profile(named.table(name, "fill confidence shape")) for name in named.data}
-    return Extractor(templates, profiles)
+    return with_paths(Extractor(templates, profiles), paths)
 
 
 def _profile(table: TomlTable) -> Profile:

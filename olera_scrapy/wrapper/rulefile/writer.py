@@ -100,9 +100,12 @@ def _template(template: Template) -> dict[str, object]:
     }
 
 
-def extractor_lines(section: str, extractor: Extractor) -> Iterator[str]:
+def template_lines(section: str, extractor: Extractor) -> Iterator[str]:
     for template in extractor.templates:
         yield from ("", f"[[{section}.templates]]", *toml_lines(_template(template)))
+
+
+def profile_lines(section: str, extractor: Extractor) -> Iterator[str]:
     if extractor.profiles:
         profiles = {
             name: {

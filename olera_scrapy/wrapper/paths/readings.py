@@ -1,0 +1,92 @@
+"""From what a path leads to, to a field's value."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, parse_availability
+from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.domain.prices import CURRENCY, parse_price
+from olera_scrapy.domain.values import plain
+from olera_scrapy.wrapper.paths.path import flattened
+
+FIRST = "first"
+_OWN_TEXT = ("@value", "name", "url", "contentUrl")
+_TAG = re.compile(
+    r"</?(?:p|br|div|span|b|i|em|strong|u|a|[uo]l|li|h\d|font|su[bp]|t[rdh]|table|img)\b[^<>]*>"
+)
+_DECIMAL = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")
+_TERM = re.compile(r"^https?://(?:www\.)?schema\.org/")
+_FIRST_PRICE = re.compile(rf"{CURRENCY} ?\d[\d.,]*(?= ?{CURRENCY} ?\d)|\d[\d.,]* ?{CURRENCY}(?= \d)")
+_BEFORE_LAST_PART = re.compile(r"(.+)\s(?:[|–—·•»-]|::)\s.+")
+
+
+def texts_of(found: Sequence[Any]) -> list[str]:
+    """An object stands for its name, as an author may be given as a text or as a person."""
+    texts = []
+    for value in found:
+        if isinstance(value, Mapping):
+            own = flattened(value.get(key) for key in _OWN_TEXT)
+            value = next((it for it in own if not isinstance(it, Mapping)), "")
+        if text := text_of(value):
+            texts.append(text)
+    return texts
+
+
+def text_of(value: str | float) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return str(value).removesuffix(".0")
+    text = plain(value)
+    return _TERM.sub("", plain(_TAG.sub(" ", text)) if "<" in text else text, count=1)
+
+
+def _amount(texts: list[str], divisor: int) -> list[str]:
+    """A number as programs write it, with a point for its decimals."""
+    for text in texts:
+        if not _DECIMAL.fullmatch(text):
+            if divisor == 1 and (price := _price([text])):
+                return price
+        elif (amount := Decimal(text) / divisor) >= Decimal("0.01"):
+            return [f"{amount:.2f}"]
+    return []
+
+
+def _price(texts: list[str]) -> list[str]:
+    """A price as people write it. One of 0 stands for one that is not given."""
+    for text in texts:
+        first = found[0] if (found := _FIRST_PRICE.match(text[:200])) else text
+        if not first.startswith("-") and parse_price(first) not in (None, "0.00"):
+            return [first]
+    return []
+
+
+def _stock(texts: list[str]) -> list[str]:
+    """Of several offers or sizes, one in stock is enough."""
+    states = set(map(parse_availability, texts))
+    return [state for state in (IN_STOCK, PRE_ORDER, OUT_OF_STOCK) if state in states][:1] or texts[:1]
+
+
+def _sold_out(texts: list[str]) -> list[str]:
+    opposite = {"true": OUT_OF_STOCK, "1": OUT_OF_STOCK, "false": IN_STOCK, "0": IN_STOCK}
+    return _stock([opposite[text.lower()] for text in texts if text.lower() in opposite])
+
+
+def _is_isbn(text: str) -> bool:
+    return len(text) < 60 and parse_isbn(text.rpartition(":")[2]) is not None
+
+
+READINGS: Mapping[str, Callable[[list[str]], list[str]]] = {
+    FIRST: lambda texts: texts[:1],
+    "all": lambda texts: list(dict.fromkeys(texts)),
+    "amount": lambda texts: _amount(texts, 1),
+    "cents": lambda texts: _amount(texts, 100),
+    "price": _price,
+    "isbn": lambda texts: [text.rpartition(":")[2].strip() for text in texts if _is_isbn(text)][:1],
+    "stock": _stock,
+    "sold-out": _sold_out,
+    "headline": lambda texts: [_BEFORE_LAST_PART.sub(r"\1", text[:1000]) for text in texts[:1]],
+    "unprefixed": lambda texts: [text.rpartition(":")[2].strip() for text in texts[:1] if text[-1] != ":"],
+}
