@@ -16,6 +16,7 @@ _CLAUSE = re.compile(r"[,;|~•·(]\s*|\s[/–—-]\s|\s\s+")
 _OPENING = re.compile(rf"{_CLAUSE.pattern}|(?<=\w\w)\.\s")
 _WORD = re.compile(r"\S+")
 _ROLE = re.compile(r" \([a-z ]{3,20}\)")
+_COLON_APART = re.compile(r" ?\n[:：] ?\n")
 _LONGEST = 4
 _WORDY_KINDS = ("text", "people", "texts", "prose")
 
@@ -37,8 +38,11 @@ def find_captions(layout: Layout, runs: Sequence[TextRun], line: range, words: F
         shown = text[start:end].strip()
         colons = [match.end() for match in LABEL_COLON.finditer(text, start, min(end, start + 300))]
         following = LABEL_COLON.match(text, end + (text[end : end + 1] == " "))
-        if following and not colons and 0 < len(shown) <= 30:
+        is_short = not colons and 0 < len(shown) <= 30
+        if is_short and following and (words.exact(shown) or not _is_title(run.node)):
             found.append(Caption(start, following.end(), shown, words.label(shown)))
+        elif is_short and _COLON_APART.match(text, end):
+            found.append(Caption(start, end, shown, words.label(shown)))
         elif not colons and len(shown) <= 30 and (name := words.exact(shown)):
             # "In stock" is a label in a table's heading, and a value anywhere else.
             is_value = words.domain.fields[name].kind == "availability" and run.node.tag not in ("th", "dt")
@@ -46,7 +50,7 @@ def find_captions(layout: Layout, runs: Sequence[TextRun], line: range, words: F
             follows = text[line.start : start].strip() and (
                 shown[0] in "([（" or not text[end : line.stop].strip()
             )
-            if not is_value and not _is_content(run.node) and (not follows or _is_preposition(shown)):
+            if not is_value and not _is_content(run.node) and (not follows or is_preposition(shown)):
                 found.append(Caption(start, end, shown, Match(name, 1.0 if shown[-1].isalnum() else 0.9)))
         else:
             crowded = (
@@ -118,7 +122,7 @@ def _last_word_label(text: str, colon: int, words: FieldWords) -> str | None:
     return words.exact("".join(text[max(0, colon - 30) : colon - 1].split()[-1:]))
 
 
-def _is_preposition(label: str) -> bool:
+def is_preposition(label: str) -> bool:
     return label.isascii() and label.isalpha() and len(label) <= 3
 
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from olera_scrapy.discovery.captions import Caption, column_headings, find_captions
+from olera_scrapy.discovery.captions import Caption, column_headings, find_captions, is_preposition
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.layout import Layout, Node, TextRun
 from olera_scrapy.discovery.parts import leading_parts, parts
 from olera_scrapy.discovery.shapes import find_values, isbn_in_link
 from olera_scrapy.discovery.vocabulary import FieldWords
+from olera_scrapy.domain import Field
 from olera_scrapy.domain.labels import Match
 from olera_scrapy.html.text import BLOCKS
 
@@ -26,6 +27,10 @@ _SINCE = re.compile(r"[\d\n]")
 _ROLE = re.compile(r"[ \xa0]{0,2}(?:[(\[（]|(?=／))／?([^()\[\]（）\n]{1,20})(?:[)\]）]|(?=\n))")
 # The "59 min" of "1 hr. 59 min" is no length by itself.
 _LARGER_UNIT = re.compile(r"\d ?(?:h|hrs?|hours?|[Ss]td)\.? ?$")
+_BARE_AMOUNT = re.compile(r"(?<![\w.,])\d{1,4}[.,]\d\d(?![\w%]|[.,]\d| ?(?:[xX×]|[ck]?[mg]\b|lb|in\b))")
+_SCRIPTED_PRICE = re.compile(
+    r"(?:rice|RICE|mount)\w{0,12}(?:\\?[\"']|&quot;)? ?[:=] ?(?:\\?[\"']|&quot;)?(\d{1,7}(?:\.\d{1,4})?)"
+)
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
 
 
@@ -62,6 +67,7 @@ class PageSheet:
         self._run_ends = [run.end for run in layout.runs]
         self._headings = column_headings(layout, words)
         self._labelled: dict[int, Caption] = {}
+        self._stretch_starts: list[int] = []
         self.captions: list[Caption] = []
         cells = [*self._text_cells()]
         self._caption_starts = [caption.start for caption in self.captions]
@@ -89,10 +95,30 @@ class PageSheet:
         most = max((counts[key] for key in stated or counts), default=0)
         return {key: counts[key] == most for key in stated or counts if stated or counts[key] == most}
 
+    @cached_property
+    def _prices(self) -> list[PageCell]:
+        return [cell for cell in self._texts if cell.cut == "price"]
+
+    def prices_in(self, start: int, end: int) -> list[PageCell]:
+        first, last = (bisect_left(self._prices, at, key=lambda cell: cell.start) for at in (start, end))
+        return self._prices[first:last]
+
+    @cached_property
+    def scripted_amounts(self) -> Counter[float]:
+        """How often the page's scripts and attributes give each number as a price."""
+        return Counter(map(float, _SCRIPTED_PRICE.findall(self.page.html)))
+
     def captions_in(self, start: int, end: int) -> list[Caption]:
         return self.captions[
             bisect_left(self._caption_starts, start) : bisect_left(self._caption_starts, end)
         ]
+
+    def label_over(self, cell: PageCell) -> Caption | None:
+        """The label of the stretch that the cell is a part of."""
+        at = bisect_right(self._stretch_starts, cell.start) - 1
+        start = self._stretch_starts[at] if at >= 0 else 0
+        is_inside = cell.start - start < LONGEST_VALUE and self._text.find("\n", start, cell.start) < 0
+        return self._labelled.get(start) if is_inside and not cell.is_attribute else None
 
     def _runs(self, start: int, end: int) -> Sequence[TextRun]:
         first = bisect_right(self._run_ends, start)
@@ -135,8 +161,11 @@ class PageSheet:
             value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else ""
         )
 
+    def announced(self, caption: Caption | None) -> Field | None:
+        return self._words.domain.fields[caption.match.name] if caption and caption.match else None
+
     def _kind(self, caption: Caption | None) -> str | None:
-        return self._words.domain.fields[caption.match.name].kind if caption and caption.match else None
+        return field.kind if (field := self.announced(caption)) else None
 
     def _text_cells(self) -> Iterator[PageCell]:
         waiting: Caption | None = None
@@ -145,6 +174,9 @@ class PageSheet:
             if not runs:
                 continue
             captions = find_captions(self.layout, runs, range(*line.span()), self._words)
+            if waiting and waiting.match and captions and captions[0].start == line.start():
+                # After "Publisher:", the "de" of "de Gruyter" announces no author.
+                captions = captions[is_preposition(captions[0].text) and captions[0].match != waiting.match :]
             self.captions += captions
             for unknown in (caption for caption in captions if caption.match is None):
                 # "Bram Stoker:" before a title is no label after all.
@@ -157,6 +189,7 @@ class PageSheet:
                 # A label that ends its line announces the next one.
                 waiting = caption if start == end else None
                 if start < end:
+                    self._stretch_starts.append(start)
                     if caption is not None and self._reaches(caption, start):
                         self._labelled[start] = caption
                     yield from self._stretch_cells(start, end)
@@ -188,6 +221,9 @@ class PageSheet:
             own = caption if (opens and named == kind) or (not named and left - start < 8) else None
             yield from self._cell(left, right, block, kind, own)
         values = [at for _, at, _ in found]
+        for amount in _BARE_AMOUNT.finditer(self._text, start, min(end, start + 80)):
+            if not any(left <= amount.start() < right for _, left, right in found):
+                yield from self._cell(*amount.span(), block, "amount")
         if end - start > LONGEST_VALUE:
             for cut, left, right in leading_parts(self._text, start, min(runs[0].end, start + 120), values):
                 yield from self._cell(left, right, runs[0].node, cut)

@@ -1,14 +1,15 @@
 """What the page itself says about one cell: its label, its markup, its class, its link."""
 
 import re
-from collections import defaultdict
 
+from olera_scrapy.discovery.captions import is_preposition
 from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.vocabulary import FieldWords
 
-# Weights are log-odds: 4 makes a field 55 times as likely.
-LABEL, MARKUP, CLASS, LINK = 4.5, 4.0, 3.0, 1.5
+Clue = tuple[str, str]
+"""A source of evidence, and the field that it suggests."""
+
 _NAMING = ("class", "id", "data-testid", "data-field", "data-label", "data-th", "headers", "rel")
 _EMPTY_PARAMETER = re.compile(r"[?&;][\w-]{1,40}=(?=&|$)")
 _OTHER_PART = re.compile(
@@ -16,25 +17,27 @@ _OTHER_PART = re.compile(
     r"|foreword|afterword|preface|introduction|illustrations) by $",
     re.IGNORECASE,
 )
+_OTHER_ROLE = re.compile(r"transl|trad|übers|illustr|ill\b|narrat|sprech|foreword|[译譯訳]", re.IGNORECASE)
 _LINK_WORD = re.compile(r"[A-Za-z]{4,30}")
 
 
-def clues(cell: PageCell, words: FieldWords) -> dict[str, float]:
-    """The weight of evidence for each field that the page suggests."""
-    found: dict[str, float] = defaultdict(float)
+def clues(cell: PageCell, words: FieldWords) -> dict[Clue, float]:
+    """How surely each source suggests each field, from 0 to 1."""
+    found: dict[Clue, float] = {}
     if cell.caption and cell.caption.match:
         score = cell.caption.match.score
-        found[cell.caption.match.name] += LABEL * (score if score >= 0.9 else score**3)
+        source = "preposition" if is_preposition(cell.caption.text) else "label"
+        found[source, cell.caption.match.name] = score if score >= 0.9 else score**3
     if cell.role and (name := words.exact(cell.role)) and words.domain.fields[name].kind == "people":
-        found[name] += CLASS
-    if cell.before.endswith(" by ") and not cell.caption and (name := words.exact("by")):
-        found[name] += -CLASS if _OTHER_PART.search(cell.before) else CLASS
+        found["preposition", name] = 1.0
+    if cell.before.endswith(" by ") and not has_other_part(cell) and (name := words.exact("by")):
+        found["preposition", name] = 1.0
     if name := _marked(cell, words):
-        found[name] += MARKUP
-    if cell.cut.startswith("@data-") and (name := words.exact(cell.cut[6:])):
-        found[name] += CLASS
+        found["markup", name] = 1.0
     for name, sureness in _classed(cell, words).items():
-        found[name] += CLASS * sureness
+        found["class", name] = sureness
+    if cell.cut.startswith("@data-") and (name := words.exact(cell.cut[6:].removesuffix(" isbn"))):
+        found["class", name] = 1.0
     if not cell.is_attribute and (link := link_of(cell)):
         address = _EMPTY_PARAMETER.sub("", link.attributes["href"][:300])
         mentioned = words.in_code(
@@ -42,8 +45,13 @@ def clues(cell: PageCell, words: FieldWords) -> dict[str, float]:
         )
         for name, sureness in mentioned.items():
             if sureness == 1 and words.domain.fields[name].kind in ("text", "people", "texts"):
-                found[name] += LINK / len(mentioned)
+                found["link", name] = 1 / len(mentioned)
     return found
+
+
+def has_other_part(cell: PageCell) -> bool:
+    """The person translated, reviewed or sold the thing, and did not make it."""
+    return bool(_OTHER_PART.search(cell.before) or _OTHER_ROLE.match(cell.role))
 
 
 def link_of(cell: PageCell) -> Node | None:

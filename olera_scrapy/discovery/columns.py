@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from olera_scrapy.discovery.amounts import is_asked
 from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.layout import Node
-from olera_scrapy.discovery.prices import not_asked
 from olera_scrapy.discovery.regions import Region
 
 _WIDEST_GAP = 24
 _MOST_REPEATS = 8
 _LAST_LINES = 4
+_OPTIONAL_CUTS = ("part by / 0", "clause before aside", "clause after colon")
 _ASIDE = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _WORD = re.compile(r"\w+")
 
@@ -36,17 +37,28 @@ class CellColumn:
     def is_repeated(self) -> bool:
         return any(len(cells) > 1 for cells in self.rows.values())
 
+    @cached_property
+    def cut(self) -> str:
+        """How its cells were cut; the finest way, if they differ."""
+        return next((cell.cut for cell in self.firsts if cell.cut != "run"), "run")
+
     def overlap(self, other: CellColumn) -> float:
         """The share of these records in which the two columns have some text in common."""
-        shared = sum(
-            any(
-                a is b or (a.start < b.end and b.start < a.end and not a.is_attribute and not b.is_attribute)
-                for a in cells
-                for b in other.rows.get(row, ())
-            )
-            for row, cells in self.rows.items()
+        return sum(self._meets(other, row) for row in self.rows) / len(self.rows)
+
+    def without(self, others: Sequence[CellColumn]) -> CellColumn:
+        """Less the records in which its text is another column's. There, something else has moved up."""
+        rows = {
+            row: it for row, it in self.rows.items() if not any(self._meets(other, row) for other in others)
+        }
+        return CellColumn(rows or self.rows, self.repeats)
+
+    def _meets(self, other: CellColumn, row: int) -> bool:
+        return any(
+            a is b or (a.start < b.end and b.start < a.end and not a.is_attribute and not b.is_attribute)
+            for a in self.rows[row]
+            for b in other.rows.get(row, ())
         )
-        return shared / len(self.rows)
 
 
 def line_up(regions: Sequence[Region], least: int) -> list[CellColumn]:
@@ -81,14 +93,14 @@ def line_up(regions: Sequence[Region], least: int) -> list[CellColumn]:
 def _complete_statements(
     table: dict[Hashable, dict[int, Sequence[PageCell]]], repeats: Counter[Hashable]
 ) -> None:
-    """Where most records say "Name / who made it", the whole text of the others is the name."""
-    for key, rows in table.items():
+    """Where some records say "Name / who made it" or "Place : Name", the whole text of the others is the name."""
+    for key, rows in list(table.items()):
         match key:
-            case ((where, "part by / 0"), 0):
+            case ((where, str(cut)), 0) if cut in _OPTIONAL_CUTS:
                 whole = table.get(((where, "run"), 0), {})
-                if 2 * len(rows) > len(whole):
-                    repeats[key] += len(whole.keys() - rows.keys())
-                    table[key] = dict(sorted((whole | rows).items()))
+                if 5 * len(rows) > len(whole) > len(rows):
+                    repeats[key, "completed"] = repeats[key] + len(whole.keys() - rows.keys())
+                    table[key, "completed"] = dict(sorted((whole | rows).items()))
 
 
 def _plainness(column: CellColumn) -> tuple[bool, int, float]:
@@ -140,7 +152,7 @@ def _alike_cells(region: Region, paths: dict[Hashable, int]) -> dict[Hashable, l
             labelled.append(cell)
     # Counted from the end, lines are not upset by an optional one above them.
     alike["last lines"] = [cell for cell in reversed(cells) if cell.cut == "line"][:_LAST_LINES] * is_listed
-    prices = (cell for cell in cells if cell.cut == "price" and not_asked(region, cell) < 1)
+    prices = (cell for cell in cells if cell.cut == "price" and is_asked(region, cell))
     alike["asked price"] = list(islice(prices, 1)) * is_listed
     return {key: cells for key, cells in alike.items() if cells}
 

@@ -69,7 +69,8 @@ def glance(
         outcome = page_outcome(page)
         if outcome == "error":
             return Health("empty", ("the page reports an error",))
-        if outcome == "no-results" and not extractor.single:
+        # A page that a script fills in has no text either.
+        if outcome == "no-results" and not extractor.single and not _stated(extractor, page, domain):
             return Health("empty", ("the page says that nothing was found",))
         return None
     watched = watched_fields(extractor, domain)

@@ -20,6 +20,7 @@ _STRESS = frozenset({"span", "b", "em", "strong", "font"})
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _MARGIN = re.compile(r"\b(?:sidebar|breadcrumbs?|navbar|footer|facets?|pagination)\b", re.IGNORECASE)
 _HIGHLIGHT = re.compile(r"highl|hilite|\bhl\b|\bmatch\b|search-?(?:term|word|hit)", re.IGNORECASE)
+_CENTS = re.compile(r"cents?\b|decimal|fraction|pence", re.IGNORECASE)
 # Classes that say where an element stands or what state it is in, not what it is.
 _PASSING = re.compile(r"(?:odd|even|alt|first|last|active|selected|current)$|\d{3}", re.IGNORECASE)
 
@@ -77,6 +78,15 @@ def _is_margin(node: Node) -> bool:
     return node.tag in ("nav", "aside") or bool(named)
 
 
+def _are_cents(element: HtmlElement) -> bool:
+    text = (element.text or "").strip()
+    return (
+        len(text) == 2
+        and text.isdecimal()
+        and (element.tag == "sup" or bool(_CENTS.search(element.get("class", ""))))
+    )
+
+
 class Layout:
     def __init__(self, page: Page, query: frozenset[str] = frozenset()):
         self.page, self._query = page, query
@@ -90,12 +100,18 @@ class Layout:
         self._add("\n")
         self.text = "".join(self._chunks)
         for node in self.nodes:
-            # An unclosed tag, or a wrapper called "sidebar-left", may take in the whole page.
-            own = _is_margin(node) and node.end - node.start < 0.6 * self._length
+            own = _is_margin(node) and not self._wraps_page(node)
             node.in_margin = node.parent is not None and node.tag != "main" and (own or node.parent.in_margin)
 
     def shown(self, node: Node) -> str:
         return " ".join(self.text[node.start : node.end].split())
+
+    def _wraps_page(self, margin: Node) -> bool:
+        """An unclosed tag, or a wrapper called "sidebar-left", may take in the whole page."""
+        if margin.end - margin.start < 0.6 * self._length:
+            return False
+        closed = self.page.html.lower().count(f"</{margin.tag}>")
+        return margin.tag not in ("nav", "aside") or closed < sum(it.tag == margin.tag for it in self.nodes)
 
     def _read(self, page: Page) -> None:
         open_nodes: list[Node] = []
@@ -111,6 +127,8 @@ class Layout:
                     self.boxes.append(self._length)
                 if tag in _UNREAD:
                     continue
+                if _are_cents(element):
+                    self._add_point()
                 if not highlight:
                     nth = counts[-1][tag] = counts[-1].get(tag, -1) + 1
                     open_nodes.append(self._open(tag, dict(element.attrib), parent, nth))
@@ -148,6 +166,14 @@ class Layout:
             parent.children.append(node)
         self.nodes.append(node)
         return node
+
+    def _add_point(self) -> None:
+        """Raised cents are shown with none."""
+        last = self._chunks[-1]
+        if last[-1].isdecimal():
+            self._add(".")
+        elif last[-1] == " " and "".join(self._chunks[-2:])[-2:-1].isdecimal():
+            self._chunks[-1] = f"{last[:-1]}."
 
     def _write(self, text: str, node: Node) -> None:
         if not text:

@@ -45,7 +45,7 @@ def image_column(
     for column in [*pictures, *_varied(columns, name, "@content")]:
         row, (cell,) = next(iter(column.rows.items()))
         described = value_key(cell.node.attributes.get("alt") or cell.node.attributes.get("title") or "")
-        if clues(cell, words).get(field, 0) >= 3 or (
+        if any(said == field and share == 1 for (_, said), share in clues(cell, words).items()) or (
             row in name.rows and described == value_key(name.rows[row][0].value)
         ):
             return column, 0.95
@@ -65,7 +65,6 @@ def _varied(columns: Sequence[CellColumn], name: CellColumn, cut: str) -> list[C
 
 
 def _encloses(links: CellColumn, column: CellColumn) -> bool:
-
     held = sum(
         row in column.rows and cells[0].node.holds(column.rows[row][0].inner)
         for row, cells in links.rows.items()

@@ -2,27 +2,39 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import exp, log
+from functools import lru_cache
 
 from olera_scrapy.discovery.columns import CellColumn, line_up
-from olera_scrapy.discovery.evidence import weigh
+from olera_scrapy.discovery.evidence import Evidence
+from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.links import image_column, link_column
+from olera_scrapy.discovery.models import chances, sort_of
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.sample import ColumnSample, SurveyContext
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.whole import whole_name
 from olera_scrapy.domain import Field, Record
 from olera_scrapy.domain.names import person_likeness
+from olera_scrapy.domain.prices import parse_price
+from olera_scrapy.linear import Features
 
-LEAST_CONFIDENCE = 0.6
-_NAMES_TRIED = 4
-_SURE = 2.0
+LEAST_CONFIDENCE = 0.5
+_LEAST_FOR_MINOR = 0.7
+"""No real site is labelled with the minor fields, and real pages mislead in more ways than made-up ones."""
+_LEAST_FOR_NAME = 0.1
+"""Whether there are records at all is judged later, with all their fields in view."""
+_CONTENDERS = 10
+_ADDRESSES = ("@href", "@src", "@data-src")
+
+Rival = tuple[CellColumn, Features]
 
 
 @dataclass(frozen=True)
 class Named:
     column: CellColumn
     confidence: float
+    """The expected share of its values that are right."""
+    features: Features
 
 
 @dataclass(frozen=True)
@@ -44,7 +56,7 @@ class RecordTable:
     def record(self, row: int) -> Record:
         record: Record = {}
         for name, named in self.fields.items():
-            if values := [cell.value for cell in named.column.rows.get(row, ())]:
+            if values := list(dict.fromkeys(cell.value for cell in named.column.rows.get(row, ()))):
                 record[name] = values if len(values) > 1 else values[0]
         return record
 
@@ -53,36 +65,36 @@ class RecordTable:
         return sum(row in self.fields[field].column.rows for row in rows) / len(rows)
 
 
+def read_columns(regions: Sequence[Region], context: SurveyContext, *, detail: bool) -> list[Evidence]:
+    least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
+    columns = (it for it in line_up(regions, least) if it.firsts[0].cut not in _ADDRESSES)
+    return [Evidence(ColumnSample(it, regions, context, detail=detail)) for it in columns]
+
+
+def rivals_for(field: Field, columns: Sequence[Evidence], name: CellColumn | None) -> list[Rival]:
+    """The columns that can hold `field`, beside the column of names."""
+    return [
+        (it.column, features)
+        for it in columns
+        if (features := it.features(field, name)) is not None
+        and (name is None or not (it.column.overlap(name) > 0.3 or _repeats(it.column, name)))
+    ]
+
+
 def name_columns(regions: Sequence[Region], context: SurveyContext, *, detail: bool) -> RecordTable | None:
     """None if nothing in these regions looks like the name of a record."""
-    least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
-    columns = line_up(regions, least)
-    scored = [(column, weigh(ColumnSample(column, regions, context, detail=detail))) for column in columns]
-    scored = [(column, scores) for column, scores in scored if scores and max(scores.values()) > -1.5]
-    name_field = context.words.domain.name_field
-    names = sorted(
-        (
-            (scores[name_field], _confidence(scores, name_field), column)
-            for column, scores in scored
-            if name_field in scores
-        ),
-        key=lambda item: -item[0],
-    )
-    best, best_worth = None, 0.0
-    for score, confidence, column in [item for item in names if item[1] >= LEAST_CONFIDENCE][:_NAMES_TRIED]:
-        fields = _other_fields(column, scored, context, detail)
-        whole = whole_name(column, columns, [item.column for item in fields.values()], context.words)
-        fields[name_field] = Named(whole, confidence)
-        worth = score + sum(
-            weight_of(context.fields[name]) * named.confidence for name, named in fields.items()
-        )
-        if worth > best_worth:
-            best, best_worth = fields, worth
-    if best is None:
+    columns, name_field = read_columns(regions, context, detail=detail), context.words.domain.name_field
+    if name_field not in context.fields:
         return None
-    return RecordTable(
-        regions, {name: best[name] for name in context.fields if name in best}, name_field, detail
-    )
+    naming = context.fields[name_field]
+    name = _best(naming, rivals_for(naming, columns, None), context)
+    if name is None or name.confidence < _LEAST_FOR_NAME:
+        return None
+    fields = _other_fields(name.column, columns, context)
+    others = [item.column for item in fields.values()]
+    whole = whole_name(name.column, [it.column for it in columns], others, context.words)
+    fields[name_field] = replace(name, column=whole)
+    return RecordTable(regions, {it: fields[it] for it in context.fields if it in fields}, name_field, detail)
 
 
 def with_links(table: RecordTable, context: SurveyContext) -> RecordTable:
@@ -97,7 +109,7 @@ def with_links(table: RecordTable, context: SurveyContext) -> RecordTable:
         elif field.kind == "image":
             found = image_column(columns, name, context.words, field.name, detail=table.detail)
         if found and all(found[0] is not item.column for item in fields.values()):
-            fields[field.name] = Named(*found)
+            fields[field.name] = Named(*found, {})
     return replace(table, fields=fields)
 
 
@@ -116,51 +128,61 @@ def weight_of(field: Field) -> float:
     return 1.0 if field.kind in ("price", "url") or field.hints else 0.5
 
 
-def _confidence(scores: Mapping[str, float], field: str) -> float:
-    """The chance of this field against all the others and against none."""
-    return exp(scores[field]) / (1 + sum(map(exp, scores.values())))
-
-
-def _other_fields(
-    name: CellColumn,
-    scored: Sequence[tuple[CellColumn, dict[str, float]]],
-    context: SurveyContext,
-    detail: bool,
-) -> dict[str, Named]:
-    name_field = context.words.domain.name_field
-    offers = []
-    for column, all_scores in scored:
-        if column is name or column.overlap(name) > 0.3 or _repeats(column, name):
-            continue
-        gap = distance(column, name)
-        scores = {
-            field: score + _nearness(gap, context.fields[field].role == "creator", detail)
-            for field, score in all_scores.items()
-            if field != name_field
-        }
-        offers += [(score, field, column, scores) for field, score in scores.items() if score > 0]
-    # The second of several people may look more like a name than the first, but is no field alone.
-    offers = [
-        (score, field, column, scores)
-        for score, field, column, scores in offers
-        if not any(
-            rival[1] == field and rival[0] > score - 2 and _trails(column, rival[2]) for rival in offers
+def _best(field: Field, rivals: Sequence[Rival], context: SurveyContext) -> Named | None:
+    """Columns that give the same values are no rivals, so each has the chances of those that agree with it."""
+    if not rivals:
+        return None
+    odds = chances(context.models.fields[sort_of(field)], [features for _, features in rivals])
+    likeliest = sorted(zip(odds, rivals, strict=True), key=lambda pair: -pair[0])[:_CONTENDERS]
+    contenders = [(chance, _facts(rival[0], field.kind), rival) for chance, rival in likeliest]
+    named = (
+        Named(
+            column,
+            sum(chance * 2 * len(own & other) / (len(own) + len(other)) for chance, other, _ in contenders),
+            features,
         )
+        for _, own, (column, features) in contenders
+    )
+    return max(named, key=lambda it: round(it.confidence, 6))
+
+
+def _facts(column: CellColumn, kind: str) -> set[tuple[int, str]]:
+    return {(row, key) for row, cells in column.rows.items() for it in cells for key in _keys(it.value, kind)}
+
+
+@lru_cache(8192)
+def _keys(value: str, kind: str) -> list[str]:
+    key = (parse_price(value) or "") if kind == "price" else value_key(value)
+    return (kind == "people" and key.split()) or [key]
+
+
+def _other_fields(name: CellColumn, columns: Sequence[Evidence], context: SurveyContext) -> dict[str, Named]:
+    """The surest field first. Its text is then no other's."""
+    name_field = context.words.domain.name_field
+    others = [
+        it for it in context.fields.values() if it.name != name_field and it.kind not in ("url", "image")
     ]
+    rivals = {it.name: rivals_for(it, columns, name) for it in others}
     fields: dict[str, Named] = {}
-    for score, field, column, scores in sorted(offers, key=lambda offer: -offer[0]):
-        if field in fields or any(column.overlap(other.column) > 0.3 for other in fields.values()):
+    offers = {it: offer for it, own in rivals.items() if (offer := _best(context.fields[it], own, context))}
+    while offers:
+        surest = max(offers, key=lambda it: offers[it].confidence)
+        offer = offers.pop(surest)
+        if offer.confidence < (_LEAST_FOR_MINOR if _is_minor(context.fields[surest]) else LEAST_CONFIDENCE):
             continue
-        # Any text near the name of a lone record might be its subject.
-        if context.fields[field].kind == "texts" and len(column.rows) < 3 and score < _SURE:
+        taken = [it.column for it in fields.values()]
+        if all(offer.column.overlap(column) <= 0.3 for column in taken):
+            own = offer.column.without([name, *taken])
+            fields[surest] = replace(offer, column=_fitting(own, context.fields[surest].kind))
             continue
-        if (confidence := _confidence(scores, field)) >= LEAST_CONFIDENCE:
-            fields[field] = Named(_fitting(column, context.fields[field].kind), confidence)
+        free = [it for it in rivals[surest] if all(it[0].overlap(column) <= 0.3 for column in taken)]
+        if other := _best(context.fields[surest], free, context):
+            offers[surest] = other
     return fields
 
 
-def _trails(column: CellColumn, series: CellColumn) -> bool:
-    return all(cells[0] in series.rows.get(row, ())[1:] for row, cells in column.rows.items())
+def _is_minor(field: Field) -> bool:
+    return field.kind in ("prose", "texts", "language", "availability", "currency")
 
 
 def _repeats(column: CellColumn, name: CellColumn) -> bool:
@@ -168,24 +190,6 @@ def _repeats(column: CellColumn, name: CellColumn) -> bool:
         row in name.rows and cells[0].value in name.rows[row][0].value for row, cells in column.rows.items()
     )
     return same > len(column.rows) * 0.6
-
-
-def distance(column: CellColumn, name: CellColumn) -> float:
-    """The usual number of characters between the name and this column. What precedes it seems farther."""
-    gaps = sorted(
-        0
-        if cells[0].node.tag == "meta"
-        else max(cells[0].start - own[0].end, 2 * (own[0].start - cells[-1].end), 0)
-        for row, cells in column.rows.items()
-        if (own := name.rows.get(row))
-    )
-    return gaps[len(gaps) // 2] if gaps else 1000
-
-
-def _nearness(gap: float, creator: bool, detail: bool) -> float:
-    """A record's fields keep together, and its creator stands next to its name."""
-    bonus = (1.5 if detail else 1.0) * (creator and gap <= 30)
-    return bonus + (0.4 - (0.7 if creator else 0.45) * log(1 + gap / 100) if detail else -gap / 1000)
 
 
 def _fitting(column: CellColumn, kind: str) -> CellColumn:

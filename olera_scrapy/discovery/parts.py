@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 # The first is what templates set between fields. The others stand inside values as often.
-DIVIDER = re.compile(r"\s[/–—·-]\s|[|~•／]|\s\s+|\sby\s")
+DIVIDER = re.compile(r"\. [–-]\s|\s[/–—·-]\s|[|~•／]|\s\s+|\sby\s")
 _BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
 _COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
 _BEFORE_DATE = re.compile(r"\s\[?(?:c|©|cop\.|in|on)? ?$")
 _QUOTED = re.compile(r"(?<=[,.:] )[\"“„«]([^\n]{2,300}?)[,.]?[\"”“»](?!\w)")
+_LAST_ASIDE = re.compile(r"(?:[(\[][^()\[\]]{1,80}[)\]]|,? (?:et\.? al|u\. ?a)\b)\.?$")
 _MOST_GAPS = 8
 
 Part = tuple[str, int, int]
@@ -41,9 +42,11 @@ def parts(text: str, start: int, end: int, reach: int, values: Sequence[int]) ->
     if quoted := _QUOTED.search(text, start + 1, end):
         yield "part before quotes", start, quoted.start()
         yield "part in quotes", *quoted.span(1)
-    if brackets and text[end - 1] in ")]":
-        yield "clause before last bracket", start, brackets[-1][0]
-    if "by" in by_sign:
+    if aside := _LAST_ASIDE.search(text, start + 1, end):
+        yield "clause before aside", start, aside.start()
+    if text.startswith("by ", start):
+        yield "part after by", start + 3, min((at for at, _ in dividers + brackets), default=end)
+    elif "by" in by_sign:
         left = by_sign["by"][-1][1]
         yield "part after by", left, min((at for at, _ in dividers + brackets if at > left), default=end)
     if dividers:

@@ -1,7 +1,7 @@
 """Repetition within a page: the ways to cut it into records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -45,7 +45,7 @@ def whole_page(sheet: PageSheet) -> Region:
 
 
 def segmentations(sheets: Sequence[PageSheet], limit: int) -> list[list[Region]]:
-    """The most promising ways to cut all the pages alike."""
+    """The most promising ways to cut all the pages alike. If all cut one stretch, some others too."""
     paths: dict[tuple[int, str], int] = {}
     by_anchor: dict[Hashable, list[Region]] = defaultdict(list)
     promise: dict[Hashable, float] = defaultdict(float)
@@ -55,12 +55,27 @@ def segmentations(sheets: Sequence[PageSheet], limit: int) -> list[list[Region]]
             for rotation, (regions, worth) in enumerate(cutter.cuts(anchors)):
                 by_anchor[key, rotation] += regions
                 promise[key, rotation] += worth
+    ranked = [by_anchor[key] for key in sorted(promise, key=lambda key: -promise[key]) if promise[key]]
+    best = _distinct(ranked, limit)
+    if len(best) < limit or not all(_overlap(regions, best[0]) for regions in best):
+        return best
+    # A long menu can be cut in so many ways that the results get no turn.
+    return best + _distinct((regions for regions in ranked if not _overlap(regions, best[0])), limit // 2)
+
+
+def _distinct(cuts: Iterable[list[Region]], limit: int) -> list[list[Region]]:
     distinct: dict[Hashable, list[Region]] = {}
-    for key in sorted(promise, key=lambda key: -promise[key]):
-        if len(distinct) == limit or not promise[key]:
+    for regions in cuts:
+        distinct.setdefault(tuple((region.text, region.sheet) for region in regions), regions)
+        if len(distinct) == limit:
             break
-        distinct.setdefault(tuple((region.text, region.sheet) for region in by_anchor[key]), by_anchor[key])
     return list(distinct.values())
+
+
+def _overlap(one: Sequence[Region], other: Sequence[Region]) -> bool:
+    """Whether the stretches that two cuts take of the first one's first page meet."""
+    own, theirs = ([it.text for it in cut if it.sheet is one[0].sheet] for cut in (one, other))
+    return bool(theirs) and own[0].start < theirs[-1].stop and theirs[0].start < own[-1].stop
 
 
 def _anchor_groups(sheet: PageSheet, paths: dict[tuple[int, str], int]) -> dict[Hashable, list[Node]]:

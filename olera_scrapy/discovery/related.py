@@ -19,7 +19,7 @@ _LONGEST_ITEM = 3000
 def is_in_list(sheet: PageSheet, cell: PageCell, items: dict[Node, frozenset[Node]]) -> bool:
     """`items` keeps the answer for each parent that has been looked at."""
     for node in cell.inner.lineage(8):
-        if _is_named_list(sheet, node):
+        if is_named_list(sheet, node):
             return True
         if node.parent is not None:
             if node.parent not in items:
@@ -29,7 +29,7 @@ def is_in_list(sheet: PageSheet, cell: PageCell, items: dict[Node, frozenset[Nod
     return False
 
 
-def _is_named_list(sheet: PageSheet, node: Node) -> bool:
+def is_named_list(sheet: PageSheet, node: Node) -> bool:
     """Its class or id says so, and it is no wrapper of the whole page or of its heading."""
     names = f"{node.attributes.get('class', '')} {node.attributes.get('id', '')}"
     if not _LIST_NAME.search(names) or node.end - node.start > 0.6 * len(sheet.layout.text):

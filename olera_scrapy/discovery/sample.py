@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import fmean
 
 from olera_scrapy.discovery.cells import PageCell, PageSheet
-from olera_scrapy.discovery.clues import clues
+from olera_scrapy.discovery.clues import Clue, clues
 from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.layout import Node
 from olera_scrapy.discovery.markup import Markup
+from olera_scrapy.discovery.models import Models
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.related import is_in_list
 from olera_scrapy.discovery.shapes import shape_of
@@ -20,7 +20,7 @@ from olera_scrapy.domain import Field
 from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.text import folded_words
 
-_SIZE = 20
+_SIZE = 16
 _CLUES_READ = 8
 
 
@@ -38,7 +38,8 @@ class SurveyContext:
     queries: Mapping[PageSheet, frozenset[str]]
     listed: frozenset[str]
     """The `value_key` of the name of each list record that led to one of the pages."""
-    clues: dict[PageCell, dict[str, float]] = field(default_factory=dict)
+    models: Models
+    clues: dict[PageCell, dict[Clue, float]] = field(default_factory=dict)
     """Kept, because many columns share a cell."""
     items: dict[Node, frozenset[Node]] = field(default_factory=dict)
     """Likewise, each element's children that are the items of a list."""
@@ -49,13 +50,13 @@ class ColumnSample:
         self, column: CellColumn, regions: Sequence[Region], context: SurveyContext, *, detail: bool
     ):
         self.column, self.context, self.detail = column, context, detail
-        self._records = [(regions[row], cells) for row, cells in list(column.rows.items())[:_SIZE]]
-        self.rows = [(region, cells[0]) for region, cells in self._records]
-        self.cells = [cell for _, cells in self._records for cell in cells[:6]]
+        self.regions = regions
+        self.records = [(regions[row], cells) for row, cells in list(column.rows.items())[:_SIZE]]
+        self.rows = [(region, cells[0]) for region, cells in self.records]
+        self.cells = [cell for _, cells in self.records for cell in cells[:6]]
         self.first = self.cells[0]
         self.fill = len(column.rows) / len(regions)
-        self.length = fmean(len(cell.value) for cell in self.cells)
-        self.is_address = self.first.cut in ("@href", "@src", "@data-src")
+        self.length = sum([len(cell.value) for cell in self.cells]) / len(self.cells)
         distinct = len({cell.value for _, cell in self.rows})
         self.variety = distinct / len(self.rows)
         self.is_constant = distinct == 1 < len(self.rows)
@@ -72,19 +73,26 @@ class ColumnSample:
         return len([cell for _, cell in self.rows if test(cell)]) / len(self.rows)
 
     def average(self, measure: Callable[[Region, PageCell], float]) -> float:
-        return fmean(measure(region, cell) for region, cell in self.rows)
+        return sum([measure(region, cell) for region, cell in self.rows]) / len(self.rows)
 
     @cached_property
-    def clues(self) -> dict[str, float]:
-        """For each field, the mean weight of the labels, markup, classes and links that suggest it."""
-        total: dict[str, float] = {}
+    def clues(self) -> dict[Clue, float]:
+        """The mean sureness of each label, markup, class and link that suggests a field."""
+        total: dict[Clue, float] = {}
         kept, rows = self.context.clues, self.rows[:_CLUES_READ]
-        for _, cell in rows:
+        for region, cell in rows:
             if cell not in kept:
                 kept[cell] = clues(cell, self.context.words)
-            for name, weight in kept[cell].items():
-                total[name] = total.get(name, 0) + weight / len(rows)
+                if not cell.caption and (over := region.sheet.label_over(cell)) and over.match:
+                    kept[cell]["line's label", over.match.name] = over.match.score**3
+            for clue, sureness in kept[cell].items():
+                total[clue] = total.get(clue, 0) + sureness / len(rows)
         return total
+
+    @cached_property
+    def suggested(self) -> set[str]:
+        """The fields for which anything but its shape speaks."""
+        return {*(name for _, name in self.clues), *self.stored, *self.stated, *self.hinted}
 
     @cached_property
     def otherwise_labelled(self) -> float:
@@ -108,14 +116,14 @@ class ColumnSample:
 
     def _found_in(self, source: Callable[[Region], Known]) -> dict[str, float]:
         shares: dict[str, float] = {}
-        for region, cells in self._records:
+        for region, cells in self.records:
             seen = [source(region).fields_of(cell.value) for cell in cells]
             # A list may have named only the first of several people.
             if seen[0] and all(person_likeness(cell.value) >= 0.5 for cell in cells[1:]):
                 seen = [names for names in seen if names]
             for names in seen:
                 for name in names:
-                    shares[name] = shares.get(name, 0) + 1 / len(seen) / len(self._records)
+                    shares[name] = shares.get(name, 0) + 1 / len(seen) / len(self.records)
         return shares
 
     @cached_property
@@ -140,7 +148,7 @@ class ColumnSample:
 
     @cached_property
     def personal(self) -> float:
-        return fmean(person_likeness(cell.value) for _, cell in self.rows)
+        return self.average(lambda _, cell: person_likeness(cell.value))
 
     @cached_property
     def hinted(self) -> dict[str, float]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.names import FUNCTION_WORDS, person_likeness
-from olera_scrapy.domain.prices import CURRENCY, CURRENCY_SIGNS
+from olera_scrapy.domain.prices import CURRENCY, CURRENCY_SIGNS, parse_price
 from olera_scrapy.domain.text import has_letters
 
 _CENTS = r"(?:[.,](?:\d{1,2}|-))?(?!\d)"
@@ -25,6 +25,7 @@ _DATES = (
     _YEAR,
 )
 _PRICES = (
+    r"(?<![\d.,])\d{1,3}€\d\d(?![\d.,]?\d)",
     # Neither "$5 200 pages" nor "1999 $5" has a price of four digits.
     rf"{CURRENCY}\s{{0,2}}(?:{_SPACED_AMOUNT}(?! ?[^\W\d])|{_AMOUNT})",
     rf"(?!{_YEAR}\s+{CURRENCY} ?\d)(?:{_SPACED_AMOUNT}|{_AMOUNT})\s{{0,2}}{CURRENCY}(?!\d)",
@@ -61,6 +62,11 @@ def find_values(text: str, start: int, end: int) -> Iterator[tuple[str, int, int
 @lru_cache(1024)
 def _is_month(word: str) -> bool:
     return parse_date(f"{word} 2000") != "2000"
+
+
+@lru_cache(4096)
+def amount_of(price: str) -> float:
+    return float(parse_price(price) or 0)
 
 
 def isbn_in_link(link: str) -> str | None:

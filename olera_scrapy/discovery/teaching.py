@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from statistics import mode
+from statistics import median, mode
 
 from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.known import Known, values_key
@@ -102,6 +102,7 @@ class _Teacher:
         regions = [*(table.regions[row] for row in table.rows), *table.unread]
         # On a detail page the wrapper aligns only what surrounds the values.
         self._size = sum(len(region.nodes) for region in regions) // (3 if table.detail else 1)
+        self._usual_size = median(len(region.nodes) for region in regions)
         self._work_left = _WORK
         self._ranked = sorted(table.rows, key=lambda row: self._merit(row, known), reverse=True)
 
@@ -120,7 +121,9 @@ class _Teacher:
             for field, named in self._table.fields.items()
             if row in named.column.rows
         )
-        return len(record) - odd, telling, repeated, alone, bool(known.find(record))
+        # Nor would the others be like one that has a large part of its own, such as a box of further editions.
+        is_large = len(self._table.regions[row].nodes) > 1.4 * self._usual_size + 10
+        return len(record) - odd - 3 * is_large, telling, repeated, alone, bool(known.find(record))
 
     def _weight(self, name: str) -> float:
         return weight_of(self._domain.fields[name]) if name in self._domain.fields else 1.0

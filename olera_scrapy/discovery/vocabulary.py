@@ -40,6 +40,7 @@ class FieldWords:
         self._nouns = {label_words(noun) for noun in domain.nouns}
         self._long_nouns = tuple(noun[0] for noun in self._nouns if len(noun) == 1 and len(noun[0]) >= 8)
         self._types = {name.lower() for name in domain.types} | _GENERAL_TYPES
+        self.takes_any_goods = "Product" in domain.types
         self.exact = lru_cache(8192)(self._exact)
         self.in_code = lru_cache(8192)(self._in_code)
         self.hinted = lru_cache(8192)(self._hinted)

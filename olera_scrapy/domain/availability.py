@@ -13,16 +13,17 @@ _PATTERNS = {
         |vorbestell|noch nicht erschienen|precommande|a paraitre|preventa|pre-venda|preordin|prenota
         |предзаказ|预售|預購|予約""",
     OUT_OF_STOCK: r"""out[ _-]?of[ _-]?(stock|print)|sold ?out|unavailable|discontinued|back-? ?order
-        |\b(not|no longer) (currently )?(in stock|available)|\bno (stock|copies)|^(no|false|0|n|nein|non)$
+        |\b(not|no longer) (currently )?(in stock|available)|\bno (stock|copies)
         |(?<![\d.,])0 (available|in stock|left|copies)|(stock|available): ?(0|no)\b
         |nicht (mehr )?(lieferbar|verfugbar|auf lager|vorratig)|vergriffen|ausverkauft
         |epuise|rupture|indisponi|\b(non|no|nao|pas|plus) (esta |e )?disponi|agotado|sin (stock|existencias)
         |descatalogado|esaurito|fuori catalogo|esgotado|uitverkocht|niet (meer )?(op voorraad|leverbaar)
         |niedostepny|нет в (наличии|продаже)|缺货|缺貨|无货|售完|絕版|品切|在庫切れ|在庫なし|絶版|품절""",
     IN_STOCK: r"""in[ _-]?stock|available|limitedavailability|\bships|\bdispatched|\d left\b
-        |^(yes|true|y|ja|oui|si|[1-9]\d*)$|lieferbar|verfugbar|auf lager|vorratig|en stock|disponi|em estoque
+        |lieferbar|verfugbar|auf lager|vorratig|en stock|disponi|em estoque
         |op voorraad|leverbaar|dostepny|в наличии|有货|現貨|现货|在庫あり""",
 }
+_ANSWERS = {OUT_OF_STOCK: "no|false|0|n|nein|non", IN_STOCK: r"yes|true|y|ja|oui|si|[1-9]\d*"}
 
 
 @lru_cache(maxsize=512)
@@ -32,4 +33,9 @@ def parse_availability(text: str) -> str:
     for state, pattern in _PATTERNS.items():
         if re.search(re.sub(r"\n *", "", pattern), folded):
             return state
-    return text
+    return next((state for state, answer in _ANSWERS.items() if re.fullmatch(answer, folded)), text)
+
+
+def speaks_of_stock(text: str) -> bool:
+    """Whether it tells an availability by itself. A bare yes, no or number may answer any question."""
+    return parse_availability(text) in _PATTERNS and not re.fullmatch("|".join(_ANSWERS.values()), fold(text))

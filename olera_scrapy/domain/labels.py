@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from olera_scrapy.domain.model import Domain
+from olera_scrapy.domain.model import Domain, load_domain
 from olera_scrapy.domain.text import fold, without_entities
 
 KEYWORD = "keyword"
@@ -178,3 +178,13 @@ class LabelMatcher:
             fields = self.domain.concepts[name].fields
             return Match(fields[0], 0.9) if len(fields) == 1 else None
         return match
+
+
+def is_usual_label(text: str) -> bool:
+    """For code that has no domain at hand: whether the default one knows it as a field's label."""
+    return label_words(text) in _usual_labels()
+
+
+@cache
+def _usual_labels() -> set[Words]:
+    return {label_words(label) for field in load_domain().fields.values() for label in field.labels} - {()}

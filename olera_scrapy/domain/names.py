@@ -72,6 +72,7 @@ _ASIDE = re.compile(r"[(\[（【][^()\[\]（）【】]{0,40}[)\]）】]|,? et\.?
 _FAMILY_ENDING = re.compile(
     r"[А-ЯЁ][а-яё]{2,}(?:[оеё]ва?|ина?|енко|ович)|[A-Z]\w{2,}(?:[sc]ki|ová|escu|enko|ovi[cć]h?)"
 )
+_FILED = re.compile(r"(?:\w{2,3} )?([^\W\d])[\w'’-]+, ([^\W\d])(?!\w* \d)")
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
@@ -112,3 +113,9 @@ def _likeness(name: str) -> float:
     else:
         likeness = 0.5 if len(spelt) == 2 or "," in name else 0.3
     return likeness * (0.5 if sum(token.islower() for token in spelt) * 2 >= len(spelt) else 1.0)
+
+
+def is_filed(text: str) -> bool:
+    """It begins as a catalogue files a person: "Austen, Jane"."""
+    found = _FILED.match(text)
+    return bool(found and found[1].isupper() and found[2].isupper())

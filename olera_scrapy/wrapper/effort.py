@@ -11,7 +11,7 @@ from typing import ParamSpec, TypeVar
 
 from olera_scrapy.errors import LearnError
 
-STEPS = 4_000_000
+STEPS = 3_200_000
 """Large pages get more: one step for every two characters."""
 _FOR_REFINING = 1_200_000
 

@@ -26,6 +26,7 @@ from olera_scrapy.wrapper.symbols import (
     semantic,
 )
 
+_NUMERIC = ("number", "price")
 _NOTHING = Symbol("<>")
 
 
@@ -37,8 +38,17 @@ def _affinity(ours: frozenset[str], theirs: frozenset[str]) -> int:
         return 1 if is_former(ours, theirs) else 5
     if differ(ours, theirs):
         return -4 if name_words(ours) & name_words(theirs) else -7
+    if _links_differ(ours, theirs):
+        return -6
+    if semantic(ours) - theirs and semantic(theirs) - ours and len(semantic(ours)) <= 3:
+        return -3  # As "fact author" and "fact year": what they share says only that both are lines.
     weights = {mark: 3 if is_semantic(mark) else 1 for mark in ours}
     return 8 * sum(weights[mark] for mark in ours & theirs) // sum(weights.values()) - 3
+
+
+def _links_differ(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    one, other = ({it for it in side if it.startswith("href")} for side in (ours, theirs))
+    return bool(one and other) and ours.isdisjoint(theirs)
 
 
 def same_label(ours: str, theirs: str) -> bool:
@@ -57,6 +67,8 @@ def _text_score(column: Column, symbol: Symbol) -> int:
     if (symbol.kind == "sign") != (column.kind == "sign"):
         return 4
     agrees = 1 if not column.kind else 2 if column.kind == symbol.kind else -1
+    if column.kind and (column.kind in _NUMERIC) != (symbol.kind in _NUMERIC):
+        agrees = -4
     return (6 if column.text or symbol.marks else 8) + agrees
 
 

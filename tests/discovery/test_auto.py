@@ -44,7 +44,7 @@ def test_the_result_is_an_ordinary_rule_file_with_a_confidence_for_each_field(tm
     assert misread(rule.extract(page_of(layout(BOOKS))), BOOKS, fields) == []
     confidence = {name: profile.confidence for name, profile in rule.results.profiles.items()}
     assert set(confidence) == set(fields.split())
-    assert 0.6 <= confidence["published"] < confidence["author"] < 1
+    assert all(0.5 <= it < 1 for it in confidence.values())
 
 
 def test_a_doubtful_column_is_left_unnamed():

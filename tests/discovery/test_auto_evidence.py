@@ -4,6 +4,7 @@ from html import escape
 
 import pytest
 
+from olera_scrapy import Page, learn
 from olera_scrapy.discovery import discover, teaching
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.shapes import find_values, shape_of
@@ -328,3 +329,85 @@ def test_a_large_list_is_taught_at_most_twice(monkeypatch):
     page = page_of(LISTS["cards"][0](stock))
     assert misread(discover([page], DOMAIN).extract(page), stock, "title author") == []
     assert len(calls) <= 2
+
+
+@pytest.mark.parametrize("box", ["<aside>{}</aside>", '<div id="left">{}</div>'])
+def test_a_sidebar_many_times_the_size_of_the_results_does_not_drown_them(box):
+    layout, fields = LISTS["cards"]
+    shelves = (
+        f'<p class="k{n % 23}"><a href="/shelf/{n}">Shelf {n}</a> <i>browse everything on this shelf</i></p>'
+        for n in range(900)
+    )
+    page = page_of(box.format("".join(shelves)) + layout(BOOKS[:8]))
+    assert misread(discover([page], DOMAIN).extract(page), BOOKS[:8], fields) == []
+
+
+def test_results_inside_a_menu_that_was_never_closed_are_found():
+    layout, fields = LISTS["cards"]
+    page = page_of(f"<aside><a href=/>Back</a>{layout(BOOKS[:8])}")
+    assert misread(discover([page], DOMAIN).extract(page), BOOKS[:8], fields) == []
+
+
+@pytest.mark.parametrize("style", ["hit star", "pick"])
+def test_a_featured_first_record_is_read_with_the_others(style):
+    def page(first, *books):
+        star = (
+            f'<li class="{style}"><h2><a href="/item/{first.number}">{first.name}</a></h2><p>by {first.credit()}</p>'
+            f"<p>A tale that nobody can put down.</p><strong>${first.price}</strong></li>"
+        )
+        others = (
+            f'<li class="hit"><h3><a href="/item/{b.number}">{b.name}</a></h3><p>by {b.credit()}</p><b>${b.price}</b>'
+            for b in books
+        )
+        return page_of(f"<ul>{star}{''.join(others)}</ul>")
+
+    extractor = discover([page(*BOOKS[:10])], DOMAIN)
+    assert misread(extractor.extract(page(*BOOKS[12:22])), BOOKS[12:22], "title author price") == []
+
+
+@pytest.mark.parametrize(
+    "price",
+    [
+        "${}<sup>{}</sup>",
+        "<span>$</span><span>{}</span><span class=cents>{}</span>",
+        "<i>$</i><b>{}</b><small>.{}</small>",
+    ],
+)
+def test_a_price_that_is_split_over_elements_is_read_whole(price):
+    layout = each(lambda b: f"<li><h3>{b.name}</h3><p>by {b.credit()}<p>{price.format(*b.price.split('.'))}")
+    extractor = discover([page_of(layout(BOOKS[:12]))], DOMAIN)
+    assert misread(extractor.extract(page_of(layout(BOOKS[12:]))), BOOKS[12:], "title author price") == []
+
+
+def test_a_featured_box_that_is_taught_afterwards_adds_to_the_list():
+    def page(first, *books):
+        box = f'<div class="pick"><h2>{first.name}</h2><i>{first.credit()}</i><em>${first.price}</em></div>'
+        return page_of(box + LISTS["cards"][0](books))
+
+    taught, first = page(*BOOKS[:10]), BOOKS[0]
+    example = {"title": first.title, "author": first.authors[0], "price": f"${first.price}"}
+    rule = learn([taught], example, base=learn([taught]))
+    assert misread(rule.extract(page(*BOOKS[12:22])), BOOKS[12:22], "title price") == []
+
+
+@pytest.mark.parametrize(("row", "state"), [("Gift wrap: no", None), ("In stock: no", "no")])
+def test_a_bare_no_tells_of_stock_only_under_that_label(row, state):
+    page = Page(
+        '<title>Oak stool | Shop</title><meta http-equiv="cleartype" content="no"><h1>Oak stool</h1>'
+        f"<p class=price>€ 20,00</p><p>{row}</p><button>Add to cart</button>"
+    )
+    (record,) = learn([page], domain="products").extract(page)
+    assert record.get("availability") == state
+
+
+def test_a_record_with_a_large_part_of_its_own_is_not_the_first_example():
+    editions = "".join(f"<div><img src=/e{n}.png><div><span>Edition {n}</span></div></div>" for n in range(9))
+    layout = each(
+        lambda b: (
+            f"<li><h3>{b.name}</h3><p>by {b.credit()}</p>{f'<div>{editions}</div>' * (len(b.authors) > 1)}"
+            f"<b>${b.price}</b></li>"
+        )
+    )
+    known = Known([], DOMAIN)
+    table = survey([page_of(layout(BOOKS[:12]))], DOMAIN, known)
+    assert len(BOOKS[teaching.teach(table, DOMAIN, known, single=False).examples[0]].authors) == 1

@@ -296,6 +296,14 @@ def test_a_missing_field_is_absent_and_shifts_no_other(item, optional):
     ]
 
 
+def test_a_banner_between_records_does_not_end_the_list():
+    banner = "<li class=banner>" + "<div><a href=/sale><img src=/s.png><b>Sale</b></a></div>" * 30
+    last = "".join(f"<li class=hit><h3>{b.name}</h3><p>ISBN: {b.isbn}</p></li>" for b in BOOKS[12:14])
+    page = page_of(f"<ul>{''.join(map(card, BOOKS[:12]))}{banner}{last}</ul>")
+    extractor = taught([page], record(BOOKS[0], "title isbn"))
+    assert extractor.extract(page) == [record(it, "title isbn") for it in BOOKS[:14]]
+
+
 def test_adverts_and_related_books_are_left_out():
     def page(books, advert=""):
         related = "".join(map(card, BOOKS[-3:]))

@@ -60,6 +60,12 @@ def command(
         str | None, typer.Option(metavar="NAME", help="The scheme for an enclosed block. [default: text-tag]")
     ] = None,
     domain: DomainName = None,
+    explain: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD", help="With no example, show the evidence for this field. May be repeated."
+        ),
+    ] = None,
 ) -> None:
     """Learn a rule file from pages, with one example record or none."""
     from olera_scrapy.discovery.learning import learn
@@ -78,6 +84,9 @@ def command(
     if improve and base is None:
         raise InputError(f"{output} has no rule for detail pages yet. Leave out --improve.")
     domain = domain or (old.domain if old else "books")
+    _check_explainable(
+        explain or [], load_domain(domain), is_taught=bool(values or improve or enclose or first or last)
+    )
     loaded = load_pages(pages, url)
     block = _block(loaded[0], enclose, first, last)
     single = True if detail and single is None else single
@@ -120,6 +129,8 @@ def command(
         _warn_of_names(rule, list(values), load_domain(domain))
     else:
         typer.echo(f"No slot has a name yet. See them, and name them, with: olera show {output} PAGE...")
+    if explain:
+        _explain(explain, new, loaded, load_domain(domain), single)
     typer.echo(f"Wrote {output}.")
     if not rule.start:
         typer.echo("It has no start URL, so it can extract but not crawl. Give --url or --start.")
@@ -180,4 +191,44 @@ def _report(extractor: RecordExtractor, records: list[Record], pages: int) -> No
     for name in extractor.fields:
         values = [record[name] for record in records if name in record]
         shown = f", such as {values[-1]!r}" if values else ""
-        typer.echo(f"  {name:{width}}  in {len(values):,}{shown[:80]}{'...' * (len(shown) > 80)}")
+        profile = extractor.profiles.get(name)
+        sure = f" (confidence {profile.confidence:.2f})" if profile and profile.confidence else ""
+        typer.echo(f"  {name:{width}}  in {len(values):,}{shown[:80]}{'...' * (len(shown) > 80)}{sure}")
+
+
+def _check_explainable(fields: list[str], domain: Domain, *, is_taught: bool) -> None:
+    if fields and is_taught:
+        raise InputError("--explain is for a rule that is learned with no example. Leave it out.")
+    weighed = [it.name for it in domain.fields.values() if it.kind not in ("url", "image")]
+    if unknown := [name for name in fields if name not in weighed]:
+        raise InputError(
+            f"--explain {unknown[0]!r} names no field that is weighed. Give one of: {', '.join(weighed)}."
+        )
+
+
+def _explain(fields: list[str], rule: Rule, pages: list[Page], domain: Domain, single: bool | None) -> None:
+    from olera_scrapy.discovery.explanation import candidates
+    from olera_scrapy.wrapper import parts_of
+    from olera_scrapy.wrapper.paths.path import path_text
+
+    signatures, groups = parts_of(rule.results)
+    try:
+        found = candidates(pages, domain, fields, single)
+    except LearnError:
+        found = {}
+    for name in fields:
+        sources = ["the visible text"] * (name in signatures.fields) + [
+            f"embedded data at {path_text(group.records + group.fields[name].paths[0])}"
+            for group in groups
+            if name in group.fields
+        ]
+        typer.echo(
+            f"{name} is read from {', or else '.join(sources)}." if sources else f"{name} is not read."
+        )
+        for it in found.get(name, ()):
+            typer.echo(f"  {it.chance:4.0%}  {', '.join(repr(value[:40]) for value in it.values[:3])}")
+            for feature, weight in it.evidence:
+                if abs(weight) >= 0.1:
+                    typer.echo(f"      {weight:+5.1f}  {feature}")
+        if not found.get(name):
+            typer.echo("  Nothing in the visible text can be it.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from olera_scrapy.discovery.embedded.contest import Choice, Pairs, Visible, contest
 from olera_scrapy.discovery.embedded.reading import CONFIRMED, Finding, Reading, is_telling
 from olera_scrapy.discovery.known import agree
-from olera_scrapy.domain import Domain, Field, Record
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.availability import OUT_OF_STOCK
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import field_of_kind
@@ -68,12 +68,7 @@ def choose(reading: Reading, visible: Visible | None, single: bool | None) -> Ch
         return _for_one(reading, None) if single else _for_list(reading, None)
     if not single and any(_outweighs(reading, it, visible) for it in filter(reading.is_own, reading.lists)):
         return _for_list(reading, None)
-    kept = {
-        name: confidence
-        for name, confidence in visible.confidence.items()
-        if not _is_the_pages(reading, reading.domain.fields[name], visible)
-    }
-    return (_for_one if visible.single else _for_list)(reading, replace(visible, confidence=kept))
+    return (_for_one if visible.single else _for_list)(reading, visible)
 
 
 def stated_records(page: Page, domain: Domain, like: RecordExtractor) -> list[Record]:
@@ -82,22 +77,6 @@ def stated_records(page: Page, domain: Domain, like: RecordExtractor) -> list[Re
     choice = choose(Reading([page], domain, scripts=isinstance(like, PathExtractor)), None, None)
     is_alike = choice.leads and choice.paths[0].single == like.single
     return PathExtractor(choice.paths).extract(page) if is_alike else []
-
-
-def _is_the_pages(reading: Reading, field: Field, visible: Visible) -> bool:
-    """A blog shows who posted the page, and when."""
-    firsts = [
-        (page, value)
-        for page, own in visible.records.items()
-        for record in own
-        for value in as_list(record.get(field.name))[:1]
-    ]
-    taken = sum(
-        reading.own_words[page].include(field, value)
-        and not reading.shown[page].is_labelled(field.name, value)
-        for page, value in firsts
-    )
-    return 2 * taken > len(firsts)
 
 
 def _outweighs(reading: Reading, finding: Finding, visible: Visible) -> bool:

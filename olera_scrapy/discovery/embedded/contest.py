@@ -128,9 +128,17 @@ def _belief_in_text(reading: Reading, field: Field, confidence: float, pairs: Pa
     """The record's own labelled value beats the data. But "Price:" may stand before the list price."""
     if field.kind == "code" and _includes(field, pairs):
         return 0.0  # It is the same code, with a word beside it.
+    if field.role == "name" and all(_is_padded(field.name, *records) for _, *records in pairs):
+        return 1.0
     firsts = ((page, as_list(seen[field.name])[0]) for page, seen, _ in pairs if field.kind != "price")
     labelled = sum(reading.shown[page].is_labelled(field.name, value) for page, value in firsts)
     return 1.0 if 2 * labelled > len(pairs) else min(confidence, _UNLABELLED)
+
+
+def _is_padded(name: str, seen: Record, stated: Record) -> bool:
+    """The data's name goes on with what the text shows as other fields."""
+    extra = set(values_key(stated[name]).split()) - set(values_key(seen[name]).split())
+    return bool(extra) and extra <= {word for value in seen.values() for word in values_key(value).split()}
 
 
 def _is_in_other_currency(

@@ -28,7 +28,7 @@ class OwnWords:
         self._dates = {parse_date(text) for text in texts if text[:4].isdigit()} - {None}
 
     def include(self, field: Field, value: str) -> bool:
-        if field.role == "name" or field.kind not in _KINDS:
+        if field.role == "name" or field.kind not in _KINDS or not self._names:
             return False
         return parse_date(value) in self._dates if field.kind == "date" else value_key(value) in self._names
 

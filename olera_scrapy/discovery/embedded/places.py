@@ -197,13 +197,17 @@ def _key_ranks(domain: Domain) -> dict[str, tuple[str, int]]:
     for field in domain.fields.values():
         keys = field.keys or (() if field.kind in _UNKEYED_KINDS else (field.name, *field.markup))
         for rank, key in enumerate(keys):
-            ranks.setdefault("".join(label_words(key)), (field.name, rank))
+            ranks.setdefault(_letters(key), (field.name, rank))
     return ranks
+
+
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalnum, key.lower()))
 
 
 def _field_of(key: str, ranks: Mapping[str, tuple[str, int]], domain: Domain) -> tuple[str, int] | None:
     """ "data-product-sku" and "page.productSku" are "sku" too."""
-    bare = "".join(filter(str.isalnum, key.rpartition(".")[2].removeprefix("data-")[:60].lower()))
+    bare = _letters(key.rpartition(".")[2].removeprefix("data-")[:60])
     return ranks.get(bare) or ranks.get(bare.removeprefix(domain.singular.lower()))
 
 

@@ -15,7 +15,7 @@ from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.extract.offers import Extent, Offer, PriceColumns
 from olera_scrapy.wrapper.extract.slots import is_word
 from olera_scrapy.wrapper.scoring import Scorer, same_label
-from olera_scrapy.wrapper.signature import Column, Slot, rolled_end
+from olera_scrapy.wrapper.signature import Column, Slot, names_in, rolled_end
 from olera_scrapy.wrapper.symbols import (
     TEXT,
     Symbol,
@@ -24,12 +24,14 @@ from olera_scrapy.wrapper.symbols import (
     is_former,
     is_struck,
     name_words,
+    pieces,
     semantic,
 )
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
 _TITLES = tags("a h1 h2 h3 h4 h5 h6")
 _PARAGRAPHS = tags("p div")
+_FORCED = 5
 _INSERT = 1
 """Less than a space in the signature costs: sites add to a record far more often than they take away."""
 
@@ -122,10 +124,17 @@ class _Fitter:
         found = instance(scores, self.scorer.optional, at_start=self.at_start)
         whole = found is not None and sum(j is not None for j in found.pairs) == len(tokens)
         exact = found is not None
-        if found is None or not (whole or (not self.closed and found.score >= sum(self.scorer.best))):
+        # An instance may have paired unlike things, to fill a column that this record lacks.
+        forced = found is not None and any(
+            j is not None and scores.item(i, j) < self.scorer.best[i] - _FORCED
+            for i, j in enumerate(found.pairs)
+        )
+        if found is None or not (
+            (whole and not forced) or (not self.closed and found.score >= sum(self.scorer.best))
+        ):
             insert = [MAX if self.at_start else 0, *[_INSERT] * (len(self.columns) - 1), 0]
             nearest = align(scores, self.scorer.delete, insert)
-            exact = found is not None and found.score >= nearest.score and not self.closed
+            exact = found is not None and found.score >= nearest.score and (whole or not self.closed)
             found = found if found is not None and exact else nearest
         pairs = [j if j is None else tokens[j] for j in found.pairs]
         return self._balanced(self.scorer.kept_together(pairs, self.tree, self.scores)), exact
@@ -364,7 +373,7 @@ class _Fitter:
         for parent in self.scorer.nesting.ancestors(index):
             column, found = self.columns[parent], pairs[parent]
             if found is not None:
-                if not self.tree.holds(found, token) or differ(column.marks, self.symbols[found].marks):
+                if not self.tree.holds(found, token) or self._is_other(own, column, self.symbols[found]):
                     return False
                 between = (j for j in self.tree.ancestors(token) if j > found)
                 if parent != self.scorer.nesting.parents[index]:
@@ -382,6 +391,24 @@ class _Fitter:
         return not self.at_start or not any(
             j and self.symbols[j].token in BLOCK for j in self.tree.ancestors(token)
         )
+
+    def _is_other(self, value: Column, ours: Column, theirs: Symbol) -> bool:
+        """Whether the names or the link of the element around a text show it to be something else."""
+        if differ(ours.marks, theirs.marks):
+            return True
+        links = [{it for it in side if it.startswith("href")} for side in (ours.marks, theirs.marks)]
+        if all(links) and links[0].isdisjoint(links[1]):
+            return True
+        # Lines may share a class, and have another that is the field's own name.
+        for name in names_in((value,)):
+            naming = [
+                it for it in (*semantic(ours.marks), *links[0]) if name in pieces(it.rpartition("*=")[2])
+            ]
+            if naming and not any(name in it.lower() for it in theirs.marks):
+                return bool(semantic(theirs.marks) - ours.marks) or (
+                    not self.at_start and naming[0] in links[0]
+                )
+        return False
 
     def _lacks_lead(self, column: Column, token: int) -> bool:
         """Whether a bare paragraph lacks the word, such as "by", that led the value in every record."""

@@ -62,7 +62,7 @@ class BlockMatch:
                 reader.read(attribute_or_picture(content, slot.attribute), False, values)
             elif slot.drill or slot.split:
                 reader.read(content, True, values)
-            elif slot.name and (text := folded_text(content)):
+            elif slot.name and (text := folded_text(content)) and reader.admits(text):
                 values.append((slot.name, _unshortened(text, parts, start) if has_ellipsis(text) else text))
         return values
 
@@ -70,13 +70,15 @@ class BlockMatch:
 def _unshortened(text: str, parts: Sequence[str], place: int) -> str:
     """A text that the page cut short is often whole in an attribute nearby."""
     stem = before_ellipsis(text)
+    rest = text[len(stem) :].lstrip(" .…")
     nearby = sorted(
         range(max(1, place - 40) | 1, min(len(parts), place + 40), 2), key=lambda i: abs(i - place)
     )
     for name in ("title", "aria-label", "data-title", "alt"):
         for index in nearby if len(stem) >= 3 else ():
             whole = squeeze(attribute(parts[index], name)) if name in parts[index] else ""
-            if whole.startswith(stem) and len(whole) > len(stem):
+            # Dots in the middle of a text that the attribute does not end like are its own.
+            if whole.startswith(stem) and len(whole) > len(stem) and (len(rest) < 8 or whole.endswith(rest)):
                 return text if whole.startswith(text) else whole
     return text
 
@@ -118,7 +120,13 @@ class BlockReader:
         self._prices = PriceColumns(signature, self.scorer.nesting)
         self.vocabulary = TemplateWords(template)
         self._split = scheme_named(template.encoding).split
-        self._slots = {slot: SlotReader(slot) for column in signature for slot in column.slots}
+        # One page that shows "1984" does not prove that all titles are numbers.
+        kinds = ["" if template.single and it.kind == "number" else it.kind for it in signature]
+        self._slots = {
+            slot: SlotReader(slot, kind)
+            for it, kind in zip(signature, kinds, strict=True)
+            for slot in it.slots
+        }
         openers = self.scorer.nesting.openers
         self._strays = {column.token for column, at in zip(signature, openers, strict=True) if at < 0}
         self._memory = _KnownShapes(self.vocabulary)

@@ -24,7 +24,7 @@ PRICE = re.compile(
 )
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
 _NUMERIC = ("number", "price")
-_BARS = frozenset("|｜•")
+_BARS = frozenset({"|", "｜", "•", ". -", ". –"})
 _PARTING = _BARS | frozenset(",;·")
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
 FINE = 100
@@ -75,7 +75,9 @@ def _score(column: Column, symbol: Symbol) -> int:
         return 2  # A further word of a value must not outweigh the delimiter that ends it.
     marked = 0 if not column.marks else 1 if column.marks & symbol.marks else -1
     if column.kind != symbol.kind and {column.kind, symbol.kind} == {"number", "price"}:
-        return MATCH + marked - (4 if column.kind == "price" else 0)
+        return MATCH + marked - (4 if column.kind == "price" else 1)
+    if column.kind == symbol.kind == "price":
+        return MATCH + marked + 3
     return MATCH + marked - (2 if not column.kind else 0 if column.kind == symbol.kind else 7)
 
 
@@ -193,6 +195,13 @@ def _after_word(word: Column, symbols: Sequence[Symbol], used: set[int], otherwi
     return [] if word.label and ":" in tokens else otherwise
 
 
+def _is_of_kind(kind: str, text: str) -> bool:
+    """Words in the place of a number are something else: "Paperback" for "500 pages, Paperback"."""
+    return kind not in _NUMERIC or bool(
+        _DIGIT.search(text) or (kind == "price" and parse_price(text.strip()))
+    )
+
+
 def scheme_of(slot: Slot) -> Scheme:
     if slot.encoding == AUTO:
         return own_scheme(column.token for column in slot.drill if column.token)
@@ -202,8 +211,9 @@ def scheme_of(slot: Slot) -> Scheme:
 class SlotReader:
     """Turns what a slot covers into named values."""
 
-    def __init__(self, slot: Slot) -> None:
-        self.slot = slot
+    def __init__(self, slot: Slot, kind: str = "") -> None:
+        """`kind` is that of the slot's column."""
+        self.slot, self._kind = slot, kind
         self.scheme = scheme_of(slot) if slot.drill else None
         self.inner = [[SlotReader(inner) for inner in column.slots] for column in slot.drill]
         self._separator = re.compile("|".join(map(word_pattern, slot.split))) if slot.split else None
@@ -232,12 +242,11 @@ class SlotReader:
                         for reader in readers:
                             reader.read(piece, markup and self.scheme.markup, values)
 
+    def admits(self, text: str) -> bool:
+        return _is_of_kind(self._kind, text)
+
     def fills(self, index: int, piece: str) -> bool:
-        """Words in the place of a number are something else: "Paperback" for "500 pages, Paperback"."""
-        kind = self.slot.drill[index].kind
-        return kind not in _NUMERIC or bool(
-            _DIGIT.search(piece) or (kind == "price" and parse_price(piece.strip()))
-        )
+        return _is_of_kind(self.slot.drill[index].kind, piece)
 
     def split(self, content: str, markup: bool) -> list[str]:
         assert self.scheme is not None

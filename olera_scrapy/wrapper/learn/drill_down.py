@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
+from olera_scrapy.domain.places import is_in_imprint_place
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.html.labels import COLONS
 from olera_scrapy.wrapper.alignment import align_many
@@ -15,6 +17,8 @@ from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
+_NAMES = ("title", "name")
+_AREAS = frozenset({". - ", ". – "})
 _REACH = 8
 _FARTHEST = 40
 """A word or sign that is more pieces than this from any value does not help to find one."""
@@ -35,11 +39,11 @@ def learn_drill(text: str, cuts: Sequence[Cut], samples: Sequence[str]) -> Signa
     columns: list[Column] = []
     edges = [0, *(edge for cut in cuts for edge in (cut.start, cut.end)), len(text)]
     for number, (start, end) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
-        between = list(_between(text, start, end, others))
+        between = _with_areas(list(_between(text, start, end, others)))
         if number == 0 and len(between) > _REACH:
-            between = [Column(), *between[-_REACH:]]
+            between = [Column(), *dropwhile(lambda it: not it.token, between[-_REACH:])]
         if number == len(cuts) and len(between) > _REACH:
-            between = [*between[:_REACH], Column()]
+            between = [*between[: _REACH - (not between[_REACH - 1].token)], Column()]
         columns += between
         if number < len(cuts):
             cut = cuts[number]
@@ -47,8 +51,27 @@ def learn_drill(text: str, cuts: Sequence[Cut], samples: Sequence[str]) -> Signa
     columns = [replace(it, marks=_unit_of(it.text.strip(), others)) for it in _apart(columns)]
     scheme = own_scheme(column.token for column in columns if column.token)
     signature = tuple(part for column in columns for part in _encoded(column, scheme))
+    if any(slot.name in _NAMES for it in signature for slot in it.slots) or _AREAS & {
+        it.token for it in signature
+    }:
+        # Where "Austen, Jane: Emma" is one piece short, it is not the name that is missing. An entry may lack any area.
+        signature = tuple(
+            replace(it, optional=True) if it.slots and it.slots[0].name not in _NAMES else it
+            for it in signature
+        )
     rows = [_symbols(scheme, sample, piece_marks(signature)) for sample in (text, *others)]
     return _generalised(signature, rows)
+
+
+def _with_areas(columns: list[Column]) -> list[Column]:
+    """Catalogues part the areas of an entry by a sign of two, which no value holds."""
+    joined: list[Column] = []
+    for column in columns:
+        if joined and joined[-1].token == ". " and f".{column.token}" in _AREAS:
+            joined[-1] = Column(f".{column.token}")
+        else:
+            joined.append(column)
+    return joined
 
 
 def _unit_of(value: str, others: Sequence[str]) -> Marks:
@@ -65,7 +88,7 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
     for index, piece in enumerate(found):
         beside = (index == 0 and start > 0) or (index == len(found) - 1 and end < len(text))
         before, after = text[piece.start() - 1 : piece.start()], text[piece.end() : piece.end() + 1]
-        if _FARTHEST <= index < len(found) - _FARTHEST:
+        if _FARTHEST <= index < len(found) - _FARTHEST or is_in_imprint_place(text, piece.start()):
             column = None
         elif piece[0][0].isalpha():
             label = text[piece.end() : piece.end() + 3].lstrip(". ").startswith(COLONS)

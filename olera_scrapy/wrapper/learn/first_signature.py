@@ -65,6 +65,14 @@ class PlacedExample:
     """The marks that only every other record has."""
     needed: tuple[int, int] | None = None
     """The tokens that every record must have, if not all of the block."""
+    others: Sequence[Occurrence] = ()
+    """The example's values that other templates read."""
+
+    def opens_value(self, token: int) -> bool:
+        """Such a text is data, even if it ends in a colon: "Austen, Jane:"."""
+        return any(
+            it.first == token and not (it.start or it.attribute) for it in (*self.targets, *self.others)
+        )
 
     @property
     def first(self) -> int:
@@ -94,6 +102,9 @@ def first_signature(example: PlacedExample, first: int, last: int) -> Signature:
     document = example.document
     spend(10 * (last - first))
     columns = {index: column_of(document.symbol(index)) for index in range(first, last + 1)}
+    for other in example.others:
+        if other.first in columns and example.opens_value(other.first):
+            columns[other.first] = replace(columns[other.first], text="")
     if example.stripes:
         columns = {index: replace(it, marks=it.marks - example.stripes) for index, it in columns.items()}
     runs = _runs(example, first, last)
@@ -309,6 +320,8 @@ def label_of(example: PlacedExample, token: int, name: str) -> int | None:
     document, tree = example.document, example.document.tree
     label = document.wording_before(token)
     if label is None or any(it.first <= label <= it.last and not it.attribute for it in example.targets):
+        return None
+    if example.opens_value(label):
         return None
     text = document.texts[label]
     colon = next((it for it in document.texts[label + 1 : token + 1] if it), "").startswith(COLONS)

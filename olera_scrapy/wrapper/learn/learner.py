@@ -74,6 +74,9 @@ def learn_extractor(
         raise LearnError("There is no example to learn from. Give the values of one record.")
     check_threshold(threshold)
     lessons = [(example, _values(example, len(pages))) for example in examples]
+    if single is None and base and any(len(base.extract(pages[it.page])) > 1 for it in examples):
+        # A template for single records would take the place of the list that the page is known to hold.
+        single = False
     learners: list[_Learner] = []
     failures = []
     with bounded_effort(sum(len(page.html) for page in pages)):

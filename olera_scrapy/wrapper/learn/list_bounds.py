@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from statistics import mean
 from typing import Any
 
+from olera_scrapy.domain.labels import is_usual_label
 from olera_scrapy.html.markup import BLOCK, tags
 from olera_scrapy.wrapper.extract.lists import ListFinder, used_end
 from olera_scrapy.wrapper.extract.openings import needle_of
@@ -14,7 +15,7 @@ from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.locator import names_field
 from olera_scrapy.wrapper.signature import Template
-from olera_scrapy.wrapper.symbols import Symbol, is_name, is_semantic
+from olera_scrapy.wrapper.symbols import Symbol, is_name, is_semantic, semantic
 
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.3, 0.75
 _HOLDERS = BLOCK - tags("html body p br hr form")
@@ -48,12 +49,21 @@ def without_frame(
             for run in runs
             if 4 * len(run) > len(page)
             or any(match.start == example for match in run)
+            or _are_siblings(run[0], max(runs, key=len)[0], document)
             or (mean(it.plan.fit.similarity for it in run) > usual - 0.15 and not _all_in(run, everywhere))
         ] or runs
         inside = [match for match in page if main[0][0].start <= match.start <= main[-1][-1].start]
         own = [index for index, match in enumerate(inside) if not is_frame(match)]
         kept.append(inside[own[0] : own[-1] + 1] if own else [])
     return kept
+
+
+def _are_siblings(one: BlockMatch, other: BlockMatch, document: Document) -> bool:
+    """Of one parent and one class. What stands between such records is an advertisement, not the list's end."""
+    first, second = (document.token_at(it.start) for it in (one, other))
+    names = semantic(document.symbol(first).marks)
+    is_alike = bool(names) and names == semantic(document.symbol(second).marks)
+    return is_alike and document.tree.parents[first] == document.tree.parents[second]
 
 
 def _all_in(run: list[BlockMatch], values: set[tuple[str, str]]) -> bool:
@@ -198,6 +208,8 @@ def _heading(finder: ListFinder, pages: Pages) -> tuple[str, ...]:
         return ()
     head, *body = tables[0]
     named = sum(names_field(value, name) for name, value in head)
+    # One book is called "Language", but its author is not called "Verfasser" as well.
+    named = max(named, count if (count := sum(is_usual_label(value) for _, value in head)) > 1 else 0)
     numbers = Counter(
         name for row in body for name, value in dict(row).items() if any(map(str.isdigit, value))
     )

@@ -11,6 +11,7 @@ from itertools import islice
 
 from rapidfuzz.distance import LCSseq
 
+from olera_scrapy.domain.places import is_in_imprint_place
 from olera_scrapy.domain.text import has_ellipsis
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.markup import is_closer, tags
@@ -56,9 +57,10 @@ def learn_single(
     """A template for each field. `truths` are the values that other examples give, by page."""
     best, spares, documents = [], [], example.documents
     for name, values in occurrences.items():
-        near = [target.first for target in example.targets if target.name != name] or [example.first]
+        beside = [it for it in example.targets if it.name != name]
+        near = [target.first for target in beside] or [example.first]
         # Two fields with the same text most likely have a place each.
-        taken = {(it.first, it.start, it.length) for it in example.targets if it.name != name}
+        taken = {(it.first, it.start, it.length) for it in beside}
         heads = [
             replace(
                 it,
@@ -82,7 +84,7 @@ def learn_single(
                 or cost > candidates[0].cost + (4 if any(all(it.readings) for it in candidates) else 8)
             ):
                 break
-            if template := _learn_place(replace(example, targets=targets)):
+            if template := _learn_place(replace(example, targets=targets, others=beside)):
                 # Values that repeat side by side are likelier the field than the same ones scattered.
                 cost += 3 * (sum(bool(column.slots) for column in template.signature) > 1)
                 candidates.append(_candidate(template, cost, documents))
@@ -330,6 +332,9 @@ def _needles(example: PlacedExample, index: int, comparable: bool) -> Iterator[t
             example, example.first, example.targets[0].name
         )
         is_heading = document.tokens[index - 1] in _HEADINGS
+        # A value may hold a colon, and so may the place before a publisher.
+        if wording and (example.opens_value(index) or is_in_imprint_place(raw.strip(), 0)):
+            return
         if wording and (comparable or is_value or is_label or symbol.kind == "label"):
             doubt: float = -1 if is_label or is_value else 1 if symbol.kind == "label" or is_heading else 2
             # "Author:" becomes "Authors:" when there are two.
