@@ -300,7 +300,8 @@ def test_jobs_on_one_site_share_the_ledger_and_the_rate_limit(tmp_path, db_url, 
     assert work.isbns() == shop.shown
     assert len(shop.shown) >= 230
     asked = Counter(tuple(call.fields.items()) for call in shop.searches)
-    assert asked.total() - len(asked) <= 2  # What the killed job had in flight.
+    # Only a control or two of each job, and what the killed one had in flight, is asked again.
+    assert asked.total() - len(asked) <= 3 * 2 + 2
     gaps = [later.time - call.time for call, later in pairwise(shop.calls)]
     assert sum(gaps) / len(gaps) >= 0.95 * delay
 
