@@ -8,6 +8,7 @@ from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.shapes import amount_of
 from olera_scrapy.domain.labels import label_words
+from olera_scrapy.html.markup import is_struck_out
 
 
 def _words(text: str) -> frozenset[str]:
@@ -58,10 +59,7 @@ def said_of(region: Region, cell: PageCell) -> set[str]:
     trailing = None if cell.caption else _TRAILING.match(text, cell.end)
     if trailing and not _SAID["recommended"].isdisjoint(label_words(trailing[0])):
         said.add("recommended")
-    if any(
-        node.tag in ("s", "del", "strike") or "line-through" in node.attributes.get("style", "")
-        for node in around
-    ):
+    if any(is_struck_out(node.tag, node.attributes) for node in around):
         said.add("struck out")
     if _RATE.match(text, cell.end) or _TIMES.search(text, max(0, cell.start - 8), cell.start):
         said.add("rate")

@@ -161,6 +161,17 @@ class PageSheet:
             value, start, end, node, cut, inner, caption, len(runs) > 1, before, role[1] if role else ""
         )
 
+    @cached_property
+    def labelled_lines(self) -> dict[str, list[str]]:
+        """For each field, the rest of each line in which its label announces something."""
+        lines: dict[str, list[str]] = {}
+        for start, caption in self._labelled.items():
+            if caption.match:
+                lines.setdefault(caption.match.name, []).append(
+                    self._text[start : self._text.index("\n", start)]
+                )
+        return lines
+
     def announced(self, caption: Caption | None) -> Field | None:
         return self._words.domain.fields[caption.match.name] if caption and caption.match else None
 

@@ -72,6 +72,8 @@ def _name(sample: ColumnSample, field: Field) -> Looks:
         return None
     if sample.share(lambda cell: _opens_with_filed_person(cell.value)) >= _MOSTLY:
         return None
+    if sample.detail and sample.average(lambda region, cell: _frames_name(region, cell, field)) > 0.5:
+        return None
     first, context, detail = sample.first, sample.context, sample.detail
     tags = set() if first.is_attribute else {node.tag for node in first.inner.lineage(4)}
     in_title = detail and sample.average(
@@ -128,6 +130,13 @@ def _name(sample: ColumnSample, field: Field) -> Looks:
             "a link on its own page": linked * detail,
         },
     )
+
+
+def _frames_name(region: Region, cell: PageCell, field: Field) -> bool:
+    """As the heading "Review: Emma" does, on a page that says "Title: Emma"."""
+    if cell.caption:
+        return False
+    return any(cell.value.find(name) > 4 for name in region.sheet.labelled_lines.get(field.name, ()))
 
 
 @lru_cache(4096)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 # The first is what templates set between fields. The others stand inside values as often.
-DIVIDER = re.compile(r"\. [–-]\s|\s[/–—·-]\s|[|~•／]|\s\s+|\sby\s")
+DIVIDER = re.compile(r"\. (?:[–-]|--)\s|\s(?:[/–—·-]|--)\s|[|~•／]|\s\s+|\sby\s")
 _BRACKET = re.compile(r"\s[(\[]|\s[:;]\s")
 _COMMA = re.compile(r"[,;]\s|\.\s(?=\d)")
 _BEFORE_DATE = re.compile(r"\s\[?(?:c|©|cop\.|in|on)? ?$")

@@ -136,6 +136,7 @@ class _Teacher:
             # A gap is harmless, but a lesser field is not worth many wrong values.
             or (
                 value >= _LEAST_AGREEMENT
+                and self._table.fields[name].confidence * lesson.precision[name] >= _LEAST_AGREEMENT
                 and (self._weight(name) >= 2 or lesson.precision[name] >= _LEAST_PRECISION)
             )
         ]

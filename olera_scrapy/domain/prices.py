@@ -11,11 +11,13 @@ _SYMBOLS = {
     "US$": "USD", "CA$": "CAD", "CDN$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD",
     "NZ$": "NZD", "HK$": "HKD", "NT$": "TWD", "MX$": "MXN", "S$": "SGD", "R$": "BRL", "$": "USD",
     "£": "GBP", "€": "EUR", "円": "JPY", "¥": "JPY", "￥": "JPY", "₹": "INR", "₽": "RUB", "₩": "KRW",
-    "원": "KRW", "₺": "TRY", "₪": "ILS", "₴": "UAH", "₫": "VND", "฿": "THB", "元": None,
+    "원": "KRW", "₺": "TRY", "₪": "ILS", "₴": "UAH", "₫": "VND", "฿": "THB", "₦": "NGN", "₱": "PHP",
+    "৳": "BDT", "₸": "KZT", "₾": "GEL", "元": None,
 }  # fmt: skip
 _WORDS = {
     "Euro": "EUR", "Euros": "EUR", "euro": "EUR", "euros": "EUR", "Rs.": "INR", "руб.": "RUB", "грн.": "UAH",
     "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "TL": "TRY", "RMB": "CNY", "SFr.": "CHF", "kr.": None,
+    "KSh": "KES", "Ksh": "KES", "RM": "MYR", "Rp.": "IDR", "лв.": "BGN", "дин.": "RSD",
 }  # fmt: skip
 _CODES = word_set(
     """AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from html import unescape
 from itertools import accumulate
@@ -201,3 +202,8 @@ class StrippedHtml:
         piece = max(0, bisect_right(self._kept, (position, len(self.original))) - 1)
         start, end = self._kept[piece]
         return self._starts[piece] + max(0, min(position, end) - start)
+
+
+def is_struck_out(tag: str, attributes: Mapping[str, str]) -> bool:
+    looks = f"{attributes.get('class', '')} {attributes.get('style', '')}"
+    return tag in ("s", "del", "strike") or "line-through" in looks

@@ -1,5 +1,6 @@
 """Pages on which one kind of evidence misleads."""
 
+import json
 from html import escape
 
 import pytest
@@ -10,6 +11,7 @@ from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.shapes import find_values, shape_of
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import load_domain
+from olera_scrapy.domain.prices import parse_currency
 from olera_scrapy.errors import LearnError
 from olera_scrapy.wrapper import Example, Extractor
 from tests.support.layouts import BOOKS, LISTS, Book, each, misread, page_of
@@ -411,3 +413,61 @@ def test_a_record_with_a_large_part_of_its_own_is_not_the_first_example():
     known = Known([], DOMAIN)
     table = survey([page_of(layout(BOOKS[:12]))], DOMAIN, known)
     assert len(BOOKS[teaching.teach(table, DOMAIN, known, single=False).examples[0]].authors) == 1
+
+
+def test_a_price_that_a_class_strikes_out_is_not_the_price():
+    layout = each(
+        lambda b: (
+            f"<li><h3>{b.name}</h3><p>by {b.credit()}</p><div>"
+            f"{f'<span class=line-through>$29.{b.number + 10}</span>' * (b.number % 4 == 1)}"
+            f"<span class=font-semibold>${b.price}</span></div>"
+        )
+    )
+    extractor = discover([page_of(layout(BOOKS[:8]))], DOMAIN)
+    assert misread(extractor.extract(page_of(layout(BOOKS[12:]))), BOOKS[12:], "title price") == []
+
+
+def test_a_double_hyphen_divides_a_catalogue_line():
+    layout = each(
+        lambda b: (
+            f"<li><h3>{b.name}</h3><p>{b.credit('; ')} -- {escape(b.publisher)} -- {b.year} -- 823.8</p>"
+        )
+    )
+    extractor = discover([page_of(layout(BOOKS[:12]))], DOMAIN)
+    assert misread(extractor.extract(page_of(layout(BOOKS[12:]))), BOOKS[12:], "title author publisher") == []
+
+
+def test_a_review_gives_its_books_labelled_facts_and_not_its_own_heading_or_year():
+    def post(title, author, isbn):
+        return page_of(
+            f"<article><h1 class=entry-title>Review: {title}</h1><p>Posted on March 1, 2025</p>"
+            f"<p>I read this on a wet weekend.</p><p><b>Title:</b> {title}<br><b>Author:</b> {author}<br>"
+            f"<b>Publisher:</b> Vintage<br><b>ISBN:</b> {isbn}</p></article><p>© 2025</p>",
+            f"Review: {title} – Meg reads",
+            '<meta property="article:published_time" content="2025-03-01T10:00:00Z">',
+        )
+
+    extractor = discover([post(BOOKS[0].title, "Jane Austen", BOOKS[0].isbn)], DOMAIN)
+    assert extractor.extract(post("1984", "George Orwell", BOOKS[1].isbn)) == [
+        {"title": "1984", "author": "George Orwell", "publisher": "Vintage", "isbn": BOOKS[1].isbn}
+    ]
+
+
+def test_a_scripts_sale_price_falls_back_on_its_plain_price():
+    hits = [
+        {
+            "title": b.title,
+            "isbn": b.isbn,
+            "price": float(b.price),
+            "salePrice": None if b.number % 3 else 1.5,
+        }
+        for b in BOOKS[:6]
+    ]
+    page = page_of(f'<script id="state" type="application/json">{json.dumps({"hits": hits})}</script>')
+    prices = [record.get("price") for record in discover([page], DOMAIN).extract(page)]
+    assert prices == [b.price if b.number % 3 else "1.50" for b in BOOKS[:6]]
+
+
+@pytest.mark.parametrize(("text", "currency"), [("KSh 6,500", "KES"), ("RM 45.90", "MYR"), ("₦4,500", "NGN")])
+def test_further_currencies_mark_a_price(text, currency):
+    assert (shape_of(text), parse_currency(text)) == ("price", currency)

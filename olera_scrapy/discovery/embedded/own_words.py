@@ -25,12 +25,16 @@ class OwnWords:
     def __init__(self, page: Page, domain: Domain):
         texts = [text for text in texts_of(flattened(_credits(page, domain))) if len(text) < 200]
         self._names = set(map(value_key, texts))
-        self._dates = {parse_date(text) for text in texts if text[:4].isdigit()} - {None}
+        self._dates = {date for text in texts if text[:4].isdigit() and (date := parse_date(text))}
 
     def include(self, field: Field, value: str) -> bool:
         if field.role == "name" or field.kind not in _KINDS or not self._names:
             return False
-        return parse_date(value) in self._dates if field.kind == "date" else value_key(value) in self._names
+        if field.kind != "date":
+            return value_key(value) in self._names
+        # The year or the month of the post is as little the record's as its day.
+        date = parse_date(value)
+        return date is not None and any(own.startswith(date) for own in self._dates)
 
 
 def _credits(page: Page, domain: Domain) -> Iterator[Any]:

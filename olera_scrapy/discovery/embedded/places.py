@@ -181,6 +181,8 @@ def script_places(pages: Sequence[Page], words: FieldWords) -> list[Place]:
         fields: dict[str, list[FieldPath]] = {}
         for (name, _), key in ranked:
             fields.setdefault(name, []).append(_keyed(domain.fields[name], key, things[:_MOST_THINGS]))
+        for name in (name for name in fields if domain.fields[name].kind == "price"):
+            fields[name] = _with_plain_price(fields[name], name)
         is_named = domain.name_field in fields and len(path) > 1
         if not is_named:
             fields = {name: ways for name, ways in fields.items() if domain.fields[name].kind in _LOOSE_KINDS}
@@ -189,6 +191,17 @@ def script_places(pages: Sequence[Page], words: FieldWords) -> list[Place]:
             key = domain.name_field if is_named else ""
             places.append(Place(path, "named" if is_named else "loose", fields, key, own))
     return sorted(places, key=lambda place: not place.key)[:_MOST_PLACES]
+
+
+def _with_plain_price(ways: list[FieldPath], name: str) -> list[FieldPath]:
+    """Only a product on sale has a "salePrice". The others are read from their "price"."""
+    plain = next((at for at, way in enumerate(ways) if str(way.paths[0][0]).lower() == name), 0)
+    return [
+        FieldPath(way.paths + ways[plain].paths, way.read)
+        if at < plain and way.read == ways[plain].read
+        else way
+        for at, way in enumerate(ways)
+    ]
 
 
 def _key_ranks(domain: Domain) -> dict[str, tuple[str, int]]:

@@ -11,6 +11,7 @@ from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain.labels import label_words
 from olera_scrapy.domain.prices import CURRENCY, parse_price
 from olera_scrapy.domain.text import squeeze
+from olera_scrapy.html.markup import is_struck_out
 from olera_scrapy.html.text import BLOCKS, is_unseen, walk
 from olera_scrapy.page import Page
 
@@ -91,8 +92,7 @@ def _lines(pieces: list[str]) -> str:
 def _is_former(element: HtmlElement) -> bool:
     classes = element.get("class", "")
     return (
-        element.tag in ("s", "del", "strike")
-        or "line-through" in f"{classes} {element.get('style', '')}"
+        is_struck_out(str(element.tag), dict(element.attrib))
         or ("price" in classes.lower() and not _FORMER.isdisjoint(label_words(classes[:200])))
     ) and next(islice(element.iter(), _MOST_PIECES, None), None) is None
 

@@ -224,8 +224,10 @@ class _Fitter:
         last = rolled_end(self.columns, index)
         moved = self._align_part(label, last, start, value if last == index else len(self.symbols) - 1)
         # A row with no element of its own moves within the element that holds all the rows.
-        if self.at_start and 0 <= (parent := self.scorer.nesting.parents[index]) < label:
-            moved[parent] = pairs[parent]
+        if 0 <= (parent := self.scorer.nesting.parents[index]) < label:
+            around = pairs[parent]
+            if self.at_start or (around is not None and self.tree.holds(around, value)):
+                moved[parent] = around
         return moved
 
     def _is_label(self, token: int) -> bool:
