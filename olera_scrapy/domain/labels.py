@@ -185,6 +185,12 @@ def is_usual_label(text: str) -> bool:
     return label_words(text) in _usual_labels()
 
 
+def usual_markup(name: str) -> set[str]:
+    """Likewise, what markup calls this field. Anything has a "name", so a title's words tell nothing."""
+    field = load_domain().fields.get(name)
+    return set(field.markup) if field and field.role != "name" else set()
+
+
 @cache
 def _usual_labels() -> set[Words]:
     return {label_words(label) for field in load_domain().fields.values() for label in field.labels} - {()}

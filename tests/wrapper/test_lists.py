@@ -428,3 +428,16 @@ def test_a_record_of_several_rows_runs_on_over_more_rows_than_training_showed():
 
     wanted = [{"title": b.title, "author": "Ann Lee", "year": str(b.year)} for b in BOOKS[:3]]
     assert taught([table(0, 0, 0, 0)], wanted[0]).extract(table(0, 3, 0)) == wanted
+
+
+def test_a_value_that_the_example_shows_twice_is_taken_from_where_a_class_names_it():
+    def item(b):
+        subtitle = b.authors[0] if b is BOOKS[0] else f"Volume {b.number}"
+        return (
+            f"<div class=hit><ul class=hit-creator><li><a href=/p>{b.authors[0]}</a></li></ul><img src=/i.png>"
+            f"<h3>{b.name}</h3><div class=sub>{subtitle}</div><b>${b.price}</b></div>"
+        )
+
+    extractor = taught([listing(item, BOOKS[:8])], record(BOOKS[0], "title author price"))
+    authors = [it.get("author") for it in extractor.extract(listing(item, BOOKS[12:16]))]
+    assert authors == [b.authors[0] for b in BOOKS[12:16]]

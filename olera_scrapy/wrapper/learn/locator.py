@@ -11,6 +11,7 @@ from itertools import accumulate, islice
 
 from rapidfuzz import fuzz, process
 
+from olera_scrapy.domain.labels import usual_markup
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import LearnError
@@ -199,9 +200,9 @@ class Locator:
             # A picture's link comes and goes with the picture.
             inside = document.texts[target.first : document.tree.ends[target.first] + 1]
             cost += 0 if any(inside) else 0.25
-        wanted = {word for word in pieces(target.name) if len(word) > 2}
-        marks = (mark for index in around[:2] for mark in semantic(document.symbol(index).marks))
-        if wanted.intersection(word for mark in marks for word in pieces(mark)):
+        wanted = {word for word in pieces(target.name) if len(word) > 2} | usual_markup(target.name)
+        marks = [semantic(document.symbol(index).marks) for index in around[:3]]
+        if wanted.intersection(word for own in marks for mark in own for word in pieces(mark)):
             cost -= 0.75
         if not target.attribute:
             own = document.texts[target.first]
