@@ -434,10 +434,21 @@ def test_a_value_that_the_example_shows_twice_is_taken_from_where_a_class_names_
     def item(b):
         subtitle = b.authors[0] if b is BOOKS[0] else f"Volume {b.number}"
         return (
-            f"<div class=hit><ul class=hit-creator><li><a href=/p>{b.authors[0]}</a></li></ul><img src=/i.png>"
-            f"<h3>{b.name}</h3><div class=sub>{subtitle}</div><b>${b.price}</b></div>"
+            f"<div class=hit><ul class=hit-creator><li><a href=/p>{b.authors[0]}</a></li></ul>"
+            f"<h3><a href=/b>{b.name}</a></h3><div><div class=sub>{subtitle}</div></div></div>"
         )
 
-    extractor = taught([listing(item, BOOKS[:8])], record(BOOKS[0], "title author price"))
+    extractor = taught([listing(item, BOOKS[:8])], record(BOOKS[0], "title author"))
     authors = [it.get("author") for it in extractor.extract(listing(item, BOOKS[12:16]))]
     assert authors == [b.authors[0] for b in BOOKS[12:16]]
+
+
+def test_a_title_that_is_cut_in_its_middle_is_completed_from_its_attribute():
+    def item(title, shown=None):
+        return f'<li><p class=title title="{title}">{shown or title}</p><i>In stock</i></li>'
+
+    extractor = taught([listing(lambda b: item(b.name), BOOKS[:4])], {"title": BOOKS[0].title})
+    page = page_of(
+        item("Sea Tales (Salt-and-Tarpaulin #12)", "Sea Tales (Salt-and-T[..] #12)") + item("Emma")
+    )
+    assert extractor.extract(page) == [{"title": "Sea Tales (Salt-and-Tarpaulin #12)"}, {"title": "Emma"}]

@@ -70,7 +70,7 @@ class BlockMatch:
 def _unshortened(text: str, parts: Sequence[str], place: int) -> str:
     """A text that the page cut short is often whole in an attribute nearby."""
     stem = before_ellipsis(text)
-    rest = text[len(stem) :].lstrip(" .…")
+    rest = text[len(stem) :].lstrip(" .…[]()")
     nearby = sorted(
         range(max(1, place - 40) | 1, min(len(parts), place + 40), 2), key=lambda i: abs(i - place)
     )
