@@ -6,6 +6,7 @@ Each is forked from a process that has imported them already, as the imports cos
 import multiprocessing
 import os
 import runpy
+import signal
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,8 @@ def forked(*arguments, **options):
 
 
 def _run(command, cwd, env, streams):
+    # A suite that a shell started in the background would pass on that it ignores Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
