@@ -35,6 +35,7 @@ class Job:
         self._site_row = update(sites).where(sites.c.name == site)
         self.others: set[int] = set()
         """The other live jobs on this site, as of the last heartbeat."""
+        self._turns_missed = 0
         now = time.time()
         with database.write() as connection:
             row = self._open_pass(connection, start, now)
@@ -98,12 +99,17 @@ class Job:
         with self.database.write() as connection:
             taken = self._site_row.where(sites.c.not_before <= now).values(not_before=now + delay)
             if connection.execute(taken).rowcount:
-                self.not_before = now + delay
+                self._turns_missed = 0
+                self.not_before = now + delay + self._courtesy(delay)
                 return 0
-            self.not_before = connection.execute(
-                select(sites.c.not_before).filter_by(name=self.site)
-            ).scalar_one()
+            opens = connection.execute(select(sites.c.not_before).filter_by(name=self.site)).scalar_one()
+        self._turns_missed += 1
+        self.not_before = opens + self._courtesy(delay)
         return max(self.not_before - now, 0.001)
+
+    def _courtesy(self, delay: float) -> float:
+        """The job that has waited longest asks first. In a plain race, the one with most requests wins them all."""
+        return min(delay / 4, 0.1) / (1 + self._turns_missed) if self.others else 0
 
     def pause(self, seconds: float) -> None:
         """Keep every job off the site, also one that starts later."""
