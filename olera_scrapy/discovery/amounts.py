@@ -59,7 +59,9 @@ def said_of(region: Region, cell: PageCell) -> set[str]:
     trailing = None if cell.caption else _TRAILING.match(text, cell.end)
     if trailing and not _SAID["recommended"].isdisjoint(label_words(trailing[0])):
         said.add("recommended")
-    if any(is_struck_out(node.tag, node.attributes) for node in around):
+    if any(
+        is_struck_out(it.tag, it.attributes.get("class", ""), it.attributes.get("style", "")) for it in around
+    ):
         said.add("struck out")
     if _RATE.match(text, cell.end) or _TIMES.search(text, max(0, cell.start - 8), cell.start):
         said.add("rate")

@@ -110,8 +110,10 @@ class Layout:
         """An unclosed tag, or a wrapper called "sidebar-left", may take in the whole page."""
         if margin.end - margin.start < 0.6 * self._length:
             return False
+        if margin.tag not in ("nav", "aside"):
+            return True
         closed = self.page.html.lower().count(f"</{margin.tag}>")
-        return margin.tag not in ("nav", "aside") or closed < sum(it.tag == margin.tag for it in self.nodes)
+        return closed < sum(it.tag == margin.tag for it in self.nodes)
 
     def _read(self, page: Page) -> None:
         open_nodes: list[Node] = []

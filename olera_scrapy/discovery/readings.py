@@ -56,7 +56,7 @@ def _as_lists(sheets: Sequence[PageSheet], context: SurveyContext) -> Iterator[R
     for regions in segmentations(sheets, _CUTS_TRIED):
         if median(len(region.text) for region in regions) > _LONGEST_RECORD:
             continue
-        if _is_furniture([(it.sheet, _text_of(it)) for it in regions], sheets):
+        if _is_furniture([(it.sheet, it.shown) for it in regions], sheets):
             continue
         if len(regions) < enough or 2 * sum(map(_holds_several, regions[:4])) > len(regions[:4]):
             continue
@@ -96,7 +96,7 @@ def _of_list(table: RecordTable, regions: Sequence[Region], context: SurveyConte
     """Many distinct records, alike in their tags, each with many sure fields."""
     names = table.fields[table.name_field].column.firsts
     records = [table.regions[row] for row in table.rows]
-    distinct = len({_text_of(region) for region in regions}) / len(regions)
+    distinct = len({region.shown for region in regions}) / len(regions)
     count = _named_share(table) * distinct * len(regions) / len(context.markup)
     size = log(min(count, _FULL_PAGE) + 0.5)
     others = [named for name, named in table.fields.items() if name != table.name_field]
@@ -170,10 +170,6 @@ def _of_details(table: RecordTable, lists: Sequence[Reading], context: SurveyCon
 
 def _is_counted(sheet: PageSheet, context: SurveyContext) -> bool:
     return (context.markup[sheet].total or 0) > 1
-
-
-def _text_of(region: Region) -> str:
-    return region.sheet.layout.text[region.text.start : region.text.stop]
 
 
 def _named_share(table: RecordTable) -> float:

@@ -28,6 +28,10 @@ class Region:
     def nodes(self) -> range:
         return range(self.roots[0].order, self.roots[-1].after)
 
+    @property
+    def shown(self) -> str:
+        return self.sheet.layout.text[self.text.start : self.text.stop]
+
     @cached_property
     def tooltips(self) -> set[str]:
         """The `value_key` of each `alt` and `title` in it."""
@@ -168,8 +172,7 @@ class _Cutter:
 
     def _promise(self, regions: Sequence[Region]) -> float:
         """A quick guess, so that only a few cuts need their columns read: many alike records, rich in text."""
-        layout = self._sheet.layout
-        texts = {layout.text[region.text.start : region.text.stop] for region in regions}
+        texts = {region.shown for region in regions}
         if len(texts) < 2:
             return 0.0
         size = median(len(region.text) for region in regions)

@@ -135,5 +135,5 @@ def _lost_fields(
 
 def _shows(table: RecordTable, row: int, record: Record, field: str) -> bool:
     region = table.regions[row]
-    text = "".join(folded_words(region.sheet.layout.text[region.text.start : region.text.stop]))
+    text = "".join(folded_words(region.shown))
     return any("".join(folded_words(value)) in text for value in as_list(record.get(field))[:1])

@@ -50,7 +50,6 @@ class ColumnSample:
         self, column: CellColumn, regions: Sequence[Region], context: SurveyContext, *, detail: bool
     ):
         self.column, self.context, self.detail = column, context, detail
-        self.regions = regions
         self.records = [(regions[row], cells) for row, cells in list(column.rows.items())[:_SIZE]]
         self.rows = [(region, cells[0]) for region, cells in self.records]
         self.cells = [cell for _, cells in self.records for cell in cells[:6]]

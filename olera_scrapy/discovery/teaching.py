@@ -16,7 +16,7 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Extractor, learn_extractor
 from olera_scrapy.wrapper.effort import with_shared_effort
-from olera_scrapy.wrapper.signature import only_slots
+from olera_scrapy.wrapper.signature import only_fields
 
 _ATTEMPTS = 5
 _WORK = 25_000
@@ -163,10 +163,9 @@ class _Teacher:
         """A rule for some of the lesson's fields: learned afresh, or when the work is spent, cut from its own."""
         if self._work_left > 0 and (fresh := self.best(fields)):
             return fresh
-        templates = (
-            replace(it, signature=only_slots(fields, it.signature)) for it in lesson.extractor.templates
+        return self._judge(
+            Extractor(only_fields(fields, lesson.extractor.templates)), lesson.examples, fields
         )
-        return self._judge(Extractor(tuple(it for it in templates if it.fields)), lesson.examples, fields)
 
     def best(self, fields: Sequence[str]) -> Lesson | None:
         """Start from the best example, and add the record that the rule gets most wrong, while that helps."""

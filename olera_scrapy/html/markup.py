@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from html import unescape
 from itertools import accumulate
@@ -204,6 +203,5 @@ class StrippedHtml:
         return self._starts[piece] + max(0, min(position, end) - start)
 
 
-def is_struck_out(tag: str, attributes: Mapping[str, str]) -> bool:
-    looks = f"{attributes.get('class', '')} {attributes.get('style', '')}"
-    return tag in ("s", "del", "strike") or "line-through" in looks
+def is_struck_out(tag: str, classes: str, style: str) -> bool:
+    return f"<{tag}>" in STRUCK or "line-through" in classes or "line-through" in style

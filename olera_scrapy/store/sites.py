@@ -62,10 +62,9 @@ class SiteMemory:
             stale = forms.c.key.not_in([form.key for form in found])
             connection.execute(delete(forms).filter_by(site=self._site).where(stale))
             for form in sorted(found, key=lambda form: form.key):
-                new = self._database.insert(forms).values(site=self._site, **_columns(form))
-                connection.execute(
-                    new.on_conflict_do_update(index_elements=["site", "key"], set_=_columns(form))
-                )
+                columns = _columns(form)
+                new = self._database.insert(forms).values(site=self._site, **columns)
+                connection.execute(new.on_conflict_do_update(index_elements=["site", "key"], set_=columns))
 
     def samples(self) -> list[Page]:
         """Recent result pages, the newest first."""

@@ -15,6 +15,7 @@ from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores
 from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.signature import Column, Signature
 from olera_scrapy.wrapper.symbols import (
+    NUMERIC,
     TEXT,
     Symbol,
     differ,
@@ -26,7 +27,6 @@ from olera_scrapy.wrapper.symbols import (
     semantic,
 )
 
-_NUMERIC = ("number", "price")
 _NOTHING = Symbol("<>")
 
 
@@ -67,7 +67,7 @@ def _text_score(column: Column, symbol: Symbol) -> int:
     if (symbol.kind == "sign") != (column.kind == "sign"):
         return 4
     agrees = 1 if not column.kind else 2 if column.kind == symbol.kind else -1
-    if column.kind and (column.kind in _NUMERIC) != (symbol.kind in _NUMERIC):
+    if column.kind and (column.kind in NUMERIC) != (symbol.kind in NUMERIC):
         agrees = -4
     return (6 if column.text or symbol.marks else 8) + agrees
 

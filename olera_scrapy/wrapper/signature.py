@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -120,12 +120,20 @@ def rolled_end(signature: Signature, index: int) -> int:
     return index
 
 
-def only_slots(fields: Collection[str], signature: Signature) -> Signature:
+def only_fields(fields: Collection[str], templates: Iterable[Template]) -> tuple[Template, ...]:
+    """The templates that read any of `fields`, with no slot for another."""
+    narrowed = (replace(it, signature=_only_slots(fields, it.signature)) for it in templates)
+    return tuple(it for it in narrowed if it.fields)
+
+
+def _only_slots(fields: Collection[str], signature: Signature) -> Signature:
     """`signature` with no slot for any other field."""
     columns = []
     for column in signature:
         slots = (
-            replace(slot, name=slot.name if slot.name in fields else "", drill=only_slots(fields, slot.drill))
+            replace(
+                slot, name=slot.name if slot.name in fields else "", drill=_only_slots(fields, slot.drill)
+            )
             for slot in column.slots
         )
         columns.append(replace(column, slots=tuple(it for it in slots if it.name or any(names_in(it.drill)))))

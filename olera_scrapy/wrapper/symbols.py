@@ -10,6 +10,7 @@ from olera_scrapy.html.markup import STRUCK, attributes, token_of
 
 TEXT = ""
 KINDS = ("words", "number", "price", "sign", "label", "aside")
+NUMERIC = ("number", "price")
 NO_MARKS: frozenset[str] = frozenset()
 
 NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from olera_scrapy.discovery.embedded.contest import Choice, Pairs, Visible, contest
 from olera_scrapy.discovery.embedded.reading import CONFIRMED, Finding, Reading, is_telling
+from olera_scrapy.discovery.embedded.walk import is_in_item_list
 from olera_scrapy.discovery.known import agree
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.availability import OUT_OF_STOCK
@@ -85,7 +86,7 @@ def _outweighs(reading: Reading, finding: Finding, visible: Visible) -> bool:
         (page, as_list(it.get(finding.place.key))) for page in finding.things for it in finding.records(page)
     ]
     is_shown = 2 * sum(any(map(reading.shown[page].has, name)) for page, name in names) > len(names)
-    is_listed = any(step.key == "itemListElement" for step in finding.place.records)
+    is_listed = is_in_item_list(finding.place.records)
     if visible.single:
         # What a detail page lists besides its own record is recommended.
         has_subject = any(map(reading.is_headed, filter(reading.is_own, reading.subjects)))

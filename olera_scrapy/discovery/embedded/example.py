@@ -7,7 +7,15 @@ from typing import Any
 
 from olera_scrapy.discovery.embedded.reading import Reading
 from olera_scrapy.discovery.embedded.shown import Shown
-from olera_scrapy.discovery.embedded.walk import LINKED, Thing, objects, step_for, types_of, where
+from olera_scrapy.discovery.embedded.walk import (
+    LINKED,
+    Thing,
+    is_in_item_list,
+    objects,
+    step_for,
+    types_of,
+    where,
+)
 from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.prices import parse_price
@@ -155,7 +163,7 @@ def _split(
 
 def _is_subject(values: Values, group: PathGroup, key: str, page: Page) -> bool:
     """The page is headed with its name, and the others at its place are not listed as results."""
-    is_listed = any(step.key == "itemListElement" for step in group.records)
+    is_listed = is_in_item_list(group.records)
     return not is_listed and headed([key_of(values[key])], headings_of(page)[:1]) is not None
 
 

@@ -18,7 +18,7 @@ from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.html.text import title_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.paths.extractor import headings_of
-from olera_scrapy.wrapper.paths.groups import FieldPath, headed, key_of
+from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup, headed, key_of
 from olera_scrapy.wrapper.paths.path import select
 from olera_scrapy.wrapper.paths.readings import texts_of
 
@@ -56,11 +56,8 @@ class Finding:
     single: bool
 
     def records(self, page: Page) -> list[Record]:
-        found = (
-            {name: way.path.values(*it) for name, way in self.ways.items()}
-            for it in self.things.get(page, ())
-        )
-        return [{name: it if len(it) > 1 else it[0] for name, it in record.items() if it} for record in found]
+        group = PathGroup(self.place.records, {name: way.path for name, way in self.ways.items()})
+        return [group.record(*it) for it in self.things.get(page, ())]
 
     @property
     def count(self) -> int:

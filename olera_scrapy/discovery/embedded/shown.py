@@ -92,7 +92,7 @@ def _lines(pieces: list[str]) -> str:
 def _is_former(element: HtmlElement) -> bool:
     classes = element.get("class", "")
     return (
-        is_struck_out(str(element.tag), dict(element.attrib))
+        is_struck_out(str(element.tag), classes, element.get("style", ""))
         or ("price" in classes.lower() and not _FORMER.isdisjoint(label_words(classes[:200])))
     ) and next(islice(element.iter(), _MOST_PIECES, None), None) is None
 

@@ -45,6 +45,10 @@ def types_of(thing: Thing) -> list[str]:
     return [name for name in flattened([thing.get("@type")]) if isinstance(name, str) and name]
 
 
+def is_in_item_list(path: Path) -> bool:
+    return any(step.key == "itemListElement" for step in path)
+
+
 def where(path: Path, condition: Condition) -> Path:
     return (*path[:-1], Step(path[-1].key, (*path[-1].conditions, condition)))
 

@@ -12,7 +12,7 @@ from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.encoding import AUTO, Scheme, own_scheme, scheme_named
 from olera_scrapy.wrapper.signature import Column, Signature, Slot, rolled_end
-from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
+from olera_scrapy.wrapper.symbols import NO_MARKS, NUMERIC, TEXT, Symbol, word_pattern
 
 WORD = re.compile(r"\b[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
@@ -23,7 +23,6 @@ PRICE = re.compile(
     rf"(?:[A-Z]{{1,3}} ?)?{_SIGN.pattern} ?{_AMOUNT}|{_AMOUNT} ?{_SIGN.pattern}(?: ?\d\d\b(?! ?%))?"
 )
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
-_NUMERIC = ("number", "price")
 _BARS = frozenset({"|", "｜", "•", ". -", ". –"})
 _PARTING = _BARS | frozenset(",;·")
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
@@ -69,9 +68,9 @@ def _score(column: Column, symbol: Symbol) -> int:
         return -MATCH
     if column.token != TEXT:
         return 2 * MATCH if is_word(column) else 1 if column.token == " " else MATCH
-    if column.optional and not column.rolled and column.kind in _NUMERIC and symbol.kind == "words":
+    if column.optional and not column.rolled and column.kind in NUMERIC and symbol.kind == "words":
         return -MATCH
-    if column.rolled and column.kind not in _NUMERIC:
+    if column.rolled and column.kind not in NUMERIC:
         return 2  # A further word of a value must not outweigh the delimiter that ends it.
     marked = 0 if not column.marks else 1 if column.marks & symbol.marks else -1
     if column.kind != symbol.kind and {column.kind, symbol.kind} == {"number", "price"}:
@@ -98,7 +97,7 @@ def piece_costs(signature: Signature) -> list[int]:
 
 def stretches(column: Column) -> bool:
     """Words may hold delimiters ("Wiley, John & Sons"), and so take up the tokens that are too many."""
-    return column.token == TEXT and column.kind not in _NUMERIC
+    return column.token == TEXT and column.kind not in NUMERIC
 
 
 def pair_pieces(signature: Signature, symbols: Sequence[Symbol]) -> Pairs:
@@ -197,9 +196,7 @@ def _after_word(word: Column, symbols: Sequence[Symbol], used: set[int], otherwi
 
 def _is_of_kind(kind: str, text: str) -> bool:
     """Words in the place of a number are something else: "Paperback" for "500 pages, Paperback"."""
-    return kind not in _NUMERIC or bool(
-        _DIGIT.search(text) or (kind == "price" and parse_price(text.strip()))
-    )
+    return kind not in NUMERIC or bool(_DIGIT.search(text) or (kind == "price" and parse_price(text.strip())))
 
 
 def scheme_of(slot: Slot) -> Scheme:

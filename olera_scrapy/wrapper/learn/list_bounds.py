@@ -44,12 +44,13 @@ def without_frame(
     kept = []
     for page, document in zip(rows, documents, strict=True):
         runs = _runs(page, document.html)
+        longest = max(runs, key=len, default=[])
         main = [
             run
             for run in runs
             if 4 * len(run) > len(page)
             or any(match.start == example for match in run)
-            or _are_siblings(run[0], max(runs, key=len)[0], document)
+            or _are_siblings(run[0], longest[0], document)
             or (mean(it.plan.fit.similarity for it in run) > usual - 0.15 and not _all_in(run, everywhere))
         ] or runs
         inside = [match for match in page if main[0][0].start <= match.start <= main[-1][-1].start]

@@ -13,7 +13,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor, by_signatures
 from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.paths.groups import PathGroup, filled
-from olera_scrapy.wrapper.signature import Template, only_slots
+from olera_scrapy.wrapper.signature import Template, only_fields
 
 _TITLE_PARTS = re.compile(r"\s(?:[|–—·•»-]|::)\s|\||: ")
 _MOST_HEADINGS = 3
@@ -84,7 +84,6 @@ def headings_of(page: Page) -> list[str]:
 
 def narrowed(extractor: PathExtractor, fields: Collection[str]) -> PathExtractor | None:
     """With no other fields than these. None if it cannot do without another, or has no path left."""
-    templates = (replace(it, signature=only_slots(fields, it.signature)) for it in extractor.templates)
     groups = (
         replace(group, fields={name: path for name, path in group.fields.items() if name in fields})
         for group in extractor.paths
@@ -93,7 +92,7 @@ def narrowed(extractor: PathExtractor, fields: Collection[str]) -> PathExtractor
     if not paths or any(not it.fields or (it.key and it.key not in fields) for it in paths):
         return None
     profiles = {name: it for name, it in extractor.profiles.items() if name in fields}
-    return PathExtractor(paths, Extractor(tuple(it for it in templates if it.fields)), profiles)
+    return PathExtractor(paths, Extractor(only_fields(fields, extractor.templates)), profiles)
 
 
 def parts_of(extractor: RecordExtractor) -> tuple[Extractor, tuple[PathGroup, ...]]:
