@@ -18,11 +18,17 @@ def login_form(page: Page) -> Form | None:
     return next((form for form in find_forms(page) if form.is_login), None)
 
 
+class _Unanswered(Stop):
+    """The site has neither taken nor refused the password."""
+
+
 class Login:
     def __init__(self, context: Context) -> None:
         self._context, self._lock = context, asyncio.Lock()
         self._page: str | None = None
         self._failure: Stop | None = None
+        self._lost_in = 0
+        """The session whose renewal has had its second attempt."""
         self.wanted = bool(context.options.login_user)
         self.sessions = 0
         """How often we have signed in. A page fetched in an earlier session says nothing about this one."""
@@ -36,10 +42,20 @@ class Login:
         async with self._lock:
             if session != self.sessions:
                 return
-            # The wall's token may be stale by now, as other requests have been turned away too.
-            page = await self._context.channel.fetch(self._page) if self._page else wall
-            if form := login_form(page):
-                await self.sign_in(page, form)
+            try:
+                await self._sign_in_again(wall)
+            except _Unanswered:
+                # A server may close an idle connection just as it is used. A password that has worked locks nothing.
+                if not self.sessions or self._lost_in == session:
+                    raise
+                self._failure, self._lost_in = None, session
+                await self._sign_in_again(wall)
+
+    async def _sign_in_again(self, wall: Page) -> None:
+        # The wall's token may be stale by now, as other requests have been turned away too.
+        page = await self._context.channel.fetch(self._page) if self._page else wall
+        if form := login_form(page):
+            await self.sign_in(page, form)
 
     async def sign_in(self, page: Page, form: Form) -> Reply:
         """Trying a wrong password again could lock the account, so the first failure is the last attempt."""
@@ -64,7 +80,7 @@ class Login:
         try:
             answer = await context.channel.fetch(submission, page.url)
         except FetchError as error:
-            raise Stop(Reason.LOGIN, f"Signing in at {page.url} failed: {error}") from None
+            raise _Unanswered(Reason.LOGIN, f"Signing in at {page.url} failed: {error}") from None
         if answer.status in (401, 403) or login_form(answer):
             raise Stop(
                 Reason.LOGIN,

@@ -161,6 +161,21 @@ def test_the_login_is_renewed_and_kept_out_of_logs_and_files(work, serve):
         assert secret.encode() not in written
 
 
+@pytest.mark.parametrize(("lost", "status"), [({2}, 0), ({2, 3}, 1)], ids=["once", "twice"])
+def test_a_renewal_whose_connection_breaks_gets_one_more_attempt(work, serve, lost, status):
+    def logins():
+        return sum(call.method == "POST" for call in shop.calls)
+
+    class HangsUp(MembersShop):
+        def answer(self, call):
+            return None if call.method == "POST" and logins() in lost else super().answer(call)
+
+    shop = serve(HangsUp(120))
+    work.teach(shop)
+    work.crawl(shop.url, status=status, **LOGIN)
+    assert logins() == 3 if status else work.isbns() == shop.isbns
+
+
 def test_a_wrong_password_is_tried_once(work, serve):
     shop = serve(MembersShop())
     assert "refused the login" in work.crawl(shop.url, status=1, **LOGIN | {"OLERA_LOGIN_PASSWORD": "wrong"})

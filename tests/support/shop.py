@@ -238,6 +238,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body
         headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body), **answer.headers}
+        # Unless it is told, Twisted may send its next request on the connection that is about to close.
+        headers["Connection"] = "close"
         if call.session:
             headers["Set-Cookie"] = f"sid={sid}; Path=/"
         with suppress(ConnectionError):
