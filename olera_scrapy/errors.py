@@ -9,6 +9,10 @@ class InputError(OleraError):
     """A file, URL, option or setting cannot be used."""
 
 
+class UnreadableError(InputError):
+    """A document is not the JSON or XML that it should be, or is refused as harmful."""
+
+
 class LimitError(OleraError):
     """A page or a rule is past one of the stated limits."""
 

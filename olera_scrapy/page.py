@@ -7,16 +7,18 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import dropwhile
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import urljoin
 
-from olera_scrapy.errors import InputError, LimitError
+from olera_scrapy.errors import InputError, LimitError, UnreadableError
 
 if TYPE_CHECKING:
+    from lxml.etree import _Element
     from lxml.html import HtmlElement
 
 MAX_DEPTH = 2048
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ROOT = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|<!.*?>|\]>|\s)*+<([\w:.-]+)([^>]*)", re.DOTALL)
 _HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 
 
@@ -112,7 +114,33 @@ class Page:
         try:
             return json.loads(self.html)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{self.url or 'The page'} is not JSON ({error}). Check the address.") from None
+            name = self.url or "The page"
+            raise UnreadableError(f"{name} is not JSON ({error}). Check the address.") from None
+
+    @cached_property
+    def kind(self) -> Literal["html", "json", "xml"]:
+        """By how the text begins, as servers and files often name the wrong type."""
+        start = self.html[:2000].lstrip()
+        if start.startswith(("{", "[")):
+            return "json"
+        root = _ROOT.match(start)
+        is_marked = root and (start.startswith("<?xml") or "xmlns" in root[2])
+        return "xml" if root and is_marked and root[1].lower() != "html" else "html"
+
+    @cached_property
+    def xml(self) -> _Element:
+        """The root of the text read as XML. It is shared, so do not change it."""
+        from lxml import etree
+
+        name = self.url or "The page"
+        parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, remove_comments=True)
+        try:
+            root = etree.fromstring(self.html.lstrip().encode("utf-8", "replace"), parser)
+        except etree.XMLSyntaxError as error:
+            raise UnreadableError(f"{name} is not XML ({error.msg}). Check the address.") from None
+        if (dtd := root.getroottree().docinfo.internalDTD) and dtd.entities():
+            raise UnreadableError(f"{name} declares XML entities, which are refused. Tell the site's owner.")
+        return root
 
     @cached_property
     def tree(self) -> HtmlElement:

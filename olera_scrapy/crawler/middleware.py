@@ -31,11 +31,14 @@ from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.options import ONE_LOGIN_ONE_SITE
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop, summary, valid_share
 from olera_scrapy.harvest.review import settle_lapsed
-from olera_scrapy.harvest.rulebook import SiteRule
+from olera_scrapy.harvest.rulebook import SiteRule, stored_rule
 from olera_scrapy.harvest.seeding import load_user_values
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
+from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.sources.login import Login
 from olera_scrapy.sources.search.source import SearchSource
+from olera_scrapy.sources.ways import Ways
 from olera_scrapy.store import fill
 from olera_scrapy.store.jobs import Job
 
@@ -96,8 +99,11 @@ class FormFillerMiddleware:
         if lapsed:
             context.note(lapsed)
         hints, links = rule.rule.forms if rule else (), getattr(spider, "form_links", form_links)
-        source = SearchSource(context, hints, self._browsers.add(context, channel), links, seen)
-        harvest = Harvest(context, source, rule, extract=getattr(spider, "applies_rules", False))
+        kept, extract = stored_rule(site, rule, context.memory), getattr(spider, "applies_rules", False)
+        entrance = Entrance(context, kept.current if kept else None, Login(context))
+        source = SearchSource(entrance, hints, self._browsers.add(context, channel), links, seen)
+        ways = Ways(entrance, source, forms_only=bool(seen) or options.documents or not extract)
+        harvest = Harvest(context, ways, rule, extract=extract)
         runtime.sites[site] = HarvestedSite(context, source, harvest)
         settings = crawler.settings
         slot = settings.getdict("DOWNLOAD_SLOTS").get(urlsplit(url).hostname, {})
@@ -223,6 +229,8 @@ class FormFillerMiddleware:
             totals.update({name: n for name, n in outcome.counts.items() if not name.startswith(fill.PREFIX)})
             if outcome.reason:
                 stats.set_value(f"olera/stop_reason/{outcome.site}", str(outcome.reason))
+            if outcome.way:
+                stats.set_value(f"olera/source/{outcome.site}", outcome.way.kind)
             if account := outcome.account:
                 stats.set_value(f"olera/clean/{outcome.site}", outcome.is_clean)
                 if account.fallen_fields:

@@ -1,6 +1,6 @@
 """What a harvest needs from the crawling engine: pages fetched, and records put through the pipelines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -85,7 +85,14 @@ class Channel(Protocol):
     may_retry: bool
     """Whether the user lets a page that has failed be asked for again in the same run."""
 
-    async def fetch(self, target: str | Submission, referer: str | None = None, *, depth: int = 0) -> Reply:
+    async def fetch(
+        self,
+        target: str | Submission,
+        referer: str | None = None,
+        *,
+        depth: int = 0,
+        headers: Mapping[str, str] | None = None,
+    ) -> Reply:
         """`depth` counts links from the start page. Raises FetchError, or Stop if no request may be sent."""
 
     def check_depth(self, url: str, depth: int) -> None:

@@ -118,7 +118,9 @@ class Dispatcher:
         self._context.count("refused/limit", isinstance(error, LimitError))
         # The address of a form that is posted does not tell which query it was.
         self._ledger.fail(
-            entry, f"{entry}: {error}" if entry.form else str(error), HOPELESS if is_final else 1
+            entry,
+            f"{entry}: {error}" if entry.form and not entry.url else str(error),
+            HOPELESS if is_final else 1,
         )
         if is_final or isinstance(error, PipelineError) or not self._second_go:
             self._retried.add(entry)

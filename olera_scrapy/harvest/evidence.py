@@ -42,7 +42,7 @@ class Evidence:
 
     def saw_records(self, entry: Entry, page: Reply) -> None:
         self._unchecked.clear()
-        if self._with_hits is None:
+        if self._with_hits is None and page.kind == "html":
             self._with_hits = texts_of(page, _asked(entry))
             self._always_says_so = "nothing found" in statements(page, self._context.domain, _asked(entry))
 

@@ -1,126 +1,84 @@
-"""One job's harvest of one site, from opening its source to the reason for stopping."""
+"""One job's harvest of one site: its ways in, one after the other until one leads to records."""
 
 import asyncio
+from collections.abc import AsyncIterable
 
 from olera_scrapy.errors import OleraError
-from olera_scrapy.harvest.agenda import Agenda
+from olera_scrapy.harvest.attempt import Attempt
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.details import Details
-from olera_scrapy.harvest.dispatcher import Dispatcher
-from olera_scrapy.harvest.documents import Documents
 from olera_scrapy.harvest.live_rule import LiveRule
-from olera_scrapy.harvest.options import LOGIN_ADVICE
 from olera_scrapy.harvest.outcome import Reason, Stop
-from olera_scrapy.harvest.probing import Prober
-from olera_scrapy.harvest.recorder import Recorder
-from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.rulebook import SiteRule
-from olera_scrapy.harvest.source import Source
-from olera_scrapy.store.ledger import HOPELESS
+from olera_scrapy.harvest.source import Approach
 from olera_scrapy.store.reports import site_reports
 
 HEARTBEAT = 1.0
+_DEAD_ENDS = (Reason.NO_FORM, Reason.NO_RECORDS, Reason.ROBOTS)
 
 
 class Harvest:
     """`extract` is False for a spider that reads its result pages itself."""
 
-    def __init__(self, context: Context, source: Source, rule: SiteRule | None, *, extract: bool) -> None:
-        self._context, self._source = context, source
-        self._agenda = agenda = Agenda(context, source)
+    def __init__(
+        self, context: Context, ways: AsyncIterable[Approach], rule: SiteRule | None, *, extract: bool
+    ) -> None:
+        self._context, self._ways = context, ways
         self._rule = LiveRule(context, rule) if extract and not context.options.documents else None
-        recorder = Recorder(context, agenda, self._rule)
-        documents = Documents(context, source, recorder) if context.options.documents else None
-        self._details = Details(context, source, self._rule, recorder) if self._rule else None
-        self._results = ResultProcessor(context, source, recorder, self._rule, self._details, documents)
-        self._dispatcher = Dispatcher(context, agenda, recorder, self._results, self._details)
-        self._is_open = False
+        self._attempt: Attempt | None = None
         self.if_cancelled = Stop(Reason.INTERRUPTED)
 
     async def run(self, workers: int, *, details_first: bool = False) -> None:
-        """Empty the source, with so many pages under way at a time. Fills in the outcome."""
+        """Empty the site, with so many pages under way at a time. Fills in the outcome."""
         stop, finished = None, False
         heartbeat = asyncio.create_task(self._beat())
         try:
-            await self._source.open()
-            self._is_open = True
-            self._catch_up()
-            if await self._have_rule():
-                await self._dispatcher.run(workers, heartbeat, details_first)
-            stop, finished = await self._conclusion()
+            stop, finished = await self._try_each_way(workers, heartbeat, details_first)
         except Stop as stopped:
             stop = stopped
         except OleraError as error:
             stop = Stop(Reason.ERROR, str(error))
         finally:
             stop = stop or self.if_cancelled
-            for task in (heartbeat, *self._dispatcher.running):
+            tasks = [heartbeat, *(self._attempt.running if self._attempt else ())]
+            for task in tasks:
                 task.cancel()
             self._context.outcome.reason, self._context.outcome.message = stop.reason, str(stop)
-            await asyncio.gather(heartbeat, *self._dispatcher.running, return_exceptions=True)
+            await asyncio.gather(*tasks, return_exceptions=True)
             self._close(stop, finished)
-        if self._details and stop.reason != Reason.ERROR:
-            await self._details.release()
+        if self._attempt and stop.reason != Reason.ERROR:
+            await self._attempt.release()
 
-    async def _have_rule(self) -> bool:
-        """False if another job has learned the rule and done the work meanwhile."""
-        if not self._rule or self._rule.current:
-            return True
-        prober = Prober(self._context, self._agenda, self._results, self._rule, self._dispatcher)
-        if not await prober.learn() and not self._agenda.listed:
-            raise self._no_records(prober.why_not)
-        return self._rule.current is not None
-
-    def _no_records(self, why: str) -> Stop:
-        context, counts = self._context, self._context.outcome.counts
-        if counts["refused/robots"] and not counts["pages"]:
-            return Stop(Reason.ROBOTS, "robots.txt forbids the search. Ask the site's owner for access.")
-        if not (counts["pages"] or counts["pages/unread"]) and (failures := context.ledger.failures()):
-            return Stop(Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}")
-        advice = "Give words that the site knows with --values, or teach a rule with `olera learn`."
-        if counts["pages/error"] and not context.options.login_user:
-            advice += f" If searching needs a login: {LOGIN_ADVICE}"
-        return Stop(Reason.NO_RECORDS, f"No {context.domain.plural} were found. {why} {advice}")
-
-    async def _conclusion(self) -> tuple[Stop, bool]:
-        """Why there is nothing left to do, and whether that ends the pass."""
-        context, domain, job = self._context, self._context.domain, self._context.job
-        proof, failures = self._source.proof(), context.ledger.failures()
-        if context.outcome.counts["listings/unusable"]:
-            wanted = " and no ".join(filter(None, (domain.name_field, domain.field_for("identifier"))))
-            context.note(f"Unusable records have no {wanted}. See the rule's field names with `olera show`.")
-        finished = all(failure.failures >= HOPELESS for failure in failures)
-        if not self._agenda.listed:
-            if failures:
-                return Stop(
-                    Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}"
-                ), finished
-            return self._no_records("No result page held any."), True
-        absent, evidence = proof.absent if job.one_start else (), self._results.evidence
-        if absent or evidence.has_unchecked:
-            await evidence.require_working_site()
-        if absent:
-            with context.stores.database.write() as connection:
-                gone = context.stores.repository.mark_gone(
-                    connection, context.site, job.pass_started, absent, repair=context.outcome.repair
-                )
-            context.count("listings/gone", gone)
-        return Stop(Reason.INCOMPLETE if failures else proof.reason), finished
-
-    def _catch_up(self) -> None:
-        self._context.ledger.free_orphans()
-        self._agenda.catch_up()
+    async def _try_each_way(
+        self, workers: int, heartbeat: asyncio.Task[None], details_first: bool
+    ) -> tuple[Stop, bool]:
+        """If all are dead ends, the first one's reason stands for them, with the words of each."""
+        ends: list[tuple[Stop, bool]] = []
+        async for approach in self._ways:
+            if self._attempt:
+                self._attempt.abandon()
+            self._attempt = attempt = Attempt(self._context, approach, self._rule)
+            try:
+                ends.append(await attempt.run(workers, heartbeat, details_first))
+            except Stop as stop:
+                ends.append((stop, False))
+            if ends[-1][0].reason not in _DEAD_ENDS or attempt.has_listed:
+                return ends[-1]
+            self._context.outcome.way = None
+        if not ends:
+            return Stop(Reason.NO_RECORDS, f"No way into {self._context.start} was found."), True
+        words = " ".join(dict.fromkeys(str(stop) for stop, _ in ends))
+        return Stop(ends[0][0].reason, words), ends[0][1]
 
     async def _beat(self) -> None:
         while True:
             await asyncio.sleep(HEARTBEAT)
             self._publish()
-            if self._is_open:
-                self._catch_up()
+            if self._attempt:
+                self._attempt.catch_up()
 
     def _publish(self) -> None:
         outcome = self._context.outcome
-        outcome.coverage = self._source.coverage() if self._agenda.listed else None
+        outcome.coverage = self._attempt.coverage() if self._attempt else None
         known = {
             "coverage": outcome.coverage,
             "health": self._rule and self._rule.current and self._rule.health,

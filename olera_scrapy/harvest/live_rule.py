@@ -145,11 +145,19 @@ class LiveRule:
             first = await in_background(
                 lambda: first_rule(answers, context.domain, Known(others, context.domain))
             )
-        domain = context.options.domain or context.domain.name
-        where = self._keeper.keep(Rule(first.results, start=context.start, domain=domain, origin="learned"))
+        self.adopt(first.results)
         self._own_pages = first.own_pages
+
+    def adopt(self, results: RecordExtractor, detail: RecordExtractor | None = None) -> None:
+        """Make the site's first rule of what has been learned, and of the way that led to it."""
+        context = self._context
+        domain = context.options.domain or context.domain.name
+        rule = Rule(results, start=context.start, domain=domain, origin="learned", way=context.outcome.way)
+        where = self._keeper.keep(rule)
         context.count("rules/learned")
-        context.note(f"Learned a rule for {', '.join(first.results.fields)}: {where}")
+        context.note(f"Learned a rule for {', '.join(results.fields)}: {where}")
+        if detail:
+            self.add_detail(detail)
 
     def add_detail(self, detail: RecordExtractor) -> None:
         assert self.current

@@ -15,6 +15,8 @@ class Options:
     rules: str = ""
     domain: str = ""
     values: str = ""
+    source: str = ""
+    allow_hosts: str = ""
     max_requests: int = 0
     login_user: str = field(default="", repr=False)
     login_password: str = field(default="", repr=False)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from olera_scrapy.store.reports import SiteReport
+    from olera_scrapy.wrapper import Way
 
 NAMED_FAILURES = 5
 
@@ -16,6 +17,7 @@ class Reason(StrEnum):
     COMPLETE = "complete"
     SATURATED = "saturated"
     NO_MORE_QUERIES = "no_more_queries"
+    EXHAUSTED = "exhausted"
     INCOMPLETE = "incomplete"
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
@@ -33,6 +35,7 @@ EXPLAINED = {
     Reason.COMPLETE: "Complete: the site has listed its whole stock.",
     Reason.SATURATED: "Saturated: further queries bring next to nothing new.",
     Reason.NO_MORE_QUERIES: "Every known value has been asked. More can be given with --values.",
+    Reason.EXHAUSTED: "Every page that could be found has been read. Nothing proves that to be the whole stock.",
     Reason.INCOMPLETE: "Incomplete: some pages failed. The next run tries them again.",
     Reason.BUDGET: "The request budget is spent. The next run resumes.",
     Reason.INTERRUPTED: "Interrupted. The next run resumes.",
@@ -56,6 +59,8 @@ class Outcome:
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     """What the user should know: a learned rule, a repair, a form that is not used."""
+    way: "Way | None" = None
+    """The way in that was taken."""
     diff: str = ""
     """What the last repair changed."""
     repair: str = ""
@@ -120,6 +125,9 @@ def summary(outcome: Outcome) -> str:
         rows.append(("Coverage", f"{outcome.coverage:.1%} (estimated)"))
     if not counts["pages"] and not counts["details"]:
         rows = [row for row in rows if row[0] in ("Forms", "Requests")]
+    if way := outcome.way:
+        unused = () if way.kind == "search" else ("Forms",) if counts["queries"] else ("Forms", "Queries")
+        rows = [("Source", printable(str(way))), *(row for row in rows if row[0] not in unused)]
     rows += [("Note", printable(note)) for note in outcome.notes]
     if account := outcome.account:
         rows += [("Failed", printable(failure)) for failure in account.failures[:NAMED_FAILURES]]

@@ -74,7 +74,7 @@ class Prober:
         page, shortest = visit.page, self._shortest_empty
         outcome = page_outcome(page, self._context.domain)
         longer = page.status == 200 and shortest is not None and len(page.html) > shortest + MORE_THAN_EMPTY
-        if outcome == "results" or longer:
+        if visit.holds or (visit.holds is None and (outcome == "results" or longer)):
             domain, query = self._context.domain, " ".join(value for _, value in entry.query)
             one_hit = not visit.more and await in_background(
                 lambda: is_one_hit(page, query, domain, Known((), domain))

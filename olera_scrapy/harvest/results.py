@@ -57,6 +57,8 @@ class ResultProcessor:
             raise Refused("limit", f"The query goes on past {limit:,} pages (OLERA_MAX_PAGES_PER_QUERY).")
         following = context.ledger.following(replace(entry, number=number - 1)) if number > 1 else None
         visit = await self._fetch(entry, following)
+        if visit.holds is not None:
+            return visit
         state = self._state(entry, visit.page)
         if state == "doubtful" or self.evidence.is_surprising(entry, visit):
             context.count("controls")
@@ -68,14 +70,14 @@ class ResultProcessor:
 
     async def _fetch(self, entry: Entry, following: str | None) -> Visit:
         visit = await self._source.visit(entry, following, self._count)
-        if not self._count(visit.page) and is_blocked(visit.page):
+        if visit.holds is None and not self._count(visit.page) and is_blocked(visit.page):
             message = f"{visit.page.url} turns the crawler away. Slow down (DOWNLOAD_DELAY), or ask the site's owner."
             raise Stop(Reason.BLOCKED, message)
         return visit
 
     def _state(self, entry: Entry, page: Reply) -> str:
         """A message often has a template of its own, as has the page that a sole hit leads to."""
-        if page.status >= 400 or not self.evidence.has_hits(page):
+        if page.status >= 400 or page.kind != "html" or not self.evidence.has_hits(page):
             return "whole"
         return self._endings[entry.form, page.redirected].judge(page)
 
@@ -85,7 +87,7 @@ class ResultProcessor:
     async def settle(self, entry: Entry, visit: Visit, *, empty: bool = False) -> None:
         """Store the page's records and close it in the ledger. An `empty` page is not read for any."""
         context, page = self._context, visit.page
-        readable = page.status < 400 and not empty
+        readable = page.status < 400 and not empty and visit.holds != 0
         if self._rule and readable:
             others = self.controls.pages(entry, visit)
             more = (other async for other in others if self._state(entry, other) == "whole")
@@ -99,12 +101,17 @@ class ResultProcessor:
         if keys or any(one.keys or one.extract or one.errors for one in deliveries):
             self.evidence.saw_records(entry, page)
             outcome = "results"
+        elif visit.holds == 0:
+            outcome = "no-results"
+        elif visit.holds:
+            raise Unread(f"The rule reads none of the {visit.holds:,} records on {page.url}.")
         else:
             outcome = await self._judge(entry, visit)
         error = f"{page.url} refuses the query (status {page.status})." if outcome == "error" else None
-        found = Result(outcome, keys, shown_total(page, context.domain), visit.more, visit.following, error)
+        total = shown_total(page, context.domain) if visit.holds is None else visit.total
+        found = Result(outcome, keys, total, visit.more, visit.following, error)
         result = self._recorder.commit(deliveries, entry, found)
-        context.count("queries", entry.number == 1)
+        context.count("queries", entry.number == 1 and not entry.url)
         context.count("pages")
         context.count({"results": "pages/valid", "error": "pages/error"}.get(result.outcome, "pages/empty"))
         if result.listings and deliveries:

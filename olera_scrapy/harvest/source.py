@@ -3,15 +3,18 @@
 The ledger, the budget, the rule, the pipelines and the verdict are the harvest's, whatever the source.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from olera_scrapy.domain import Record
 from olera_scrapy.harvest.channel import Refused, Reply
+from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.page import Page
 from olera_scrapy.store.ledger import Change, Entry, Result
+from olera_scrapy.store.repository import StoredListing
+from olera_scrapy.wrapper import RecordExtractor, Way
 
 Count = Callable[[Reply], int | None]
 """How many records a page holds, or None while there is no rule to tell."""
@@ -26,6 +29,13 @@ class Visit:
     is_guess: bool = False
     """The query is of a kind that a sound site may refuse in any way, such as a blank one."""
     is_cut_off: bool = False
+    holds: int | None = None
+    """How many records it has, where the source can tell that by itself and knows the page to be whole.
+
+    A page that holds none, such as an index or an API's empty list, is closed with no further evidence.
+    """
+    total: int | None = None
+    """What such a page gives as the size of its list."""
 
 
 @dataclass(frozen=True)
@@ -76,3 +86,23 @@ class Source(Protocol):
         """The estimated share of the stock that has been seen."""
 
     def proof(self) -> Proof: ...
+
+
+@dataclass(frozen=True)
+class Approach:
+    """A way into a site that is worth trying."""
+
+    source: Source
+    way: Way
+    """What the user is told and the rule file keeps."""
+    results: RecordExtractor | None = None
+    """What reads its pages, if that was learned in finding it. Otherwise the first pages teach it."""
+    detail: RecordExtractor | None = None
+
+
+def unseen(context: Context, keys: Iterable[int] | None = None) -> Iterator[StoredListing]:
+    """The listings of earlier passes that this one has not met."""
+    listings = context.stores.repository.listings(context.site, keys=keys)
+    return (
+        listing for listing in listings if listing.seen_at < context.job.pass_started and not listing.gone
+    )

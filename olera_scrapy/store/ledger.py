@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.jobs import Job, is_alive
@@ -19,7 +19,7 @@ HOPELESS = 3
 
 @dataclass(frozen=True)
 class Entry:
-    """A result page (form, query and number) or a detail page (URL)."""
+    """A result page (form, query or URL, and number) or a detail page (URL)."""
 
     form: str | None = None
     query: tuple[tuple[str, str], ...] = ()
@@ -28,7 +28,9 @@ class Entry:
 
     def __str__(self) -> str:
         asked = ", ".join(f"{name}={value}" for name, value in self.query) or "the blank query"
-        return self.url or f"Page {self.number} of {asked}"
+        if self.url and (self.number or 1) == 1:
+            return self.url
+        return f"Page {self.number} of {self.url or asked}"
 
     @property
     def key(self) -> int:
@@ -150,6 +152,12 @@ class Ledger:
                 failed = {"state": FAILED, "failures": weight, "outcome": None, "error": f"{entry}: {error}"}
                 sequence = self._next_sequence(connection)
                 connection.execute(self._change, {"page": entry.key, "sequence": sequence, **failed})
+
+    def forget(self, entries: Iterable[Entry]) -> None:
+        """The failed pages of a way in that is given up, so that they do not count against another."""
+        with self._database.write() as connection:
+            for entry in entries:
+                connection.execute(delete(pages).where(self._one), {"page": entry.key})
 
     def following(self, entry: Entry) -> str | None:
         with self._database.read() as connection:

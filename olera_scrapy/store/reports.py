@@ -14,7 +14,7 @@ from olera_scrapy.store.jobs import is_alive
 from olera_scrapy.store.ledger import DONE, FAILED
 
 CURVE_POINTS = 200
-_ENDS = ("complete", "saturated", "no_more_queries")
+_ENDS = ("complete", "saturated", "no_more_queries", "exhausted")
 
 
 @dataclass(frozen=True)

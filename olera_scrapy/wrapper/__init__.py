@@ -6,6 +6,7 @@ from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.learn.learner import Example, learn_extractor
 from olera_scrapy.wrapper.paths.extractor import LearnedExtractor, PathExtractor, parts_of, with_paths
 from olera_scrapy.wrapper.rule import FormHint, Rule, load_rule, parse_rule
+from olera_scrapy.wrapper.rulefile.way import Way
 from olera_scrapy.wrapper.workbench.enclose import block_by_css, block_by_text
 from olera_scrapy.wrapper.workbench.operations import Workbench
 from olera_scrapy.wrapper.workbench.sheets import Cell, Heading, Row, Sheet, spreadsheet
@@ -24,6 +25,7 @@ __all__ = [
     "Row",
     "Rule",
     "Sheet",
+    "Way",
     "Workbench",
     "block_by_css",
     "block_by_text",

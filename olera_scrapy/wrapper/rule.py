@@ -15,10 +15,11 @@ from olera_scrapy.wrapper.paths.extractor import parts_of
 from olera_scrapy.wrapper.rulefile.paths import path_lines
 from olera_scrapy.wrapper.rulefile.reader import read_extractor
 from olera_scrapy.wrapper.rulefile.table import MAX_RULE_BYTES, TomlTable, parse_toml
+from olera_scrapy.wrapper.rulefile.way import Way, read_way, way_lines
 from olera_scrapy.wrapper.rulefile.writer import profile_lines, template_lines, toml_lines
 
 FORMAT = 2
-"""The newest. A rule without paths is written as format 1, which every release reads."""
+"""The newest. A rule without paths, source and allowed hosts is written as format 1, which every release reads."""
 ORIGINS = ("taught", "learned", "repaired")
 
 
@@ -48,6 +49,9 @@ class Rule:
     forms: tuple[FormHint, ...] = ()
     domain: str = "books"
     origin: str = "taught"
+    way: Way | None = None
+    allow_hosts: tuple[str, ...] = ()
+    """Other hosts that the site's pages may use, for scripts or a search API."""
 
     def extract(self, page: Page | Any) -> list[Record]:
         """The records of a result page, in page order. A Scrapy response will do for a page."""
@@ -59,9 +63,9 @@ class Rule:
         """The text of the rule file."""
         sections = {"results": self.results, "detail": self.detail}
         parts = {section: parts_of(extractor) for section, extractor in sections.items() if extractor}
-        version = FORMAT if any(paths for _, paths in parts.values()) else 1
+        version = FORMAT if self.way or self.allow_hosts or any(paths for _, paths in parts.values()) else 1
         head = {"format": version, "start": self.start, "domain": self.domain, "origin": self.origin}
-        lines = list(toml_lines(head))
+        lines = [*toml_lines(head | {"allow_hosts": self.allow_hosts or None}), *way_lines(self.way)]
         for hint in self.forms:
             table = {key: value for key, value in asdict(hint).items() if value != {}}
             lines += ("", "[[forms]]", *toml_lines(table))
@@ -100,7 +104,7 @@ def parse_rule(source: str | bytes, name: str) -> Rule:
         raise RuleError(f"{name}: `format` is newer than {FORMAT}. Upgrade olera-scrapy to read this rule.")
     if type(version) is not int or version < 1:
         raise RuleError(f"{name}: `format` is missing or wrong. A rule file starts with `format = 1`.")
-    top = TomlTable(data, name, "", "format start domain origin forms results detail")
+    top = TomlTable(data, name, "", "format start domain origin allow_hosts source forms results detail")
     hints = top.tables("forms", "action index page search concepts values submit browser")
     return Rule(
         results=read_extractor(top, "results"),
@@ -109,6 +113,8 @@ def parse_rule(source: str | bytes, name: str) -> Rule:
         forms=tuple(map(_hint, hints)),
         domain=top.text("domain") or "books",
         origin=top.choice("origin", ORIGINS, "taught"),
+        way=read_way(top),
+        allow_hosts=top.texts("allow_hosts"),
     )
 
 

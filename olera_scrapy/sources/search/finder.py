@@ -14,6 +14,7 @@ from olera_scrapy.harvest.options import LOGIN_ADVICE
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import same_site
+from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.login import login_form
 from olera_scrapy.sources.scripts import has_scripts
 from olera_scrapy.sources.search.browser import NoBrowser
@@ -49,10 +50,10 @@ class Finder:
         self.found: dict[str, FoundForm] = {}
         """The search forms by key: one that recurs on many pages is one form."""
 
-    async def explore(self, known_pages: Iterable[str]) -> None:
+    async def explore(self, entrance: Entrance, known_pages: Iterable[str]) -> None:
         """`known_pages` had forms last time. If they still do, the walk is not repeated."""
         context = self._context
-        start = await self._start_page()
+        start = self._checked(await entrance.start())
         hinted = [join_url(context.start, hint.page) or "" for hint in self._read.hints if hint.page]
         known = list(known_pages)
         self._queued.update((context.start, start.url))
@@ -130,14 +131,8 @@ class Finder:
             for url, score in self._links(frame):
                 self._push(url, score, 1)
 
-    async def _start_page(self) -> Reply:
+    def _checked(self, page: Reply) -> Reply:
         start = self._context.start
-        try:
-            page = await self._context.channel.fetch(start)
-        except FetchError as error:
-            robots = isinstance(error, Refused) and error.kind == "robots"
-            advice = "Ask the site's owner for access." if robots else "Check the address and the connection."
-            raise Stop(Reason.ROBOTS if robots else Reason.UNREACHABLE, f"{error} {advice}") from None
         if is_blocked(page):
             raise Stop(Reason.BLOCKED, f"{start} turns crawlers away. Ask the site's owner for access.")
         if page.status >= 400 and not self._login.is_wall(page):

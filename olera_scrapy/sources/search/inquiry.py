@@ -11,6 +11,7 @@ from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list, fold, words
 from olera_scrapy.forms import Form
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.source import unseen
 from olera_scrapy.planner import Query, Step
 from olera_scrapy.sources.search.queries import entry_of
 from olera_scrapy.store.ledger import Entry
@@ -55,13 +56,6 @@ class NameQueries:
         """Short words come last, as a site may ignore them."""
         counts = Counter(word for record in islice(records, SAMPLED) for word in set(self._words(record)))
         return [self.of_word(word) for word in nlargest(5, counts, key=lambda w: (len(w) > 4, counts[w], w))]
-
-
-def unseen(context: Context, keys: Iterable[int] | None = None) -> Iterator[StoredListing]:
-    listings = context.stores.repository.listings(context.site, keys=keys)
-    return (
-        listing for listing in listings if listing.seen_at < context.job.pass_started and not listing.gone
-    )
 
 
 class Inquiry:

@@ -9,8 +9,9 @@ from html import unescape
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.source import unseen
 from olera_scrapy.page import Page
-from olera_scrapy.sources.search.inquiry import NameQueries, unseen
+from olera_scrapy.sources.search.inquiry import NameQueries
 from olera_scrapy.store.ledger import Entry, Result
 from olera_scrapy.store.repository import StoredListing
 

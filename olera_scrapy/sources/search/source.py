@@ -8,17 +8,16 @@ from functools import cached_property
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, fold, words
 from olera_scrapy.harvest.channel import Refused, Reply
-from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.seeding import analyse_page, concept_values
-from olera_scrapy.harvest.source import Count, Proof, Visit
+from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Step
-from olera_scrapy.sources.login import Login
+from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
-from olera_scrapy.sources.search.inquiry import Deafness, Inquiry, NameQueries, unseen
+from olera_scrapy.sources.search.inquiry import Deafness, Inquiry, NameQueries
 from olera_scrapy.sources.search.overlooked import Overlooked
 from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
@@ -40,15 +39,16 @@ class SearchSource:
 
     def __init__(
         self,
-        context: Context,
+        entrance: Entrance,
         hints: Sequence[FormHint],
         browser: Browser,
         links: Links,
         seen: tuple[Page, int] | None,
     ) -> None:
-        self._context, self._links, self._seen = context, links, seen
+        self._context = context = entrance.context
+        self._entrance, self._links, self._seen = entrance, links, seen
         self._planner = new_planner(context)
-        self._session = Session(context, FormReader(context, hints), Login(context), browser)
+        self._session = Session(context, FormReader(context, hints), entrance.login, browser)
         self._searchers: dict[str, Searcher] = {}
         self._unknown = UnknownBoxes(self._session, self._planner, self._searchers, self._keep_findings)
         self._filled: set[str] = set()
@@ -71,7 +71,7 @@ class SearchSource:
         if self._seen:
             await finder.examine(*self._seen)
         else:
-            await finder.explore(dict.fromkeys(form.page for form in context.memory.forms()))
+            await finder.explore(self._entrance, dict.fromkeys(form.page for form in context.memory.forms()))
         await finder.run_scripts()
         finder.settle_for_a_button()
         if login.wanted and not login.sessions:
@@ -231,13 +231,8 @@ class SearchSource:
         yield from (entry for query in common if (entry := entry_of(Step(query))) not in answered)
 
     async def fetch_detail(self, url: str) -> Reply:
-        channel, login = self._context.channel, self._session.login
-        depth, session = min(searcher.depth for searcher in self._searchers.values()) + 2, login.sessions
-        page = await channel.fetch(url, depth=depth)
-        if (page.redirected or page.status >= 400) and login.is_wall(page):
-            await login.renew(page, session)
-            page = await channel.fetch(url, depth=depth)
-        return await self._session.browser.completed(url, page)
+        depth = min(searcher.depth for searcher in self._searchers.values()) + 2
+        return await self._session.browser.completed(url, await self._entrance.fetch(url, depth=depth))
 
     def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
         for key, values in records if self._informed else ():

@@ -1,0 +1,1 @@
+"""The protocols of libraries: OPDS, SRU and OAI-PMH."""

@@ -1,0 +1,44 @@
+"""The ways into one site, the cheapest first. A harvest takes the first that leads to records."""
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+from olera_scrapy.errors import InputError
+from olera_scrapy.harvest.source import Approach
+from olera_scrapy.sources.api.finding import api_approaches
+from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.sources.pages import page_approaches
+from olera_scrapy.sources.protocols.finding import protocol_approaches
+from olera_scrapy.sources.search.source import SearchSource
+from olera_scrapy.wrapper import Way
+from olera_scrapy.wrapper.rulefile.way import KINDS
+
+
+class Ways:
+    """With `forms_only` the site is searched, as by a spider that reads its result pages itself."""
+
+    def __init__(self, entrance: Entrance, search: SearchSource, *, forms_only: bool) -> None:
+        self._entrance, self.search, self._forms_only = entrance, search, forms_only
+        self._asked = entrance.context.options.source.lower()
+        if self._asked and self._asked not in KINDS:
+            raise InputError(f"OLERA_SOURCE is {self._asked!r}. Set it to one of {', '.join(KINDS)}.")
+
+    async def __aiter__(self) -> AsyncIterator[Approach]:
+        entrance = self._entrance
+        if self._forms_only:
+            yield Approach(self.search, Way("search"))
+            return
+        entrance.saved = saved = self._saved()
+        kinds = {saved.kind} if saved else {self._asked} if self._asked else set(KINDS)
+        for approaches in (
+            protocol_approaches(entrance, kinds),
+            api_approaches(entrance, kinds),
+            page_approaches(entrance, kinds, self.search),
+        ):
+            async for approach in approaches:
+                yield replace(approach, way=replace(approach.way, why=saved.why)) if saved else approach
+
+    def _saved(self) -> Way | None:
+        context, rule = self._entrance.context, self._entrance.rule
+        way = rule.way if rule and rule.start in (None, context.start) else None
+        return way if way and self._asked in ("", way.kind) else None
