@@ -34,6 +34,8 @@ class Attempt:
     ) -> tuple[Stop, bool]:
         """Why there is nothing left to do, and whether that ends the pass."""
         approach = self._approach
+        if self._rule and approach.afresh:
+            self._rule.set_aside()
         await self._source.open()
         self._is_open, self._context.outcome.way = True, approach.way
         if self._rule and not self._rule.current and approach.results:

@@ -1,7 +1,8 @@
 """One job's harvest of one site: its ways in, one after the other until one leads to records."""
 
 import asyncio
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterator
+from typing import Protocol
 
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.attempt import Attempt
@@ -16,12 +17,19 @@ HEARTBEAT = 1.0
 _DEAD_ENDS = (Reason.NO_FORM, Reason.NO_RECORDS, Reason.ROBOTS)
 
 
+class Approaches(Protocol):
+    def __aiter__(self) -> AsyncIterator[Approach]:
+        """Each is looked for only once the one before has led nowhere."""
+
+    @property
+    def advice(self) -> str:
+        """What else there is to try, if none leads to records."""
+
+
 class Harvest:
     """`extract` is False for a spider that reads its result pages itself."""
 
-    def __init__(
-        self, context: Context, ways: AsyncIterable[Approach], rule: SiteRule | None, *, extract: bool
-    ) -> None:
+    def __init__(self, context: Context, ways: Approaches, rule: SiteRule | None, *, extract: bool) -> None:
         self._context, self._ways = context, ways
         self._rule = LiveRule(context, rule) if extract and not context.options.documents else None
         self._attempt: Attempt | None = None
@@ -65,8 +73,8 @@ class Harvest:
                 return ends[-1]
             self._context.outcome.way = None
         if not ends:
-            return Stop(Reason.NO_RECORDS, f"No way into {self._context.start} was found."), True
-        words = " ".join(dict.fromkeys(str(stop) for stop, _ in ends))
+            ends.append((Stop(Reason.NO_RECORDS, f"No way into {self._context.start} was found."), True))
+        words = " ".join([*dict.fromkeys(str(stop) for stop, _ in ends), self._ways.advice]).strip()
         return Stop(ends[0][0].reason, words), ends[0][1]
 
     async def _beat(self) -> None:

@@ -148,6 +148,9 @@ class LiveRule:
         self.adopt(first.results)
         self._own_pages = first.own_pages
 
+    def set_aside(self) -> None:
+        self._keeper.begin_anew()
+
     def adopt(self, results: RecordExtractor, detail: RecordExtractor | None = None) -> None:
         """Make the site's first rule of what has been learned, and of the way that led to it."""
         context = self._context

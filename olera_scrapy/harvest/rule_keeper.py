@@ -16,6 +16,11 @@ class RuleKeeper:
         self._hold(stored_rule(context.site, found, context.memory))
         self._learned_now = self.site is None
 
+    def begin_anew(self) -> None:
+        """What is kept from now on goes to a new file."""
+        self._hold(None)
+        self._learned_now = True
+
     def _hold(self, site: SiteRule | None) -> None:
         self.site = site
         self._context.outcome.repair = stamp_of(site) if site and site.is_repaired else ""

@@ -98,6 +98,8 @@ class Approach:
     results: RecordExtractor | None = None
     """What reads its pages, if that was learned in finding it. Otherwise the first pages teach it."""
     detail: RecordExtractor | None = None
+    afresh: bool = False
+    """The site's rule is for another way in, so this one gets a rule of its own."""
 
 
 def unseen(context: Context, keys: Iterable[int] | None = None) -> Iterator[StoredListing]:

@@ -29,6 +29,8 @@ class Ways:
             yield Approach(self.search, Way("search"))
             return
         entrance.saved = saved = self._saved()
+        if afresh := await self._needs_own_rule():
+            entrance.rule = None
         kinds = {saved.kind} if saved else {self._asked} if self._asked else set(KINDS)
         for approaches in (
             protocol_approaches(entrance, kinds),
@@ -36,9 +38,30 @@ class Ways:
             page_approaches(entrance, kinds, self.search),
         ):
             async for approach in approaches:
-                yield replace(approach, way=replace(approach.way, why=saved.why)) if saved else approach
+                way = saved if saved and saved.kind == approach.way.kind and saved.why else approach.way
+                yield replace(approach, way=replace(approach.way, why=way.why), afresh=afresh)
+
+    @property
+    def advice(self) -> str:
+        if self._asked:
+            return f"Only the way that OLERA_SOURCE names was tried: {KINDS[self._asked]}."
+        if self._entrance.saved:
+            return "The rule names its way in under [source]. Remove that, and the crawl looks for another."
+        return ""
 
     def _saved(self) -> Way | None:
         context, rule = self._entrance.context, self._entrance.rule
         way = rule.way if rule and rule.start in (None, context.start) else None
         return way if way and self._asked in ("", way.kind) else None
+
+    async def _needs_own_rule(self) -> bool:
+        """One site may have pages, an API and a protocol, and a rule that was learned on one reads no other."""
+        entrance, rule = self._entrance, self._entrance.rule
+        if entrance.saved or not rule or rule.origin != "learned":
+            return False
+        kind = rule.way.kind if rule.way else "search"
+        if self._asked:
+            return self._asked != kind
+        if rule.start in (None, entrance.context.start):
+            return False
+        return kind not in ("search", "browse") or (await entrance.start()).kind != "html"

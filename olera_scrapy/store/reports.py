@@ -97,9 +97,10 @@ def _report(connection: Connection, site: Row[Any]) -> SiteReport:
         runs += [run] if run.pass_number == site.pass_number else []
     counts = by_pass.pop(site.pass_number)
     done, listed = pages.c.state == DONE, pages.c.form.is_not(None)
+    asked = done & pages.c.url.is_(None)
     figures = select(
-        func.count(pages.c.form.distinct()).filter(done),
-        func.count().filter(done & (pages.c.number == 1)),
+        func.count(pages.c.form.distinct()).filter(asked),
+        func.count().filter(asked & (pages.c.number == 1)),
         func.count().filter(done & listed),
         func.count().filter(done & listed & (pages.c.outcome == "results")),
         func.count().filter(done & ~listed),
@@ -154,9 +155,7 @@ def growth(database: Database, site: str) -> list[tuple[int, int]]:
 def best_queries(database: Database, site: str, limit: int = 10) -> list[QueryYield]:
     new = func.sum(pages.c.new_listings)
     found = (
-        select(pages.c.query, func.count(), new)
-        .filter_by(site=site, state=DONE)
-        .where(pages.c.form.is_not(None))
+        select(pages.c.query, func.count(), new).filter_by(site=site, state=DONE).where(pages.c.url.is_(None))
     )
     found = found.group_by(pages.c.form, pages.c.query).order_by(new.desc(), func.count().desc()).limit(limit)
     with database.read() as connection:
