@@ -159,13 +159,14 @@ class Rulebook:
         return self.folder
 
 
-def rule_for(url: str, rules: list[SiteRule]) -> SiteRule | None:
-    """The rule with the URL's host and port; among several, the one that starts nearest to it."""
+def rule_for(url: str, rules: list[SiteRule], source: str = "") -> SiteRule | None:
+    """The rule with the URL's host and port; among several, one of that `source` that starts nearest to it."""
     matching = [found for found in rules if found.rule.start and site_of(found.rule.start) == site_of(url)]
 
-    def nearness(found: SiteRule) -> tuple[int, bool]:
+    def nearness(found: SiteRule) -> tuple[bool, int, bool, bool]:
         shared = os.path.commonprefix([found.rule.start or "", url])  # noqa: RUF071 (these are URLs)
-        return len(shared), found.rule.origin == "taught"
+        is_asked = found.rule.way is not None and found.rule.way.kind == source.lower()
+        return is_asked, len(shared), found.rule.origin == "taught", found.rule.start == url
 
     return max(matching, key=nearness, default=None)
 

@@ -19,14 +19,16 @@ class Target:
     rule: SiteRule | None
 
 
-def resolve_targets(urls: Sequence[str], names: Sequence[str], rulebook: Rulebook) -> list[Target]:
+def resolve_targets(
+    urls: Sequence[str], names: Sequence[str], rulebook: Rulebook, source: str = ""
+) -> list[Target]:
     targets = [_named(rulebook.load(name), urls if len(names) == 1 else ()) for name in names]
     if remaining := [url for url in urls if url not in (target.url for target in targets)]:
         rules, broken = rulebook.load_all()
         for error in broken.values():
             logger.warning("%s", error)
         for url in map(_checked, remaining):
-            rule = rule_for(url, rules)
+            rule = rule_for(url, rules, source)
             if not rule:
                 _refuse_broken_rule(url, broken, rulebook)
             targets.append(Target(url, rule))
