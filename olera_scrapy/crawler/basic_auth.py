@@ -10,7 +10,7 @@ from olera_scrapy.crawler.requests import ONCE, route_of
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop
 from olera_scrapy.page import Page
-from olera_scrapy.site import origin_of
+from olera_scrapy.site import origin_of, same_site
 from olera_scrapy.standards.credentials import basic_credentials, challenges, loses_encryption
 
 
@@ -34,6 +34,8 @@ class BasicAuth:
         response = await send(request)
         asked = response.request
         if not self._header or not asked or "basic" not in challenges(Page.of(response)):
+            return response
+        if not same_site(self._start, asked.url):
             return response
         if asked.headers.get("Authorization") == self._header or ONCE in asked.meta:
             return response

@@ -21,7 +21,7 @@ from twisted.python.failure import Failure
 from olera_scrapy.crawler import faults, internals
 from olera_scrapy.crawler.basic_auth import BasicAuth
 from olera_scrapy.crawler.pacing import PacingMiddleware
-from olera_scrapy.crawler.requests import TICKET, Requests, Ticket, Withheld
+from olera_scrapy.crawler.requests import HOSTS, TICKET, Requests, Ticket, Withheld
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.crawler.settings import is_set
 from olera_scrapy.crawler.stand_in import StandIn
@@ -36,7 +36,10 @@ from olera_scrapy.standards.retries import NO_ANSWER
 
 
 class ScrapyChannel:
-    def __init__(self, runtime: Runtime, outcome: Outcome, start: str) -> None:
+    def __init__(
+        self, runtime: Runtime, outcome: Outcome, start: str, allowed_hosts: tuple[str, ...]
+    ) -> None:
+        self._allowed_hosts = allowed_hosts
         self._runtime, self._outcome, self._crawler = runtime, outcome, runtime.crawler
         self._requests = Requests(runtime, outcome.site, self._arrived, self._failed)
         self.may_retry = self._requests.may_retry
@@ -61,10 +64,12 @@ class ScrapyChannel:
         headers: Mapping[str, str] | None = None,
         is_document: bool = True,
     ) -> Reply:
-        """Only a document's refresh is followed, and not that of an answer to a script."""
         url = target if isinstance(target, str) else target.url
         try:
-            page = await self._page(self._requests.make(target, referer, depth, headers or {}))
+            first = self._requests.make(target, referer, depth, headers or {})
+            if not is_document:
+                first.meta[HOSTS] = self._allowed_hosts
+            page = await self._page(first)
             while is_document and (request := self._refresh(page, depth)):
                 page = await self._page(request)
         except Refused as refusal:

@@ -7,10 +7,12 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.http import Response
 
-from olera_scrapy.crawler.requests import ONCE, SENDER, SITE, TICKET, Withheld, route_of
+from olera_scrapy.crawler.requests import HOSTS, ONCE, SENDER, TICKET, Withheld, route_of
+from olera_scrapy.crawler.runtime import SITE
 from olera_scrapy.crawler.settings import is_set
 from olera_scrapy.forms import is_blocked, is_harmful_link
 from olera_scrapy.harvest.channel import Refused
+from olera_scrapy.hosts import host_of, how_to_allow
 from olera_scrapy.page import Page
 from olera_scrapy.site import is_on_site
 from olera_scrapy.standards.credentials import loses_encryption, origin_header
@@ -32,13 +34,33 @@ def keep_on_site(crawler: Crawler, request: Request) -> None:
     if site is None:
         return
     if not is_on_site(request.url, site):
-        raise Refused("offsite", f"{way}, which is off the site, is not followed.")
-    if not is_allowed(crawler, request):
+        _require_allowed_host(request, way)
+        leave_login(request)
+    elif not is_allowed(crawler, request):
         raise Refused("offsite", f"{way}, which is outside the spider's allowed_domains, is not followed.")
+    elif HOSTS in request.meta:
+        request.meta.pop("cookiejar", None)  # It may have been redirected back to the site.
     if request.body and loses_encryption(route):
         raise Refused("offsite", f"{route[0]} would send a form on without encryption. Not followed.")
     if len(route) > 1 and SENDER in request.meta:
         _after_redirect(request, route)
+
+
+def _require_allowed_host(request: Request, way: str) -> None:
+    hosts, host = request.meta.get(HOSTS), host_of(request.url)
+    if hosts is None or host not in hosts:
+        advice = f" {how_to_allow([host], hosts)}" if host and hosts is not None else ""
+        raise Refused("offsite", f"{way}, which is off the site, is not followed.{advice}")
+
+
+def leave_login(request: Request) -> None:
+    """Another host gets a jar of its own, as cookies ignore ports and may span a domain.
+
+    A header without a value is not sent, and keeps Scrapy's middlewares from filling it in.
+    """
+    request.meta["cookiejar"] = f"olera {host_of(request.url)}"
+    request.headers["Cookie"] = None
+    request.headers.setdefault("Authorization", None)
 
 
 def _after_redirect(request: Request, route: list[str]) -> None:

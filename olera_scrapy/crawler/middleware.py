@@ -33,6 +33,7 @@ from olera_scrapy.harvest.outcome import Outcome, Reason, Stop, summary, valid_s
 from olera_scrapy.harvest.review import settle_lapsed
 from olera_scrapy.harvest.rulebook import SiteRule, stored_rule
 from olera_scrapy.harvest.seeding import load_user_values
+from olera_scrapy.hosts import read_hosts
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
 from olera_scrapy.sources.entrance import Entrance
@@ -94,8 +95,9 @@ class FormFillerMiddleware:
         )
         lapsed = settle_lapsed(rule, site, runtime.stores.repository)
         job = Job(runtime.stores.database, site, url, options.lease_seconds)
-        channel = ScrapyChannel(runtime, outcome, url)
-        context = Context(site, url, options, runtime.stores, channel, outcome, job)
+        hosts = read_hosts(options.allow_hosts, *(rule.rule.allow_hosts if rule else ()))
+        channel = ScrapyChannel(runtime, outcome, url, hosts)
+        context = Context(site, url, options, runtime.stores, channel, outcome, job, hosts)
         if lapsed:
             context.note(lapsed)
         hints, links = rule.rule.forms if rule else (), getattr(spider, "form_links", form_links)

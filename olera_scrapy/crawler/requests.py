@@ -14,13 +14,14 @@ from scrapy.spidermiddlewares.depth import DepthMiddleware
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from scrapy.spidermiddlewares.urllength import UrlLengthMiddleware
 
-from olera_scrapy.crawler.runtime import Runtime
+from olera_scrapy.crawler.runtime import SITE, Runtime
 from olera_scrapy.crawler.settings import retries
 from olera_scrapy.forms import Submission
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.standards.credentials import origin_header
 
-SITE = "olera_site"
+HOSTS = "olera_hosts"
+"""The other hosts that this request may go to, as it is a script's."""
 TICKET = "olera_ticket"
 ROBOTS = "olera_robots"
 ONCE = "olera_once"

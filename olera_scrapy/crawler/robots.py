@@ -13,7 +13,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from olera_scrapy.crawler import faults, internals
-from olera_scrapy.crawler.guards import DownloaderComponent
+from olera_scrapy.crawler.guards import DownloaderComponent, leave_login
 from olera_scrapy.crawler.requests import ROBOTS, TICKET, Ticket, Withheld
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.crawler.settings import is_set, retries
@@ -22,7 +22,7 @@ from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.fetch import MAX_PAGE_BYTES
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.page import Page
-from olera_scrapy.site import origin_of
+from olera_scrapy.site import is_on_site, origin_of
 from olera_scrapy.standards.credentials import CERTIFICATE_ADVICE, is_untrusted
 from olera_scrapy.standards.retries import http_date
 from olera_scrapy.standards.robots import LIFETIME, MAX_BYTES, Parser, Robots, Rules, read_answer, robots_url
@@ -63,7 +63,7 @@ class RobotsMiddleware(DownloaderComponent):
         elif site.context.outcome.counts["form_pages"] and origin_of(site.context.start) != origin_of(
             request.url
         ):
-            # Only a link to the site's other scheme or name: the harvest can do without it.
+            # Only an allowed host, or the site's other scheme or name: the harvest may do without it.
             raise Withheld(Refused("robots", robots.problem))
         raise Withheld(stop)
 
@@ -130,6 +130,8 @@ class RobotsMiddleware(DownloaderComponent):
             "max_retry_times": retries(settings, options) if is_chosen else RETRIES,
         }
         request = Request(url, NO_CALLBACK, headers={"Accept-Encoding": "identity"}, meta=meta)
+        if (site := self._runtime.site_for(request)) and not is_on_site(url, site.context.site):
+            leave_login(request)
         internals.retry_server_errors(self.crawler)
         if self._admit:
             await self._admit(request)

@@ -19,10 +19,13 @@ from olera_scrapy.harvest.context import Context, Stores, logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome
+from olera_scrapy.hosts import is_among
 from olera_scrapy.site import is_on_site, site_of
 from olera_scrapy.sources.search.source import SearchSource
 from olera_scrapy.store.waiting import Interruption
 
+SITE = "olera_site"
+"""The key in a request's meta for the site whose harvest has made it."""
 _ATTRIBUTE = "olera_runtime"
 
 
@@ -84,8 +87,14 @@ class Runtime:
         return internals.current_scrape().delivery
 
     def site_for(self, request: Request) -> HarvestedSite | None:
-        known = self.sites.get(site_of(request.url) or "")
-        return known or next((one for name, one in self.sites.items() if is_on_site(request.url, name)), None)
+        """A request to an allowed host belongs to the site that uses it."""
+        url, sites = request.url, self.sites
+        return (
+            sites.get(site_of(url) or "")
+            or next((one for name, one in sites.items() if is_on_site(url, name)), None)
+            or sites.get(request.meta.get(SITE, ""))
+            or next((one for one in sites.values() if is_among(url, one.context.allowed_hosts)), None)
+        )
 
     def count(self, name: str, number: int = 1) -> None:
         delivery = self.delivery

@@ -9,6 +9,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.options import Options, as_switch
+from olera_scrapy.hosts import read_hosts
 
 NAMES = {f"OLERA_{field.name.upper()}": field for field in fields(Options)}
 RETRIES = 5
@@ -30,6 +31,10 @@ def read_options(settings: BaseSettings) -> Options:
         raise InputError(
             "A login needs both OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD. Set the other one too."
         )
+    try:
+        read_hosts(options.allow_hosts)
+    except ValueError as error:
+        raise InputError(f"OLERA_ALLOW_HOSTS {error}.") from None
     return options
 
 
@@ -46,7 +51,7 @@ def retries(settings: BaseSettings, options: Options) -> int:
 
 def _convert(name: str, value: object, kind: object) -> object:
     """Values from the command line and from Scrapyd are all strings."""
-    text = str(value)
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if kind is bool:
         return as_switch(name, text)
     if kind is str:

@@ -92,8 +92,12 @@ class Channel(Protocol):
         *,
         depth: int = 0,
         headers: Mapping[str, str] | None = None,
+        is_document: bool = True,
     ) -> Reply:
-        """`depth` counts links from the start page. Raises FetchError, or Stop if no request may be sent."""
+        """`depth` counts links from the start page. Raises FetchError, or Stop if no request may be sent.
+
+        What is no document is a script's request. Only that may go to an allowed host, and it is not refreshed.
+        """
 
     def check_depth(self, url: str, depth: int) -> None:
         """Raises Refused if a page of this depth may not be had, even through a browser."""

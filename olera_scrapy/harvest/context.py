@@ -53,6 +53,8 @@ class Context:
     channel: Channel
     outcome: Outcome
     job: Job
+    allowed_hosts: tuple[str, ...] = ()
+    """Where the site's scripts may send requests, apart from the site."""
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -11,6 +11,7 @@ from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.source import Approach
+from olera_scrapy.hosts import how_to_allow
 from olera_scrapy.store.reports import site_reports
 
 HEARTBEAT = 1.0
@@ -46,7 +47,7 @@ class Harvest:
         except OleraError as error:
             stop = Stop(Reason.ERROR, str(error))
         finally:
-            stop = stop or self.if_cancelled
+            stop = self._with_hosts(stop or self.if_cancelled)
             tasks = [heartbeat, *(self._attempt.running if self._attempt else ())]
             for task in tasks:
                 task.cancel()
@@ -76,6 +77,17 @@ class Harvest:
             ends.append((Stop(Reason.NO_RECORDS, f"No way into {self._context.start} was found."), True))
         words = " ".join([*dict.fromkeys(str(stop) for stop, _ in ends), self._ways.advice]).strip()
         return Stop(ends[0][0].reason, words), ends[0][1]
+
+    def _with_hosts(self, stop: Stop) -> Stop:
+        """A crawl that finds nothing may lack what the browser was not allowed to load."""
+        context = self._context
+        wanted = context.outcome.wanted_hosts
+        if not wanted or stop.reason not in (*_DEAD_ENDS, Reason.UNREACHABLE):
+            return stop
+        advice = how_to_allow(wanted, context.allowed_hosts)
+        if advice in str(stop):
+            return stop
+        return Stop(stop.reason, f"{stop} The site's pages use {', '.join(wanted)}. {advice}")
 
     async def _beat(self) -> None:
         while True:

@@ -61,6 +61,8 @@ class Outcome:
     """What the user should know: a learned rule, a repair, a form that is not used."""
     way: "Way | None" = None
     """The way in that was taken."""
+    wanted_hosts: list[str] = field(default_factory=list)
+    """Hosts that a page wanted scripts or data from, and that are not allowed."""
     diff: str = ""
     """What the last repair changed."""
     repair: str = ""

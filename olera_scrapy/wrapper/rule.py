@@ -9,6 +9,7 @@ from typing import Any
 from olera_scrapy.atomic import replacing
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import InputError, RuleError
+from olera_scrapy.hosts import read_hosts
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extraction import RecordExtractor
 from olera_scrapy.wrapper.paths.extractor import parts_of
@@ -114,8 +115,17 @@ def parse_rule(source: str | bytes, name: str) -> Rule:
         domain=top.text("domain") or "books",
         origin=top.choice("origin", ORIGINS, "taught"),
         way=read_way(top),
-        allow_hosts=top.texts("allow_hosts"),
+        allow_hosts=_hosts(top),
     )
+
+
+def _hosts(top: TomlTable) -> tuple[str, ...]:
+    given = top.data.get("allow_hosts")
+    texts = (given,) if isinstance(given, str) else top.texts("allow_hosts")
+    try:
+        return read_hosts(*texts)
+    except ValueError as error:
+        top.fail("allow_hosts", str(error))
 
 
 def _hint(table: TomlTable) -> FormHint:

@@ -19,6 +19,7 @@ class Cookies:
         self._context: BrowserContext | None = None
         self._in_browser: Mapping[Key, str] = {}
         self._in_jar: Mapping[Key, str] = {}
+        self._scripted: set[Key] = set()
 
     async def exchange(self, context: BrowserContext) -> None:
         async with self._lock:
@@ -42,6 +43,10 @@ class Cookies:
                     shown[key] = value
             self._in_browser, self._in_jar = shown, kept
 
+    def of_site(self) -> list[str]:
+        """The values that the site has set, as against its scripts."""
+        return [cookie.value or "" for key, cookie in self._ours().items() if key not in self._scripted]
+
     def _ours(self) -> dict[Key, Cookie]:
         return {
             (domain, cookie.path, cookie.name): cookie
@@ -63,6 +68,7 @@ class Cookies:
         if known := self._ours().get(key):
             known.value = value
             return
+        self._scripted.add(key)
         domain, path, name = key
         domain, wide = domain if "." in domain else f"{domain}.local", domain.startswith(".")
         self._jar.set_cookie(

@@ -13,7 +13,7 @@ from olera_scrapy.crawler.browser.view import MARK, View, differs, most_changed,
 from olera_scrapy.forms import Form, page_outcome, shown_total
 from olera_scrapy.forms.controls import Control, read_controls
 from olera_scrapy.forms.words import mentions
-from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.planner import Query, Step
 from olera_scrapy.sources.search.browser import Turn, as_reply
@@ -22,6 +22,8 @@ from olera_scrapy.sources.search.searcher import MAX_PARENTS
 
 MAX_OPENERS = 3
 SUGGESTIONS = 20
+# More text than a message of failure has.
+A_LIST = 100
 # For a page that takes its time in some way that cannot be watched.
 SECOND_LOOK = 0.7
 # Up to this page, turning pages costs no more than loading one by its address.
@@ -41,6 +43,8 @@ class Place:
     """The next page, if scrolling has brought it already."""
     more: bool = False
     bookmark: str = ""
+    refusal: Refused | None = None
+    """Why scrolling cannot bring the next page."""
 
 
 @dataclass
@@ -118,6 +122,12 @@ def _is_an_answer(view: View, before: list[View]) -> bool:
     )
 
 
+def _has_answered(before: list[View], view: View) -> bool:
+    """A page may search what it has at hand, and only report the words to another host."""
+    new = set(view.texts).difference(*(earlier.texts for earlier in before))
+    return sum(map(len, new)) >= A_LIST or any(mentions("nothing_found", text) for text in new)
+
+
 class LiveSearch:
     def __init__(self, equipment: Equipment, desk: Desk, frame: int, form: Form) -> None:
         self._context, self._desk, self._tab = equipment.context, desk, desk.tab
@@ -136,6 +146,8 @@ class LiveSearch:
             place = place or await self._search(step.query, replayed=step.number > 1)
         while place.step.number < step.number:
             await self._look_on(place, replayed=True)
+            if place.refusal:
+                raise place.refusal
             if not place.more:
                 raise FetchError(
                     f"The query now ends at page {place.step.number}, before page {step.number}."
@@ -246,6 +258,9 @@ class LiveSearch:
         await tab.do(place.view.frame, "scroll", True)
         await tab.settle()
         after = await tab.views()
+        if tab.action.refusal and not tab.action.answered and not differs([place.view], after):
+            place.refusal, place.more = tab.action.refusal, True
+            return
         ahead = self._arrive(Step(place.step.query, place.step.number + 1), [place.view], after, place.view)
         if ahead.page.status >= 400 or without_earlier(place.view, ahead.view):
             place.ahead, place.more = ahead, True
@@ -264,6 +279,8 @@ class LiveSearch:
         came = action.answered and differs(before, after) and page_outcome(view.page) == "results"
         if action.failure and not came:
             raise action.failure
+        if action.refusal and not action.answered and not _has_answered(before, view):
+            raise action.refusal
         if action.status >= 400 and not came:
             stale = page_outcome(view.page) == "results"
             return Place(step, view, as_reply("" if stale else shown, view.url, action.status))

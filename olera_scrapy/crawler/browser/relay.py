@@ -18,18 +18,22 @@ from playwright.async_api import BrowserContext, Error, Page, Request, Route, We
 from scrapy.http import Response
 
 from olera_scrapy.crawler.browser.cookies import Cookies
+from olera_scrapy.crawler.browser.strangers import is_tracker, refused_search, turn_away
 from olera_scrapy.crawler.channel import ScrapyChannel
 from olera_scrapy.forms import Submission, is_harmful_link
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.hosts import host_of, is_among
 from olera_scrapy.site import same_site
 from olera_scrapy.standards.redirects import without_refresh
 
 ASSETS = ("script", "stylesheet")
-DATA = ("document", "xhr", "fetch")
+SCRIPTED = ("xhr", "fetch")
+DATA = ("document", *SCRIPTED)
+# A shorter value is a setting, and may stand in a request by chance.
+A_SECRET = 12
 REQUESTS_OF_AN_ACTION = 300
 REMEMBERED_BYTES = 64 * 2**20
-NAMED_HOSTS = 5
 # Scrapy sets these itself, and has already undone the encoding.
 _NOT_SENT = ("cookie", "host", "user-agent", "accept-encoding", "content-length", "connection", "sec-", "if-")
 _NOT_SHOWN = (
@@ -69,6 +73,8 @@ class Action:
     """Requests of scripts, and pages not at hand, that came without an error."""
     status: int = 200
     failure: FetchError | None = None
+    refusal: Refused | None = None
+    """Of what looked like the request for results, as its host is not allowed."""
     stop: Exception | None = None
 
 
@@ -94,7 +100,6 @@ class Relay:
         self._ready: dict[str, Reply] = {}
         self._remembered: dict[Key, _Memory] = {}
         self._size = 0
-        self._hosts: set[str] = set()
         self._search_paths: set[str] = set()
         self._tasks: set[asyncio.Future[Reply]] = set()
 
@@ -139,7 +144,7 @@ class Relay:
 
     async def _reply(self, request: Request, action: Action) -> Reply | None:
         is_data = request.resource_type in DATA
-        if action.stop or not self._allows(request):
+        if action.stop or not self._allows(request, action):
             return None
         if request.is_navigation_request() and request.method == "GET" and request.url in self._ready:
             page = self._ready.pop(request.url)
@@ -163,17 +168,13 @@ class Relay:
         action.answered += is_data and page.status < 400
         return page
 
-    def _allows(self, request: Request) -> bool:
+    def _allows(self, request: Request, action: Action) -> bool:
         context, kind = self._context, request.resource_type
         if kind not in (*ASSETS, *DATA):
             context.count("browser/skipped")
             return False
         parts = urlsplit(request.url)
-        if not same_site(context.start, request.url):
-            context.count("refused/offsite")
-            if len(self._hosts) < NAMED_HOSTS and kind != "stylesheet":
-                self._hosts.add(host := parts.netloc.rpartition("@")[2] or parts.scheme)
-                context.note(f"The browser may not load from {host}, which is off the site.")
+        if not same_site(context.start, request.url) and not self._may_leave(request, action):
             return False
         # The parameters of an API are not commands, whatever they are called.
         harmful = kind in DATA and is_harmful_link(request.url if kind == "document" else parts.path)
@@ -182,8 +183,27 @@ class Relay:
             return False
         return True
 
+    def _may_leave(self, request: Request, action: Action) -> bool:
+        context, kind, url = self._context, request.resource_type, request.url
+        if kind == "document" or not is_among(url, context.allowed_hosts):
+            turn_away(context, url, kind)
+            if kind in SCRIPTED and not is_tracker(url) and _asks(_key(request), action):
+                action.refusal = refused_search(context, url)
+            return False
+        if context.options.login_user and self._tells_the_login(request):
+            context.count("browser/refused")
+            context.note(f"A script would send your login's cookie or password to {host_of(url)}. Not sent.")
+            return False
+        return True
+
+    def _tells_the_login(self, request: Request) -> bool:
+        headers = (value for name, value in request.headers.items() if name != "cookie")
+        sent = " ".join([request.url, (request.post_data_buffer or b"").decode("utf-8", "replace"), *headers])
+        secrets = [self._context.options.login_password, *(self._cookies.of_site() if self._cookies else ())]
+        return any(len(one) >= A_SECRET and (one in sent or one in unquote_plus(sent)) for one in secrets)
+
     async def _page(self, request: Request, action: Action) -> Reply:
-        key = (request.method, _TIMESTAMP.sub("", request.url), request.post_data_buffer or b"")
+        key = _key(request)
         known, named = self._remembered.get(key), _names(key, action.words)
         action.named = action.named or named
         if known and (request.resource_type in ASSETS or action.replayed or known.still_holds):
@@ -210,12 +230,10 @@ class Relay:
 
     def _only_asks(self, key: Key, action: Action) -> bool:
         """A POST that is no search may change something, so a failed one is not sent again."""
-        method, url, body = key
+        method, path = key[0], urlsplit(key[1]).path
         if method != "POST":
             return True
-        path, sent = urlsplit(url).path, unquote_plus(f"{url} {body.decode('utf-8', 'replace')}").lower()
-        words = [word.lower() for word in action.words if word]
-        if action.is_search and (all(word in sent for word in words) if words else _ASKING.search(sent)):
+        if action.is_search and _asks(key, action):
             self._search_paths.add(path)
         return path in self._search_paths
 
@@ -246,6 +264,17 @@ class Relay:
         self._size += len(memory.page.html)
         while self._size > REMEMBERED_BYTES:
             self._size -= len(self._remembered.pop(next(iter(self._remembered))).page.html)
+
+
+def _key(request: Request) -> Key:
+    return request.method, _TIMESTAMP.sub("", request.url), request.post_data_buffer or b""
+
+
+def _asks(key: Key, action: Action) -> bool:
+    """Whether it has the typed words or, if there are none, looks like a search or a page of a list."""
+    sent = unquote_plus(f"{key[1]} {key[2].decode('utf-8', 'replace')}").lower()
+    words = [word.lower() for word in action.words if word]
+    return all(word in sent for word in words) if words else _ASKING.search(sent) is not None
 
 
 def _gist(page: Reply) -> str:

@@ -12,6 +12,7 @@ from olera_scrapy.crawler.channel import ScrapyChannel
 from olera_scrapy.crawler.internals import cookie_jar
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.hosts import how_to_allow
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Step
 from olera_scrapy.sources.scripts import gain, has_scripts, is_shell
@@ -86,6 +87,8 @@ class SiteBrowser:
         found = await desk.survey(views)
         new = [(frame, form) for frame, form in found if form.key not in self._searches]
         self._searches |= {form.key: LiveSearch(equipment, desk, frame, form) for frame, form in new}
+        if not found:
+            self._advise(desk.tab, views[0].page)
         if not new:
             await desk.tab.close()
         return Sight([view.page for view in views], [form for _, form in found])
@@ -141,7 +144,17 @@ class SiteBrowser:
         view = most_changed([], await tab.views(), 0)
         if tab.action.failure and gain(page, view.page) < A_DETAIL:
             raise tab.action.failure
+        self._advise(tab, view.page)
         return as_reply(view.page.html, view.url, 200 if tab.action.answered else tab.action.status)
+
+    def _advise(self, tab: Tab, drawn: Page) -> None:
+        """The crawl may go on by other pages, and so get less without failing."""
+        context = self._context
+        if tab.action.refusal:
+            context.note(str(tab.action.refusal))
+        elif (wanted := context.outcome.wanted_hosts) and is_shell(drawn):
+            advice = how_to_allow(wanted, context.allowed_hosts)
+            context.note(f"A page stays empty without {', '.join(wanted)}. {advice}")
 
     def close(self) -> None:
         if self._equipment:
