@@ -8,7 +8,7 @@ from importlib import resources
 
 from olera_scrapy.domain.labels import label_words
 
-_FILES = ("controls.toml", "navigation.toml", "messages.toml")
+_FILES = ("controls.toml", "navigation.toml", "messages.toml", "consent.toml")
 _MAX_TEXT = 400
 _QUOTED = re.compile(r"""["“„«「][^"“”»」]*["“”»」]|(?<!\w)['‘][^'’]*['’]|[:：].*""")
 

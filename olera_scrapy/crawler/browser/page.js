@@ -208,6 +208,69 @@
     return Promise.race([drawn, sleep(1000)]).then(() => true);
   }
 
+  const A_BANNER = 4000;
+  const BOXES = "textarea, input:not([type]), input[type=search], input[type=text]";
+  const namesOf = (element) => ["id", "class", "name", "title", "data-testid", "data-action", "data-role"]
+    .map((name) => element.getAttribute(name) ?? "").join(" ");
+  const isFixed = (element) => /fixed|sticky/.test(getComputedStyle(element).position);
+  const parentOf = (element) => element.parentElement ?? element.parentNode?.host;
+  let overlaid = [];
+
+  // The nodes that show, also in shadow roots.
+  function* shown(node) {
+    const isElement = node.nodeType === Node.ELEMENT_NODE;
+    if (isElement && getComputedStyle(node).display === "none") return;
+    yield node;
+    if (!isElement) return;
+    const slotted = node.localName === "slot" ? node.assignedNodes({ flatten: true }) : [];
+    const children = slotted.length ? slotted : (shadows.get(node) ?? node.shadowRoot ?? node).childNodes;
+    for (const child of children) yield* shown(child);
+  }
+  const elementsIn = (node) => [...shown(node)].filter((one) => one.nodeType === Node.ELEMENT_NODE);
+  const textOf = (node) => [...shown(node)].map((one) => (one.nodeType === Node.TEXT_NODE ? one.data : ""))
+    .join(" ").replace(/\s+/g, " ").trim().toWellFormed();
+
+  // What lies over the page and may be a cookie banner. In a frame that may be the whole of it.
+  function overlays() {
+    const covers = (element) => isFixed(element) || (window !== top && element === document.body)
+      || element.matches("dialog, [role=dialog], [role=alertdialog], [aria-modal=true]");
+    overlaid = [];
+    for (const element of document.body ? elementsIn(document.body).filter(covers).slice(0, 50) : []) {
+      const parts = elementsIn(element), text = textOf(element);
+      if (text.length > A_BANNER || parts.some((part) => part.matches(BOXES))) continue;
+      const buttons = parts.filter((part) => part.matches("input[type=button], input[type=submit]")
+        || (part !== element && isPressable(part, getComputedStyle(part), getComputedStyle(parentOf(part)).cursor)));
+      overlaid.push({ element, text, buttons, frames: parts.filter((part) => part.localName === "iframe") });
+    }
+    return overlaid.map(({ element, text, buttons, frames }) => ({
+      text,
+      names: [element, element.parentNode.host, ...frames].filter(Boolean).map(namesOf).join(" "),
+      framed: frames.length > 0 && !text,
+      buttons: buttons.map((button) => ({
+        caption: textOf(button) || button.getAttribute("aria-label") || button.value || button.title || "",
+        names: namesOf(button),
+        leaves: !/^(#|javascript:|$)/i.test(button.closest("a")?.getAttribute("href") ?? ""),
+      })),
+    }));
+  }
+
+  // With its backdrop, and with what it has done to keep the page from being used.
+  function hide(number) {
+    const { element, text } = overlaid[number];
+    const isBackdrop = (one) => isFixed(one) && one.offsetWidth >= 0.9 * innerWidth
+      && one.offsetHeight >= 0.9 * innerHeight && [text, ""].includes(textOf(one))
+      && !elementsIn(one).some((part) => part.matches(`${BOXES}, iframe`));
+    const all = elementsIn(document.documentElement);
+    for (const one of [element, ...all.filter(isBackdrop)]) one.style.setProperty("display", "none", "important");
+    for (const one of all) one.inert &&= false;
+    for (const one of [document.documentElement, document.body]) {
+      const { overflowY, position } = getComputedStyle(one);
+      if (overflowY === "hidden") one.style.setProperty("overflow", "visible", "important");
+      if (position === "fixed") one.style.setProperty("position", "static", "important");
+    }
+    return true;
+  }
+
   // Null if the page has no such control.
   const onControl = (work) => (mark, ...given) => {
     const control = read().controls.get(mark);
@@ -216,6 +279,7 @@
   };
   const value = {
     rest, stopWaiting, scroll, html: () => read().html,
+    overlays, hide, refuse: (number, button) => press(overlaid[number].buttons[button]),
     press: onControl(press), set: onControl(set), enter: onControl(enter),
   };
   Object.defineProperty(window, "__olera", { value: Object.freeze(value) });

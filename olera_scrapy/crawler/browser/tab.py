@@ -11,6 +11,7 @@ from typing import Any
 
 from playwright.async_api import Error, Frame, Page
 
+from olera_scrapy.crawler.browser.banners import Banner, find_banner
 from olera_scrapy.crawler.browser.chromium import Chromium, first_line
 from olera_scrapy.crawler.browser.relay import Action, Relay
 from olera_scrapy.crawler.browser.view import View
@@ -45,6 +46,7 @@ class Tab:
         self._equipment = equipment
         self._page: Page | None = None
         self._url = ""
+        self._may_refuse = True
         self.action = Action()
 
     @property
@@ -52,7 +54,35 @@ class Tab:
         return self._page is not None and not self._page.is_closed()
 
     async def load(self, page: Reply, fragment: str = "") -> None:
-        """Run a page that has been fetched already."""
+        """Run a page that has been fetched already, and get its cookie banner out of the way."""
+        await self._load(page, fragment)
+        banners = await self._banners()
+        refusable = [(frame, banner) for frame, banner in banners if banner.button is not None]
+        if refusable and self._may_refuse:
+            if not await self._refuse(*refusable[0]):
+                await self._load(page, fragment)
+            banners = await self._banners()
+        for frame, banner in banners:
+            self._equipment.context.count("browser/banners")
+            await self.do(frame, "hide", banner.number)
+
+    async def _banners(self) -> list[tuple[int, Banner]]:
+        async with self._working():
+            overlays = [await _call(frame, "overlays", gone=()) for frame in self._frames()]
+        return [(frame, banner) for frame, some in enumerate(overlays) if (banner := find_banner(some or ()))]
+
+    async def _refuse(self, frame: int, banner: Banner) -> bool:
+        """False if that has led away from the page. Such a banner is hidden from then on."""
+        self._equipment.context.count("browser/banners")
+        loading, here = self.action, self._page and self._page.url.partition("#")[0]
+        faults = loading.status, loading.failure
+        await self.do(frame, "refuse", banner.number, banner.button)
+        await self.settle()
+        loading.status, loading.failure = faults
+        self._may_refuse = here == (self._page and self._page.url.partition("#")[0])
+        return self._may_refuse
+
+    async def _load(self, page: Reply, fragment: str) -> None:
         equipment = self._equipment
         self._url, self.action = page.url.partition("#")[0] + (f"#{fragment}" if fragment else ""), Action()
         equipment.relay.hold(self._url, page)
