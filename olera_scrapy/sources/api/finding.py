@@ -1,11 +1,140 @@
-"""Finding such a way into a site."""
+"""Finding a JSON API: at the user's address, beneath it, or named by its page."""
 
+import re
 from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
 
+from olera_scrapy.discovery import discover
+from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.errors import LearnError, LimitError
+from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.harvest.background import in_background
+from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
+from olera_scrapy.page import join_url
+from olera_scrapy.site import same_site
+from olera_scrapy.sources.api.answer import Answer, header_links
+from olera_scrapy.sources.api.client import Client, without_secrets
+from olera_scrapy.sources.api.endpoint import is_filtered, is_json
+from olera_scrapy.sources.api.exploring import Explorer
+from olera_scrapy.sources.api.opening import approach_to, read_list, saved_approach
+from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.entrance import Entrance
+
+_ALL_JSON = "application/vnd.api+json, application/ld+json, application/hal+json, application/json"
+_API_PATH = re.compile(r"/(?:api|rest|odata|jsonapi)(?:/|$)", re.IGNORECASE)
+_USUAL_ROOTS = ("/api/", "/openapi.json")
+_ROOT_RELATIONS = ("https://api.w.org/", "service-desc", "api")
 
 
 async def api_approaches(entrance: Entrance, kinds: Collection[str]) -> AsyncIterator[Approach]:
-    return
-    yield
+    if "json" not in kinds:
+        return
+    if saved := entrance.saved:
+        # A way that was learned from a page's script is reopened by whoever can read its key from that page.
+        if "page" not in saved.settings:
+            yield await saved_approach(entrance, saved)
+        return
+    client, typed, is_asked = Client(entrance), ApiRequest(entrance.context.start), len(kinds) == 1
+    start = without_secrets(await entrance.start(), typed.secrets())
+    if found := await _as_json(client, typed.masked(), start, is_asked):
+        explorer = Explorer(client)
+        if approach := await explorer.explore(*found):
+            yield approach
+        elif found[1] is start or is_asked:
+            raise explorer.nothing_found()
+    elif start.kind == "html" and start.status < 400:
+        if approach := await _alternate(client, typed.masked(), start, is_asked):
+            yield approach
+        elif is_asked:
+            yield await _beneath_a_usual_root(client, start)
+
+
+async def _as_json(
+    client: Client, request: ApiRequest, start: Reply, is_asked: bool
+) -> tuple[ApiRequest, Reply] | None:
+    """The request for which the user's address answers JSON, and that answer."""
+    kind = start.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind.endswith("json") or is_json(start):
+        if start.redirected and same_site(request.url, start.url):
+            request = ApiRequest(start.url)
+        return request.with_values({"/header/accept": kind}) if kind.endswith("+json") else request, start
+    varies = "accept" in re.split(r"[\s,]+", start.headers.get("vary", "").lower())
+    is_api = _API_PATH.search(urlsplit(start.url).path) or "allow" in start.headers or start.kind == "xml"
+    if not (is_asked or start.status == 406 or (varies and is_api) or (is_api and start.kind == "xml")):
+        return None
+    if same_site(request.url, start.url):
+        request = ApiRequest(start.url).with_values({"/query/format": None})
+    with suppress(FetchError):
+        if (page := await client.ask(request)).status == 406:
+            page = await client.ask(request := request.with_values({"/header/accept": _ALL_JSON}))
+        return (request, page) if is_json(page) else None
+    return None
+
+
+def _named_by(page: Reply, relations: Collection[str]) -> list[str]:
+    """The page's links of these relations to JSON on its site."""
+    links = [(rel, url, parameters) for rel, url, parameters in header_links(page)]
+    with suppress(LimitError):
+        for link in page.tree.iterfind(".//link[@href]"):
+            links += [
+                (rel, link.get("href", ""), link.get("type", ""))
+                for rel in link.get("rel", "").lower().split()
+            ]
+    urls = (
+        join_url(page.url, url)
+        for rel, url, kind in links
+        if rel in relations
+        and (rel != "alternate" or re.search(r"application/(?:[\w.]+\+)?json(?!\+oembed)", kind))
+    )
+    return [url for url in urls if url and same_site(page.url, url) and not is_harmful_link(url)]
+
+
+async def _alternate(client: Client, typed: ApiRequest, start: Reply, is_asked: bool) -> Approach | None:
+    """The page's own list as JSON, if that goes on past its first page and says all that the page does."""
+    entrance = client.entrance
+    request = next(map(ApiRequest, _named_by(start, ["alternate"])), None)
+    if not request or request.secrets():
+        return None
+    # WordPress names each page's own JSON, which is one record.
+    if urlsplit(request.url).path.rpartition("/")[2].isdecimal():
+        return None
+    if not is_asked and (is_filtered(typed) or (entrance.rule and entrance.rule.results.extract(start))):
+        return None
+    with suppress(FetchError, LearnError, LimitError):
+        page = await client.ask(request)
+        endpoint, results = await read_list(entrance, request, page)
+        answer = Answer(page, endpoint.records)
+        if is_asked or (
+            (answer.link or answer.find_total()) and await _says_all(entrance, start, results.fields)
+        ):
+            why = "The page names this as its own list in JSON, which says all that the page does."
+            return await approach_to(client, endpoint, page, results, why)
+    return None
+
+
+async def _says_all(entrance: Entrance, start: Reply, fields: Collection[str]) -> bool:
+    """Raises LearnError if the page lists nothing. What its records' own pages add, the JSON must link to."""
+    domain = entrance.context.domain
+    shown = await in_background(lambda: discover([start], domain, single=False))
+    lacking = set(shown.fields) - set(fields) - {field_of_kind(domain, "image")}
+    is_identified = domain.field_for("identifier") in fields
+    return not (lacking - {field_of_kind(domain, "url")} if is_identified else lacking)
+
+
+async def _beneath_a_usual_root(client: Client, start: Reply) -> Approach:
+    usual = (join_url(start.url, path) or "" for path in _USUAL_ROOTS)
+    for request in map(ApiRequest, dict.fromkeys((*_named_by(start, _ROOT_RELATIONS), *usual))):
+        with suppress(FetchError):
+            if approach := await Explorer(client).explore(request, await client.ask(request)):
+                return replace(
+                    approach, way=replace(approach.way, why="OLERA_SOURCE asks for the site's API.")
+                )
+    raise Stop(
+        Reason.NO_RECORDS,
+        f"No JSON list of {client.entrance.context.domain.plural} was found from {start.url}. "
+        "Give the address of the API, or leave out OLERA_SOURCE.",
+    )

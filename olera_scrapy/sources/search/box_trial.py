@@ -7,7 +7,7 @@ from olera_scrapy.domain import Record
 from olera_scrapy.forms import Form
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.planner import Planner, Step
-from olera_scrapy.sources.search.queries import entry_of
+from olera_scrapy.sources.queries import entry_of
 from olera_scrapy.sources.search.telling_values import ROLES, Telling, searched_concept, telling_values
 
 # Both are asked before any verdict, as a box may search the name and the creator.

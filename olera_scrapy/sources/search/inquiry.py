@@ -13,7 +13,7 @@ from olera_scrapy.forms import Form
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.source import unseen
 from olera_scrapy.planner import Query, Step
-from olera_scrapy.sources.search.queries import entry_of
+from olera_scrapy.sources.queries import entry_of
 from olera_scrapy.store.ledger import Entry
 from olera_scrapy.store.repository import StoredListing
 

@@ -14,17 +14,17 @@ from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Step
 from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
 from olera_scrapy.sources.search.inquiry import Deafness, Inquiry, NameQueries
 from olera_scrapy.sources.search.overlooked import Overlooked
-from olera_scrapy.sources.search.queries import entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
 from olera_scrapy.sources.search.searcher import Searcher
 from olera_scrapy.sources.search.session import Session
 from olera_scrapy.sources.search.unknown_boxes import UnknownBoxes
-from olera_scrapy.store.ledger import DONE, FAILED, HOPELESS, LEASED, Change, Entry, Result
+from olera_scrapy.store.ledger import DONE, HOPELESS, Change, Entry, Result
 from olera_scrapy.store.sites import KnownForm
 from olera_scrapy.wrapper import FormHint
 
@@ -53,8 +53,7 @@ class SearchSource:
         self._unknown = UnknownBoxes(self._session, self._planner, self._searchers, self._keep_findings)
         self._filled: set[str] = set()
         self._proved: set[tuple[str, str]] = set()
-        self._informed = False
-        """Whether the planner has the stored records. While a blank query lists the stock, it needs none."""
+        self._informant = Informant(self._planner, context)
         self._answered: deque[Entry] = deque(maxlen=2)
         """The latest first pages that had records."""
         self._opening: frozenset[int] = frozenset()
@@ -140,24 +139,15 @@ class SearchSource:
         def allowed(form: str) -> bool:
             return not (session_busy and searchers[form].serial)
 
-        self._inform()
+        self._informant.begin()
         while step := self._unknown.next_step(allowed):
             if entry_of(step) not in busy:
                 return entry_of(step)
         step = planner.choose(allowed)
-        if step is None and self._inform():
+        if step is None and self._informant.begin():
             return self.choose(busy)
         step = step or (None if busy else self._inquire())
         return entry_of(step) if step else None
-
-    def _inform(self) -> bool:
-        if self._informed or not self._planner.wants_records:
-            return False
-        self._informed = True
-        for listing in self._context.stores.repository.listings(self._context.site):
-            if not listing.gone:
-                self._planner.know(listing.key, listing.values)
-        return True
 
     def _inquire(self) -> Step | None:
         job = self._context.job
@@ -235,8 +225,7 @@ class SearchSource:
         return await self._session.browser.completed(url, await self._entrance.fetch(url, depth=depth))
 
     def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
-        for key, values in records if self._informed else ():
-            self._planner.know(key, values)
+        self._informant.tell(records)
         if not self.owns(entry):
             return
         step = step_of(entry)
@@ -259,16 +248,9 @@ class SearchSource:
             self._feed_label_back(step, [values for _, values in records])
 
     def follow(self, change: Change) -> None:
-        context, keys = self._context, change.result.listings
+        self._informant.follow(change)
         if change.state == DONE:
-            if self._informed and keys:
-                for listing in context.stores.repository.listings(context.site, keys=keys):
-                    self._planner.know(listing.key, listing.values)
             self.observe(change.entry, change.result)
-        elif change.state in (LEASED, FAILED):
-            self._planner.claim(step_of(change.entry))
-        else:
-            self._planner.release(step_of(change.entry))
 
     def _feed_label_back(self, step: Step, records: Sequence[Record]) -> None:
         (name, value), form = step.query.values[0], self._searchers[step.query.form].form

@@ -1,13 +1,15 @@
 """Between the planner and the database: its first words, and its steps as entries of the ledger."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
+from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import words
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.planner import Planner, Query, Step
 from olera_scrapy.store.label_values import SEED, USER
-from olera_scrapy.store.ledger import Entry
+from olera_scrapy.store.ledger import DONE, FAILED, LEASED, Change, Entry
 
 SAMPLED_VALUES = 3000
 SUGGESTED_WORDS = 200
@@ -28,6 +30,37 @@ def new_planner(context: Context) -> Planner:
         kept = {*table.given(name, SEED), *table.given(name, USER)}
         concepts[name] = replace(concept, seeds=tuple(seed for seed in concept.seeds if seed in kept))
     return Planner(replace(context.domain, concepts=concepts))
+
+
+class Informant:
+    """Tells a planner the site's records, once it wants them. While a blank query lists the stock, it needs none."""
+
+    def __init__(self, planner: Planner, context: Context) -> None:
+        self._planner, self._context, self._has_begun = planner, context, False
+
+    def begin(self) -> bool:
+        """Whether the stored records were given just now."""
+        if self._has_begun or not self._planner.wants_records:
+            return False
+        self._has_begun = True
+        stored = self._context.stores.repository.listings(self._context.site)
+        self.tell((listing.key, listing.values) for listing in stored if not listing.gone)
+        return True
+
+    def tell(self, records: Iterable[tuple[int, Record]]) -> None:
+        for key, values in records if self._has_begun else ():
+            self._planner.know(key, values)
+
+    def follow(self, change: Change) -> None:
+        """All that another job's page means to the planner, but for what a finished one showed."""
+        context, keys = self._context, change.result.listings
+        if change.state in (LEASED, FAILED):
+            self._planner.claim(step_of(change.entry))
+        elif change.state != DONE:
+            self._planner.release(step_of(change.entry))
+        elif self._has_begun and keys:
+            stored = context.stores.repository.listings(context.site, keys=keys)
+            self.tell((listing.key, listing.values) for listing in stored)
 
 
 def suggest_stored_values(planner: Planner, context: Context) -> None:

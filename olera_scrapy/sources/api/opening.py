@@ -1,0 +1,97 @@
+"""From one request and its answer, or from what the rule has saved of them, to a way in."""
+
+from dataclasses import replace
+from itertools import islice
+
+from olera_scrapy.discovery import discover
+from olera_scrapy.domain.text import as_list
+from olera_scrapy.errors import LearnError, LimitError
+from olera_scrapy.harvest.background import activity, in_background
+from olera_scrapy.harvest.channel import FetchError, Refused, Reply
+from olera_scrapy.harvest.live_rule import KNOWN_RECORDS
+from olera_scrapy.harvest.outcome import Reason, Stop
+from olera_scrapy.harvest.source import Approach
+from olera_scrapy.sources.api.answer import find_list
+from olera_scrapy.sources.api.client import Client, Secrets, without_secrets
+from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered, sound
+from olera_scrapy.sources.api.picking import Picker
+from olera_scrapy.sources.api.request import ApiRequest
+from olera_scrapy.sources.api.searching import SearchedSource
+from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.wrapper import RecordExtractor, Way
+
+
+async def api_approach(
+    entrance: Entrance,
+    request: ApiRequest,
+    answer: Reply,
+    *,
+    why: str,
+    search: str | None = None,
+    results: RecordExtractor | None = None,
+    secrets: Secrets | None = None,
+    page: str | None = None,
+) -> Approach:
+    """The way through the list of which `answer` is any page, with any words. `request` is as it was sent.
+
+    `search` is the place of its words, and `page` the page whose script sends it. Without `results`, the site's
+    rule reads the records, or one is learned. Raises LearnError if the answer lists none, and FetchError.
+    """
+    answer = without_secrets(answer, request.secrets())
+    found = await read_list(entrance, request.masked(), answer, search, results)
+    return await approach_to(Client(entrance, secrets), replace(found[0], page=page), answer, found[1], why)
+
+
+async def read_list(
+    entrance: Entrance,
+    request: ApiRequest,
+    answer: Reply,
+    search: str | None = None,
+    results: RecordExtractor | None = None,
+) -> tuple[Endpoint, RecordExtractor]:
+    """Where the answer lists records, and what reads them. It costs no request."""
+    context, domain = entrance.context, entrance.context.domain
+    sound(answer)
+    try:
+        if not (results := entrance.rule.results if entrance.rule else results):
+            known = [one.values for one in islice(context.stores.repository.listings(), KNOWN_RECORDS)]
+            with activity(context, "learning a rule"):
+                results = await in_background(lambda: discover([answer], domain, known=known, single=False))
+        names = [" ".join(as_list(record.get(domain.name_field))) for record in results.extract(answer)]
+    except LimitError as error:
+        raise FetchError(str(error)) from None
+    if not (records := names and find_list(answer, names)):
+        reader = "the site's rule reads" if entrance.rule else "was found"
+        raise LearnError(f"{answer.url} has no list of {domain.plural} that {reader}.", "")
+    return Endpoint(request, records, search=search), results
+
+
+async def approach_to(
+    client: Client, endpoint: Endpoint, answer: Reply, results: RecordExtractor | None, why: str
+) -> Approach:
+    picker = Picker(client, endpoint, answer)
+    endpoint = await picker.pick()
+    endpoint = replace(endpoint, partial=endpoint.partial or is_filtered(endpoint.request, endpoint.search))
+    source = SearchedSource(client, endpoint, is_whole=picker.is_whole)
+    return Approach(source, endpoint.way(why), None if client.entrance.rule else results)
+
+
+async def saved_approach(entrance: Entrance, way: Way, secrets: Secrets | None = None) -> Approach:
+    """A list that had one page may have more by now, so its paging is looked for again."""
+    endpoint, client = Endpoint.load(way), Client(entrance, secrets)
+    if endpoint.records and (endpoint.paging or endpoint.search):
+        return Approach(SearchedSource(client, endpoint), way)
+    try:
+        answer = await client.ask(endpoint.request)
+        found, results = await read_list(entrance, endpoint.request, answer)
+        return await approach_to(client, replace(endpoint, records=found.records), answer, results, way.why)
+    except LearnError as error:
+        raise Stop(Reason.NO_RECORDS, f"{error.cause} Correct or remove the rule's [source].") from None
+    except FetchError as error:
+        raise unreachable(error) from None
+
+
+def unreachable(error: FetchError) -> Stop:
+    if isinstance(error, Refused) and error.kind == "robots":
+        return Stop(Reason.ROBOTS, f"{error} Ask the site's owner for access.")
+    return Stop(Reason.UNREACHABLE, str(error))

@@ -1,0 +1,167 @@
+"""One list of an API as a source, paged from its start to its end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import blake2b
+from urllib.parse import urlsplit
+
+from olera_scrapy.domain import Record
+from olera_scrapy.harvest.channel import FetchError, Refused, Reply
+from olera_scrapy.harvest.outcome import Reason
+from olera_scrapy.harvest.source import Count, Proof, Visit
+from olera_scrapy.site import origin_of
+from olera_scrapy.sources.api.answer import Answer, complaint
+from olera_scrapy.sources.api.client import Client
+from olera_scrapy.sources.api.endpoint import Endpoint, sound
+from olera_scrapy.sources.api.paging import ByOffset, may_be_cap
+from olera_scrapy.sources.api.request import SECRET, ApiRequest
+from olera_scrapy.sources.chain import ChainSource
+from olera_scrapy.store.ledger import Entry, Result
+
+BAD_REQUEST = (400, 404, 414, 416, 422)
+_EMPTY_IN_A_ROW = 3
+_NEARLY_ALL = 0.98
+
+
+class Declined(Refused):
+    """The API will not answer this, which ends the query and proves nothing."""
+
+    def __init__(self, page: Reply) -> None:
+        try:
+            super().__init__("limit", f"{sound(page).url} is refused.")
+        except FetchError as error:
+            super().__init__("limit", str(error))
+
+
+class ListSource(ChainSource):
+    """`is_whole` says of an endpoint without paging that it needs none."""
+
+    def __init__(self, client: Client, endpoint: Endpoint, *, is_whole: bool = False) -> None:
+        # Its pages are other pages once the request has changed.
+        digest = blake2b(repr((endpoint.request, endpoint.paging)).encode(), digest_size=4).hexdigest()
+        self.name = f"json {digest}"
+        super().__init__(client.entrance, self.name, endpoint.request.url)
+        self._client, self._endpoint = client, endpoint
+        self._may_lack_pages = not (endpoint.paging or is_whole)
+        self._keys: set[int] = set()
+        self._totals: set[int] = set()
+        self._numbers: set[int | None] = set()
+        self.is_read = self._was_declined = False
+        self._met_again = self._empty_pages = self._unread = 0
+
+    async def page(self, url: str, following: str | None) -> Visit:
+        return await self._page(self._endpoint.request, following)
+
+    async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
+        visit = await super().visit(entry, following, count)
+        if visit.holds and (read := count(visit.page)):
+            self._unread += max(visit.holds - read, 0)
+        return visit
+
+    async def _page(self, first: ApiRequest, following: str | None, *, is_search: bool = False) -> Visit:
+        """A step that only confirms the end has the page before it on a second line."""
+        endpoint, paging = self._endpoint, self._endpoint.paging
+        step, _, last_page = (following or "").partition("\n")
+        page = await self._client.ask(paging.request(first, step) if paging and step else first)
+        page.link = endpoint.page or ""
+        if page.status in BAD_REQUEST:
+            if last_page:
+                return Visit(page, more=False, holds=0)
+            if (is_search and not step) or self._ends_the_query(page, is_first=not step):
+                raise Declined(page)
+        answer = endpoint.answer(page)
+        if last_page == _digest(answer):
+            return Visit(page, more=False, holds=0)
+        if said := complaint(page):
+            raise FetchError(f"{page.url} answers with an error: {said}")
+        further = paging.following(answer, step or None) if paging else None
+        is_over = not answer.items and self._is_over(answer, further and further.step == step)
+        if is_over or (further and further.confirms_end and is_search):
+            further = None
+        text = further and further.step + (f"\n{_digest(answer)}" if further.confirms_end else "")
+        more = bool(further or (paging and answer.more))
+        total = answer.total if answer.items or not step else None
+        return Visit(page, more, text, holds=len(answer.items), total=total)
+
+    def _ends_the_query(self, page: Reply, *, is_first: bool) -> bool:
+        """A page that the API itself has promised is a failed one."""
+        if is_first:
+            return self._endpoint.search is not None
+        return isinstance(self._endpoint.paging, ByOffset) and (page.status != 404 or not self._totals)
+
+    def _is_over(self, empty: Answer, stays: bool | None) -> bool:
+        """Some APIs have empty pages in the middle of a list, and others offer a next page for ever."""
+        is_counted_out = empty.total is not None and self.listed >= empty.total
+        return not empty.more and bool(stays or is_counted_out or self._empty_pages >= _EMPTY_IN_A_ROW - 1)
+
+    def give_up(self, entry: Entry, refusal: Refused) -> bool:
+        self.context.count("pages/error", isinstance(refusal, Declined))
+        return isinstance(refusal, Declined)
+
+    def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
+        super().observe(entry, result, records)
+        if not self.owns(entry):
+            return
+        self.is_read = self._lists[entry.url or ""].number is None
+        self._was_declined = result.outcome == "error" and result.error is not None
+        if result.outcome != "error" and entry.number not in self._numbers:
+            self._numbers.add(entry.number)
+            self._met_again += len(self._keys.intersection(result.listings))
+            self._keys.update(result.listings)
+            self._totals |= set() if result.total is None else {result.total}
+            self._empty_pages = 0 if result.listings else self._empty_pages + 1
+
+    async def fetch_detail(self, url: str) -> Reply:
+        """The API's own headers and key go only to addresses beside its list."""
+        own = self._endpoint.request
+        folder = urlsplit(own.url).path.rstrip("/").rpartition("/")[0]
+        if origin_of(url) != origin_of(own.url) or not urlsplit(url).path.startswith(folder):
+            return await super().fetch_detail(url)
+        headers = dict(own.headers) | {"accept": f"{dict(own.headers).get('accept', '*/*')}, text/html;q=0.5"}
+        key = {place: SECRET for place in own.blanks() if place.startswith("/query/")}
+        return await self._client.ask(ApiRequest.of("GET", url, headers).with_values(key), depth=1)
+
+    @property
+    def seems_capped(self) -> bool:
+        is_counted = isinstance(self._endpoint.paging, ByOffset)
+        is_short = self.listed + self._unread < _NEARLY_ALL * (self.total or 0) and self._has_ended
+        return self._was_declined or is_short or (is_counted and self._has_ended and may_be_cap(self.listed))
+
+    @property
+    def _has_ended(self) -> bool:
+        return all(progress.ended or progress.repeats for progress in self._lists.values())
+
+    def doubt(self) -> str | None:
+        """Why a list that was read to its end may still not be the whole stock."""
+        if self._endpoint.partial:
+            return "The list may be only a part of the catalogue"
+        if self._may_lack_pages:
+            return "No way to a further page of the list was found"
+        if len(self._totals) > 1 or (self._met_again and isinstance(self._endpoint.paging, ByOffset)):
+            return "The list changed while it was read"
+        if self._unread:
+            return f"The rule reads no record in {self._unread:,} entries of the list"
+        return None
+
+    def proof(self) -> Proof:
+        proof = super().proof()
+        if proof.reason == Reason.COMPLETE and self.seems_capped:
+            self.context.note(
+                f"The list ends at {self.listed:,}, which may be a cap, so nothing is marked gone."
+            )
+            return Proof(Reason.EXHAUSTED)
+        return self._doubted(proof)
+
+    def _doubted(self, proof: Proof) -> Proof:
+        if doubt := self.doubt():
+            self.context.note(f"{doubt}, so nothing is marked gone.")
+            return (
+                replace(proof, reason=Reason.EXHAUSTED, absent=())
+                if proof.reason == Reason.COMPLETE
+                else proof
+            )
+        return proof
+
+
+def _digest(answer: Answer) -> str:
+    return blake2b("".join(answer.fingerprints).encode(), digest_size=8).hexdigest()
