@@ -6,28 +6,24 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from olera_scrapy.discovery import discover
 from olera_scrapy.domain import Record
-from olera_scrapy.domain.text import as_list, folded_words, is_cut
+from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
-from olera_scrapy.forms import is_harmful_link
-from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.live_rule import LiveRule
+from olera_scrapy.harvest.look_ahead import learn_from_hits, link_of, linked_records, open_some, says_more
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.source import Source
 from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
-from olera_scrapy.site import same_site
 from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import HOPELESS, WAITING, Change, Entry, Result
 from olera_scrapy.store.repository import Listing, listing_key
-from olera_scrapy.wrapper import RecordExtractor
+from olera_scrapy.wrapper import RecordExtractor, parts_of, with_paths
 
-TRAINING_PAGES = 3
 WITNESS_PAGES = 5
 AT_HAND = 100
 BATCH = 500
@@ -40,7 +36,9 @@ class Details:
         self._link = field_of_kind(context.domain, "url")
         self._offer = {field.name for field in fields if field.role == "offer"}
         self._naming = {field.name for field in fields if field.role in ("name", "creator")}
-        self._probed = False
+        self.probed = False
+        """Whether detail pages have been opened to learn from."""
+        self._faults: dict[str, str] = {}
         self._endings = Endings(source.other_pages)
         self._at_hand: dict[str, Reply] = {}
         """Detail pages that came before their turn: to learn from, or as a search's only hit."""
@@ -50,11 +48,6 @@ class Details:
         self._all_queued = False
         self._waiting: list[Change] = []
 
-    def url_of(self, record: Record) -> str | None:
-        urls = as_list(record.get(self._link))
-        safe = urls and same_site(self._context.start, urls[0]) and not is_harmful_link(urls[0])
-        return urls[0] if safe else None
-
     @property
     def detail(self) -> RecordExtractor | None:
         """The detail rule, if detail pages are to be fetched and the list links to them."""
@@ -62,12 +55,9 @@ class Details:
         usable = self._context.options.details and rule and self._link in rule.results.fields
         return rule.detail if rule and usable else None
 
-    def adds_to(self, records: Iterable[Record], detail: RecordExtractor | None = None) -> bool:
-        """Whether a detail page says more than any of these records of the list, as it showed them."""
-        if not (detail := detail or self.detail):
-            return False
-        whole = self._naming.intersection(detail.fields)
-        return bool(self._added(detail)) or any(is_cut(one.get(name)) for one in records for name in whole)
+    def adds_to(self, records: Iterable[Record]) -> bool:
+        rule, detail = self._rule.current, self.detail
+        return bool(rule and detail and says_more(detail, rule.results, records, self._context.domain))
 
     def _added(self, detail: RecordExtractor) -> set[str]:
         """What detail pages say that the list never does."""
@@ -76,53 +66,58 @@ class Details:
 
     def keep_sole_hit(self, records: list[Record], page: Reply) -> None:
         """A search that led straight to a detail page has saved us fetching it."""
-        if len(records) == 1 and self.url_of(records[0]) == page.url and len(self._at_hand) < AT_HAND:
+        if (
+            len(records) == 1
+            and link_of(self._context, records[0]) == page.url
+            and len(self._at_hand) < AT_HAND
+        ):
             self._at_hand[page.url] = Reply(page.html, page.url, charset=page.charset)
 
-    async def learn(self, records: list[Record], results: Reply) -> None:
-        """Once a run, for a learned rule that has no detail rule: see whether the detail pages say more."""
-        rule, context = self._rule.current, self._context
-        if self._probed or not context.options.details or not rule or rule.detail or rule.origin != "learned":
-            return
-        self._probed = True
-        listed = (normalise(record, context.domain, results.base_url, results.charset) for record in records)
-        linked = {url: record for record in listed if (url := self.url_of(record))}
-        training, faults = {}, {}
-        for url in islice(linked, TRAINING_PAGES):
+    async def fetch_early(self, url: str) -> Reply:
+        """A page to learn from, which is kept for its turn."""
+        if url not in self._at_hand:
             try:
                 if (page := await self._fetch(url)).status >= 500:
                     raise FetchError(f"{url} answers with status {page.status}.")
-                if page.status == 200:
-                    training[url] = page
             except (FetchError, LimitError) as error:
                 if not isinstance(error, Refused | LimitError):
-                    faults[url] = str(error)
-                logger.warning("%s: %s", context.site, printable(str(error)))
-                context.count("details/failed")
-            except Stop as stop:
-                # The result page is paid for. The next request ends the run, and the next run learns this.
-                if stop.reason != Reason.BUDGET:
-                    raise
-                self._at_hand |= training
-                return
-        if not training:
+                    self._faults[url] = str(error)
+                logger.warning("%s: %s", self._context.site, printable(str(error)))
+                self._context.count("details/failed")
+                raise
+            self._at_hand[url] = page
+        return self._at_hand[url]
+
+    async def learn(self, results: Reply) -> None:
+        """Once a run, for a learned rule that has no detail rule: see whether the detail pages say more."""
+        rule, context = self._rule.current, self._context
+        if self.probed or not context.options.details or not rule or rule.detail or rule.origin != "learned":
+            return
+        self.probed = True
+        linked = linked_records(context, [results], self._rule.extract)
+        try:
+            opened, proven = await open_some(context, linked, self.fetch_early)
+        except Stop as stop:
+            # The result page is paid for. The next request ends the run, and the next run learns this.
+            if stop.reason != Reason.BUDGET:
+                raise
+            return
+        if not opened:
             if linked:
                 context.note(
                     f"Detail pages are not fetched, as none could be read, such as {next(iter(linked))}"
                 )
-            for url, fault in faults.items():
-                self._fail_for_this_pass(url, linked[url], fault)
+            for url in self._faults.keys() & linked.keys():
+                self._fail_for_this_pass(url, linked[url], self._faults[url])
             return
-        self._at_hand |= training
-        pages, leading = list(training.values()), [linked[url] for url in training]
+        hits = proven if len(proven) > 1 else opened
         try:
-            with activity(context, "learning a rule for detail pages"):
-                detail = await in_background(lambda: discover(pages, context.domain, listed=leading))
+            learned = await learn_from_hits(context, with_paths(*parts_of(rule.results)), [results], hits)
         except (LearnError, LimitError) as error:
             context.note(f"Detail pages are not fetched, as no rule was learned for them: {error}")
             return
-        if self.adds_to(records, detail):
-            self._rule.add_detail(detail)
+        if learned.detail:
+            self._rule.add_detail(learned.detail, learned.results)
 
     def _fail_for_this_pass(self, url: str, record: Record, fault: str) -> None:
         """Nobody knows what the listings lack, so the pass is not clean. The next one tries to learn again."""
@@ -165,7 +160,7 @@ class Details:
         again = bool(self._added(self.detail) & self._offer)
         for listing in context.stores.repository.listings(context.site, keys=keys):
             due = listing.seen_at >= context.job.pass_started and (again or not listing.has_detail)
-            if due and self.adds_to([listing.raw]) and (url := self.url_of(listing.values)):
+            if due and self.adds_to([listing.raw]) and (url := link_of(context, listing.values)):
                 yield url, listing.key
 
     async def complete(self, waiting: Change) -> None:
@@ -224,7 +219,9 @@ class Details:
         context = self._context
         live = (one for one in context.stores.repository.listings(context.site) if not one.gone)
         listings = sorted(islice(live, BATCH), key=lambda one: not one.has_detail)
-        urls = dict.fromkeys(other for one in listings if (other := self.url_of(one.values)) and other != url)
+        urls = dict.fromkeys(
+            other for one in listings if (other := link_of(context, one.values)) and other != url
+        )
         for other in islice(urls, WITNESS_PAGES):
             page = self._at_hand.get(other)
             with suppress(FetchError, LimitError):

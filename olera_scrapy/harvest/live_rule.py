@@ -162,10 +162,20 @@ class LiveRule:
         if detail:
             self.add_detail(detail)
 
-    def add_detail(self, detail: RecordExtractor) -> None:
+    def add_detail(self, detail: RecordExtractor, results: RecordExtractor | None = None) -> None:
+        """`results` is the list's rule with only those of its fields that the detail pages bear out."""
         assert self.current
-        where = self._keeper.keep(replace(self.current, detail=detail))
+        rule = replace(self.current, detail=detail)
+        unsound = [name for name in rule.results.fields if results and name not in results.fields]
+        if results and unsound:
+            rule = replace(rule, results=results)
+            self._accepted.clear()
+        where = self._keeper.keep(rule)
         self._context.note(f"Learned a detail rule for {', '.join(detail.fields)}: {where}")
+        if unsound:
+            self._context.note(
+                f"Not read from the list, as detail pages do not bear it out: {', '.join(unsound)}"
+            )
 
 
 def _refuse_drift(page: Page, health: Health) -> None:

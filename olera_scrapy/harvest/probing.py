@@ -10,6 +10,7 @@ from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.dispatcher import Dispatcher
 from olera_scrapy.harvest.live_rule import LiveRule
+from olera_scrapy.harvest.look_ahead import learn_with_own_pages
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.source import Visit
@@ -89,7 +90,7 @@ class Prober:
         # Lists first: the detail rule that they bring reads a hit that is shown on its own page.
         held, self._held = sorted(self._held, key=lambda one: one[2].one_hit), []
         try:
-            await self._rule.learn(_whole(held))
+            await self._learn_rule(_whole(held))
         except LearnError as error:
             self.why_not = error.cause
             if not last and all(answer.one_hit for _, _, answer in held):
@@ -98,6 +99,18 @@ class Prober:
         for entry, visit, _ in held:
             settled = self._results.settle(entry, visit, empty=not self._rule.current)
             await self._dispatcher.guarded(entry, settled, retry=False)
+
+    async def _learn_rule(self, answers: list[ProbedPage]) -> None:
+        try:
+            await self._rule.learn(answers)
+        except LearnError:
+            lists, details = [one for one in answers if not one.one_hit], self._results.details
+            if not (lists and details and self._context.options.details):
+                raise
+            pages, queries = [one.page for one in lists], [one.query for one in lists]
+            learned = await learn_with_own_pages(self._context, pages, details.fetch_early, queries)
+            details.probed = True
+            self._rule.adopt(learned.results, learned.detail)
 
 
 def _whole(held: list[tuple[Entry, Visit, ProbedPage]]) -> list[ProbedPage]:

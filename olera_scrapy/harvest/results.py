@@ -37,7 +37,7 @@ class ResultProcessor:
         documents: Documents | None,
     ) -> None:
         self._context, self._source, self._recorder = context, source, recorder
-        self._rule, self._details, self._documents = rule, details, documents
+        self._rule, self.details, self._documents = rule, details, documents
         self.controls = Controls(context, source, self._count)
         self.evidence = Evidence(context, source, self.controls, self._count)
         self._endings: dict[tuple[str | None, bool], Endings] = defaultdict(
@@ -131,19 +131,19 @@ class ResultProcessor:
             return [] if is_error else [Delivery(context.site, page, None, query)], []
         if not (records := self._rule.extract(page)):
             return [], []
-        assert self._details
-        self._details.keep_sole_hit(records, page)
-        await self._details.learn(records, page)
+        assert self.details
+        self.details.keep_sole_hit(records, page)
+        await self.details.learn(page)
         return [self._delivery(entry, page, self._rule.extract)], []
 
     def _delivery(self, entry: Entry, page: Reply, extract: Callable[[Page], list[Record]]) -> Delivery:
-        assert self._details
-        waits = self._details.adds_to(extract(page))
+        assert self.details
+        waits = self.details.adds_to(extract(page))
         return Delivery(self._context.site, page, extract, dict(entry.query), awaits_details=waits)
 
     def _await_details(self, delivery: Delivery) -> None:
-        if self._details:
-            self._details.await_pages_of(delivery.held)
+        if self.details:
+            self.details.await_pages_of(delivery.held)
 
     async def _keep_all_but_the_last(self, entry: Entry, page: Reply, readable: bool) -> None:
         """Only a rule's records are known to be in page order. A spider's own callback gets no such page."""
