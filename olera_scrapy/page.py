@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import dropwhile
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -17,6 +18,21 @@ if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
 MAX_DEPTH = 2048
+MAX_DATA_DEPTH = 100
+MAX_DATA_SIZE = 64_000_000
+_TOO_DEEP = f"nests its data more than {MAX_DATA_DEPTH} deep"
+_START = 8000
+# Some servers put a line before their JSON that keeps it from being run as a script.
+_JSON_GUARD = re.compile(r"\A(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
+_JSON_START = re.compile(rf"\ufeff?[{{\[]|{_JSON_GUARD.pattern}")
+_JSON_RECORDS = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\[]')
+_HTML_ROOTS = ("html", "head", "body", "div", "p", "ul", "ol", "pre", "span", "meta", "svg")
+_HTML_DOCTYPE = re.compile("<!doctype html", re.IGNORECASE)
+_HTML_TAG = re.compile(
+    r"<(?:div|p|span|a|br|li|t[dr]|d[dl]|h[1-6]|b|img|form|input|script|option|font)[\s/>]", re.IGNORECASE
+)
+_CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
+_ENTITY = re.compile(r"<!DOCTYPE[^>]*<!ENTITY")
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ROOT = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|<!.*?>|\]>|\s)*+<([\w:.-]+)([^>]*)", re.DOTALL)
 _HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
@@ -105,42 +121,80 @@ class Page:
         stated = self._stated_charset
         if isinstance(self._content, str):
             return stated, self._content
+        if not stated and (decoded := _as_json(self._content, self.headers.get("content-type", ""))):
+            return decoded
         content_type = f"charset={stated}" if stated else self.headers.get("content-type")
         return html_to_unicode(content_type, self._content, url=self.url or None)
 
     @cached_property
+    def kind(self) -> Literal["html", "json", "xml"]:
+        """By the text, as servers and files often name the wrong type. Plain text counts as HTML."""
+        start, stated = self.html[:_START].lstrip(), self.headers.get("content-type", "").lower()
+        if _JSON_START.match(start):
+            is_meant = "json" in stated or _JSON_RECORDS.match(start)
+            return "json" if is_meant or not isinstance(self._json, UnreadableError) else "html"
+        root = _ROOT.match(start)
+        if not root or root[1].lower() in _HTML_ROOTS or _HTML_DOCTYPE.search(start, 0, root.start(1)):
+            return "html"
+        if start.startswith("<?xml") or "xmlns" in root[2] or ("xml" in stated and "html" not in stated):
+            return "xml"
+        is_closed = self.html[-200:].rstrip().endswith(f"</{root[1]}>") or start.rstrip().endswith(
+            f"{root[0]}>"
+        )
+        return "xml" if is_closed and not _HTML_TAG.search(_CDATA.sub("", start)) else "html"
+
+    @property
     def json(self) -> Any:
-        """The text read as JSON. It is shared, so do not change it."""
-        try:
-            return json.loads(self.html)
-        except (ValueError, RecursionError) as error:
-            name = self.url or "The page"
-            raise UnreadableError(f"{name} is not JSON ({error}). Check the address.") from None
+        """The text read as JSON, or as a list if it is JSON Lines. It is shared, so do not change it."""
+        if isinstance(self._json, UnreadableError):
+            raise UnreadableError(*self._json.args)
+        return self._json
 
     @cached_property
-    def kind(self) -> Literal["html", "json", "xml"]:
-        """By how the text begins, as servers and files often name the wrong type."""
-        start = self.html[:2000].lstrip()
-        if start.startswith(("{", "[")):
-            return "json"
-        root = _ROOT.match(start)
-        is_marked = root and (start.startswith("<?xml") or "xmlns" in root[2])
-        return "xml" if root and is_marked and root[1].lower() != "html" else "html"
+    def _json(self) -> Any:
+        """A refusal is kept too, as a large text takes long to fail."""
+        try:
+            data = _parsed_json(_JSON_GUARD.sub("", self._data_text(), count=1))
+        except UnreadableError as error:
+            return error
+        except json.JSONDecodeError as error:
+            return self._refusal(f"is not JSON ({error})", "Check the address")
+        except ValueError:
+            return self._refusal("has a number of thousands of digits")
+        except RecursionError:
+            return self._refusal(_TOO_DEEP)
+        return self._refusal(_TOO_DEEP) if _is_too_deep(data) else data
 
     @cached_property
     def xml(self) -> _Element:
         """The root of the text read as XML. It is shared, so do not change it."""
         from lxml import etree
 
-        name = self.url or "The page"
+        text = self._data_text()
+        if _ENTITY.search(text, 0, _START):
+            raise self._refusal("declares XML entities, which are refused")
         parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, remove_comments=True)
         try:
-            root = etree.fromstring(self.html.lstrip().encode("utf-8", "replace"), parser)
+            root = etree.fromstring(_UNSETTABLE.sub("", text).encode("utf-8", "replace"), parser)
         except etree.XMLSyntaxError as error:
-            raise UnreadableError(f"{name} is not XML ({error.msg}). Check the address.") from None
+            if "depth" in error.msg:
+                raise self._refusal(_TOO_DEEP) from None
+            raise self._refusal(f"is not XML ({error.msg})", "Check the address") from None
         if (dtd := root.getroottree().docinfo.internalDTD) and dtd.entities():
-            raise UnreadableError(f"{name} declares XML entities, which are refused. Tell the site's owner.")
+            raise self._refusal("declares XML entities, which are refused")
+        if root.xpath("boolean(.{})".format("/*" * MAX_DATA_DEPTH)):
+            raise self._refusal(_TOO_DEEP)
         return root
+
+    def _data_text(self) -> str:
+        if len(self.html) > MAX_DATA_SIZE:
+            raise self._refusal(
+                f"has more than {MAX_DATA_SIZE:,} characters of data", "Ask for smaller pages"
+            )
+        return self.html.lstrip("\ufeff \t\r\n")
+
+    def _refusal(self, fault: str, remedy: str = "Tell the site's owner") -> UnreadableError:
+        return UnreadableError(f"{self.url or 'The page'} {fault}. {remedy}.")
 
     @cached_property
     def tree(self) -> HtmlElement:
@@ -164,6 +218,38 @@ class Page:
         """What relative links are resolved against."""
         base = self.tree.find(".//base[@href]")
         return self.url if base is None else join_url(self.url, base.get("href", "")) or self.url
+
+
+def _as_json(content: bytes, content_type: str) -> tuple[str, str] | None:
+    """JSON is Unicode, whatever a <meta> tag in one of its texts says."""
+    if "charset" in content_type.lower() or content[:100].strip(b"\0 \t\r\n")[:1] not in (b"{", b"["):
+        return None
+    charset = json.detect_encoding(content)
+    try:
+        text = content.decode(charset)
+    except UnicodeDecodeError:
+        return None
+    return (charset, text) if _JSON_RECORDS.match(text[:_START]) else None
+
+
+def _parsed_json(text: str) -> Any:
+    """NaN and Infinity are null."""
+    decoder = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+    try:
+        return decoder.decode(text)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and text.startswith("{"):
+            with suppress(json.JSONDecodeError):
+                return [decoder.decode(line) for line in text.split("\n") if line.strip()]
+        raise
+
+
+def _is_too_deep(data: Any) -> bool:
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(MAX_DATA_DEPTH):
+        inner = (it for outer in level for it in (outer.values() if isinstance(outer, dict) else outer))
+        level = [it for it in inner if isinstance(it, (dict, list))]
+    return bool(level)
 
 
 def _end_head(root: HtmlElement) -> None:

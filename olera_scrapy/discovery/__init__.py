@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from olera_scrapy.discovery.data import discover_data, is_data
 from olera_scrapy.discovery.documents import document, result_links
 from olera_scrapy.discovery.embedded.choice import choose, leaves_nothing_open, sure_subject
 from olera_scrapy.discovery.embedded.contest import Choice, Visible
@@ -40,6 +41,8 @@ def discover(
     Raises LearnError if the pages hold no records of the domain.
     """
     index = known if isinstance(known, Known) else Known(known, domain)
+    if is_data(pages):
+        return discover_data(pages, domain, index, queries=queries, listed=listed, single=single)
     reading = Reading(pages[:MOST_PAGES], domain)
     if not listed and single is not False and not queries and (subject := sure_subject(reading)):
         # The data says of each page's record what a list would have said.

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import urljoin
 
 from olera_scrapy.discovery import discover
+from olera_scrapy.discovery.data import is_data
+from olera_scrapy.discovery.data.example import learn_data
 from olera_scrapy.discovery.embedded.example import learn_from_examples
 from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain.model import Domain, load_domain
@@ -40,9 +42,12 @@ def learn(
     else:
         given = [example] if isinstance(example, Mapping) else example or []
         examples = [one if isinstance(one, Example) else Example(one) for one in given]
-        extractor = learn_from_examples(
-            pages, examples, domain, base=base, single=single, threshold=threshold
-        )
+        if is_data(pages):
+            extractor = learn_data(pages, examples, domain, base=base, single=single)
+        else:
+            extractor = learn_from_examples(
+                pages, examples, domain, base=base, single=single, threshold=threshold
+            )
         extractor = profiled(extractor, pages)
     start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None
     return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")

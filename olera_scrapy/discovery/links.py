@@ -11,7 +11,7 @@ from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.site import site_of
 
-_NO_PAGE = re.compile(
+NO_PAGE = re.compile(
     r"^(?:#|javascript:|mailto:|tel:|data:)|\.(?:jpe?g|png|gif|webp|pdf|epub|mobi|zip)(?:\?|$)", re.I
 )
 
@@ -24,7 +24,7 @@ def link_column(
     fallback = None
     for column in _varied(columns, name, "@href"):
         cells = column.firsts
-        if sum(bool(_NO_PAGE.search(cell.value)) for cell in cells) * 2 > len(cells):
+        if sum(bool(NO_PAGE.search(cell.value)) for cell in cells) * 2 > len(cells):
             continue
         if _encloses(column, name):
             return column, 0.99

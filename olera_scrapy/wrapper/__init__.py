@@ -4,7 +4,14 @@ from olera_scrapy.wrapper.encoding import encodings, register_encoding
 from olera_scrapy.wrapper.extract.extractor import Extractor, by_signatures
 from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.learn.learner import Example, learn_extractor
-from olera_scrapy.wrapper.paths.extractor import LearnedExtractor, PathExtractor, parts_of, with_paths
+from olera_scrapy.wrapper.paths.extractor import (
+    LearnedExtractor,
+    PathExtractor,
+    parts_of,
+    reads_data,
+    record_objects,
+    with_paths,
+)
 from olera_scrapy.wrapper.rule import FormHint, Rule, load_rule, parse_rule
 from olera_scrapy.wrapper.rulefile.way import Way
 from olera_scrapy.wrapper.workbench.enclose import block_by_css, block_by_text
@@ -35,6 +42,8 @@ __all__ = [
     "load_rule",
     "parse_rule",
     "parts_of",
+    "reads_data",
+    "record_objects",
     "register_encoding",
     "spreadsheet",
     "with_paths",

@@ -21,7 +21,7 @@ from olera_scrapy.domain import Domain
 from olera_scrapy.domain.prices import parse_price
 from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
-from olera_scrapy.html.embedded import SOURCES, Embedded
+from olera_scrapy.html.embedded import IN_HTML, Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import (
     Example,
@@ -169,7 +169,7 @@ def _is_subject(values: Values, group: PathGroup, key: str, page: Page) -> bool:
 
 def _groups(page: Page, values: Values, domain: Domain) -> Iterator[PathGroup]:
     """For each object that holds some of the values, the paths to them. Of those that hold as many, the innermost."""
-    for source in SOURCES:
+    for source in IN_HTML:
         holders: dict[int, tuple[Path, Thing]] = {}
         every = list(objects(Embedded(page), source))
         holding = {id(thing) for _, thing in every if _holds(thing, values)}

@@ -8,12 +8,14 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from olera_scrapy.html.embedded.items import microdata, rdfa
+from olera_scrapy.html.embedded.json_data import json_data
 from olera_scrapy.html.embedded.linked import json_ld
 from olera_scrapy.html.embedded.state import script_state
 from olera_scrapy.html.embedded.tags import coins, data_attributes, hidden_inputs, meta_tags
+from olera_scrapy.html.embedded.xml_data import xml_data
 from olera_scrapy.page import Page
 
-SOURCES: Mapping[str, Callable[[Page], Any]] = {
+IN_HTML: Mapping[str, Callable[[Page], Any]] = {
     "json-ld": json_ld,
     "microdata": microdata,
     "rdfa": rdfa,
@@ -23,6 +25,12 @@ SOURCES: Mapping[str, Callable[[Page], Any]] = {
     "attributes": data_attributes,
     "inputs": hidden_inputs,
 }
+DOCUMENTS: Mapping[str, Callable[[Page], Any]] = {
+    "json": json_data,
+    "xml": xml_data,
+}
+"""Those that read a page which is data throughout. Each gives None for a page of another kind."""
+SOURCES = {**IN_HTML, **DOCUMENTS}
 _READ: WeakKeyDictionary[Page, dict[str, Any]] = WeakKeyDictionary()
 
 

@@ -4,15 +4,16 @@ import re
 from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from olera_scrapy.domain.model import Record
-from olera_scrapy.html.embedded import Embedded
+from olera_scrapy.html.embedded import DOCUMENTS, Embedded
 from olera_scrapy.html.text import short_text, title_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor, by_signatures
 from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
 from olera_scrapy.wrapper.paths.groups import PathGroup, filled
+from olera_scrapy.wrapper.paths.path import ends_empty
 from olera_scrapy.wrapper.signature import Template, only_fields
 
 _TITLE_PARTS = re.compile(r"\s(?:[|–—·•»-]|::)\s|\||: ")
@@ -73,6 +74,24 @@ class PathExtractor:
 
 LearnedExtractor = Extractor | PathExtractor
 """What learning gives, and what a rule file can hold."""
+
+
+def reads_data(extractor: RecordExtractor | None) -> bool:
+    """Whether it is made for documents that are JSON or XML, and so reads no HTML."""
+    if not isinstance(extractor, PathExtractor) or extractor.templates:
+        return False
+    return all(group.records[0].key in DOCUMENTS for group in extractor.paths)
+
+
+def record_objects(extractor: RecordExtractor, page: Page) -> list[Any] | None:
+    """The page's records as its data has them: [] if their list is empty, and None if there is no such list.
+
+    Raises UnreadableError for broken JSON or XML.
+    """
+    data = Embedded(page)
+    groups = [it for it in extractor.paths if not it.adds] if isinstance(extractor, PathExtractor) else []
+    found = next(filter(None, (group.things(data) for group in groups)), [])
+    return found if found or any(ends_empty(group.records, data) for group in groups) else None
 
 
 def headings_of(page: Page) -> list[str]:

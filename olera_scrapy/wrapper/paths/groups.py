@@ -16,12 +16,28 @@ class FieldPath:
     paths: tuple[Path, ...]
     """The first that gives a value counts."""
     read: str = FIRST
+    join: tuple[Path, ...] = ()
+    """From what a path leads to, the ways to the parts of one value, such as a first and a last name."""
+    between: str = " "
 
     def values(self, *things: Any) -> list[str]:
         for path in self.paths:
-            if values := READINGS[self.read](texts_of(select(path, list(things)))):
+            found = select(path, list(things))
+            texts = list(filter(None, map(self._joined, found))) if self.join else texts_of(found)
+            if values := READINGS[self.read](texts):
                 return values
         return []
+
+    def _joined(self, thing: Any) -> str:
+        parts: list[str] = []
+        for path in self.join:
+            # A title may hold its subtitle already.
+            parts += [it for it in texts_of(select(path, thing))[:1] if not _ends_in(parts, it)]
+        return self.between.join(parts)
+
+
+def _ends_in(parts: Sequence[str], text: str) -> bool:
+    return bool(parts) and parts[-1].lower().endswith(f" {text.lower()}")
 
 
 @dataclass(frozen=True)
@@ -33,10 +49,13 @@ class PathGroup:
     """The field by which a record is matched with one that was found otherwise, or with the page's heading."""
     adds: bool = False
     """It makes no records, and only adds to them."""
+    header: bool = False
+    """The first row is no record, but names the columns of the others."""
 
     def things(self, data: Any) -> list[Any]:
         """What `records` leads to, if it has the key."""
         things = select(self.records, data)
+        things = under_header(things) if self.header else things
         return [it for it in things if self.fields[self.key].values(it)] if self.key else things
 
     def subject(self, data: Any, headings: Callable[[], Sequence[str]]) -> list[Any]:
@@ -62,6 +81,13 @@ class PathGroup:
         """`records`, each with the fields that it lacks from the thing that has its key."""
         pairs = zip(records, partners(records, self.read(data), self.key), strict=True)
         return [filled(record, partner) for record, partner in pairs]
+
+
+def under_header(rows: Sequence[Any]) -> list[Any]:
+    """The rows after the first, with its values for their keys."""
+    rows = [row for row in rows if isinstance(row, Mapping)]
+    names = {key: name for key, name in rows[0].items() if isinstance(name, str)} if rows else {}
+    return [{names[key]: value for key, value in row.items() if key in names} for row in rows[1:]]
 
 
 def filled(record: Record, more: Record) -> Record:

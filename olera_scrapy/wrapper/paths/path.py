@@ -34,9 +34,15 @@ class Condition:
         found = flattened([node.get(self.member)])
         if not self.values:
             return bool(found) != self.lacking
-        # A term of schema.org is written alone, or at the end of its address.
-        terms = {str(it).rpartition("/")[2].strip().lower() for it in found if not isinstance(it, Mapping)}
+        terms = set(map(term_of, found))
         return any(value.lower() in terms for value in self.values)
+
+
+def term_of(value: Any) -> str:
+    """What a condition compares. A term of schema.org is written alone, or at the end of its address."""
+    if isinstance(value, Mapping):
+        value = next((it for key in ("#text", "name") if isinstance(it := value.get(key), str)), "")
+    return str(value).rpartition("/")[2].strip().lower()
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,26 @@ def select(path: Path, data: Any) -> list[Any]:
         for condition in step.conditions:
             nodes = list(filter(condition.holds, nodes))
     return nodes
+
+
+def ends_empty(path: Path, data: Any) -> bool:
+    """Whether the path ends, at its last step or before, in a list, an object or an element that is empty."""
+    nodes = [data]
+    for step in path:
+        objects = [node for node in flattened(nodes) if isinstance(node, Mapping)]
+        if step.key is ANY:
+            nodes = [value for node in objects for value in node.values()]
+        else:
+            nodes = [node.get(step.key) for node in objects]
+        if nodes and all(map(_is_empty, nodes)):
+            return True
+    return False
+
+
+def _is_empty(node: Any) -> bool:
+    if isinstance(node, Mapping):
+        return all(key.startswith("@") for key in node)
+    return node in ([], "")
 
 
 def flattened(values: Iterable[Any]) -> list[Any]:

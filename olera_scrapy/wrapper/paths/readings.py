@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from math import inf
 from typing import Any
 
 from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, parse_availability
@@ -12,11 +15,13 @@ from olera_scrapy.domain.values import plain
 from olera_scrapy.wrapper.paths.path import flattened
 
 FIRST = "first"
-_OWN_TEXT = ("@value", "name", "url", "contentUrl")
+_OWN_TEXT = ("#text", "@value", "name", "url", "contentUrl")
 _TAG = re.compile(
     r"</?(?:p|br|div|span|b|i|em|strong|u|a|[uo]l|li|h\d|font|su[bp]|t[rdh]|table|img)\b[^<>]*>"
 )
 _DECIMAL = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")
+_WHOLE = re.compile(r"-?[1-9][0-9]{0,15}")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TERM = re.compile(r"^https?://(?:www\.)?schema\.org/")
 _FIRST_PRICE = re.compile(rf"{CURRENCY} ?\d[\d.,]*(?= ?{CURRENCY} ?\d)|\d[\d.,]* ?{CURRENCY}(?= \d)")
 _BEFORE_LAST_PART = re.compile(r"(.+)\s(?:[|–—·•»-]|::)\s.+")
@@ -38,7 +43,7 @@ def text_of(value: str | float) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if not isinstance(value, str):
-        return str(value).removesuffix(".0")
+        return "" if value in (inf, -inf) else str(value).removesuffix(".0")
     text = plain(value)
     return _TERM.sub("", plain(_TAG.sub(" ", text)) if "<" in text else text, count=1)
 
@@ -74,6 +79,14 @@ def _sold_out(texts: list[str]) -> list[str]:
     return _stock([opposite[text.lower()] for text in texts if text.lower() in opposite])
 
 
+def _since_1970(texts: list[str], unit: str) -> list[str]:
+    """The nearest midnight, as a date is stored as the midnight of its own time zone."""
+    for text in filter(_WHOLE.fullmatch, texts):
+        with suppress(OverflowError):
+            return [(_EPOCH + timedelta(hours=12, **{unit: int(text)})).date().isoformat()]
+    return []
+
+
 def _is_isbn(text: str) -> bool:
     return len(text) < 60 and parse_isbn(text.rpartition(":")[2]) is not None
 
@@ -85,6 +98,8 @@ READINGS: Mapping[str, Callable[[list[str]], list[str]]] = {
     "cents": lambda texts: _amount(texts, 100),
     "price": _price,
     "isbn": lambda texts: [text.rpartition(":")[2].strip() for text in texts if _is_isbn(text)][:1],
+    "seconds": lambda texts: _since_1970(texts, "seconds"),
+    "milliseconds": lambda texts: _since_1970(texts, "milliseconds"),
     "stock": _stock,
     "sold-out": _sold_out,
     "headline": lambda texts: [_BEFORE_LAST_PART.sub(r"\1", text[:1000]) for text in texts[:1]],

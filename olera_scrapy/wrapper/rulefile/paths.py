@@ -11,7 +11,7 @@ from olera_scrapy.wrapper.rulefile.writer import toml_lines
 
 
 def read_paths(section: TomlTable) -> tuple[PathGroup, ...]:
-    groups = tuple(map(_group, section.tables("paths", "records single key adds fields")))
+    groups = tuple(map(_group, section.tables("paths", "records single key adds header fields")))
     if groups and not section.data.get("templates") and all(group.adds for group in groups):
         section.fail("paths", "only add to records, and nothing finds any. Remove `adds` from one")
     return groups
@@ -25,6 +25,7 @@ def _group(table: TomlTable) -> PathGroup:
         single=bool(table.get("single", bool)),
         key=table.text("key"),
         adds=bool(table.get("adds", bool)),
+        header=bool(table.get("header", bool)),
     )
     if not group.records or group.records[0].key not in SOURCES:
         table.fail("records", f"names no source. Begin it with one of {', '.join(SOURCES)}")
@@ -40,8 +41,10 @@ def _group(table: TomlTable) -> PathGroup:
 def _field(named: TomlTable, name: str) -> FieldPath:
     if not isinstance(named.data[name], dict):
         return FieldPath(_paths(named, name))
-    table = named.table(name, "path read")
-    return FieldPath(_paths(table, "path"), table.choice("read", tuple(READINGS), FIRST))
+    table = named.table(name, "path read join between")
+    join = _paths(table, "join") if "join" in table.data else ()
+    paths = ((),) if join and "path" not in table.data else _paths(table, "path")
+    return FieldPath(paths, table.choice("read", tuple(READINGS), FIRST), join, table.text("between") or " ")
 
 
 def _paths(table: TomlTable, key: str) -> tuple[Path, ...]:
@@ -65,7 +68,14 @@ def _path(table: TomlTable, key: str, text: str) -> Path:
 def _written(field: FieldPath) -> object:
     texts = list(map(path_text, field.paths))
     path = texts if len(texts) > 1 else texts[0]
-    return path if field.read == FIRST else {"path": path, "read": field.read}
+    table = {
+        "path": path,
+        "join": list(map(path_text, field.join)),
+        "between": field.between != " " and field.between,
+        "read": field.read != FIRST and field.read,
+    }
+    given = {key: value for key, value in table.items() if value}
+    return path if given.keys() == {"path"} else given
 
 
 def path_lines(section: str, groups: tuple[PathGroup, ...]) -> Iterator[str]:
@@ -75,6 +85,7 @@ def path_lines(section: str, groups: tuple[PathGroup, ...]) -> Iterator[str]:
             "single": group.single,
             "key": group.key,
             "adds": group.adds,
+            "header": group.header,
         }
         yield from ("", f"[[{section}.paths]]", *toml_lines({key: it or None for key, it in head.items()}))
         fields = {name: _written(field) for name, field in group.fields.items()}

@@ -1,0 +1,108 @@
+"""How a value is to be read, if it is a field's: as an amount or as cents, as a date or as seconds since 1970."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+
+from olera_scrapy.discovery.data.keys import key_words, listed
+from olera_scrapy.discovery.data.leaves import Leaf
+from olera_scrapy.discovery.data.places import members
+from olera_scrapy.discovery.embedded.walk import Thing
+from olera_scrapy.discovery.shapes import shape_of
+from olera_scrapy.discovery.vocabulary import vocabulary_of
+from olera_scrapy.domain import Domain, Field
+from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
+from olera_scrapy.domain.dates import parse_date
+from olera_scrapy.wrapper.paths.groups import FieldPath
+from olera_scrapy.wrapper.paths.path import Step, select
+from olera_scrapy.wrapper.paths.readings import FIRST, texts_of
+
+_READS = {"people": "all", "texts": "all", "isbn": "isbn", "availability": "stock"}
+_WHOLE = re.compile(r"-?\d{1,16}")
+_TIME = re.compile(r"[T ]\d\d:(\d\d)(?::(\d\d))?")
+_ID = re.compile(r"(?=.*\d)[\w:./=-]+|[a-z]+(?:[-_][a-z]+)+|\w+://\S+", re.ASCII)
+_DEAR_CURRENCIES = frozenset({"USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD"})
+
+
+def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) -> FieldPath | None:
+    """None if the leaf's values are not this field's, whatever their key says."""
+    texts = [text for thing in things for text in leaf.way.values(thing)]
+    read: str | None = _READS.get(field.kind, FIRST)
+    if not texts:
+        return None
+    if field.kind == "price":
+        read = _price(leaf, texts, things, domain)
+    elif field.kind == "date":
+        read = _date(leaf, texts)
+    elif (
+        field.kind == "availability"
+        and parse_availability(" ".join(key_words(leaf.keys[-1]))) == OUT_OF_STOCK
+    ):
+        read = "sold-out"
+    elif field.kind in ("people", "text", "texts") and 2 * sum(map(_is_id, texts)) > len(texts):
+        read = read if field.kind != "people" and leaf.meaning.sureness == 1 and not _are_ids(texts) else None
+    return replace(leaf.way, read=read) if read else None
+
+
+def as_shown(field: Field, value: str) -> str:
+    """As a page would show it, for the models know only that."""
+    if field.kind == "date" and len(value) < 40 and _TIME.search(value):
+        return parse_date(value) or value
+    return value
+
+
+def _is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text[:200])) or text in ("true", "false")
+
+
+def _are_ids(texts: Sequence[str]) -> bool:
+    """Not "science-fiction", "3M" or one book that is called "1984"."""
+    return any("://" in it or it in ("true", "false") for it in texts) or (
+        all(sum(map(str.isdigit, it)) > len(it) / 4 for it in texts) and (len(texts) > 1 or len(texts[0]) > 4)
+    )
+
+
+def _date(leaf: Leaf, texts: Sequence[str]) -> str | None:
+    """A time of day shows when an entry was made. A key that no field has counts only for bare years."""
+    if 2 * sum(
+        bool((time := _TIME.search(it)) and any(int(n or 0) for n in time.groups())) for it in texts
+    ) > len(texts):
+        return None
+    if not leaf.meaning.field:
+        return FIRST if leaf.meaning.is_blank or all(len(it) == 4 for it in texts) else None
+    numbers = [abs(int(it)) for it in texts if _WHOLE.fullmatch(it)]
+    if len(numbers) == len(texts) and median(numbers) > 10**8 / 4:
+        read, hour = ("milliseconds", 3_600_000) if max(numbers) > 10**11 / 5 else ("seconds", 3600)
+        return read if all(it % hour == 0 for it in numbers) else None
+    return FIRST
+
+
+def _price(leaf: Leaf, texts: Sequence[str], things: Sequence[Thing], domain: Domain) -> str | None:
+    """Large whole numbers may be cents or yen. Where nothing tells which, they are not read."""
+    if not all(map(_WHOLE.fullmatch, texts)):
+        signed = 2 * sum(shape_of(it) == "price" for it in texts) > len(texts)
+        is_like = (
+            leaf.meaning.is_blank
+            and max(map(len, texts)) > 4
+            and all(len(it.partition(".")[2]) < 3 for it in texts)
+        )
+        return "amount" if leaf.meaning.field or signed or is_like else None
+    if not leaf.meaning.field:
+        return None
+    if listed("minor_units").meets(leaf.words):
+        return "cents"
+    holders = select(leaf.path[:-1], list(things))
+    beside = {key: set(texts_of(select((Step(key),), holders))) for key in members(holders)}
+    for key, values in beside.items():
+        if {"minor", "fraction", "decimals", "precision", "scale", "exponent"} & set(key_words(key)):
+            return {"2": "cents", "0": "amount"}.get(values.pop()) if len(values) == 1 else None
+        if key == "divisor":
+            return {"100": "cents", "1": "amount"}.get(values.pop()) if len(values) == 1 else None
+    any_goods = vocabulary_of(domain).takes_any_goods
+    if median(map(int, texts)) < (1000 if any_goods else 300):
+        return "amount"
+    codes = {it.upper() for key, own in beside.items() if "currency" in key_words(key) for it in own}
+    if codes and codes.isdisjoint(_DEAR_CURRENCIES):
+        return "amount"
+    return "cents" if codes and codes <= _DEAR_CURRENCIES and not any_goods else None
