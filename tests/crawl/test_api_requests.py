@@ -26,7 +26,9 @@ from olera_scrapy.wrapper import Way
 from tests.support.api import Api, as_json
 
 URL = "http://shop.test/api/books"
-WORDS = st.sampled_from("next href rel total links paths servers url name /books value error ?a=1 //[ 7".split())
+WORDS = st.sampled_from(
+    "next href rel total links paths servers url name /books value error ?a=1 //[ 7".split()
+)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5) | WORDS,
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(WORDS, inner, max_size=4),
@@ -93,7 +95,10 @@ def test_keys_are_told_from_words_cursors_and_authors():
 @pytest.mark.parametrize(
     ("request_", "expected"),
     [
-        (ApiRequest(f"{URL}?format=json&page[size]=5&ordering=-id&fields[books]=title&api_key=k&genre="), False),
+        (
+            ApiRequest(f"{URL}?format=json&page[size]=5&ordering=-id&fields[books]=title&api_key=k&genre="),
+            False,
+        ),
         (ApiRequest(f"{URL}?genre=poetry"), True),
         (ApiRequest(f"{URL}?filter[page]=3"), True),
         (ApiRequest("http://shop.test/api/2/books/page/3"), False),
@@ -107,7 +112,9 @@ def test_a_filter_is_told_from_a_way_to_show_the_list(request_, expected):
 
 
 def test_a_refused_key_is_asked_for_again_once(serve):
-    api = serve(Api(lambda _, call: as_json({"key": call.fields["key"]}, 200 if call.fields["key"] == good else 401)))
+    api = serve(
+        Api(lambda _, call: as_json({"key": call.fields["key"]}, 200 if call.fields["key"] == good else 401))
+    )
     keys, good, asked = iter(["first-key", "second-key", "third-key"]), "second-key", []
 
     async def provide(is_stale):
@@ -130,7 +137,9 @@ def multi_search(api, call):
 
 
 def packed_parameters(api, call):
-    fields = {name: values[0] for name, values in parse_qs(json.loads(call.body)["requests"][0]["params"]).items()}
+    fields = {
+        name: values[0] for name, values in parse_qs(json.loads(call.body)["requests"][0]["params"]).items()
+    }
     hits, page = api.hits({"q": fields.get("query", "")}), int(fields.get("page", 0))
     return {"results": [{"hits": hits[page * 20 : page * 20 + 20], "page": page, "nbHits": len(hits)}]}
 
@@ -184,7 +193,9 @@ def test_a_posted_list_is_paged_from_its_start_with_no_words(serve, style, body,
     async def pick():
         page = await client.ask(request)
         titles = [book["title"] for book in api.books if book["isbn"] in page.html]
-        endpoint = await Picker(client, Endpoint(request, find_list(page, titles), search=search), page).pick()
+        endpoint = await Picker(
+            client, Endpoint(request, find_list(page, titles), search=search), page
+        ).pick()
         return endpoint, await client.ask(endpoint.request)
 
     endpoint, first = asyncio.run(pick())
@@ -218,4 +229,6 @@ def test_any_answer_is_read_or_refused(data, link):
         answer = Answer(page, answer.records, answer.find_total())
         assert answer.total is None or answer.total >= len(answer.items)
         following = ByLink().following(answer, None)
-        assert following is None or ByLink().request(ApiRequest(URL), following.step).url.startswith("http://shop.test")
+        assert following is None or ByLink().request(ApiRequest(URL), following.step).url.startswith(
+            "http://shop.test"
+        )

@@ -1,14 +1,20 @@
 """Whole crawls of JSON APIs. Several sites share one crawl, as starting it costs more than they do."""
 
+import json
 import re
+import subprocess
+import sys
 
 import pytest
 
+from olera_scrapy.domain.text import as_list
 from olera_scrapy.site import site_of
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.reports import site_reports
 from tests.support import api as styles
 from tests.support.api import SIZE, Api, as_json, next_link, number
+from tests.support.crawling import figure
+from tests.support.processes import ROOT
 from tests.support.shop import Answer, cards, make_books
 
 KEY = "k3y-0f-the-us3r"
@@ -113,10 +119,19 @@ def test_roots_lead_to_the_list_and_to_nothing_that_changes_anything(work, serve
 
     people = [{"id": n, "name": name} for n, book in enumerate(make_books(9)) for name in book["author"][:1]]
     roots = [
-        {"_links": {"authors": link("authors"), "logout": link("logout"), "books": link("books{?page,size}")}},
+        {
+            "_links": {
+                "authors": link("authors"),
+                "logout": link("logout"),
+                "books": link("books{?page,size}"),
+            }
+        },
         {"@odata.context": "$metadata", "value": [{"name": n, "url": n} for n in ("authors", "books")]},
         {"swagger": "2.0", "basePath": "/api", "paths": {"/authors": {"get": {}}, "/books": {"get": {}}}},
-        {"openapi": "3.0", "paths": {"/novels": {"post": {}}, "/books/{id}": {"get": {}}, "/books": {"get": {}}}},
+        {
+            "openapi": "3.0",
+            "paths": {"/novels": {"post": {}}, "/books/{id}": {"get": {}}, "/books": {"get": {}}},
+        },
         {"routes": {"/books/delete": {"methods": ["GET"]}, "/books": {"methods": ["GET", "POST"]}}},
         {"resources": ["users", "authors", "books"]},
         {"featured": make_books(5), "links": [{"rel": "books", **link("books")}]},
@@ -187,7 +202,9 @@ def test_a_spent_budget_is_resumed_and_a_single_page_may_grow(work, serve):
 
 def test_a_record_is_completed_from_its_own_json(work, serve):
     def brief(api, call):
-        own = [{"title": b["title"], "author": b["author"], "url": f"{api.start}/{b['id']}"} for b in api.books]
+        own = [
+            {"title": b["title"], "author": b["author"], "url": f"{api.start}/{b['id']}"} for b in api.books
+        ]
         return {"next": None, "results": own}
 
     api = Api(brief, 9)
@@ -204,7 +221,9 @@ def test_a_page_is_read_as_json_only_if_that_says_as_much(work, serve, is_rich):
 
     def poor(api, call):
         data = next_link(api, call)
-        return data | {"results": [{key: b[key] for key in ("title", "author", "isbn")} for b in data["results"]]}
+        return data | {
+            "results": [{key: b[key] for key in ("title", "author", "isbn")} for b in data["results"]]
+        }
 
     api = serve(Api(next_link if is_rich else poor, 13, {"/": page}))
     started = work.start(api.url)

@@ -82,7 +82,11 @@ def page_token(api, call):
 
 def bare_cursor(api, call):
     start = number(call, "_next")
-    return {"ok": True, "next": str(start + SIZE) if start + SIZE < len(api.books) else None, "rows": api.cut(start)}
+    return {
+        "ok": True,
+        "next": str(start + SIZE) if start + SIZE < len(api.books) else None,
+        "rows": api.cut(start),
+    }
 
 
 def last_id(api, call):
@@ -112,7 +116,9 @@ def content_range(api, call):
     if set(call.fields) - {"offset", "limit"}:
         return as_json({"message": "no such column"}, 400)
     start = number(call, "offset")
-    return as_json(api.cut(start, min(number(call, "limit", SIZE), SIZE)), Content_Range=f"{start}-{start + 9}/*")
+    return as_json(
+        api.cut(start, min(number(call, "limit", SIZE), SIZE)), Content_Range=f"{start}-{start + 9}/*"
+    )
 
 
 def ends_in_404(api, call):

@@ -86,6 +86,7 @@ class Call:
     headers: dict
     query: str
     """As it was sent, for a shop whose charset is not UTF-8."""
+    body: str = ""
     time: float = field(default_factory=time.monotonic)
 
 
@@ -230,7 +231,7 @@ class _Handler(BaseHTTPRequestHandler):
         fields = dict(parse_qsl(f"{url.query}&{posted}", keep_blank_values=True))
         with shop.lock:
             session = shop.sessions.setdefault(sid, {})
-            call = Call(self.command, url.path, fields, session, dict(self.headers), url.query)
+            call = Call(self.command, url.path, fields, session, dict(self.headers), url.query, posted)
             shop.calls.append(call)
             answer = shop.answer(call)
         time.sleep(shop.delay)

@@ -32,6 +32,7 @@ _LAST = names("islastpage islast lastpage last")
 _NEXT = names("next nexturl nextlink nextpageurl nextpagelink nextpage nexturi nextpageuri nexthref")
 _ADDRESS = names("href url uri link id")
 _ASIDE = re.compile(r"facet|aggregation|aggs|shards|highlight|suggest|context|stats")
+_ENVELOPE = re.compile(r"meta|pag|info|summary|count|total|search|head|response|result|cursor|link|nav")
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|'?([^\s,;']+))""", re.IGNORECASE)
 _URL = re.compile(r"https?://|\.{0,2}/[^+=]*(?:\?|$)|[\w./-]*\?\S*=|[\w./-]+\.json$")
@@ -108,9 +109,15 @@ class Answer:
         for name in (*_TOTAL, *_COUNT):
             for fact in self.named([name]):
                 least = held if name in _TOTAL else held + 1
-                if (as_number(fact.value) or 0) >= least and fact.parent not in ("pages", "params", "query"):
+                if (as_number(fact.value) or 0) >= least and self._is_about_list(fact):
                     return fact.place
         return None
+
+    def _is_about_list(self, fact: Fact) -> bool:
+        """Another list in the same answer has a total too."""
+        own, steps = steps_of(self.records), steps_of(fact.place)[:-1]
+        aside = (plain(step) for n, step in enumerate(steps) if n and steps[: n + 1] != own[: n + 1])
+        return fact.parent != "pages" and all(map(_ENVELOPE.search, aside))
 
     @property
     def counts_itself(self) -> bool:
