@@ -27,7 +27,7 @@ PAGINGS = {
     styles.bare_cursor: 8,
     styles.last_id: 7,
     styles.skip_and_limit: 5,
-    styles.start_from_one: 11,
+    styles.start_from_one: 12,
     styles.pages_from_zero: 5,
     styles.total_in_a_header: 6,
     styles.content_range: 7,
@@ -153,9 +153,9 @@ def test_a_second_list_of_books_is_named_and_nothing_is_called_complete(work, se
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (as_json({"authors": "/api/authors"}), "lists no books, nor at the address"),
+        (as_json({"authors": "/api/authors"}), "lists no books, nor at any address"),
         (as_json({"detail": "Invalid key."}, 401), "It says: Invalid key. If the API takes a key"),
-        (Answer("[" * 100_000, headers={"Content-Type": "application/json"}), "is not JSON"),
+        (Answer("[" * 100_000, headers={"Content-Type": "application/json"}), "nests its data"),
     ],
     ids=["no books", "no key", "deep"],
 )

@@ -133,7 +133,7 @@ class Explorer:
     def nothing_found(self) -> Stop:
         if self._faults:
             return self._faults[0]
-        beneath = f", nor at the {self._looks} addresses that it led to" if self._looks else ""
+        beneath = f", nor at any address that it led to ({self._looks} tried)" if self._looks else ""
         rule = " that the site's rule reads" if self._client.entrance.rule else ""
         return Stop(
             Reason.NO_RECORDS,

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.page import join_url
-from olera_scrapy.sources.api.answer import Answer, as_number
+from olera_scrapy.sources.api.answer import Answer
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.wrapper.rulefile.table import TomlTable
 
@@ -30,7 +30,10 @@ class ByLink:
     def following(self, answer: Answer, step: str | None) -> Next | None:
         if answer.more is False or not answer.link:
             return None
-        url = join_url(answer.page.url, answer.link)
+        path, _, query = answer.link.partition("?")
+        # Some links are relative to the API's root, and not to the list.
+        is_same = urlsplit(answer.page.url).path.rstrip("/").endswith(f"/{path}")
+        url = join_url(answer.page.url, f"?{query}" if is_same else answer.link)
         return Next(ApiRequest(url).hiding(ApiRequest(answer.page.url).blanks()).url) if url else None
 
     def request(self, first: ApiRequest, step: str) -> ApiRequest:
@@ -118,11 +121,6 @@ def linked(request: ApiRequest, link: str) -> ApiRequest:
     parameters, has = request.parameters(), following.parameters()
     kept = [place for place in (*request.blanks(), "/query/format") if place.startswith("/query/")]
     return following.with_values({at: parameters[at] for at in kept if at in parameters and at not in has})
-
-
-def first_number(value: Any) -> int | None:
-    """Where counting starts, if this is the position of a first page."""
-    return number if (number := as_number(value)) in (0, 1) else None
 
 
 def paging_settings(paging: Paging) -> dict[str, Any]:

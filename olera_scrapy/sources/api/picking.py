@@ -1,5 +1,6 @@
 """Finding out how a list is paged, with few requests. A server may ignore, clamp or refuse any parameter."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -7,7 +8,6 @@ from itertools import islice
 
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.page import join_url
-from olera_scrapy.planner.steps import is_round
 from olera_scrapy.sources.api import names
 from olera_scrapy.sources.api.answer import Answer, Fact, as_number
 from olera_scrapy.sources.api.client import Client
@@ -18,6 +18,7 @@ from olera_scrapy.sources.api.request import ApiRequest, place_in
 
 MOST_TRIALS = 8
 _LARGEST_PAGE = 100
+_LARGE_PAGES = (120, 128, 150, 200, 250, 256, 300, 500, 1000, 2000, 2500, 5000, 10_000)
 _SIZES = (500, 100, 40)
 # A trial of a page size must promise to save so many requests.
 _SAVING = 6
@@ -80,12 +81,9 @@ class Picker:
         paging = await self._paging()
         if paging and (self._first.total or 0) != len(self._first.items):
             paging = await self._enlarge(paging)
-        used = [self._asked]
-        if paging and (following := paging.following(self._first, None)):
-            used.append(paging.request(self._asked, following.step))
-        for request in used:
-            if request in self._pages:
-                self._client.keep(request, self._pages[request])
+        for request, page in self._pages.items():
+            if page.status < 400:
+                self._client.keep(request, page)
         search, request = self._endpoint.search, self._asked
         if search and self._has_words(request):
             request = request.with_values({search: ""})
@@ -150,13 +148,13 @@ class Picker:
         if first.link and self._asked.method == "GET":
             return ByLink()
         promises_more = bool(first.more or first.link or (first.total or 0) > held or (first.pages or 0) > 1)
-        is_page_size = is_round(held) or (held <= _LARGEST_PAGE and (held % 5 == 0 or held % 4 == 0))
-        says_whole = first.has_no_next or (first.total == held and not is_round(held))
+        is_page_size = held in _LARGE_PAGES or (held <= _LARGEST_PAGE and (held % 5 == 0 or held % 4 == 0))
+        says_whole = first.has_no_next or (first.total == held and not is_page_size) or _is_file(first.page)
         says_whole |= not is_page_size and (first.counts_itself or held > _LARGEST_PAGE)
         if says_whole and not promises_more and not self._has_words(self._asked):
             self.is_whole = True
             return None
-        trials = MOST_TRIALS if promises_more or is_page_size else 2
+        trials = MOST_TRIALS if promises_more or (is_page_size and held <= _LARGEST_PAGE) else 2
         for candidate in islice(dict.fromkeys(self._candidates()), trials):
             if paging := await self._test(candidate, promises_more):
                 return paging
@@ -211,15 +209,19 @@ class Picker:
     async def _test_counter(self, paging: ByOffset, promises_more: bool) -> Paging | None:
         """Whether it is heeded, and whether it counts from 0 or 1."""
         first, held = self._first, len(self._first.items)
-        kind = names.PAGE if isinstance(paging, ByPage) else names.OFFSET
         own = as_number(self._asked.parameters().get(paging.parameter))
-        said = first.number((*kind, "number") if isinstance(paging, ByPage) else kind)
+        is_by_page = isinstance(paging, ByPage)
+        said = first.number((*names.PAGE, "number") if is_by_page else names.OFFSET)
         start = next((number for number in (said, own) if number in (0, 1)), None)
         step = f"[1, {held}]"
+        if is_by_page and start is None:
+            # Page 2 is not the first however they count, so one request shows whether the name is ignored.
+            other = await self._try(self._asked.with_values({paging.parameter: 2}))
+            if other and self._shared(other) == held:
+                return None
         paging = replace(paging, first=start or 0)
         second = await self._try(paging.request(self._asked, step))
         shared = self._shared(second) if second else 0
-        is_by_page = isinstance(paging, ByPage)
         if not paging.first and shared and (is_by_page or shared == 1 < held):
             paging = replace(paging, first=1)
             second = await self._try(paging.request(self._asked, step))
@@ -281,6 +283,11 @@ class Picker:
         elif position == "page" and any(self._first.named(["previous"])):
             usual = ("page_size",)
         return [self._beside(name) for name in dict.fromkeys((*said[:1], *usual))]
+
+
+def _is_file(page: Reply) -> bool:
+    """A file takes no parameters. One with a number in its name may be a page of several."""
+    return "last-modified" in page.headers and bool(re.search(r"/[^\d/?]+\.json$", page.url))
 
 
 def _goes_on(paging: Paging, answer: Answer, size: int) -> bool:
