@@ -133,6 +133,8 @@ def test_roots_lead_to_the_list_and_to_nothing_that_changes_anything(work, serve
             "paths": {"/novels": {"post": {}}, "/books/{id}": {"get": {}}, "/books": {"get": {}}},
         },
         {"routes": {"/books/delete": {"methods": ["GET"]}, "/books": {"methods": ["GET", "POST"]}}},
+        {"_links": {"child": [{"href": name, "title": name} for name in ("authors", "books")]}},
+        {"book": {"list_endpoint": "/api/books", "schema": "/api/books/schema"}},
         {"resources": ["users", "authors", "books"]},
         {"featured": make_books(5), "links": [{"rel": "books", **link("books")}]},
     ]
@@ -141,6 +143,14 @@ def test_roots_lead_to_the_list_and_to_nothing_that_changes_anything(work, serve
     assert results(work, *apis) == [("complete", 0)] * len(apis)
     assert {tuple(api.asked) for api in apis} == {("/api/", "/api/books", "/api/books?page=2")}
     assert f"JSON API at {apis[0].start}. The API at {apis[0].url}api/ leads to this list." in said
+
+
+def test_a_description_is_found_from_its_page_or_beside_an_empty_root(work, serve):
+    described = {"/openapi.json": {"openapi": "3.1.0", "paths": {"/api/books": {"get": {}}}}}
+    manual = Answer("<div id=swagger-ui></div><script>SwaggerUIBundle({url: '/openapi.json'})</script>")
+    apis = [serve(Api(next_link, 13, described)), serve(Api(next_link, 13, {**described, "/": manual}))]
+    work.crawl(*(api.url for api in apis))
+    assert results(work, *apis) == [("complete", 0)] * 2
 
 
 def test_a_second_list_of_books_is_named_and_nothing_is_called_complete(work, serve):
@@ -245,3 +255,51 @@ def test_django_rest_framework_from_its_browsable_root(work, root, most_requests
     assert "Complete" in said and figure(said, "Requests") <= most_requests
     got = {(book["isbn"], book["title"], *as_list(book["author"])) for book in work.books()}
     assert got == {(book["isbn"], book["title"], *book["author"]) for book in books}
+
+
+def test_authors_that_are_only_pointed_to_are_fetched(work, serve):
+    books = make_books(23)
+    people = sorted({name for book in books for name in book["author"]})
+
+    def pointing(key, pointer):
+        def style(api, call):
+            data = next_link(api, call)
+            shown = [
+                {
+                    "title": b["title"],
+                    "isbn": b["isbn"],
+                    key: [pointer(people.index(name)) for name in b["author"]],
+                }
+                for b in data["results"]
+            ]
+            return data | {"results": shown}
+
+        return style
+
+    def json_api(api, call):
+        def resource(book):
+            authors = {"data": [{"type": "people", "id": str(people.index(name))} for name in book["author"]]}
+            attributes = {"title": book["title"], "isbn": book["isbn"]}
+            return {"type": "books", "attributes": attributes, "relationships": {"authors": authors}}
+
+        included = [
+            {"type": "people", "id": str(n), "attributes": {"name": name}} for n, name in enumerate(people)
+        ]
+        data = {"data": list(map(resource, api.books)), "links": {"next": None}}
+        return data | ({"included": included} if call.fields.get("include") == "authors" else {})
+
+    listed = [{"id": n, "name": name} for n, name in enumerate(people)]
+    single = {f"/api/authors/{one['id']}": one for one in listed}
+    apis = [
+        serve(Api(pointing("author_ids", int), books, {**single, "/api/authors": listed})),
+        serve(Api(pointing("authors", "/api/authors/{}".format), books, single)),
+        serve(Api(json_api, books)),
+    ]
+    lost = serve(Api(pointing("authors", int), books))
+    assert "only links or ids for authors" in work.crawl(*(api.start for api in (*apis, lost)))
+    assert len(apis[0].asked) == 3 + 2
+    work.crawl(*(api.start for api in apis))
+    authors = {book["isbn"]: book["author"] for book in books}
+    for api in apis:
+        own = (one.values for one in work.listings() if one.site == site_of(api.url))
+        assert {values["isbn"]: values.get("author") for values in own} == authors

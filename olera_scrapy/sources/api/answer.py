@@ -62,7 +62,7 @@ class Answer:
     @cached_property
     def items(self) -> list[Any]:
         """Raises FetchError if the answer is a complaint, or has no such list and does not count 0."""
-        found = _at(self.page.json, self.records)
+        found = at(self.page.json, self.records)
         items = list(found.values()) if isinstance(found, dict) else found
         is_list = isinstance(items, list)
         # GraphQL sends what it could get beside its errors.
@@ -190,6 +190,10 @@ def find_list(page: Page, record_names: Sequence[str]) -> str | None:
     return best[1] if best else None
 
 
+def largest_list(page: Page) -> str:
+    return max(_lists(page.json, "/body"), key=lambda found: len(found[1]), default=("/body",))[0]
+
+
 def _lists(node: Any, place: str) -> Iterator[tuple[str, Any]]:
     """A table of records by their ids is a list too."""
     if not isinstance(node, dict | list) or not node or place.count("/") > _DEEPEST:
@@ -217,7 +221,7 @@ def _lasting(item: Any) -> Any:
     return {key: value for key, value in item.items() if not re.search("score|rank|position", key.lower())}
 
 
-def _at(node: Any, place: str) -> Any:
+def at(node: Any, place: str) -> Any:
     """A list that is written as null is empty."""
     for step in steps_of(place)[1:]:
         if isinstance(node, list) and step.isdecimal() and int(step) < len(node):

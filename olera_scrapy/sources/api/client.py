@@ -74,9 +74,13 @@ def without_secrets(page: Reply, secrets: Mapping[str, str]) -> Reply:
         return page
     url = _hidden(ApiRequest(page.url).hiding(secrets).url, values)
     headers = {name: _hidden(value, values) for name, value in page.headers.items()}
-    clean = Reply(_hidden(page.html, values), url, page.status, charset=page.charset, headers=headers)
-    clean.response, clean.redirected, clean.authenticated = page.response, page.redirected, page.authenticated
-    return clean
+    return rewritten(page, _hidden(page.html, values), url, headers)
+
+
+def rewritten(page: Reply, text: str, url: str = "", headers: Mapping[str, str] | None = None) -> Reply:
+    new = Reply(text, url or page.url, page.status, charset=page.charset, headers=headers or page.headers)
+    new.response, new.redirected, new.authenticated = page.response, page.redirected, page.authenticated
+    return new
 
 
 def _hidden(text: str, secrets: Iterable[str]) -> str:

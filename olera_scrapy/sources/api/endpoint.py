@@ -1,7 +1,8 @@
 """All that is known about one list of an API, and how the rule file keeps it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from olera_scrapy.sources.api.request import KEYS, ApiRequest, steps_of
 from olera_scrapy.sources.entrance import require_data
 from olera_scrapy.wrapper import Way
 
-_KEYS = "records total search paging partial page"
+_KEYS = "records total search paging related partial page"
 _HARMLESS = {*names.PAGE, *names.OFFSET, *names.CURSOR, *names.SIZE, *names.NO_FILTER}
 _FILTER = re.compile(r"filter|where|refine|categor|genre|collection|^fq$|^tags?$")
 # As in /authors/3/books and /categories/poetry.
@@ -30,6 +31,8 @@ class Endpoint:
     total: str | None = None
     search: str | None = None
     paging: Paging | None = None
+    related: Mapping[str, str] = field(default_factory=dict)
+    """For each key whose values are links or ids, the address of the list that they point into."""
     partial: bool = False
     """The catalogue may have records that this list would never show."""
     page: str | None = None
@@ -49,6 +52,7 @@ class Endpoint:
             "total": self.total,
             "search": self.search,
             "paging": self.paging and paging_settings(self.paging),
+            "related": dict(self.related),
             "partial": self.partial,
         }
         return Way("json", self.request.url, why, {key: value for key, value in settings.items() if value})
@@ -62,6 +66,7 @@ class Endpoint:
             table.text("total") or None,
             read_place(table, "search", request),
             read_paging(table, request),
+            {key: table.table("related").url(key) or "" for key in table.table("related").data},
             bool(table.get("partial", bool)),
             table.url("page"),
         )

@@ -16,7 +16,7 @@ from olera_scrapy.sources.api.opening import approach_to, read_list, unreachable
 from olera_scrapy.sources.api.paging import linked
 from olera_scrapy.sources.api.picking import places
 from olera_scrapy.sources.api.request import ApiRequest, place_in
-from olera_scrapy.sources.api.roots import LIKELY, SURE, offers
+from olera_scrapy.sources.api.roots import LIKELY, SURE, UNKNOWN, offers, usual_roots
 from olera_scrapy.wrapper import RecordExtractor
 
 MOST_LOOKS = 10
@@ -44,6 +44,10 @@ class Explorer:
         self._seen.add(request.url)
         found = await self._read(request, page, SURE)
         why = f"The address answers with a list of {self._context.domain.plural} in JSON."
+        if not found and not self._waiting and (page.status == 404 or not self._faults):
+            self._waiting = {
+                linked(request, url): UNKNOWN for url in usual_roots(request.url, self._context.domain)
+            }
         # A root may show a few records beside its link to all of them.
         while not (found and (_goes_on(found) or not self._has(SURE))) and self._looks < MOST_LOOKS:
             if not self._waiting:
@@ -88,7 +92,7 @@ class Explorer:
         return await self._read(request, page, promise if deeper else 0)
 
     async def _read(self, request: ApiRequest, page: Reply, promise: int) -> _Found | None:
-        """The page's own list. What else it offers is put in line, if it has promised enough."""
+        """The page's own list. What else it offers is put in line, if it has promised anything."""
         found, search = None, next(iter(places(request, names.SEARCH)), None)
         try:
             endpoint, results = await read_list(self._client.entrance, request, page, search)
@@ -99,10 +103,13 @@ class Explorer:
         if not promise or not is_json(page):
             return found
         if page.status < 400 and not (found and (self._looks or found.endpoint.records == "/body")):
+            is_root = not self._looks or (
+                isinstance(page.json, dict) and bool(page.json.keys() & {"paths", "tables"})
+            )
             for offer in offers(page, self._context.domain):
                 following = linked(request, offer.url)
                 # The links of another list's records are not worth following.
-                if following.url not in self._seen and (offer.promise >= LIKELY or not self._looks):
+                if following.url not in self._seen and (offer.promise >= LIKELY or is_root):
                     self._seen.add(following.url)
                     self._waiting[following] = offer.promise
         return found or (await self._search(request, page, search) if promise >= LIKELY else None)

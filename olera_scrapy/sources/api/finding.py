@@ -24,8 +24,10 @@ from olera_scrapy.sources.api.opening import approach_to, read_list, saved_appro
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.entrance import Entrance
 
-_ALL_JSON = "application/vnd.api+json, application/ld+json, application/hal+json, application/json"
+_JSON = "application/json"
+_DIALECTS = ("application/vnd.api+json", "application/ld+json", "application/hal+json")
 _API_PATH = re.compile(r"/(?:api|rest|odata|jsonapi)(?:/|$)", re.IGNORECASE)
+_DESCRIPTION = re.compile(r"""\burl["']?\s*[:=]\s*["']([^"']{0,500}(?:\.json|api-docs))["']""")
 _USUAL_ROOTS = ("/api/", "/openapi.json")
 _ROOT_RELATIONS = ("https://api.w.org/", "service-desc", "api")
 
@@ -44,7 +46,7 @@ async def api_approaches(entrance: Entrance, kinds: Collection[str]) -> AsyncIte
         explorer = Explorer(client)
         if approach := await explorer.explore(*found):
             yield approach
-        elif found[1] is start or is_asked:
+        elif found[1] is start or is_asked or _API_PATH.search(urlsplit(start.url).path):
             raise explorer.nothing_found()
     elif start.kind == "html" and start.status < 400:
         if approach := await _alternate(client, typed.masked(), start, is_asked):
@@ -61,18 +63,35 @@ async def _as_json(
     if kind.endswith("json") or is_json(start):
         if start.redirected and same_site(request.url, start.url):
             request = ApiRequest(start.url)
-        return request.with_values({"/header/accept": kind}) if kind.endswith("+json") else request, start
-    varies = "accept" in re.split(r"[\s,]+", start.headers.get("vary", "").lower())
-    is_api = _API_PATH.search(urlsplit(start.url).path) or "allow" in start.headers or start.kind == "xml"
-    if not (is_asked or start.status == 406 or (varies and is_api) or (is_api and start.kind == "xml")):
-        return None
-    if same_site(request.url, start.url):
+        is_dialect = kind in _DIALECTS
+        return request.with_values({"/header/accept": f"{kind}, {_JSON}" if is_dialect else _JSON}), start
+    if description := _described_at(start):
+        request, is_asked = ApiRequest(description), True
+    elif same_site(request.url, start.url):
         request = ApiRequest(start.url).with_values({"/query/format": None})
+    if not (is_asked or _may_negotiate(start, kind)):
+        return None
     with suppress(FetchError):
         if (page := await client.ask(request)).status == 406:
-            page = await client.ask(request := request.with_values({"/header/accept": _ALL_JSON}))
+            page = await client.ask(request := request.with_values({"/header/accept": ", ".join(_DIALECTS)}))
         return (request, page) if is_json(page) else None
     return None
+
+
+def _may_negotiate(start: Reply, kind: str) -> bool:
+    path = urlsplit(start.url).path
+    if kind in ("application/xml", "text/xml"):
+        return not re.search(r"\.\w+$|sitemap|feed|rss", path)
+    varies = "accept" in re.split(r"[\s,]+", start.headers.get("vary", "").lower())
+    is_marked = "allow" in start.headers or "apidocumentation" in start.headers.get("link", "").lower()
+    return start.status == 406 or bool(_API_PATH.search(path)) or (varies and is_marked)
+
+
+def _described_at(page: Reply) -> str | None:
+    """The OpenAPI description that a page of Swagger UI or ReDoc shows."""
+    found = re.search("swagger-ui|<redoc", page.html) and _DESCRIPTION.search(page.html)
+    url = join_url(page.url, found[1]) if found else None
+    return url if url and same_site(page.url, url) and not is_harmful_link(url) else None
 
 
 def _named_by(page: Reply, relations: Collection[str]) -> list[str]:

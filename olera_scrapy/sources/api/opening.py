@@ -1,5 +1,6 @@
 """From one request and its answer, or from what the rule has saved of them, to a way in."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -8,6 +9,7 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
+from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.live_rule import KNOWN_RECORDS
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
@@ -15,6 +17,7 @@ from olera_scrapy.sources.api.answer import find_list
 from olera_scrapy.sources.api.client import Client, Secrets, without_secrets
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered, sound
 from olera_scrapy.sources.api.picking import Picker
+from olera_scrapy.sources.api.related import Related, references
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.api.searching import SearchedSource
 from olera_scrapy.sources.entrance import Entrance
@@ -52,11 +55,8 @@ async def read_list(
     """Where the answer lists records, and what reads them. It costs no request."""
     context, domain = entrance.context, entrance.context.domain
     sound(answer)
+    results = entrance.rule.results if entrance.rule else results or await _learned(context, answer)
     try:
-        if not (results := entrance.rule.results if entrance.rule else results):
-            known = [one.values for one in islice(context.stores.repository.listings(), KNOWN_RECORDS)]
-            with activity(context, "learning a rule"):
-                results = await in_background(lambda: discover([answer], domain, known=known, single=False))
         names = [" ".join(as_list(record.get(domain.name_field))) for record in results.extract(answer)]
     except LimitError as error:
         raise FetchError(str(error)) from None
@@ -66,21 +66,61 @@ async def read_list(
     return Endpoint(request, records, search=search), results
 
 
+async def _learned(context: Context, page: Reply) -> RecordExtractor:
+    known = [one.values for one in islice(context.stores.repository.listings(), KNOWN_RECORDS)]
+    try:
+        with activity(context, "learning a rule"):
+            return await in_background(lambda: discover([page], context.domain, known=known, single=False))
+    except LimitError as error:
+        raise FetchError(str(error)) from None
+
+
 async def approach_to(
-    client: Client, endpoint: Endpoint, answer: Reply, results: RecordExtractor | None, why: str
+    client: Client, endpoint: Endpoint, answer: Reply, results: RecordExtractor, why: str
 ) -> Approach:
+    related, is_new = Related(client, endpoint.request, endpoint.related), not client.entrance.rule
+    if is_new and endpoint.request.method == "GET":
+        endpoint, answer, results = await _with_related(client, related, endpoint, answer, results)
+    context = client.entrance.context
+    if is_new and (unread := references(endpoint.answer(answer), context.domain, results.fields)):
+        context.note(f"The API gives only links or ids for {', '.join(unread)}, which could not be followed.")
     picker = Picker(client, endpoint, answer)
     endpoint = await picker.pick()
     endpoint = replace(endpoint, partial=endpoint.partial or is_filtered(endpoint.request, endpoint.search))
-    source = SearchedSource(client, endpoint, is_whole=picker.is_whole)
-    return Approach(source, endpoint.way(why), None if client.entrance.rule else results)
+    source = SearchedSource(client, endpoint, related, is_whole=picker.is_whole)
+    return Approach(source, endpoint.way(why), results if is_new else None)
+
+
+async def _with_related(
+    client: Client, related: Related, endpoint: Endpoint, page: Reply, results: RecordExtractor
+) -> tuple[Endpoint, Reply, RecordExtractor]:
+    """If the records point to fields that they lack, and a rule then reads more. JSON:API sends those along."""
+    context, first = client.entrance.context, endpoint.answer(page)
+    unread = references(first, context.domain, results.fields)
+    with suppress(FetchError, LearnError):
+        if unread and any("relationships" in item for item in first.items if isinstance(item, dict)):
+            request = endpoint.request.with_values({"/query/include": ",".join(unread)})
+            fuller = replace(endpoint, request=request), (shown := sound(await client.ask(request)))
+        else:
+            for key, value in unread.items():
+                await related.add(key, value)
+            fuller, shown = (
+                (replace(endpoint, related=related.collections), page),
+                await related.filled_in(first),
+            )
+        if shown is not page and set((more := await _learned(context, shown)).fields) > set(results.fields):
+            return *fuller, more
+    related.collections = {}
+    return endpoint, page, results
 
 
 async def saved_approach(entrance: Entrance, way: Way, secrets: Secrets | None = None) -> Approach:
     """A list that had one page may have more by now, so its paging is looked for again."""
     endpoint, client = Endpoint.load(way), Client(entrance, secrets)
     if endpoint.records and (endpoint.paging or endpoint.search):
-        return Approach(SearchedSource(client, endpoint), way)
+        return Approach(
+            SearchedSource(client, endpoint, Related(client, endpoint.request, endpoint.related)), way
+        )
     try:
         answer = await client.ask(endpoint.request)
         found, results = await read_list(entrance, endpoint.request, answer)

@@ -9,7 +9,7 @@ from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.page import Page, join_url
-from olera_scrapy.site import same_site
+from olera_scrapy.site import same_site, site_of
 from olera_scrapy.sources.api.names import names, plain
 
 SURE, LIKELY, UNKNOWN, UNLIKELY = 3, 2, 1, 0
@@ -29,7 +29,9 @@ _PRIVATE = re.compile(
 )
 _NO_LIST = names("self next prev previous first last curies help context type id vocab")
 _NAME = re.compile(r"[\w -]{1,64}")
-_FILE = re.compile(r"\.(?!json$)[a-z]{2,5}$", re.IGNORECASE)
+# A template, one record, or a file.
+_NO_LIST_PATH = re.compile(r"[{<]|/:|/\d+/?$|\.(?!json$)[a-z]{2,5}$", re.IGNORECASE)
+_ADDRESS = names("href url uri link related list_endpoint")
 
 
 class Offer(NamedTuple):
@@ -42,29 +44,32 @@ def offers(page: Page, domain: Domain) -> list[Offer]:
     found: dict[str, int] = {}
     for name, link in _links(page.json, page.url, _base(page), "", 0):
         url = join_url(page.url, re.sub(r"\{[?&/][^{}]*\}$", "", link or _beneath(page.url, name)))
-        if (
-            not url
-            or not _is_own(url, page.url)
-            or re.search(r"[{<]|/:", urlsplit(url).path)
-            or _FILE.search(urlsplit(url).path)
-        ):
+        if not url or not leads_beneath(url, page.url) or _NO_LIST_PATH.search(path := urlsplit(url).path):
             continue
-        step = urlsplit(url).path.rstrip("/").rpartition("/")[2]
-        words = [_words(text) for text in (step, name)]
-        if step.isdecimal():
-            continue
-        if is_harmful_link(url, name) or any(_PRIVATE.fullmatch(word) for word in words[0][-1:]):
-            continue
-        promise = max((_promise(one, domain) for one in words if one), default=UNKNOWN)
-        if link or promise >= LIKELY:
-            found[url] = max(promise, found.get(url, UNLIKELY))
+        if not is_harmful_link(url, name) and not is_private(path):
+            named = filter(None, map(_words, (path.rstrip("/").rpartition("/")[2], name)))
+            promise = max((_promise(words, domain) for words in named), default=UNKNOWN)
+            if link or promise >= LIKELY:
+                found[url] = max(promise, found.get(url, UNLIKELY))
     return sorted((Offer(promise, url) for url, promise in found.items()), key=lambda one: -one.promise)
 
 
-def _is_own(url: str, root: str) -> bool:
-    """Behind a proxy a root may name another host for itself, but it keeps its path."""
-    folder = urlsplit(root).path.rpartition("/")[0]
-    return same_site(root, url) or (bool(folder) and urlsplit(url).path.startswith(f"{folder}/"))
+def usual_roots(url: str, domain: Domain) -> list[str]:
+    """Where to look from the top of an API that offers nothing there."""
+    is_top = re.fullmatch(r"(?:/api)?(?:/v\d+)?/?", urlsplit(url).path)
+    return [_beneath(url, name) for name in ("openapi.json", domain.plural, "swagger.json") if is_top]
+
+
+def leads_beneath(url: str, root: str) -> bool:
+    """Behind a proxy an API may name another host for itself, but it keeps the first step of its path."""
+    if not site_of(url):
+        return False
+    steps = urlsplit(root).path.split("/")
+    return same_site(root, url) or (len(steps) > 2 and urlsplit(url).path.startswith(f"/{steps[1]}/"))
+
+
+def is_private(path: str) -> bool:
+    return any(_PRIVATE.fullmatch(word) for word in _words(path)[-1:])
 
 
 def _words(text: str) -> list[str]:
@@ -132,18 +137,18 @@ def _members(
     own = next((node[key] for key in ("rel", "name", "title") if isinstance(node.get(key), str)), None)
     if plain(own or "") in _NO_LIST:
         return
-    if own and depth and _NAME.fullmatch(own) and not {"href", "path"} & node.keys():
-        # OData gives an address that is no more than the name.
-        is_odata = node.get("url") == own
-        if is_odata or "url" not in node:
-            yield own, _beneath(url, own) if is_odata or name in ("tables", "collections") else None
+    address = next((node[key] for key in (*_ADDRESS, "path") if key in node), None)
+    if isinstance(address, str) and _NAME.fullmatch(address):
+        yield own or name, _beneath(url, address)
+    elif own and depth and not address and _NAME.fullmatch(own):
+        yield own, _beneath(url, own) if name in ("tables", "collections") else None
     for key, child in list(node.items())[:_MOST_ITEMS]:
         if key.startswith("/"):
             methods = child.get("methods", child) if isinstance(child, dict) else ()
             if isinstance(methods, list | dict) and "get" in (str(one).lower() for one in methods):
                 yield "", base + key
         elif plain(key) not in _NO_LIST and key not in ("definitions", "components"):
-            is_address = key in ("href", "url", "uri", "link", "related", "list_endpoint")
+            is_address = key in _ADDRESS
             yield from _links(child, url, base, (own or name) if is_address else key, depth + 1)
             if not depth and isinstance(child, int) and _NAME.fullmatch(key):
                 yield key, None

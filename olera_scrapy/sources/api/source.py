@@ -14,6 +14,7 @@ from olera_scrapy.sources.api.answer import Answer, complaint
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, sound
 from olera_scrapy.sources.api.paging import ByOffset, may_be_cap
+from olera_scrapy.sources.api.related import Related
 from olera_scrapy.sources.api.request import SECRET, ApiRequest
 from olera_scrapy.sources.chain import ChainSource
 from olera_scrapy.store.ledger import Entry, Result
@@ -36,12 +37,14 @@ class Declined(Refused):
 class ListSource(ChainSource):
     """`is_whole` says of an endpoint without paging that it needs none."""
 
-    def __init__(self, client: Client, endpoint: Endpoint, *, is_whole: bool = False) -> None:
+    def __init__(
+        self, client: Client, endpoint: Endpoint, related: Related, *, is_whole: bool = False
+    ) -> None:
         # Its pages are other pages once the request has changed.
         digest = blake2b(repr((endpoint.request, endpoint.paging)).encode(), digest_size=4).hexdigest()
         self.name = f"json {digest}"
         super().__init__(client.entrance, self.name, endpoint.request.url)
-        self._client, self._endpoint = client, endpoint
+        self._client, self._endpoint, self._related = client, endpoint, related
         self._may_lack_pages = not (endpoint.paging or is_whole)
         self._keys: set[int] = set()
         self._totals: set[int] = set()
@@ -63,7 +66,6 @@ class ListSource(ChainSource):
         endpoint, paging = self._endpoint, self._endpoint.paging
         step, _, last_page = (following or "").partition("\n")
         page = await self._client.ask(paging.request(first, step) if paging and step else first)
-        page.link = endpoint.page or ""
         if page.status in BAD_REQUEST:
             if last_page:
                 return Visit(page, more=False, holds=0)
@@ -81,6 +83,8 @@ class ListSource(ChainSource):
         text = further and further.step + (f"\n{_digest(answer)}" if further.confirms_end else "")
         more = bool(further or (paging and answer.more))
         total = answer.total if answer.items or not step else None
+        page = await self._related.filled_in(answer)
+        page.link = endpoint.page or ""
         return Visit(page, more, text, holds=len(answer.items), total=total)
 
     def _ends_the_query(self, page: Reply, *, is_first: bool) -> bool:

@@ -1,0 +1,149 @@
+"""Values that a list gives only as links or ids, such as its authors, put into its pages before they are read."""
+
+import asyncio
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+
+from olera_scrapy.domain import Domain
+from olera_scrapy.domain.labels import LabelMatcher
+from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.page import join_url
+from olera_scrapy.sources.api.answer import Answer, at, largest_list
+from olera_scrapy.sources.api.client import Client, rewritten
+from olera_scrapy.sources.api.endpoint import sound
+from olera_scrapy.sources.api.paging import ByLink, linked
+from olera_scrapy.sources.api.request import ApiRequest
+from olera_scrapy.sources.api.roots import is_private, leads_beneath
+
+_ID_ENDING = re.compile(r"_ids?$|(?<=[a-z])Ids?$")
+_ID = re.compile(r"\d+|[0-9a-f]{24}|[0-9a-f-]{36}")
+_SAMPLE = 20
+_FEW = 3
+_GONE = (404, 410)
+
+
+def references(answer: Answer, domain: Domain, read: Collection[str]) -> dict[str, Any]:
+    """For each key that only points to a field which is not `read`, one of its values."""
+    matcher, found = LabelMatcher(domain), {}
+    for item in answer.items[:_SAMPLE]:
+        for key, value in _members(item).items():
+            name = _ID_ENDING.sub("", key)
+            match = matcher.field(name) or matcher.field(name.removesuffix("s"))
+            field = domain.fields.get(match.name) if match else None
+            if field and field.kind in ("text", "texts", "people") and field.name not in read:
+                first = value[0] if isinstance(value, list) and value else value
+                if _pointer(first) or (isinstance(first, dict) and first.keys() & {"data", "links"}):
+                    found[key] = first
+    return found
+
+
+def _collections_for(key: str, value: Any, request: ApiRequest) -> Iterator[str]:
+    """Where the things that it points to may be listed. For an id, that is beside the list of records."""
+    own, pointer = urlsplit(request.url), _pointer(value) or ""
+    if "/" in pointer:
+        url = join_url(request.url, pointer) or ""
+        path, slash = urlsplit(url).path, "/" * url.endswith("/")
+        paths = [path.rstrip("/").rpartition("/")[0] + slash] if leads_beneath(url, request.url) else []
+    else:
+        name, slash = _ID_ENDING.sub("", key).removesuffix("s"), "/" * own.path.endswith("/")
+        folder = own.path.rstrip("/").rpartition("/")[0]
+        paths = [f"{folder}/{quote(one)}{slash}" for one in (f"{name}s", name) if pointer]
+    yield from (own._replace(path=path, query="").geturl() for path in paths if not is_private(path))
+
+
+class Related:
+    """`collections` has the address of a list for each key. That is read through, unless asking one by one is cheaper."""
+
+    def __init__(self, client: Client, request: ApiRequest, collections: Mapping[str, str]) -> None:
+        self._client, self._request, self.collections = client, request, dict(collections)
+        self._things: dict[tuple[str, str], Any] = {}
+        self._unread = {url: linked(request, url) for url in collections.values()}
+        """The next page of each collection."""
+        self._lock = asyncio.Lock()
+
+    async def add(self, key: str, value: Any) -> None:
+        """Take up this key, if the thing that its value points to can be had."""
+        for collection in _collections_for(key, value, self._request):
+            with suppress(FetchError):
+                if isinstance(await self._thing(collection, _pointer(value) or ""), dict):
+                    self.collections[key], self._unread[collection] = (
+                        collection,
+                        linked(self._request, collection),
+                    )
+                    return
+
+    async def filled_in(self, answer: Answer) -> Reply:
+        """Raises FetchError if one of them cannot be had, as the records would be stored without it."""
+        assert isinstance(page := answer.page, Reply)
+        if not self.collections or not answer.items:
+            return page
+        data = deepcopy(page.json)
+        found = at(data, answer.records)
+        items = [
+            one for one in (found.values() if isinstance(found, dict) else found) if isinstance(one, dict)
+        ]
+        async with self._lock:
+            for key, collection in self.collections.items():
+                values = [_members(item).get(key) for item in items]
+                lists = [value if isinstance(value, list) else [value] for value in values]
+                pointers = [list(filter(None, map(_pointer, one))) for one in lists]
+                wanted = {_identity(collection, pointer) for one in pointers for pointer in one}
+                await self._read_through(collection, wanted, answer.total or len(items))
+                for item, own in zip(items, pointers, strict=True):
+                    things = [await self._thing(collection, pointer) for pointer in own]
+                    item[_ID_ENDING.sub("", key)] = list(filter(None, things))
+        return rewritten(page, json.dumps(data))
+
+    async def _read_through(self, collection: str, wanted: set[tuple[str, str]], records: int) -> None:
+        while (request := self._unread.get(collection)) and len(wanted - self._things.keys()) > _FEW:
+            page, known = await self._client.ask(request), len(self._things)
+            del self._unread[collection]
+            with suppress(FetchError):
+                answer = Answer(sound(page), largest_list(page))
+                for thing in (one for one in answer.items if isinstance(one, dict)):
+                    own = next(
+                        (thing[key] for key in ("url", "resource_uri", "@id", "id") if key in thing), None
+                    )
+                    self._things[_identity(collection, _pointer(own) or "")] = thing
+                size = Answer(page, answer.records, answer.find_total()).total or 0
+                following = ByLink().following(answer, None)
+                if following and len(self._things) > known and 2 * size < records * len(answer.items):
+                    self._unread[collection] = ByLink().request(request, following.step)
+
+    async def _thing(self, collection: str, pointer: str) -> Any:
+        if (identity := _identity(collection, pointer)) not in self._things:
+            slash = "/" * collection.endswith("/")
+            url = pointer if "/" in pointer else f"{collection.rstrip('/')}/{pointer}{slash}"
+            url = join_url(collection, url) or ""
+            if not leads_beneath(url, collection) or is_harmful_link(url):
+                return None
+            page = await self._client.ask(linked(self._request, url))
+            self._things[identity] = None if page.status in _GONE else sound(page).json
+        return self._things[identity]
+
+
+def _members(item: Any) -> dict[str, Any]:
+    """With the links of HAL and the relationships of JSON:API."""
+    tables = [*map(item.get, ("_links", "relationships")), item] if isinstance(item, dict) else []
+    return {key: value for table in tables if isinstance(table, dict) for key, value in table.items()}
+
+
+def _pointer(value: Any) -> str | None:
+    """A link, or an id."""
+    if isinstance(value, dict) and len(value) <= 2:
+        value = next((value[key] for key in ("href", "url", "@id", "key") if key in value), None)
+    text = str(value) if type(value) in (int, str) else ""
+    return text if _ID.fullmatch(text) or re.match(r"https?://|/\S", text) else None
+
+
+def _identity(collection: str, pointer: str) -> tuple[str, str]:
+    """The same for a link into the collection and for the id that it ends with."""
+    folder = urlsplit(collection).path.rstrip("/")
+    path = urlsplit(join_url(collection, pointer) or "").path.rstrip("/") if "/" in pointer else pointer
+    return folder, unquote(path.removeprefix(f"{folder}/"))
