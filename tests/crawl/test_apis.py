@@ -30,7 +30,7 @@ PAGINGS = {
     styles.start_from_one: 12,
     styles.pages_from_zero: 5,
     styles.total_in_a_header: 6,
-    styles.content_range: 7,
+    styles.content_range: 8,
     styles.ends_in_404: 9,
     styles.repeats_the_last_page: 9,
     styles.one_array: 3,

@@ -9,7 +9,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from olera_scrapy.domain.text import folded_words
-from olera_scrapy.harvest.channel import FetchError
+from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.page import Page
 from olera_scrapy.sources.api.names import names, plain
 from olera_scrapy.sources.api.request import place_in, steps_of
@@ -54,7 +54,7 @@ class Fact(NamedTuple):
 class Answer:
     """Places are as in a request, and start with `body` or `header`."""
 
-    page: Page
+    page: Reply
     records: str
     """The place of the list."""
     total_at: str | None = None

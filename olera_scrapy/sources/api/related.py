@@ -58,7 +58,7 @@ def _collections_for(key: str, value: Any, request: ApiRequest) -> Iterator[str]
 
 
 class Related:
-    """`collections` has the address of a list for each key. That is read through, unless asking one by one is cheaper."""
+    """`collections` has a list's address for each key. That is read through, unless asking one by one is cheaper."""
 
     def __init__(self, client: Client, request: ApiRequest, collections: Mapping[str, str]) -> None:
         self._client, self._request, self.collections = client, request, dict(collections)
@@ -80,7 +80,7 @@ class Related:
 
     async def filled_in(self, answer: Answer) -> Reply:
         """Raises FetchError if one of them cannot be had, as the records would be stored without it."""
-        assert isinstance(page := answer.page, Reply)
+        page = answer.page
         if not self.collections or not answer.items:
             return page
         data = deepcopy(page.json)
