@@ -40,6 +40,8 @@ class Attempt:
         self._is_open, self._context.outcome.way = True, approach.way
         if self._rule and not self._rule.current and approach.results:
             self._rule.adopt(approach.results, approach.detail)
+        if self._details and approach.says_all:
+            self._details.probed = True
         self.catch_up()
         if await self._have_rule():
             await self._dispatcher.run(workers, heartbeat, details_first)
@@ -96,7 +98,7 @@ class Attempt:
             wanted = " and no ".join(filter(None, (domain.name_field, domain.field_for("identifier"))))
             context.note(f"Unusable records have no {wanted}. See the rule's field names with `olera show`.")
         finished = all(failure.failures >= HOPELESS for failure in failures)
-        if not self._agenda.listed:
+        if not self._agenda.listed and (failures or not proof.is_update):
             if failures:
                 return Stop(
                     Reason.UNREACHABLE, f"No result page could be read: {failures[0].result.error}"

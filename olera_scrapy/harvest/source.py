@@ -46,6 +46,8 @@ class Proof:
     """COMPLETE says that every listing of the site was on some page."""
     absent: Sequence[int] = ()
     """The keys of listings that an answer lacked although it would have shown them."""
+    is_update: bool = False
+    """The pass asked only for what has changed, so it may well have listed nothing."""
 
 
 class Source(Protocol):
@@ -98,6 +100,8 @@ class Approach:
     results: RecordExtractor | None = None
     """What reads its pages, if that was learned in finding it. Otherwise the first pages teach it."""
     detail: RecordExtractor | None = None
+    says_all: bool = False
+    """Its lists hold whole records, so no record's own page is opened to see whether that says more."""
     afresh: bool = False
     """The site's rule is for another way in, so this one gets a rule of its own."""
 

@@ -14,11 +14,14 @@ from olera_scrapy.store.ledger import DONE, WAITING, Change, Entry, Result
 
 
 @dataclass
-class _Progress:
+class Progress:
+    query: tuple[tuple[str, str], ...] = ()
+    """What the ledger is to keep of the list beside its URL."""
     number: int | None = 1
     """The page to fetch next, or None while one is under way, and at the end."""
     ended: bool = False
     total: int | None = None
+    listed: int = 0
     pages: set[int] = field(default_factory=set)
     """A hash of each page's listings."""
     steps: dict[int, int] = field(default_factory=dict)
@@ -31,7 +34,7 @@ class ChainSource(ABC):
 
     def __init__(self, entrance: Entrance, name: str, *urls: str) -> None:
         self.entrance, self.context, self._name = entrance, entrance.context, name
-        self._lists = {url: _Progress() for url in urls}
+        self._lists = {url: Progress() for url in urls}
         self._answered: Entry | None = None
         self.listed = 0
         """How many records the pages of this pass have held."""
@@ -40,8 +43,10 @@ class ChainSource(ABC):
     async def page(self, url: str, following: str | None) -> Visit:
         """The first page of a list, or the one that `following` leads to. The visit says what it `holds`."""
 
-    def add_list(self, url: str) -> None:
-        self._lists.setdefault(url, _Progress())
+    def add_list(self, url: str, query: tuple[tuple[str, str], ...] = ()) -> bool:
+        """Returns whether it is new."""
+        new = Progress(query)
+        return self._lists.setdefault(url, new) is new
 
     async def open(self) -> None:  # noqa: B027 (most are open once they are found)
         pass
@@ -50,11 +55,12 @@ class ChainSource(ABC):
         return entry.form == self._name and entry.url in self._lists
 
     def choose(self, busy: Sequence[Entry]) -> Entry | None:
-        for url, progress in self._lists.items():
-            if number := progress.number:
-                progress.number = None
-                return Entry(self._name, (), number, url)
-        return None
+        return next((self.take(url) for url, progress in self._lists.items() if progress.number), None)
+
+    def take(self, url: str) -> Entry:
+        progress = self._lists[url]
+        number, progress.number = progress.number, None
+        return Entry(self._name, progress.query, number, url)
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         url, number = entry.url or "", entry.number or 1
@@ -73,7 +79,9 @@ class ChainSource(ABC):
         progress.total = progress.total if result.total is None else result.total
         progress.ended = result.outcome != "error" and not result.more and not progress.repeats
         progress.number = (entry.number or 1) + 1 if result.more and not progress.repeats else None
-        self.listed += 0 if progress.repeats else len(result.listings)
+        if not progress.repeats:
+            progress.listed += len(result.listings)
+            self.listed += len(result.listings)
         if result.listings and entry.number == 1:
             self._answered = entry
 

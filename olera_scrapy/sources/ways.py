@@ -10,7 +10,7 @@ from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.pages import page_approaches
 from olera_scrapy.sources.protocols.finding import protocol_approaches
 from olera_scrapy.sources.search.source import SearchSource
-from olera_scrapy.wrapper import Way
+from olera_scrapy.wrapper import Way, reads_data
 from olera_scrapy.wrapper.rulefile.way import KINDS
 
 
@@ -32,14 +32,17 @@ class Ways:
         if afresh := await self._needs_own_rule():
             entrance.rule = None
         kinds = {saved.kind} if saved else {self._asked} if self._asked else set(KINDS)
+        poorer: list[Approach] = []
         for approaches in (
-            protocol_approaches(entrance, kinds),
+            protocol_approaches(entrance, kinds, poorer),
             api_approaches(entrance, kinds),
             page_approaches(entrance, kinds, self.search),
         ):
             async for approach in approaches:
                 way = saved if saved and saved.kind == approach.way.kind and saved.why else approach.way
                 yield replace(approach, way=replace(approach.way, why=way.why), afresh=afresh)
+        for approach in poorer:
+            yield replace(approach, afresh=afresh)
 
     @property
     def advice(self) -> str:
@@ -58,6 +61,8 @@ class Ways:
         """One site may have pages, an API and a protocol, and a rule that was learned on one reads no other."""
         entrance, rule = self._entrance, self._entrance.rule
         if entrance.saved or not rule or rule.origin != "learned":
+            return False
+        if not rule.way and reads_data(rule.results):
             return False
         kind = rule.way.kind if rule.way else "search"
         if self._asked:

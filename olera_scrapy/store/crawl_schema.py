@@ -122,3 +122,29 @@ concept_values = Table(
     Column("source", Text, nullable=False),
     sqlite_with_rowid=False,
 )
+
+oai_records = Table(
+    "oai_records",
+    metadata,
+    Column("site", Text, ForeignKey("sites.name"), primary_key=True),
+    # A hash of the record's OAI identifier.
+    Column("identifier", BigInteger, primary_key=True, autoincrement=False),
+    # The key of a listing that the record has stood for, or 0 if it was met without one.
+    Column("listing", BigInteger, primary_key=True, autoincrement=False),
+    # The last pass that met the record.
+    Column("pass_number", Integer, nullable=False),
+    # 1 while it stands for that listing.
+    Column("stands", Integer, nullable=False),
+)
+
+oai_harvests = Table(
+    "oai_harvests",
+    metadata,
+    Column("site", Text, ForeignKey("sites.name"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("pass_number", Integer, primary_key=True, autoincrement=False),
+    # The responseDate of the first page, by the server's clock.
+    Column("began", Text, nullable=False),
+    # The stop reason, once the list has been read to its end.
+    Column("reason", Text),
+)

@@ -203,6 +203,7 @@ class Repository:
         with self.database.write() as connection:
             for site in forget:
                 run(connection, "DELETE FROM listings WHERE site = ?", [(storable(site),)])
+                run(connection, "DELETE FROM oai_harvests WHERE site = ?", [(storable(site),)])
                 undo.clear(connection, site)
             connection.exec_driver_sql("DELETE FROM books")
             connection.exec_driver_sql("DELETE FROM blocks")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from olera_scrapy.discovery.bibliographic import bibliographic
 from olera_scrapy.domain import Domain
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import PathExtractor
@@ -9,5 +10,5 @@ from olera_scrapy.wrapper import PathExtractor
 Standard = Callable[[Sequence[Page], Domain], PathExtractor | None]
 """Gives fixed paths if the pages follow it, and else None."""
 
-STANDARDS: tuple[Standard, ...] = ()
+STANDARDS: tuple[Standard, ...] = (bibliographic,)
 """Tried in this order, before anything is discovered."""

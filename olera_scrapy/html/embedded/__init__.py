@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from olera_scrapy.bibliographic.dublin_core import dublin_core_records
+from olera_scrapy.bibliographic.marcxml import marc_records
+from olera_scrapy.bibliographic.opds import opds_publications
 from olera_scrapy.html.embedded.items import microdata, rdfa
 from olera_scrapy.html.embedded.json_data import json_data
 from olera_scrapy.html.embedded.linked import json_ld
@@ -28,8 +31,11 @@ IN_HTML: Mapping[str, Callable[[Page], Any]] = {
 DOCUMENTS: Mapping[str, Callable[[Page], Any]] = {
     "json": json_data,
     "xml": xml_data,
+    "marc": marc_records,
+    "dublin-core": dublin_core_records,
+    "opds": opds_publications,
 }
-"""Those that read a page which is data throughout. Each gives None for a page of another kind."""
+"""Those that read a page which is data throughout. Each gives nothing for a page of another kind."""
 SOURCES = {**IN_HTML, **DOCUMENTS}
 _READ: WeakKeyDictionary[Page, dict[str, Any]] = WeakKeyDictionary()
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from olera_scrapy.store.schema import about, metadata
 
-REVISIONS = ("r0001_repository", "r0002_crawl", "r0003_undo", "r0004_former_keys")
+REVISIONS = ("r0001_repository", "r0002_crawl", "r0003_undo", "r0004_former_keys", "r0005_oai")
 """A database's revision is how many of these it has had."""
 
 TABLE_MODULES = ("schema", "crawl_schema")

@@ -1,0 +1,111 @@
+"""Who did what, and names as they are spoken instead of filed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from olera_scrapy.bibliographic.description import LONGEST, bare
+from olera_scrapy.domain.names import GIVEN, ORGANISATION, SUFFIXES
+from olera_scrapy.domain.text import fold, folded_words
+
+AUTHOR, OTHER = "author", "contributor"
+# The relator codes of MARC 21 and UNIMARC, and how the relator terms of several languages begin.
+_ROLES = {
+    OTHER: ("", r"(?:author|writer|auteur|verfasser\w*) (?:of|in|de|du|eine[sr])\b"),
+    AUTHOR: (
+        "aut cre 070",
+        r"(?:joint |co-?)?(?:author|auth?\b|auteur|autrice|autor|verf|creator|writer|forfatt|kirjoittaja|автор)",
+    ),
+    "editor": ("edt edc 340", r"(?:joint |series |general )?(?:edit|eds?\b|hrsg|herausg|hg\b|red\b|redakt)"),
+    "translator": ("trl 730", r"transl|trans\b|tr\b|trad|ubers|overs|vertal|перев"),
+    "illustrator": ("ill 440", r"ill?ustr|ill(?:us)?\b"),
+    "director": ("drt fmd 300", r"(?:film )?director|regi|realisat"),
+    "actor": ("act 005", r"actor|actress|acteur|schauspiel"),
+}
+_BY_CODE = {code: role for role, (codes, _) in _ROLES.items() for code in codes.split()}
+_BY_TERM = {role: re.compile(term) for role, (_, term) in _ROLES.items()}
+_HELP = re.compile(
+    r"\b(?:foreword|afterword|introd|preface|prolog|vorwort|nachwort|einleitung|notes\b|photo|pictures|drawings"
+    r"|compil|select|read by|narrat|bearb|superv|advis)"
+)
+_LIFE = re.compile(
+    r"[,(]? ?\(?\b(?:(?:[bd]|ca|fl)\. ?|born |died |active |approximately )*\d{2,4}(?:\.\.)?\??"
+    r"(?: ?B\.C\.)?(?:-(?:ca\. |approximately )?[\d.?]{0,5}(?: ?B\.C\.)?|(?<=\d{4})|(?<=\d{4}\?))\)?"
+)
+_BRACKETS = re.compile(r" ?[(\[]([^()\[\]]*)[)\]]")
+
+
+def role_of(relator: str) -> str:
+    """By a code, its address or a term."""
+    text = fold(relator[:200]).rpartition("/")[2].strip(" .,;()[]")
+    return _BY_CODE.get(text) or next((role for role, term in _BY_TERM.items() if term.match(text)), OTHER)
+
+
+def stated_role(family_name: str, statement: str) -> str:
+    """What a statement of responsibility, as "Ann Lee ; translated by Bo Ek", says of a person with no relator."""
+    name = " ".join(folded_words(family_name))
+    for part in statement[:LONGEST].split(";"):
+        before, found, after = f" {' '.join(folded_words(part))} ".partition(f" {name} ")
+        if not found:
+            continue
+        roles = [role_of(word) for word in before.split() if len(word) > 3 or word in ("ed", "ill", "tr")]
+        if after.split()[-1:] in (["editor"], ["editors"], ["eds"], ["hrsg"]):
+            roles.append("editor")
+        if "written" in before:
+            roles.insert(0, AUTHOR)
+        named = (role for role in roles if role in (AUTHOR, "editor", "translator", "illustrator"))
+        return next(named, OTHER if _HELP.search(before) else AUTHOR)
+    return AUTHOR
+
+
+def spoken(filed: str, suffixes: Iterable[str] = ()) -> str:
+    """ "Martin Luther King Jr." for "King, Martin Luther, Jr.". Titles such as "Sir" are left out."""
+    family, *rest = [part.strip() for part in bare(filed).split(",")]
+    given = rest.pop(0) if rest and not _is_suffix(rest[0]) else ""
+    if max(family + given, default="") > "\u2e7f":
+        return f"{family} {given}".strip()  # Chinese, Japanese and Korean names begin with the family's.
+    kept = [part for part in (*rest, *map(bare, suffixes)) if _is_suffix(part)]
+    return " ".join(filter(None, (given, family, *kept)))
+
+
+def credit(heading: str) -> tuple[str, list[str]]:
+    """The name and the roles in a heading such as "Lee, Ann (Ann Mary), 1950- translator."."""
+    heading = heading[:LONGEST]
+    if ";" in heading or not ORGANISATION.isdisjoint(folded_words(heading)):
+        return bare(heading), []
+    roles = [role for aside in _BRACKETS.findall(heading) if (role := _known_role(aside))]
+    parts = [
+        part
+        for part in map(str.strip, _BRACKETS.sub("", _LIFE.sub(",", heading)).split(","))
+        if part.strip(".")
+    ]
+    # "Ed" is a given name too.
+    while len(parts) > 1 and (len(parts) > 2 or parts[-1].islower()) and (role := _known_role(parts[-1])):
+        roles.append(role)
+        parts.pop()
+    name = ", ".join(parts)
+    is_filed = len([part for part in parts if not _is_suffix(part)]) == 2 and " & " not in name
+    is_list = " and " in name or (len(parts) > 1 and _is_spoken(parts[0]) and " " in parts[1])
+    return spoken(name) if is_filed and not is_list else bare(name), roles
+
+
+def by_role(credits: Iterable[tuple[str, Sequence[str]]]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name, roles in credits:
+        for role in roles:
+            found[role].append(name)
+    return found
+
+
+def _known_role(text: str) -> str | None:
+    role = role_of(text)
+    return role if role != OTHER or _HELP.search(fold(text)) or fold(text).startswith(OTHER) else None
+
+
+def _is_spoken(name: str) -> bool:
+    words = folded_words(name)
+    return len(words) > 1 and (words[0] in GIVEN or name[1:2] == ".")
+
+
+def _is_suffix(text: str) -> bool:
+    return text.lower().rstrip(".") in SUFFIXES

@@ -1,0 +1,57 @@
+"""What every reader gives, and how a cataloguer's transcription becomes a value."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from olera_scrapy.domain.names import SUFFIXES
+from olera_scrapy.domain.values import clean
+
+Description = dict[str, list[str]]
+"""The values of one record, by term."""
+
+_ABBREVIATIONS = SUFFIXES | {"bros", "cie", "dr", "ed", "esq", "etc", "mr", "mrs", "pub", "publ", "st", "vol"}
+_NOT_FILED = re.compile("<<|>>|¬")
+_NO_PUBLISHER = re.compile(
+    r"(?i)s\. ?n\.?|s\. ?e\.?|o\. ?v\.?|.*(?:not identified|nicht ermittel|non identifi).*"
+)
+_PAGES = re.compile(
+    r"(?i)(?<![\d,.])(\d{1,3}(?:,\d{3})+|\d{1,5})\]?(?:, \[\d+\])? ?(?:pp?\b|p[aá]g|s\.|seiten|с\.)"
+)
+_NO_LANGUAGE = frozenset({"und", "mul", "zxx", "mis", "other"})
+LONGEST = 2000
+"""No name, title or number is longer, and patterns are tried on no more."""
+
+
+def described(values: Mapping[str, Iterable[str | None]]) -> Description:
+    found = ((term, list(dict.fromkeys(filter(None, texts)))) for term, texts in values.items())
+    return {term: texts for term, texts in found if texts}
+
+
+def bare(text: str) -> str:
+    """Without the ISBD punctuation that leads on to the next element, and a full stop that ends no abbreviation."""
+    text = clean(_NOT_FILED.sub("", text))
+    if (shorter := text.rstrip(" /:;,=")) != text or not text.endswith(".") or text.endswith(".."):
+        return shorter
+    last = text[:-1].rpartition(" ")[2]
+    is_initial = len(letter := last.rpartition(".")[2].rpartition("-")[2]) == 1 and letter.isupper()
+    return text if is_initial or last.lower() in _ABBREVIATIONS else text[:-1].rstrip(" /:;,=")
+
+
+def unbracketed(text: str) -> str:
+    """Brackets mark what the cataloguer supplied, and may open in one element and close in the next."""
+    return bare(bare(text).replace("[", "").replace("]", ""))
+
+
+def publisher_name(text: str) -> str | None:
+    name = unbracketed(text[:LONGEST])
+    return None if _NO_PUBLISHER.fullmatch(name) else name
+
+
+def page_count(extent: str) -> str | None:
+    """An extent may also count volumes, discs or bytes."""
+    counts = [int(number.replace(",", "")) for number in _PAGES.findall(extent[:LONGEST])]
+    return str(max(counts)) if counts else None
+
+
+def language_code(text: str) -> str | None:
+    return text if text[:2].isalpha() and text.lower() not in _NO_LANGUAGE else None

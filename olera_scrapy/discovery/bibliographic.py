@@ -1,0 +1,78 @@
+"""The fixed paths of MARC, Dublin Core and OPDS, for the fields of any domain."""
+
+from collections.abc import Sequence
+
+from olera_scrapy.bibliographic.opds import ATOM_PUBLISHED, is_opds, opds_publications
+from olera_scrapy.domain.model import Domain, Field
+from olera_scrapy.html.embedded import Embedded
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import PathExtractor
+from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
+from olera_scrapy.wrapper.paths.path import Step
+from olera_scrapy.wrapper.paths.readings import FIRST
+
+# What else a field's `markup` may call each term of the readers.
+_COMMON = {
+    "name": "dc.title",
+    "author": "creator dc.creator",
+    "editor": "",
+    "translator": "",
+    "illustrator": "",
+    "director": "",
+    "actor": "",
+    "contributor": "dc.contributor",
+    "isbn": "gtin13 gtin",
+    "publisher": "dc.publisher",
+    "datePublished": "dc.date dc.issued",
+    "numberOfPages": "",
+    "inLanguage": "dc.language",
+    "about": "genre dc.subject",
+    "description": "dc.description",
+    "url": "",
+}
+_OFFERED = {"price": "", "priceCurrency": "", "image": ""}
+_BY_ROLE = {"name": "name", "creator": "author"}
+_BY_KIND = {
+    "isbn": "isbn",
+    "language": "inLanguage",
+    "url": "url",
+    "price": "price",
+    "currency": "priceCurrency",
+}
+_READ = {"people": "all", "texts": "all", "price": "amount"}
+_BEFORE_OPDS = 2008
+
+
+def bibliographic(pages: Sequence[Page], domain: Domain) -> PathExtractor | None:
+    for page in pages:
+        for source in ("opds", "marc", "dublin-core"):
+            if any(Embedded(page)[source] or ()) and (source != "opds" or is_opds(page)):
+                return fixed_paths(source, domain, pages)
+    return None
+
+
+def fixed_paths(source: str, domain: Domain, samples: Sequence[Page] = ()) -> PathExtractor:
+    """Also for the fields that the samples lack, as a later record may have them."""
+    terms, fields = _COMMON | (_OFFERED if source == "opds" else {}), {}
+    for name, field in domain.fields.items():
+        if term := _term_of(field, terms):
+            keys = [term]
+            if term == "datePublished" and source == "opds" and _dates_are_of_publication(samples):
+                keys.append(ATOM_PUBLISHED)
+            fields[name] = FieldPath(tuple((Step(key),) for key in keys), _READ.get(field.kind, FIRST))
+    return PathExtractor((PathGroup((Step(source),), fields),))
+
+
+def _term_of(field: Field, terms: dict[str, str]) -> str | None:
+    names = (*field.markup, field.name)
+    named = (term for name in names for term, others in terms.items() if name in (term, *others.split()))
+    term = next(named, None) or _BY_ROLE.get(field.role or "") or _BY_KIND.get(field.kind)
+    return term if term in terms else None
+
+
+def _dates_are_of_publication(samples: Sequence[Page]) -> bool:
+    """Entries cannot have been added over many years before there were such catalogues."""
+    entries = [entry for page in samples for entry in opds_publications(page)]
+    years = {int(entry[ATOM_PUBLISHED][0][:4]) for entry in entries if ATOM_PUBLISHED in entry}
+    has_own = any("datePublished" in entry for entry in entries)
+    return not has_own and len(years) > 1 and min(years) < _BEFORE_OPDS and max(years) - min(years) > 2
