@@ -34,6 +34,7 @@ PAGINGS = {
     styles.ends_in_404: 9,
     styles.repeats_the_last_page: 9,
     styles.one_array: 3,
+    styles.only_a_limit: 10,
     styles.clamped_size: 5,
     styles.refused_size: 5,
 }
@@ -98,6 +99,13 @@ def test_a_fault_is_never_taken_for_the_end(work, serve):
     def unknown_paging(api, call):
         return api.cut(0, 20)
 
+    def shifting(api, call):
+        data = next_link(api, call)
+        return data | {"results": api.books[9:19]} if number(call, "page") == 2 else data
+
+    def not_the_first(api, call):
+        return {"current_page": 7, "data": api.cut(36)}
+
     faults = {
         "answers with an error: Busy": {"error": "Busy", "hits": []},
         "has no list at /body/hits": {"message": "Try later"},
@@ -105,11 +113,11 @@ def test_a_fault_is_never_taken_for_the_end(work, serve):
         "status 404. It says: No page": as_json({"detail": "No page"}, 404),
     }
     apis = [serve(Api(failing(styles.pages_from_zero, 2, fault))) for fault in faults.values()]
-    doubtful = [serve(Api(circle)), serve(Api(unknown_paging))]
+    doubtful = [serve(Api(style)) for style in (circle, unknown_paging, shifting, not_the_first)]
     said = work.crawl(*(api.start for api in (*apis, *doubtful)))
     assert results(work, *apis) == [("incomplete", 23)] * len(faults)
     assert all(complaint in said for complaint in faults)
-    assert results(work, *doubtful) == [("exhausted", 13), ("exhausted", 23)]
+    assert results(work, *doubtful) == [("exhausted", lacking) for lacking in (13, 23, 1, 36)]
     assert "the same records again" in said and "No way to a further page" in said
 
 
@@ -210,7 +218,7 @@ def test_a_spent_budget_is_resumed_and_a_single_page_may_grow(work, serve):
     assert "/api/books?page=2" not in api.asked
 
 
-def test_a_record_is_completed_from_its_own_json(work, serve):
+def test_a_record_is_completed_from_its_own_json_if_that_says_more(work, serve):
     def brief(api, call):
         own = [
             {"title": b["title"], "author": b["author"], "url": f"{api.start}/{b['id']}"} for b in api.books
@@ -219,8 +227,12 @@ def test_a_record_is_completed_from_its_own_json(work, serve):
 
     api = Api(brief, 9)
     api.others = {f"/api/books/{book['id']}": book for book in api.books}
-    work.crawl(serve(api).start)
-    assert work.isbns() == api.isbns
+    same = serve(Api(next_link, make_books(9, seed=1)))
+    same.books = [book | {"url": f"{same.start}/{book['id']}"} for book in same.books]
+    same.others = {f"/api/books/{book['id']}": book for book in same.books}
+    work.crawl(serve(api).start, same.start)
+    assert work.isbns() == api.isbns | same.isbns
+    assert len(same.asked) == 2
 
 
 @pytest.mark.parametrize("is_rich", [True, False])

@@ -90,7 +90,7 @@ def bare_cursor(api, call):
 
 
 def last_id(api, call):
-    start = number(call, "starting_after", -1) + 1
+    start = sum(book["id"] <= number(call, "starting_after", -1) for book in api.books)
     return {"object": "list", "has_more": start + SIZE < len(api.books), "data": api.cut(start)}
 
 
@@ -131,6 +131,10 @@ def repeats_the_last_page(api, call):
 
 def one_array(api, call):
     return api.books
+
+
+def only_a_limit(api, call):
+    return api.cut(0, number(call, "limit", SIZE))
 
 
 def clamped_size(api, call):

@@ -12,9 +12,9 @@ from olera_scrapy.sources.api import names
 from olera_scrapy.sources.api.answer import Answer, complaint
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json
+from olera_scrapy.sources.api.guesses import search_place
 from olera_scrapy.sources.api.opening import approach_to, read_list, unreachable
 from olera_scrapy.sources.api.paging import linked
-from olera_scrapy.sources.api.picking import places
 from olera_scrapy.sources.api.request import ApiRequest, place_in
 from olera_scrapy.sources.api.roots import LIKELY, SURE, UNKNOWN, offers, usual_roots
 from olera_scrapy.wrapper import RecordExtractor
@@ -93,7 +93,7 @@ class Explorer:
 
     async def _read(self, request: ApiRequest, page: Reply, promise: int) -> _Found | None:
         """The page's own list. What else it offers is put in line, if it has promised anything."""
-        found, search = None, next(iter(places(request, names.SEARCH)), None)
+        found, search = None, search_place(request)
         try:
             endpoint, results = await read_list(self._client.entrance, request, page, search)
             found = _Found(endpoint, page, results)

@@ -25,6 +25,8 @@ SIZE = names(
     "perpage pagesize limit pagelimit hitsperpage itemsperpage resultsperpage paginationpagesize paginationlimit "
     "size rows maxresults maxitems first take top pagelen length count num"
 )
+COUNTS_TOO = names("length count num")
+"""In an answer, these may count what it holds."""
 SEARCH = names("q query search searchterm searchtext searchquery keyword keywords term text s")
 USUAL_SEARCHES = names("q search query _search keyword")
 NO_FILTER = names(

@@ -87,7 +87,7 @@ async def approach_to(
     picker = Picker(client, endpoint, answer)
     endpoint = await picker.pick()
     endpoint = replace(endpoint, partial=endpoint.partial or is_filtered(endpoint.request, endpoint.search))
-    source = SearchedSource(client, endpoint, related, is_whole=picker.is_whole)
+    source = SearchedSource(client, endpoint, is_whole=picker.is_whole, related=related)
     return Approach(source, endpoint.way(why), results if is_new else None)
 
 
@@ -118,9 +118,7 @@ async def saved_approach(entrance: Entrance, way: Way, secrets: Secrets | None =
     """A list that had one page may have more by now, so its paging is looked for again."""
     endpoint, client = Endpoint.load(way), Client(entrance, secrets)
     if endpoint.records and (endpoint.paging or endpoint.search):
-        return Approach(
-            SearchedSource(client, endpoint, Related(client, endpoint.request, endpoint.related)), way
-        )
+        return Approach(SearchedSource(client, endpoint), way)
     try:
         answer = await client.ask(endpoint.request)
         found, results = await read_list(entrance, endpoint.request, answer)

@@ -1,65 +1,28 @@
 """Finding out how a list is paged, with few requests. A server may ignore, clamp or refuse any parameter."""
 
 import re
-from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.page import join_url
 from olera_scrapy.sources.api import names
-from olera_scrapy.sources.api.answer import Answer, Fact, as_number
+from olera_scrapy.sources.api.answer import Answer, as_number
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
+from olera_scrapy.sources.api.guesses import POSITIONS, pagings, places, size_places
 from olera_scrapy.sources.api.names import plain
-from olera_scrapy.sources.api.paging import ByCursor, ByLastItem, ByLink, ByOffset, ByPage, Paging, linked
-from olera_scrapy.sources.api.request import ApiRequest, place_in
+from olera_scrapy.sources.api.paging import ByLink, ByOffset, ByPage, Paging, linked
+from olera_scrapy.sources.api.request import ApiRequest
 
 MOST_TRIALS = 8
 _LARGEST_PAGE = 100
 _LARGE_PAGES = (120, 128, 150, 200, 250, 256, 300, 500, 1000, 2000, 2500, 5000, 10_000)
+_ALL = 1000
 _SIZES = (500, 100, 40)
 # A trial of a page size must promise to save so many requests.
 _SAVING = 6
-_POSITIONS = (*names.PAGE, *names.OFFSET, *names.CURSOR, *names.LAST_ID)
-_CURSORS = (*names.CURSOR, "endcursor", "nextcursormark", "nextmarker", "nextpage", "nextoffset", "nextstart")
-_USUAL_CURSORS = ("cursor", "after", "_next", "next", "page_token", "pageToken")
-_USUAL_COUNTERS = ("page", "offset", "_page", "skip", "start", "page[number]", "startIndex", "from")
-_SIZE_BESIDE = {
-    "page": ("per_page", "page_size", "limit", "pageSize"),
-    "_next": ("_size",),
-    "_page": ("_limit", "_per_page"),
-    "page[number]": ("page[size]",),
-    "page[offset]": ("page[limit]",),
-    "pageToken": ("pageSize", "maxResults"),
-    "startIndex": ("maxResults",),
-    "start": ("rows", "limit"),
-    "from": ("size",),
-    # $top would end the whole list there.
-    "$skip": (),
-    "$skiptoken": (),
-}
-
-
-def places(request: ApiRequest, wanted: Collection[str]) -> list[str]:
-    """Of the request's parameters with these names, in their order. The first query of a batch comes first."""
-    order = list(wanted)
-    found = {
-        place: order.index(name)
-        for place, value in request.parameters().items()
-        if (name := plain(request.name_of(place))) in order
-        and not place.startswith("/header")
-        and (not place.startswith("/path") or (name in ("page", "offset") and value.isdecimal()))
-    }
-    return sorted(found, key=found.__getitem__)
-
-
-def beside(request: ApiRequest, name: str, search: str | None = None) -> str:
-    """The place for a parameter that the request lacks."""
-    known = [*places(request, (*names.SIZE, *_POSITIONS)), *filter(None, [search])]
-    parents = (place.rpartition("/")[0] for place in known if not place.startswith("/path"))
-    return place_in(next(parents, "/body" if request.body else "/query"), name)
 
 
 class Picker:
@@ -96,7 +59,10 @@ class Picker:
     async def _try(self, request: ApiRequest) -> Answer | None:
         """None if it is refused. A server that fails teaches nothing, so that raises FetchError."""
         if request not in self._pages:
-            self._pages[request] = await self._client.ask(request)
+            try:
+                self._pages[request] = await self._client.ask(request)
+            except Refused:
+                return None
         if (page := self._pages[request]).status > 500:
             sound(page)
         with suppress(FetchError):
@@ -119,7 +85,7 @@ class Picker:
         """Go to the list's first page."""
         request, parameters = self._asked, self._asked.parameters()
         start: dict[str, int | None] = {}
-        for place in places(request, _POSITIONS):
+        for place in places(request, POSITIONS):
             name, value = plain(request.name_of(place)), parameters[place]
             if name in names.CURSOR or name in names.LAST_ID:
                 start |= {place: None} if value and value != "*" else {}
@@ -132,10 +98,22 @@ class Picker:
                 await self._adopt(request.with_values(from_one))
             if self._asked == request and request != request.with_values(from_one):
                 self._endpoint = replace(self._endpoint, partial=True)
-        if self._first.link_to(("prev", "previous", "prevpageurl", "previousurl")):
-            link = join_url(self._first.page.url, self._first.link_to(("first", "firstpageurl")) or "")
-            if link == self._first.page.url or not (link and await self._adopt(linked(self._asked, link))):
-                self._endpoint = replace(self._endpoint, partial=True)
+        if self._is_past_the_start() and (link := self._first.link_to(("first", "firstpageurl"))):
+            await self._adopt(linked(self._asked, join_url(self._first.page.url, link) or ""))
+        if self._is_past_the_start():
+            self._endpoint = replace(self._endpoint, partial=True)
+
+    def _is_past_the_start(self) -> bool:
+        first = self._first
+        said = first.number((*names.PAGE, *names.OFFSET)) or 0
+        # As from books-3.json to books-4.json.
+        own, following = (
+            re.findall(r"(\d{1,9})\D*$", url.partition("?")[0]) for url in (first.page.url, first.link or "")
+        )
+        is_numbered = bool(own and following) and 2 < int(own[0]) + 1 == int(following[0])
+        return (
+            said > 1 or is_numbered or bool(first.link_to(("prev", "previous", "prevpageurl", "previousurl")))
+        )
 
     def _is_first_page(self, place: str) -> bool:
         """Page 1 is the second where they count from 0."""
@@ -147,54 +125,35 @@ class Picker:
         first, held = self._first, len(self._first.items)
         if first.link and self._asked.method == "GET":
             return ByLink()
-        promises_more = bool(first.more or first.link or (first.total or 0) > held or (first.pages or 0) > 1)
-        is_page_size = held in _LARGE_PAGES or (held <= _LARGEST_PAGE and (held % 5 == 0 or held % 4 == 0))
-        says_whole = first.has_no_next or (first.total == held and not is_page_size) or _is_file(first.page)
-        says_whole |= not is_page_size and (first.counts_itself or held > _LARGEST_PAGE)
-        if says_whole and not promises_more and not self._has_words(self._asked):
-            self.is_whole = True
+        promises_more, fills_a_page = self._promises_more(), self._fills_a_page()
+        says_whole = first.has_no_next or _is_file(first.page)
+        says_whole |= not fills_a_page and (
+            first.total == held or first.counts_itself or held > _LARGEST_PAGE
+        )
+        self.is_whole = not promises_more and (says_whole or not fills_a_page or first.total == held)
+        if self.is_whole and says_whole and not self._has_words(self._asked):
             return None
-        trials = MOST_TRIALS if promises_more or (is_page_size and held <= _LARGEST_PAGE) else 2
-        for candidate in islice(dict.fromkeys(self._candidates()), trials):
+        trials = MOST_TRIALS if promises_more or (fills_a_page and held <= _LARGEST_PAGE) else 2
+        for candidate in islice(dict.fromkeys(pagings(self._asked, first, self._endpoint.search)), trials):
             if paging := await self._test(candidate, promises_more):
                 return paging
-        self.is_whole = not promises_more and (says_whole or not is_page_size or first.total == held)
+        if not self.is_whole:
+            await self._ask_for_all()
         return None
 
-    def _beside(self, name: str) -> str:
-        return beside(self._asked, name, self._endpoint.search)
+    def _promises_more(self) -> bool:
+        first = self._first
+        return bool(
+            first.more or first.link or (first.total or 0) > len(first.items) or (first.pages or 0) > 1
+        )
 
-    def _candidates(self) -> Iterator[Paging]:
-        """What the request has comes first, then what the answer names, then what is usual."""
-        first, request, held = self._first, self._asked, len(self._first.items)
-
-        def counter(place: str) -> Paging:
-            name = plain(request.name_of(place))
-            return (ByPage if name in (*names.PAGE, "number") else ByOffset)(place, 0, held)
-
-        cursors = [fact for fact in first.facts if _is_cursor(fact) and first.more is not False]
-        own_cursors = places(request, (*names.CURSOR, *names.LAST_ID))
-        yield from (ByCursor(place, fact.place) for fact in cursors[:2] for place in own_cursors[:1])
-        parameters = request.parameters()
-        own = places(request, (*names.PAGE, *names.OFFSET))
-        yield from (counter(place) for place in own if as_number(parameters[place]) is not None)
-        for fact in cursors[:2]:
-            yield from (ByCursor(self._beside(name), fact.place) for name in _parameters_for(fact))
-        for fact in first.named((*names.PAGE, *names.OFFSET, "number")):
-            if as_number(fact.value) in (0, 1):
-                is_page = fact.name in ("currentpage", "number") or fact.place.startswith("/header")
-                yield counter(self._beside("page" if is_page else fact.key))
-                if fact.parent == "pagination":
-                    yield counter(self._beside(f"pagination[{fact.key}]"))
-        last = first.items[-1]
-        key = next((key for key in ("cursor", "id", "_id") if isinstance(last, dict) and key in last), None)
-        if key and (first.more or own_cursors):
-            after = [self._beside(name) for name in ("starting_after", "after", "after_id", "since_id")]
-            yield from (ByLastItem(place, key) for place in own_cursors or after)
-        odata = ["$skip"] if any(fact.key.startswith("@odata") for fact in first.facts) else []
-        has_offsets = "content-range" in first.page.headers or any(first.named(["limit"]))
-        usual = (*odata, *(["offset"] if has_offsets else []), *_USUAL_COUNTERS)
-        yield from (counter(self._beside(name)) for name in usual)
+    def _fills_a_page(self) -> bool:
+        """Whether the answer holds as many as were asked for, or as a programmer might allow."""
+        held, parameters = len(self._first.items), self._asked.parameters()
+        sizes = [parameters[place] for place in places(self._asked, names.SIZE)]
+        sizes += [fact.value for fact in self._first.named(set(names.SIZE) - {*names.COUNTS_TOO, "size"})]
+        is_usual = held in _LARGE_PAGES or (held <= _LARGEST_PAGE and (held % 5 == 0 or held % 4 == 0))
+        return is_usual or held in map(as_number, sizes)
 
     async def _test(self, paging: Paging, promises_more: bool) -> Paging | None:
         """The paging as it has proved to work."""
@@ -251,7 +210,7 @@ class Picker:
         is_large |= self._endpoint.search is not None
         sizes = [size for size in _SIZES if size >= 2 * held and (is_large or size <= _LARGEST_PAGE)]
         trials = min((total // held - 1) // _SAVING, 3) if total else 2
-        for place in self._size_places(second):
+        for place in size_places(self._asked, first, second, self._endpoint.search):
             for size in sizes:
                 if (trials := trials - 1) < 0:
                     return paging
@@ -268,21 +227,16 @@ class Picker:
                     break
         return paging
 
-    def _size_places(self, second: ApiRequest) -> list[str]:
-        held, parameters = len(self._first.items), second.parameters()
-        if own := [place for place in places(second, names.SIZE) if as_number(parameters[place]) == held]:
-            return [place for place in own[:1] if second.name_of(place) != "$top"]
-        echoes = (fact for fact in self._first.named(names.SIZE) if as_number(fact.value) == held)
-        said = [
-            fact.key for fact in echoes if fact.name not in ("count", "length", "num") and "-" not in fact.key
-        ]
-        position = next((second.name_of(place) for place in places(second, _POSITIONS)), "")
-        usual = _SIZE_BESIDE.get(position, ("limit", "page_size", "per_page"))
-        if any(fact.key.startswith("hydra:") or fact.key == "@context" for fact in self._first.facts):
-            usual = ("itemsPerPage",)
-        elif position == "page" and any(self._first.named(["previous"])):
-            usual = ("page_size",)
-        return [self._beside(name) for name in dict.fromkeys((*said[:1], *usual))]
+    async def _ask_for_all(self) -> None:
+        """A list with no way to a further page may yet take a size."""
+        for place in size_places(self._asked, self._first, self._asked, self._endpoint.search)[:1]:
+            for size in (_ALL, _LARGEST_PAGE):
+                held, request = len(self._first.items), self._asked.with_values({place: size})
+                if size > held and (answer := await self._try(request)):
+                    if len(answer.items) > held:
+                        self._asked, self._first = request, answer
+                        self.is_whole = not (self._promises_more() or self._fills_a_page())
+                    return
 
 
 def _is_file(page: Reply) -> bool:
@@ -294,19 +248,3 @@ def _goes_on(paging: Paging, answer: Answer, size: int) -> bool:
     """A limit may end the whole list, and not only its page."""
     held = len(answer.items)
     return paging.following(answer, None) is not None or held < size or held == answer.total
-
-
-def _is_cursor(fact: Fact) -> bool:
-    is_named = fact.name in _CURSORS or fact.parent in ("next", "nextpage", "continue")
-    return is_named and fact.name != "startcursor" and type(fact.value) in (str, int) and bool(fact.value)
-
-
-def _parameters_for(cursor: Fact) -> list[str]:
-    """`nextPageToken` is sent back as `pageToken`, and `bookmark` as `bookmark`."""
-    key = cursor.key.removeprefix("x-").replace("-", "_")
-    bare = key[4:].lstrip("_") if key.lower().startswith("next") else key
-    if cursor.name == "endcursor":
-        return ["after", "cursor"]
-    if not bare:
-        return ["page", "_page", "offset", "_next"] if type(cursor.value) is int else list(_USUAL_CURSORS)
-    return list(dict.fromkeys((bare[0].lower() + bare[1:], key, *_USUAL_CURSORS[:2])))

@@ -12,8 +12,8 @@ from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, sound
+from olera_scrapy.sources.api.guesses import beside
 from olera_scrapy.sources.api.names import USUAL_SEARCHES
-from olera_scrapy.sources.api.picking import beside
 from olera_scrapy.sources.api.related import Related
 from olera_scrapy.sources.api.source import Declined, ListSource
 from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
@@ -31,9 +31,9 @@ class SearchedSource(ListSource):
     """The list comes first. Words follow if it has a known search, or once it has run into a cap."""
 
     def __init__(
-        self, client: Client, endpoint: Endpoint, related: Related, *, is_whole: bool = False
+        self, client: Client, endpoint: Endpoint, *, is_whole: bool = False, related: Related | None = None
     ) -> None:
-        super().__init__(client, endpoint, related, is_whole=is_whole)
+        super().__init__(client, endpoint, is_whole=is_whole, related=related)
         self._planner = new_planner(self.context)
         self._informant = Informant(self._planner, self.context)
         widest = max(self.context.domain.concepts.values(), key=lambda one: len(one.fields), default=None)

@@ -1,5 +1,6 @@
 """One list of an API as a source, paged from its start to its end."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
@@ -9,10 +10,13 @@ from olera_scrapy.domain import Record
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit
+from olera_scrapy.page import join_url
 from olera_scrapy.site import origin_of
+from olera_scrapy.sources.api import names
 from olera_scrapy.sources.api.answer import Answer, complaint
 from olera_scrapy.sources.api.client import Client
-from olera_scrapy.sources.api.endpoint import Endpoint, sound
+from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
+from olera_scrapy.sources.api.guesses import places
 from olera_scrapy.sources.api.paging import ByOffset, may_be_cap
 from olera_scrapy.sources.api.related import Related
 from olera_scrapy.sources.api.request import SECRET, ApiRequest
@@ -38,18 +42,24 @@ class ListSource(ChainSource):
     """`is_whole` says of an endpoint without paging that it needs none."""
 
     def __init__(
-        self, client: Client, endpoint: Endpoint, related: Related, *, is_whole: bool = False
+        self, client: Client, endpoint: Endpoint, *, is_whole: bool = False, related: Related | None = None
     ) -> None:
         # Its pages are other pages once the request has changed.
         digest = blake2b(repr((endpoint.request, endpoint.paging)).encode(), digest_size=4).hexdigest()
         self.name = f"json {digest}"
         super().__init__(client.entrance, self.name, endpoint.request.url)
-        self._client, self._endpoint, self._related = client, endpoint, related
+        self._client, self._endpoint = client, endpoint
+        self._related = related or Related(client, endpoint.request, endpoint.related)
         self._may_lack_pages = not (endpoint.paging or is_whole)
         self._keys: set[int] = set()
         self._totals: set[int] = set()
         self._numbers: set[int | None] = set()
         self.is_read = self._was_declined = False
+        self._is_numbered = isinstance(endpoint.paging, ByOffset)
+        """Unlike a cursor, a number skips as many records as it repeats."""
+        self._first_entries: dict[str, object] = {}
+        """By each link that they have."""
+        self._details_repeat_them = False
         self._met_again = self._empty_pages = self._unread = 0
 
     async def page(self, url: str, following: str | None) -> Visit:
@@ -65,7 +75,9 @@ class ListSource(ChainSource):
         """A step that only confirms the end has the page before it on a second line."""
         endpoint, paging = self._endpoint, self._endpoint.paging
         step, _, last_page = (following or "").partition("\n")
-        page = await self._client.ask(paging.request(first, step) if paging and step else first)
+        request = paging.request(first, step) if paging and step else first
+        self._is_numbered |= bool(places(request, (*names.PAGE, *names.OFFSET)))
+        page = await self._client.ask(request)
         if page.status in BAD_REQUEST:
             if last_page:
                 return Visit(page, more=False, holds=0)
@@ -83,6 +95,7 @@ class ListSource(ChainSource):
         text = further and further.step + (f"\n{_digest(answer)}" if further.confirms_end else "")
         more = bool(further or (paging and answer.more))
         total = answer.total if answer.items or not step else None
+        self._first_entries = self._first_entries or _by_link(answer)
         page = await self._related.filled_in(answer)
         page.link = endpoint.page or ""
         return Visit(page, more, text, holds=len(answer.items), total=total)
@@ -123,7 +136,11 @@ class ListSource(ChainSource):
             return await super().fetch_detail(url)
         headers = dict(own.headers) | {"accept": f"{dict(own.headers).get('accept', '*/*')}, text/html;q=0.5"}
         key = {place: SECRET for place in own.blanks() if place.startswith("/query/")}
-        return await self._client.ask(ApiRequest.of("GET", url, headers).with_values(key), depth=1)
+        if self._details_repeat_them and url in self._first_entries:
+            return Reply(json.dumps(self._first_entries[url]), url)
+        page = await self._client.ask(ApiRequest.of("GET", url, headers).with_values(key), depth=1)
+        self._details_repeat_them = is_json(page) and page.json == self._first_entries.get(url)
+        return page
 
     @property
     def seems_capped(self) -> bool:
@@ -141,8 +158,10 @@ class ListSource(ChainSource):
             return "The list may be only a part of the catalogue"
         if self._may_lack_pages:
             return "No way to a further page of the list was found"
-        if len(self._totals) > 1 or (self._met_again and isinstance(self._endpoint.paging, ByOffset)):
+        if len(self._totals) > 1:
             return "The list changed while it was read"
+        if self._met_again and self._is_numbered:
+            return "Pages of the list overlap, as when its order is not fixed"
         if self._unread:
             return f"The rule reads no record in {self._unread:,} entries of the list"
         return None
@@ -165,6 +184,16 @@ class ListSource(ChainSource):
                 else proof
             )
         return proof
+
+
+def _by_link(answer: Answer) -> dict[str, object]:
+    return {
+        join_url(answer.page.url, value) or "": item
+        for item in answer.items
+        if isinstance(item, dict)
+        for value in item.values()
+        if isinstance(value, str) and value.startswith(("http", "/"))
+    }
 
 
 def _digest(answer: Answer) -> str:
