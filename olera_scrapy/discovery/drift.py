@@ -16,6 +16,7 @@ from olera_scrapy.discovery.naming import RecordTable
 from olera_scrapy.discovery.profiles import shapes_of
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.page import Page
@@ -227,7 +228,8 @@ def _second_opinion(
 
 def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Health:
     table = _read_afresh(extractor, page, domain, known)
-    if table is not None and (_is_like(table, extractor, domain) or shown_total(page)):
+    shows = table and not _may_be_a_menu(table, domain, known)
+    if table and shows and (_is_like(table, extractor, domain) or shown_total(page)):
         name = _brief(table.record(table.rows[0])[table.name_field])
     elif stated := _stated(extractor, page, domain):
         name = _brief(stated[0][domain.name_field])
@@ -236,6 +238,13 @@ def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: 
             "empty", (f"the page shows no {'' if extractor.single else 'list of '}{domain.plural}",)
         )
     return Health("drift", (f"the rule finds nothing, but the page shows {domain.plural} such as {name}",))
+
+
+def _may_be_a_menu(table: RecordTable, domain: Domain, known: Known) -> bool:
+    """Links with nothing beside them, none of which names a known record."""
+    names = table.fields[table.name_field].column.firsts
+    is_bare = table.fields.keys() <= {table.name_field, field_of_kind(domain, "url")}
+    return is_bare and not any(table.name_field in known.fields_of(cell.value) for cell in names)
 
 
 def _stated(extractor: RecordExtractor, page: Page, domain: Domain) -> list[Record]:

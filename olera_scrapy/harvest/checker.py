@@ -19,8 +19,13 @@ class Checker:
     known: Known
     detail: bool
 
-    async def health(self, extractor: RecordExtractor, page: Page, records: Sequence[Record]) -> Health:
+    async def health(
+        self, extractor: RecordExtractor, page: Page, records: Sequence[Record], *, past_end: bool = False
+    ) -> Health:
         """It does not suspend on an ordinary page, which is then delivered in its own callback."""
+        if past_end:
+            # Its count of results is that of the pages before.
+            return await in_background(lambda: check(copy(extractor), page, records, self.domain, self.known))
         cheap = self.detail or not reads_one(extractor, records)
         if cheap and (health := glance(extractor, page, records, self.domain, self.known)):
             return self._counted(health, page)

@@ -6,10 +6,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from olera_scrapy.discovery.own_pages import Hit, is_headed_so, is_telling, show_records
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
+from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.live_rule import LiveRule
@@ -21,10 +23,11 @@ from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
 from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import HOPELESS, WAITING, Change, Entry, Result
-from olera_scrapy.store.repository import Listing, listing_key
+from olera_scrapy.store.repository import Listing, StoredListing, listing_key
 from olera_scrapy.wrapper import RecordExtractor, parts_of, with_paths
 
 WITNESS_PAGES = 5
+NO_RECORD = "no-record"
 AT_HAND = 100
 BATCH = 500
 
@@ -36,6 +39,9 @@ class Details:
         self._link = field_of_kind(context.domain, "url")
         self._offer = {field.name for field in fields if field.role == "offer"}
         self._naming = {field.name for field in fields if field.role in ("name", "creator")}
+        self._vital = {
+            it.name for it in fields if it.role in ("name", "creator", "identifier") or it.kind == "price"
+        }
         self.probed = False
         """Whether detail pages have been opened to learn from."""
         self._faults: dict[str, str] = {}
@@ -44,7 +50,10 @@ class Details:
         """Detail pages that came before their turn: to learn from, or as a search's only hit."""
         self._awaited: set[int] = set()
         """Listings that the feeds have not had yet."""
-        self._unqueued: list[int] = []
+        self._unqueued: list[int] | None = None
+        """None until what an earlier run may have left has been queued."""
+        self.last_awaited = BATCH
+        """How many listings the latest result page has added to them."""
         self._all_queued = False
         self._waiting: list[Change] = []
 
@@ -59,10 +68,16 @@ class Details:
         rule, detail = self._rule.current, self.detail
         return bool(rule and detail and says_more(detail, rule.results, records, self._context.domain))
 
-    def _added(self, detail: RecordExtractor) -> set[str]:
+    @property
+    def are_vital(self) -> bool:
+        """Whether a listing is of little use without its page: it lacks who made it, which it is, or its price."""
+        return self.detail is not None and (not self._added or not self._added.isdisjoint(self._vital))
+
+    @property
+    def _added(self) -> set[str]:
         """What detail pages say that the list never does."""
-        assert self._rule.current
-        return set(detail.fields) - set(self._rule.current.results.fields)
+        assert self._rule.current and self.detail
+        return set(self.detail.fields) - set(self._rule.current.results.fields)
 
     def keep_sole_hit(self, records: list[Record], page: Reply) -> None:
         """A search that led straight to a detail page has saved us fetching it."""
@@ -128,7 +143,9 @@ class Details:
     def await_pages_of(self, keys: list[int]) -> None:
         """A result page has been stored, and these of its listings are kept from the feeds."""
         self._awaited.update(keys)
-        self._unqueued += keys
+        self.last_awaited = len(keys)
+        if self._unqueued is not None:
+            self._unqueued += keys
         self._all_queued = False
 
     def take(self, *, awaited_only: bool) -> Change | None:
@@ -157,10 +174,16 @@ class Details:
         assert self.detail
         context = self._context
         # A price that only the detail page shows is read again in each pass.
-        again = bool(self._added(self.detail) & self._offer)
+        again = bool(self._added & self._offer)
         for listing in context.stores.repository.listings(context.site, keys=keys):
             due = listing.seen_at >= context.job.pass_started and (again or not listing.has_detail)
-            if due and self.adds_to([listing.raw]) and (url := link_of(context, listing.values)):
+            if not (due and self.adds_to([listing.raw]) and (url := link_of(context, listing.values))):
+                continue
+            # Another query may bring back a hit that an earlier run of this pass has set aside.
+            before = context.ledger.result(Entry(url=url)) if self._needs_proof(listing) else None
+            if before and before.outcome == NO_RECORD:
+                self._set_aside([listing.key])
+            else:
                 yield url, listing.key
 
     async def complete(self, waiting: Change) -> None:
@@ -169,14 +192,25 @@ class Details:
         context.count("details")
         if page.status in (404, 410):
             context.count("pages/error")
-            self._count_offer_as_unread()
+            self._count_as_unread(self._added & self._offer)
             await self._recorder.record([], waiting.entry, Result("error", error=f"{url} is gone."))
             return
         if page.status >= 400:
             raise FetchError(f"{url} answers with status {page.status}.")
+        listings = list(context.stores.repository.listings(context.site, keys=waiting.result.listings))
+        if not listings or await self._is_no_record(listings[0], page):
+            self._set_aside([listing.key for listing in listings])
+            context.count("listings/other", len(listings))
+            if context.outcome.counts["listings/other"] == 1:
+                context.note(
+                    f"Hits whose own page shows no {context.domain.singular} are left out, such as {url}"
+                )
+            self._count_as_unread(self._added)
+            await self._recorder.record([], waiting.entry, Result(NO_RECORD))
+            return
         await self._rule.fit_detail(page, self._other_pages(url))
         deliveries = []
-        for stored in context.stores.repository.listings(context.site, keys=waiting.result.listings):
+        for stored in listings:
             # Without what this page said last time, which would else pass for the list's word and prevail.
             listing = Listing(stored.site, stored.raw, stored.listed, stored.page, stored.query, stored.key)
             deliveries.append(
@@ -185,10 +219,38 @@ class Details:
         result = await self._recorder.record(deliveries, waiting.entry, Result("results"))
         self._awaited.difference_update(result.listings)
 
-    def _count_offer_as_unread(self) -> None:
-        """A few dead links are a site's own affair. With many, its prices go stale, and have vanished."""
+    def _needs_proof(self, listing: StoredListing) -> bool:
+        """Whether nothing but a learned rule says that it is a record, and its own page could."""
+        rule, fields = self._rule.current, self._context.domain.fields
+        assert rule and rule.detail
+        can_tell = [
+            any(is_telling(fields[name]) for name in names if name in fields)
+            for names in (listing.values, rule.detail.fields)
+        ]
+        return rule.origin == "learned" and not listing.has_detail and can_tell == [False, True]
+
+    async def _is_no_record(self, listing: StoredListing, page: Reply) -> bool:
         assert self.detail
-        unread = dict.fromkeys(self._added(self.detail) & self._offer, 0.0)
+        if not self._needs_proof(listing):
+            return False
+        domain, hit = self._context.domain, Hit(listing.values, page)
+        read = (name for record in self.detail.extract(page) for name in normalise(record, domain))
+        if any(is_telling(domain.fields[name]) for name in read if name in domain.fields):
+            return False
+        # A fresh look tells a record in a new layout from none.
+        return is_headed_so(hit, domain) and not await in_background(lambda: show_records([hit], domain))
+
+    def _set_aside(self, keys: list[int]) -> None:
+        context, counts = self._context, self._context.outcome.counts
+        context.stores.repository.remove(context.site, keys)
+        new = len(self._awaited.intersection(keys))
+        self._awaited.difference_update(keys)
+        for name in ("listings/new", "books/new"):
+            counts[name] -= min(new, counts[name])
+
+    def _count_as_unread(self, fields: set[str]) -> None:
+        """A few dead links or odd pages are a site's own affair. With many, these fields have vanished."""
+        unread = dict.fromkeys(fields, 0.0)
         self._context.outcome.counts.update(fill_counts([Listing(self._context.site, {}, {})], unread))
 
     async def _fetch(self, url: str) -> Reply:

@@ -12,6 +12,7 @@ from olera_scrapy.harvest.details import Details
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
 from olera_scrapy.harvest.recorder import PipelineError, Recorder
 from olera_scrapy.harvest.results import ResultProcessor, Unread
+from olera_scrapy.harvest.source import Stateful
 from olera_scrapy.store.ledger import HOPELESS, Entry, Result
 
 Work = tuple[Entry, Coroutine[Any, Any, None]]
@@ -37,19 +38,23 @@ class Dispatcher:
         self._retried: set[Entry] = set()
         self._run_of_failures: list[Entry] = []
         self._runs_of_details = 0
+        self._details_fail = False
+        """So many in a row that the others are left until the lists are done."""
+        self._retries = 0
+        """How many there had been when the list pages that are under way began."""
         self.running: dict[asyncio.Task[None], Entry] = {}
 
     async def run(self, workers: int, heartbeat: asyncio.Task[None], details_first: bool) -> None:
         """Until no job has anything left to do. An error in the heartbeat ends it too."""
         while True:
-            while len(self.running) < workers and (work := self._take(details_first)):
+            while len(self.running) < workers and (work := self._take(workers, details_first)):
                 self.running[asyncio.create_task(self.guarded(*work))] = work[0]
             if not self.running:
                 if await self.others_are_busy():
                     continue
                 return
-            # Other jobs open up work too, so with company we look again soon.
-            timeout = POLL if self._job.others else None
+            # Other jobs open up work too, as does a list page that stalls, so then we look again soon.
+            timeout = POLL if self._job.others or (self._details and self._details.detail) else None
             done, _ = await asyncio.wait(
                 [heartbeat, *self.running], timeout=timeout, return_when="FIRST_COMPLETED"
             )
@@ -67,15 +72,28 @@ class Dispatcher:
             await asyncio.sleep(POLL)
         return self._agenda.catch_up() or bool(held or freed)
 
-    def _take(self, details_first: bool) -> Work | None:
-        """Result pages come first, as they bring twenty records where a detail page improves one."""
+    def _take(self, workers: int, details_first: bool) -> Work | None:
+        """A result page brings twenty records where a detail page improves one, unless they are of little use yet."""
         lists = [entry for entry in self.running.values() if entry.form]
-        if details_first and (work := self._next_detail(awaited_only=True)):
-            return work
+        details, source = self._details, self._agenda.source
+        state = source if isinstance(source, Stateful) else None
+        is_early = details and (details_first or details.are_vital) and not self._details_fail
+        # A list page that has had to be asked again may take long, or never come.
+        is_slow = self._context.outcome.counts["retries"] > self._retries or not self._retried.isdisjoint(
+            lists
+        )
+        if details and is_early and not (state and state.is_midway):
+            if work := self._next_detail(awaited_only=True):
+                return work
+            # Lists that ran ahead would leave their records waiting.
+            is_ahead = lists and details.last_awaited >= workers and not is_slow
+            if is_ahead or (state and state.is_serial and len(lists) < len(self.running)):
+                return None
         if entry := self._agenda.take(lists):
+            self._retries = self._retries if lists else self._context.outcome.counts["retries"]
             return entry, self._results.process(entry)
         if lists:
-            return None
+            return self._next_detail(awaited_only=True) if is_slow else None
         work = self._next_retry(lists=True) or self._next_detail(awaited_only=False)
         return work or (None if self.running else self._next_retry(lists=False))
 
@@ -140,6 +158,7 @@ class Dispatcher:
             return
         run, self._run_of_failures, evidence = self._run_of_failures, [], self._results.evidence
         self._runs_of_details += not any(entry.form or entry in self._retried for entry in run)
+        self._details_fail |= not any(entry.form for entry in run)
         try:
             works = self._runs_of_details <= RUNS_OF_DETAILS and await evidence.require_working_site()
         except Stop as stop:

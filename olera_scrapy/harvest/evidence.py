@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from itertools import islice
 
-from olera_scrapy.forms import page_outcome
+from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.forms.outcome import statements
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
@@ -58,6 +58,18 @@ class Evidence:
             return _may_be_empty(visit.page) and self._empty_last_pages < EMPTY_LAST_PAGES
         return visit.is_guess and not self._said(entry, visit.page) & {"nothing found", "refusal"}
 
+    def is_past_end(self, entry: Entry, page: Reply) -> bool:
+        """Whether a later page without records still counts results, though none is left for it to show."""
+        if (entry.number or 1) == 1 or page.status >= 400 or self._count(page) != 0:
+            return False
+        if not (total := shown_total(page, self._context.domain)):
+            return False
+        said = self._said(entry, page)
+        before = (self._context.ledger.result(replace(entry, number=n)) for n in range(1, entry.number or 1))
+        return "failure" not in said and (
+            "nothing found" in said or total <= sum(len(one.listings) for one in before if one)
+        )
+
     async def judge(self, entry: Entry, visit: Visit) -> str:
         """The ledger's outcome for a page without records: "no-results", or "error" for a refused query.
 
@@ -71,7 +83,7 @@ class Evidence:
             outcome = "error"
         elif not is_first and page.status == 404:
             outcome = "error"  # Past the end, or broken: either way the query proves nothing more.
-        elif may_be_empty and await self._looks_empty(entry, page, said):
+        elif self.is_past_end(entry, page) or (may_be_empty and await self._looks_empty(entry, page, said)):
             outcome = "no-results"
         else:
             raise Unknown(self._complaint(page, said))

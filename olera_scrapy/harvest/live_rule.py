@@ -62,7 +62,9 @@ class LiveRule:
             found = self._extracted[page] = results, list(extraction.records)
         return found
 
-    async def fit(self, page: Page, more: AsyncIterator[Page], *, cut_off: bool = False) -> None:
+    async def fit(
+        self, page: Page, more: AsyncIterator[Page], *, cut_off: bool = False, past_end: bool = False
+    ) -> None:
         """Make sure that the rule fits a result page. `more` fetches other result pages of the site.
 
         Raises FetchError if it does not and no repair is proven, or Stop if that goes for the whole site.
@@ -73,7 +75,7 @@ class LiveRule:
         if not records and not cut_off and (sole := await self._sole_hit(page)):
             self._accepted[page] = sole
             return
-        health = await self._checkers[False].health(extractor, page, records)
+        health = await self._checkers[False].health(extractor, page, records, past_end=past_end)
         if health.status == "drift" and not cut_off:
             await self._mender.mend(extractor, page, health, more, detail=False)
             extractor, records = self._unchecked(page)

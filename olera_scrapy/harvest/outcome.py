@@ -113,6 +113,7 @@ def summary(outcome: Outcome) -> str:
         "listings/gone": "Gone",
         "listings/out_of_stock": "Out of stock",
         "listings/unusable": "Unusable",
+        "listings/other": f"No {outcome.plural}",
         "fallbacks": "Near matches",
         "retries": "Retries",
         "pages/error": "Error pages",

@@ -88,10 +88,11 @@ class ResultProcessor:
         """Store the page's records and close it in the ledger. An `empty` page is not read for any."""
         context, page = self._context, visit.page
         readable = page.status < 400 and not empty and visit.holds != 0
+        past_end = visit.holds is None and self.evidence.is_past_end(entry, page)
         if self._rule and readable:
             others = self.controls.pages(entry, visit)
             more = (other async for other in others if self._state(entry, other) == "whole")
-            await self._rule.fit(page, more, cut_off=visit.is_cut_off)
+            await self._rule.fit(page, more, cut_off=visit.is_cut_off, past_end=past_end)
         if visit.is_cut_off:
             await self._keep_all_but_the_last(entry, page, readable)
             raise FetchError(f"{page.url} was cut off.")

@@ -5,7 +5,7 @@ The ledger, the budget, the rule, the pipelines and the verdict are the harvest'
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from olera_scrapy.domain import Record
 from olera_scrapy.harvest.channel import Refused, Reply
@@ -88,6 +88,19 @@ class Source(Protocol):
         """The estimated share of the stock that has been seen."""
 
     def proof(self) -> Proof: ...
+
+
+@runtime_checkable
+class Stateful(Protocol):
+    """A source whose site may remember what it was last asked."""
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether a new query could change what a detail page that is under way shows."""
+
+    @property
+    def is_midway(self) -> bool:
+        """Whether a detail page would now cost the site its place in a list."""
 
 
 @dataclass(frozen=True)

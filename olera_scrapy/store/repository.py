@@ -121,6 +121,13 @@ class Repository:
             marked += len(stale)
         return marked
 
+    def remove(self, site: str, keys: Iterable[int]) -> None:
+        """Delete listings that have turned out to be no records of the domain."""
+        with self.database.write() as connection:
+            for some in _pages(lambda: nullcontext(connection), site, keys):
+                undo.release(connection, [row.id for row in some])
+                Linker(connection, self.domain).remove(some)
+
     def pending_repair(self, site: str) -> str | None:
         """The stamp of the latest repair whose writes to this site can still be taken back."""
         with self.database.read() as connection:

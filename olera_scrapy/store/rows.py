@@ -17,6 +17,8 @@ COLUMNS = (
 # Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_ASIDE = re.compile(r"(.+) \(([^()#]+)\)")
+_LONG_NAME = 100
 
 
 @dataclass(slots=True)
@@ -80,7 +82,11 @@ def combined(listed: Record, detail: Record, domain: Domain) -> Record:
         if field.role == "name":
             # A longer heading may be the title with its subtitle, or with the shop's name.
             goes_on = str(full).startswith(str(short)) and str(full)[len(short) :].lstrip()[:1] in (":", "(")
-            fuller = goes_on or (is_cut(short) and not is_cut(full))
+            fuller = (
+                goes_on
+                or (is_cut(short) and not is_cut(full))
+                or _is_truer(str(short), str(full), values, domain)
+            )
         elif field.kind in ("people", "texts"):
             had, has = (set(folded_words(" ".join(as_list(value)))) for value in (short, full))
             fuller = had < has or (
@@ -91,3 +97,16 @@ def combined(listed: Record, detail: Record, domain: Domain) -> Record:
         if fuller:
             values[name] = full
     return values
+
+
+def _is_truer(listed: str, own: str, values: Record, domain: Domain) -> bool:
+    """A list may name a record by its page: without some signs, cut at a length, or set apart from a namesake."""
+    if len(own) > len(listed):
+        is_cut_short = own.startswith(listed) and (len(listed) >= _LONG_NAME or own[len(listed)].isalpha())
+        return is_cut_short or folded_words(own) == folded_words(listed)
+    aside = _ASIDE.fullmatch(listed)
+    if not aside or folded_words(aside[1]) != folded_words(own):
+        return False
+    creators = as_list(values.get(domain.field_for("creator") or ""))
+    plain = folded_words(" ".join([domain.singular, *domain.nouns, *creators]))
+    return all(word.isdigit() or word in plain for word in folded_words(aside[2]))

@@ -15,6 +15,7 @@ from olera_scrapy.forms import (
 )
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.source import Count, Visit
+from olera_scrapy.html.text import visible_texts
 from olera_scrapy.planner import Planner, Query, Step
 from olera_scrapy.sources.search.form_reader import FoundForm
 from olera_scrapy.sources.search.session import Session
@@ -46,7 +47,7 @@ class Searcher:
             signed_in = self._login.sessions
             request = _load(following) if following else None
             page = await self._reach(step, request, count)
-            if self._has_expired(step, page, count):
+            if self._has_lost_its_place(step, page, count) or self._has_expired(step, page, count):
                 page = await self._start_over(step, request, page, signed_in, count)
             self._session.last = step
             if self.form.has_token and self._rescues and step.number == 1:
@@ -59,7 +60,25 @@ class Searcher:
                 self._planner.stay_on_query(self._key)
                 if self._context.channel.leave_cache():
                     self._session.last = None
+        self._remember(step, page, has_more=after is not None and not self._stateless)
         return Visit(page, after is not None, _dump(after) if after else None)
+
+    def _remember(self, step: Step, page: Reply, *, has_more: bool) -> None:
+        session = self._session
+        session.has_more, session.strayed = has_more, False
+        if step.number == 1:
+            session.shown.clear()
+        if has_more:
+            session.shown.add(_text_hash(page))
+
+    def _has_lost_its_place(self, step: Step, page: Reply, count: Count) -> bool:
+        """After a detail page, "next" may lead nowhere, to the next record, or to a page that we have had."""
+        session = self._session
+        if not session.strayed or self._stateless or step.number == 1:
+            return False
+        is_lost = count(page) == 0 or _text_hash(page) in session.shown
+        session.is_forgetful |= is_lost
+        return is_lost
 
     def _link(self, page: Reply, query: Query) -> None:
         """The answer to a POST cannot be opened again, unless it has led to an address that names the query."""
@@ -205,6 +224,10 @@ class Searcher:
     def _typed(self, query: Query) -> list[str]:
         free = {dimension.name for dimension in self.form.dimensions if not dimension.choices}
         return [value for name, value in query.values if name in free]
+
+
+def _text_hash(page: Reply) -> int:
+    return hash(tuple(visible_texts(page)))
 
 
 def _path_and_query(url: str) -> str:

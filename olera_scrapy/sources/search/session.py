@@ -20,3 +20,11 @@ class Session:
     """Held while a request depends on what the site remembers of us."""
     last: Step | None = None
     """The page that the site last showed us."""
+    has_more: bool = False
+    """That page is not the last of a query which lives in the session."""
+    strayed: bool = False
+    """A detail page has been fetched since."""
+    is_forgetful: bool = False
+    """The site has been seen to lose its place in a query over a detail page."""
+    shown: set[int] = field(default_factory=set)
+    """A hash of the text of each page of that query."""

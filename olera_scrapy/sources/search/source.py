@@ -220,7 +220,16 @@ class SearchSource:
         common = self._name_queries.commonest(listing.values for listing in stored if not listing.gone)
         yield from (entry for query in common if (entry := entry_of(Step(query))) not in answered)
 
+    @property
+    def is_serial(self) -> bool:
+        return any(searcher.serial for searcher in self._searchers.values())
+
+    @property
+    def is_midway(self) -> bool:
+        return self._session.is_forgetful and self._session.has_more
+
     async def fetch_detail(self, url: str) -> Reply:
+        self._session.strayed = True
         depth = min(searcher.depth for searcher in self._searchers.values()) + 2
         return await self._session.browser.completed(url, await self._entrance.fetch(url, depth=depth))
 
