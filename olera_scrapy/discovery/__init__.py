@@ -10,6 +10,7 @@ from olera_scrapy.discovery.embedded.contest import Choice, Visible
 from olera_scrapy.discovery.embedded.example import taught_by_data
 from olera_scrapy.discovery.embedded.reading import Reading, is_telling
 from olera_scrapy.discovery.known import Known
+from olera_scrapy.discovery.lead_entry import with_lead_entry
 from olera_scrapy.discovery.naming import RecordTable
 from olera_scrapy.discovery.profiles import profiles_of
 from olera_scrapy.discovery.survey import MOST_PAGES, survey
@@ -61,6 +62,8 @@ def discover(
             raise
     if not signatures.templates:
         signatures = taught_by_data(reading, choice.paths[0], threshold)
+    elif not queries:
+        signatures = with_lead_entry(signatures, reading.pages, domain)
     return _combined(signatures, choice, reading)
 
 

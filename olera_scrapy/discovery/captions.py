@@ -13,6 +13,7 @@ from olera_scrapy.domain.labels import Match
 from olera_scrapy.html.labels import COLONS, LABEL_COLON
 
 _CLAUSE = re.compile(r"[,;|~•·(]\s*|\s[/–—-]\s|\s\s+")
+_BEFORE_LABEL = re.compile(rf"{_CLAUSE.pattern}|(?<=\d\d|.\))\.\s")
 _OPENING = re.compile(rf"{_CLAUSE.pattern}|(?<=\w\w)\.\s")
 _WORD = re.compile(r"\S+")
 _ROLE = re.compile(r" \([a-z ]{3,20}\)")
@@ -84,7 +85,8 @@ def _before_colon(
 ) -> Caption | None:
     reach = max(start, colon - 45)
     clause = max(
-        (match.end() for match in _CLAUSE.finditer(text, reach, colon - 1) if match[0] != "("), default=reach
+        (match.end() for match in _BEFORE_LABEL.finditer(text, reach, colon - 1) if match[0] != "("),
+        default=reach,
     )
     starts = [match.start() for match in _WORD.finditer(text, clause, colon - 1)]
     if not starts:

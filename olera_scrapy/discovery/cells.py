@@ -15,6 +15,7 @@ from olera_scrapy.discovery.shapes import find_values, isbn_in_link
 from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.labels import Match
+from olera_scrapy.domain.text import is_abbreviated
 from olera_scrapy.html.text import BLOCKS
 
 LONGEST_VALUE = 600
@@ -31,6 +32,7 @@ _BARE_AMOUNT = re.compile(r"(?<![\w.,])\d{1,4}[.,]\d\d(?![\w%]|[.,]\d| ?(?:[xX×
 _SCRIPTED_PRICE = re.compile(
     r"(?:rice|RICE|mount)\w{0,12}(?:\\?[\"']|&quot;)? ?[:=] ?(?:\\?[\"']|&quot;)?(\d{1,7}(?:\.\d{1,4})?)"
 )
+_BEFORE_IMPRINT = re.compile(r"\. (?=[^\W\d][^\n:]{1,80}, (?:1[5-9]|20)\d\d\b)")
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
 
 
@@ -203,7 +205,20 @@ class PageSheet:
                     self._stretch_starts.append(start)
                     if caption is not None and self._reaches(caption, start):
                         self._labelled[start] = caption
+                    if stop := self._end_of_credit(start, end, caption):
+                        yield from self._stretch_cells(start, stop)
+                        start = self._trim(stop, end)[0]
+                        self._stretch_starts.append(start)
                     yield from self._stretch_cells(start, end)
+
+    def _end_of_credit(self, start: int, end: int, caption: Caption | None) -> int | None:
+        """In "By Jane Austen. Murray, 1816" the full stop ends the name, where that of an initial does not."""
+        text, field = self._text, self.announced(caption)
+        opening = start if field and field.role == "creator" else text.find(" by ", start, end)
+        if opening < 0 or end - start > LONGEST_VALUE:
+            return None
+        stops = (it.start() for it in _BEFORE_IMPRINT.finditer(text, opening, end))
+        return next((at for at in stops if not is_abbreviated(text[max(start, at - 12) : at])), None)
 
     def _reaches(self, caption: Caption, start: int) -> bool:
         """A heading does not label the cell after it in the next row, nor a label what is far or past its box."""

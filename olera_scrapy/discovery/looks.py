@@ -38,6 +38,7 @@ _LAST_PERSON = re.compile(rf"([^,;:&、(|\n]{{2,40}}?){_JOINT}$")
 _LAST_WORDS = re.compile(r"([^\n:：|]{2,30}?) ?[,:] $")
 _CREDIT = re.compile(r"([^:\"“„«]{5,70}?)(?:: |[,.] [\"“„«])")
 _IMPRINT_END = re.compile(r"[,(/] ?[\[c©]?$")
+_BEFORE_ISBN = re.compile(r"\)?[.,;] ISBN")
 _CODE = re.compile(r"(?=\D*\d)[\w./ -]{3,30}")
 
 
@@ -394,6 +395,7 @@ def _date(sample: ColumnSample, field: Field) -> Looks:
         return bool(
             (over and over.hints)
             or (_IMPRINT_END.search(cell.before) and sample.context.words.hinted(cell.before))
+            or (_IMPRINT_END.search(cell.before) and _BEFORE_ISBN.match(region.sheet.layout.text, cell.end))
         )
 
     if sample.shaped("date") < _MOSTLY:

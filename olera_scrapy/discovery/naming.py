@@ -9,10 +9,11 @@ from olera_scrapy.discovery.evidence import Evidence
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.links import image_column, link_column
 from olera_scrapy.discovery.models import chances, sort_of
+from olera_scrapy.discovery.postmarks import Rival, without_postmarks
 from olera_scrapy.discovery.regions import Region
 from olera_scrapy.discovery.sample import ColumnSample, SurveyContext
 from olera_scrapy.discovery.shapes import shape_of
-from olera_scrapy.discovery.whole import whole_name
+from olera_scrapy.discovery.whole import boxed_name, whole_name
 from olera_scrapy.domain import Field, Record
 from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.domain.prices import parse_price
@@ -25,8 +26,6 @@ _LEAST_FOR_NAME = 0.1
 """Whether there are records at all is judged later, with all their fields in view."""
 _CONTENDERS = 10
 _ADDRESSES = ("@href", "@src", "@data-src")
-
-Rival = tuple[CellColumn, Features]
 
 
 @dataclass(frozen=True)
@@ -90,10 +89,11 @@ def name_columns(regions: Sequence[Region], context: SurveyContext, *, detail: b
     name = _best(naming, rivals_for(naming, columns, None), context)
     if name is None or name.confidence < _LEAST_FOR_NAME:
         return None
-    fields = _other_fields(name.column, columns, context)
+    fields = _other_fields(name.column, columns, regions, context)
     others = [item.column for item in fields.values()]
     whole = whole_name(name.column, [it.column for it in columns], others, context.words)
-    fields[name_field] = replace(name, column=whole)
+    boxed = boxed_name(name.column, [it.column for it in columns]) if detail else None
+    fields[name_field] = replace(name, column=boxed or whole)
     return RecordTable(regions, {it: fields[it] for it in context.fields if it in fields}, name_field, detail)
 
 
@@ -156,13 +156,15 @@ def _keys(value: str, kind: str) -> list[str]:
     return (kind == "people" and key.split()) or [key]
 
 
-def _other_fields(name: CellColumn, columns: Sequence[Evidence], context: SurveyContext) -> dict[str, Named]:
+def _other_fields(
+    name: CellColumn, columns: Sequence[Evidence], regions: Sequence[Region], context: SurveyContext
+) -> dict[str, Named]:
     """The surest field first. Its text is then no other's."""
     name_field = context.words.domain.name_field
     others = [
         it for it in context.fields.values() if it.name != name_field and it.kind not in ("url", "image")
     ]
-    rivals = {it.name: rivals_for(it, columns, name) for it in others}
+    rivals = {it.name: without_postmarks(it, rivals_for(it, columns, name), regions) for it in others}
     fields: dict[str, Named] = {}
     offers = {it: offer for it, own in rivals.items() if (offer := _best(context.fields[it], own, context))}
     while offers:

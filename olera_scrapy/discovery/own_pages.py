@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from olera_scrapy.discovery.known import Known, agree, values_key
+from olera_scrapy.discovery.lead_entry import with_lead_entry
 from olera_scrapy.discovery.models import chances, shipped
 from olera_scrapy.discovery.naming import RecordTable, with_links
 from olera_scrapy.discovery.readings import readings
@@ -47,7 +48,8 @@ def linked_list(
     for _, reading in sorted(zip(odds, rivals, strict=True), key=lambda pair: -pair[0]):
         table = reading.in_full(context)
         if table and field_of_kind(domain, "url") in (table := with_links(table, context)).fields:
-            return teach(table, domain, known, single=False).extractor
+            taught = teach(table, domain, known, single=False).extractor
+            return taught if queries else with_lead_entry(taught, pages, domain)
     raise LearnError(f"Found no list of links that may lead to {domain.plural}.")
 
 

@@ -7,7 +7,8 @@ from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.layout import HEADINGS
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.vocabulary import FieldWords
-from olera_scrapy.domain.text import before_ellipsis, has_ellipsis
+from olera_scrapy.domain.text import before_ellipsis, folded_words, has_ellipsis
+from olera_scrapy.html.labels import BOX_LEVELS, heads_facts
 
 
 def whole_name(
@@ -23,6 +24,23 @@ def whole_name(
         return name
     wider = [column for column in columns if column is not name and _continues(name, column, others, words)]
     return max(wider, key=lambda column: sum(len(cell.value) for cell in column.firsts), default=name)
+
+
+def boxed_name(name: CellColumn, columns: Sequence[CellColumn]) -> CellColumn | None:
+    """The heading of a wiki's box of facts. The page's own may lack some signs, or end in "(1996)"."""
+    for column in columns:
+        cell = column.firsts[0]
+        is_boxed = any(
+            heads_facts(node.tag, node.attributes.get("class", "")) for node in cell.inner.lineage(BOX_LEVELS)
+        )
+        if is_boxed and cell.cut == "line" and column.rows.keys() >= name.rows.keys():
+            pairs = ((cells[0].value, column.rows[row][0].value) for row, cells in name.rows.items())
+            if all(
+                folded_words(own) in map(folded_words, (page, page.rpartition(" (")[0]))
+                for page, own in pairs
+            ):
+                return column
+    return None
 
 
 def _is_spelt_out(name: CellColumn, attribute: CellColumn) -> bool:

@@ -9,6 +9,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_ABBREVIATED = re.compile(r"\b(?:[^\W\d_a-z]|St|Dr|Mrs?|Ms|Prof|Wm)$")
 _ET_AL = re.compile(r"\bet al\b")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"})
 
@@ -52,6 +53,11 @@ def as_list(value: object) -> list[str]:
     if value is None or value == "":
         return []
     return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def is_abbreviated(text: str) -> bool:
+    """Whether a point after this text is likelier that of an initial or of "St." than a full stop."""
+    return bool(_ABBREVIATED.search(text[-8:]))
 
 
 def has_ellipsis(text: str) -> bool:

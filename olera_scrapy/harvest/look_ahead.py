@@ -61,7 +61,11 @@ async def learn_with_own_pages(
                 raise error from None
     linked = linked_records(context, lists, results.extract) if context.options.details else {}
     opened, proven = await open_some(context, linked, fetch)
-    stands_alone = not opened or any(is_telling(domain.fields[name]) for name in results.fields)
+    # An index of people can pass for names with a creator each.
+    shown = [
+        domain.fields[name] for name in results.fields if domain.fields[name].kind not in ("url", "image")
+    ]
+    stands_alone = not opened or (any(map(is_telling, shown)) and len(shown) > 2)
     if not proven and (refusal or not stands_alone):
         if not opened:
             raise refusal or LearnError(f"Found no {domain.plural}.")

@@ -59,3 +59,12 @@ def labelled_values(page: Page) -> Iterator[tuple[str, str]]:
         if not label and heads_cell and getattr(element.getnext(), "tag", "") in ("td", "dd"):
             label, value = text, ""
         waiting = "" if value else label
+
+
+BOX_LEVELS = 5
+"""How far above its heading a box of facts may be."""
+
+
+def heads_facts(tag: str, attributes: str) -> bool:
+    """Whether an element is a wiki's box of facts, or a table's caption: there a record has its own name."""
+    return tag == "caption" or "infobox" in attributes.lower()

@@ -100,7 +100,9 @@ def combined(listed: Record, detail: Record, domain: Domain) -> Record:
 
 
 def _is_truer(listed: str, own: str, values: Record, domain: Domain) -> bool:
-    """A list may name a record by its page: without some signs, cut at a length, or set apart from a namesake."""
+    """A list may give the name of a page: a slug, without some signs, cut short, or set apart from a namesake."""
+    if listed == listed.lower() != own and " " not in listed:
+        return True
     if len(own) > len(listed):
         is_cut_short = own.startswith(listed) and (len(listed) >= _LONG_NAME or own[len(listed)].isalpha())
         return is_cut_short or folded_words(own) == folded_words(listed)

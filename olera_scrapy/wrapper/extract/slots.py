@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from olera_scrapy.domain.prices import CURRENCY_SIGNS, parse_price
-from olera_scrapy.domain.text import squeeze
+from olera_scrapy.domain.text import is_abbreviated, squeeze
 from olera_scrapy.html.markup import folded_text, text_of, token_of
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.effort import spend
@@ -25,6 +25,7 @@ PRICE = re.compile(
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
 _BARS = frozenset({"|", "｜", "•", ". -", ". –"})
 _PARTING = _BARS | frozenset(",;·")
+INITIAL = "initial"
 # Finer than the scores, so that the place of an insertion only ever breaks a tie.
 FINE = 100
 
@@ -38,13 +39,17 @@ def encode(scheme: Scheme, parts: Sequence[str], marks: Marks = NO_MARKS) -> tup
     symbols, places = [], []
     for place, part in enumerate(parts):
         if place % 2:
-            symbols.append(Symbol(scheme.token(part)))
+            symbols.append(Symbol(scheme.token(part), kind=INITIAL if _ends_initial(parts, place) else ""))
         elif kind := _kind(part):
             symbols.append(Symbol(TEXT, _held(marks, part) if marks else NO_MARKS, kind=kind))
         else:
             continue
         places.append(place)
     return symbols, places
+
+
+def _ends_initial(parts: Sequence[str], place: int) -> bool:
+    return parts[place] == "." and is_abbreviated(parts[place - 1])
 
 
 def piece_marks(signature: Signature) -> Marks:
@@ -66,6 +71,8 @@ def _kind(text: str) -> str:
 def _score(column: Column, symbol: Symbol) -> int:
     if (column.token.strip().lower() or column.token) != symbol.token:
         return -MATCH
+    if symbol.kind == INITIAL:
+        return MATCH if column.rolled else MATCH - 1  # Where there is a full stop too, that parts the values.
     if column.token != TEXT:
         return 2 * MATCH if is_word(column) else 1 if column.token == " " else MATCH
     if column.optional and not column.rolled and column.kind in NUMERIC and symbol.kind == "words":
@@ -255,6 +262,8 @@ class SlotReader:
         assert self.scheme is not None
         delimiters = map(token_of, parts[1::2]) if self.scheme.markup else parts[1::2]
         key: tuple[object, ...] = (*map(_kind, parts[::2]), *delimiters)
+        if "." in key:
+            key += tuple(_ends_initial(parts, place) for place in range(1, len(parts), 2))
         if self._marks:
             key += tuple(_held(self._marks, part) for part in parts[::2])
         cuts = self._cuts.get(key)

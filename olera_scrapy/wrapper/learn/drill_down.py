@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from olera_scrapy.domain.places import is_in_imprint_place
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
+from olera_scrapy.domain.text import is_abbreviated
 from olera_scrapy.html.labels import COLONS
 from olera_scrapy.wrapper.alignment import align_many
 from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.encoding import Scheme, own_scheme
-from olera_scrapy.wrapper.extract.slots import WORD, Marks, encode, is_word, pair_pieces, piece_marks
+from olera_scrapy.wrapper.extract.slots import INITIAL, WORD, Marks, encode, is_word, pair_pieces, piece_marks
 from olera_scrapy.wrapper.signature import Column, Signature, Slot
 from olera_scrapy.wrapper.symbols import NO_MARKS, TEXT, Symbol, word_pattern
 
@@ -88,6 +89,8 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
     for index, piece in enumerate(found):
         beside = (index == 0 and start > 0) or (index == len(found) - 1 and end < len(text))
         before, after = text[piece.start() - 1 : piece.start()], text[piece.end() : piece.end() + 1]
+        is_in_word = before.isalnum() and after.isalnum() and before < "\u0e00"
+        is_initials = piece[0] == "." and is_abbreviated(text[start : piece.start()])
         if _FARTHEST <= index < len(found) - _FARTHEST or is_in_imprint_place(text, piece.start()):
             column = None
         elif piece[0][0].isalpha():
@@ -97,9 +100,7 @@ def _between(text: str, start: int, end: int, others: Sequence[str]) -> Iterator
             column = Column(piece[0], label=label) if constant else None
         elif piece[0] in CURRENCY_SIGNS and not beside:
             column = None  # As a delimiter, it would be cut off a value that starts with it.
-        elif piece[0][0].isdigit() or (
-            not beside and before.isalnum() and after.isalnum() and before < "\u0e00"
-        ):
+        elif piece[0][0].isdigit() or (not beside and (is_in_word or is_initials)):
             column = None
         else:
             column = Column(_spaced(piece[0], before, after))
@@ -165,6 +166,8 @@ def _encoded(column: Column, scheme: Scheme) -> Iterator[Column]:
     symbols = _symbols(scheme, column.text.strip())
     while symbols and symbols[0].token:
         symbols.pop(0)
+    # A column for the point of an initial would draw the full stop that ends the value before.
+    symbols = [it for last, it in pairwise([Symbol(TEXT), *symbols]) if INITIAL not in (last.kind, it.kind)]
     kind = symbols[0].kind if symbols and (len(symbols) == 1 or column.slots) else ""
     yield Column(marks=column.marks if kind == "words" else NO_MARKS, kind=kind, slots=column.slots)
     for symbol in symbols[1:12] if column.slots else ():
@@ -205,7 +208,11 @@ def aligned_drill(rows: Sequence[Sequence[Symbol]]) -> Signature:
         merged = []
         for column in columns:
             present = [symbol for symbol in column if symbol]
-            kind = present[0].kind if len({symbol.kind for symbol in present}) == 1 else ""
+            kind = (
+                present[0].kind
+                if len({symbol.kind for symbol in present}) == 1 and not present[0].token
+                else ""
+            )
             merged.append(Column(present[0].token, kind=kind, optional=len(present) < len(column)))
         return tuple(merged)
 

@@ -16,7 +16,7 @@ from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.errors import LearnError
 from olera_scrapy.html.images import with_picture
-from olera_scrapy.html.labels import COLONS
+from olera_scrapy.html.labels import BOX_LEVELS, COLONS, heads_facts
 from olera_scrapy.html.markup import BLOCK, opener_of, tags
 from olera_scrapy.page import join_url
 from olera_scrapy.wrapper.effort import spend
@@ -195,6 +195,8 @@ class Locator:
         around = list(islice(document.tree.ancestors(target.first), 12))
         names = [document.tokens[index] for index in around]
         cost = 1.5 if _OUT_OF_THE_WAY.intersection(names) else -1 if "<h1>" in names else 0
+        boxes = (heads_facts(document.tokens[at].strip("<>"), document.raw(at)) for at in around[:BOX_LEVELS])
+        cost -= 1.5 if any(boxes) else 0
         if target.attribute:
             around.insert(0, target.first)
             # A picture's link comes and goes with the picture.
