@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from lxml.html import HtmlElement
 
 from olera_scrapy.domain.text import folded_words
+from olera_scrapy.html.labels import heads_facts
 from olera_scrapy.html.text import BLOCKS, UNREAD, walk
 from olera_scrapy.page import Page
 
@@ -75,7 +76,8 @@ def _is_margin(node: Node) -> bool:
     if node.tag == "footer" or (named and named[0].lower() == "footer"):
         # A card has a footer too.
         return not any(above.tag in ("article", "li") for above in node.lineage(4))
-    return node.tag in ("nav", "aside") or bool(named)
+    is_aside = node.tag == "aside" and not heads_facts(node.tag, node.attributes.get("class", ""))
+    return node.tag == "nav" or is_aside or bool(named)
 
 
 def _are_cents(element: HtmlElement) -> bool:

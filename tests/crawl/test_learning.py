@@ -32,12 +32,13 @@ def test_the_rule_goes_to_the_database_where_the_folder_cannot_be_written(work, 
     assert [load_rule(path).start for path in (work.folder / "mine").iterdir()] == [shop.url]
 
 
-def test_detail_pages_come_after_the_lists_and_once_a_book(work, serve):
+def test_detail_pages_follow_their_list_and_come_once_a_book(work, serve):
     shop = serve(Shop(37, layout=links))
     work.crawl(shop.url, "--max-requests", 20, "-O", "first.jsonl")
-    assert len(shop.searches) == 4 + CHECKS
-    assert len(work.feed("first.jsonl")) == len(work.books()) == 37
+    assert len(work.feed("first.jsonl")) == len(work.books()) == 20
+    assert sum("isbn" in book for book in work.books()) >= 12
     work.crawl(shop.url)
+    assert len(shop.searches) == 4 + CHECKS
     assert records(work.books()) == records(shop.books)
     work.crawl(shop.url, "-O", "again.jsonl")
     details = [call.path for call in shop.calls if call.path.startswith("/book/")]
