@@ -154,7 +154,8 @@ def test_roots_lead_to_the_list_and_to_nothing_that_changes_anything(work, serve
 
 
 def test_a_description_is_found_from_its_page_or_beside_an_empty_root(work, serve):
-    described = {"/openapi.json": {"openapi": "3.1.0", "paths": {"/api/books": {"get": {}}}}}
+    paths = {"/api/books": {"get": {"examples": make_books(5, seed=1)}}}
+    described = {"/openapi.json": {"openapi": "3.1.0", "paths": paths}}
     manual = Answer("<div id=swagger-ui></div><script>SwaggerUIBundle({url: '/openapi.json'})</script>")
     apis = [serve(Api(next_link, 13, described)), serve(Api(next_link, 13, {**described, "/": manual}))]
     work.crawl(*(api.url for api in apis))
@@ -202,6 +203,7 @@ def test_a_key_in_the_address_is_sent_and_kept_nowhere_else(work, serve):
 
 def test_the_planner_gets_past_a_cap_and_into_a_list_that_needs_words(work, serve):
     apis = [serve(Api(styles.capped(30), 60)), serve(Api(styles.search_only, 60))]
+    assert "budget is spent" in work.crawl(*(api.start for api in apis), OLERA_MAX_REQUESTS=20)
     work.crawl(*(api.start for api in apis))
     assert results(work, *apis) == [("saturated", 0)] * 2
 
@@ -307,9 +309,10 @@ def test_authors_that_are_only_pointed_to_are_fetched(work, serve):
         serve(Api(pointing("authors", "/api/authors/{}".format), books, single)),
         serve(Api(json_api, books)),
     ]
-    lost = serve(Api(pointing("authors", int), books))
-    assert "only links or ids for authors" in work.crawl(*(api.start for api in (*apis, lost)))
+    lost = serve(Api(pointing("publisher", "/api/publishers/{}".format), books))
+    assert "only links or ids for publisher" in work.crawl(*(api.start for api in (*apis, lost)))
     assert len(apis[0].asked) == 3 + 2
+    assert not any("publisher" in one.values for one in work.listings())
     work.crawl(*(api.start for api in apis))
     authors = {book["isbn"]: book["author"] for book in books}
     for api in apis:

@@ -55,7 +55,8 @@ class Judge:
     ) -> Named | None:
         """How likely it is that the field has these values, given for each record. None if it cannot."""
         column = self._column(values, meaning, key)
-        if not column.rows:
+        is_linked = all(value.startswith(("/", "http://", "https://")) for own in values for value in own)
+        if not column.rows or (is_linked and field.kind in ("text", "texts", "people")):
             return None
         sample = ColumnSample(column, [self._region] * len(values), self._context, detail=False)
         features = Evidence(sample).features(field, None if field.role == "name" else column)

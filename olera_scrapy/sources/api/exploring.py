@@ -16,7 +16,7 @@ from olera_scrapy.sources.api.guesses import search_place
 from olera_scrapy.sources.api.opening import approach_to, read_list, unreachable
 from olera_scrapy.sources.api.paging import linked
 from olera_scrapy.sources.api.request import ApiRequest, place_in
-from olera_scrapy.sources.api.roots import LIKELY, SURE, UNKNOWN, offers, usual_roots
+from olera_scrapy.sources.api.roots import LIKELY, SURE, UNKNOWN, is_description, offers, usual_roots
 from olera_scrapy.wrapper import RecordExtractor
 
 MOST_LOOKS = 10
@@ -103,9 +103,7 @@ class Explorer:
         if not promise or not is_json(page):
             return found
         if page.status < 400 and not (found and (self._looks or found.endpoint.records == "/body")):
-            is_root = not self._looks or (
-                isinstance(page.json, dict) and bool(page.json.keys() & {"paths", "tables"})
-            )
+            is_root = not self._looks or is_description(page)
             for offer in offers(page, self._context.domain):
                 following = linked(request, offer.url)
                 # The links of another list's records are not worth following.

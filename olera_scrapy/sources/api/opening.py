@@ -19,6 +19,7 @@ from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered, sound
 from olera_scrapy.sources.api.picking import Picker
 from olera_scrapy.sources.api.related import Related, references
 from olera_scrapy.sources.api.request import ApiRequest
+from olera_scrapy.sources.api.roots import is_description
 from olera_scrapy.sources.api.searching import SearchedSource
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.wrapper import RecordExtractor, Way
@@ -54,7 +55,8 @@ async def read_list(
 ) -> tuple[Endpoint, RecordExtractor]:
     """Where the answer lists records, and what reads them. It costs no request."""
     context, domain = entrance.context, entrance.context.domain
-    sound(answer)
+    if is_description(sound(answer)):
+        raise LearnError(f"{answer.url} describes an API.")
     results = entrance.rule.results if entrance.rule else results or await _learned(context, answer)
     try:
         names = [" ".join(as_list(record.get(domain.name_field))) for record in results.extract(answer)]
@@ -62,7 +64,7 @@ async def read_list(
         raise FetchError(str(error)) from None
     if not (records := names and find_list(answer, names)):
         reader = "the site's rule reads" if entrance.rule else "was found"
-        raise LearnError(f"{answer.url} has no list of {domain.plural} that {reader}.", "")
+        raise LearnError(f"{answer.url} has no list of {domain.plural} that {reader}.")
     return Endpoint(request, records, search=search), results
 
 

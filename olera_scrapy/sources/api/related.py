@@ -24,7 +24,6 @@ from olera_scrapy.sources.api.roots import is_private, leads_beneath
 _ID_ENDING = re.compile(r"_ids?$|(?<=[a-z])Ids?$")
 _ID = re.compile(r"\d+|[0-9a-f]{24}|[0-9a-f-]{36}")
 _SAMPLE = 20
-_FEW = 3
 _GONE = (404, 410)
 
 
@@ -101,7 +100,7 @@ class Related:
         return rewritten(page, json.dumps(data))
 
     async def _read_through(self, collection: str, wanted: set[tuple[str, str]], records: int) -> None:
-        while (request := self._unread.get(collection)) and len(wanted - self._things.keys()) > _FEW:
+        while (request := self._unread.get(collection)) and len(wanted - self._things.keys()) > 1:
             page, known = await self._client.ask(request), len(self._things)
             del self._unread[collection]
             with suppress(FetchError):

@@ -54,6 +54,11 @@ def offers(page: Page, domain: Domain) -> list[Offer]:
     return sorted((Offer(promise, url) for url, promise in found.items()), key=lambda one: -one.promise)
 
 
+def is_description(page: Page) -> bool:
+    """Its schemas and examples would pass for records."""
+    return isinstance(page.json, dict) and bool(page.json.keys() & {"openapi", "swagger", "routes", "tables"})
+
+
 def usual_roots(url: str, domain: Domain) -> list[str]:
     """Where to look from the top of an API that offers nothing there."""
     is_top = re.fullmatch(r"(?:/api)?(?:/v\d+)?/?", urlsplit(url).path)
