@@ -147,6 +147,8 @@ def _may_tell_by_values(field: Field, leaf: Leaf) -> bool:
         return True
     if leaf.meaning.is_foreign or leaf.meaning.sureness == 1 or field.kind not in _BY_VALUES:
         return False
+    if listed("classing").meets(leaf.words[-1:]):
+        return False
     return field.kind != "text" or field.role == "name" or bool(field.hints)
 
 
