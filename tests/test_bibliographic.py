@@ -103,6 +103,13 @@ def test_only_authors_are_authors_in_marc():
             {"isbn": ISBN},
         ),
         ([datafield("020", "  ", f"z{OTHER_ISBN}")], {}),
+        (
+            [
+                datafield("245", "10", "cby Edith Lee and Ed Fox ; ed. by Bo Ek."),
+                *(datafield("700", "1 ", f"a{name}.") for name in ("Lee, Edith", "Fox, Ed", "Ek, Bo")),
+            ],
+            {"author": ["Edith Lee", "Ed Fox"]},
+        ),
         ([datafield("110", "2 ", "aTide Society.")], {"author": ["Tide Society"]}),
         ([datafield("260", "  ", "a[S.l. :", "bs.n.],", "cc1999.")], {"published": "1999"}),
         (
@@ -185,6 +192,14 @@ def test_the_domain_says_which_fields_there_are():
             [("creator", "Lee, Ann (Ann Mary), 1900-1980, author."), ("creator", "Ek, Bo, 1950- translator")],
             {"author": ["Ann Lee"]},
         ),
+        (
+            [
+                ("creator", "Roy, Anne (1802-1885). Auteur du texte"),
+                ("creator", "Ek, Bo (19..-....). Traducteur"),
+            ],
+            {"author": ["Anne Roy"]},
+        ),
+        ([("creator", "Lee, Edith. author"), ("creator", "Ek, Bo [Herausgeber]")], {"author": ["Edith Lee"]}),
         ([("creator", "Ann Lee, Bo Ek"), ("contributor", "Fox, Al")], {"author": ["Ann Lee", "Bo Ek"]}),
         ([("creator", "Ek, Bo (ed.)"), ('creator role="ill"', "Fox, Al")], {}),
         (
@@ -293,6 +308,14 @@ def test_an_opds_2_publication_in_a_group():
         "price": "4.50",
         "currency": "USD",
     }
+
+
+def test_a_blog_that_speaks_of_opds_is_no_catalogue():
+    post = '<title>On opds-spec.org</title><link rel="replies" href="/c" type="application/atom+xml"/>'
+    assert spoken_by(Page(f"<?xml version='1.0'?><feed><entry>{post}</entry></feed>")) is None
+    assert (
+        spoken_by(Page(atom('<title>Poetry</title><link href="/p" type="application/atom+xml"/>'))) == "opds"
+    )
 
 
 def test_a_rule_of_a_standard_survives_its_file():

@@ -11,15 +11,19 @@ from olera_scrapy.domain.text import fold, folded_words
 AUTHOR, OTHER = "author", "contributor"
 # The relator codes of MARC 21 and UNIMARC, and how the relator terms of several languages begin.
 _ROLES = {
-    OTHER: ("", r"(?:author|writer|auteur|verfasser\w*) (?:of|in|de|du|eine[sr])\b"),
+    OTHER: ("", r"(?:author|writer|auteur|verfasser\w*) (?:of|in|de|du(?! texte$)|eine[sr])\b"),
     AUTHOR: (
         "aut cre 070",
-        r"(?:joint |co-?)?(?:author|auth?\b|auteur|autrice|autor|verf|creator|writer|forfatt|kirjoittaja|автор)",
+        r"(?:joint |main |co-?)?(?:author|auth?\b|auteur|autrice|autor|verf(?:\b|asser)|creator|writer|forfatt"
+        r"|kirjoittaja|tekija|szerzo|автор|著)",
     ),
-    "editor": ("edt edc 340", r"(?:joint |series |general )?(?:edit|eds?\b|hrsg|herausg|hg\b|red\b|redakt)"),
-    "translator": ("trl 730", r"transl|trans\b|tr\b|trad|ubers|overs|vertal|перев"),
+    "editor": (
+        "edt edc 340",
+        r"(?:joint |series |general )?(?:edit(?:ed|or|eur|ad|e\b)|eds?\b|hrsg|herausg|hg\b|red\b|redakt)",
+    ),
+    "translator": ("trl 730", r"transl|trans\b|tr\b|trad(?:\b|u|ott)|ubers|overs[ae]|vertal|перев"),
     "illustrator": ("ill 440", r"ill?ustr|ill(?:us)?\b"),
-    "director": ("drt fmd 300", r"(?:film )?director|regi|realisat"),
+    "director": ("drt fmd 300", r"(?:film )?director|regie\b|regisseur|realisat"),
     "actor": ("act 005", r"actor|actress|acteur|schauspiel"),
 }
 _BY_CODE = {code: role for role, (codes, _) in _ROLES.items() for code in codes.split()}
@@ -32,6 +36,7 @@ _LIFE = re.compile(
     r"[,(]? ?\(?\b(?:(?:[bd]|ca|fl)\. ?|born |died |active |approximately )*\d{2,4}(?:\.\.)?\??"
     r"(?: ?B\.C\.)?(?:-(?:ca\. |approximately )?[\d.?]{0,5}(?: ?B\.C\.)?|(?<=\d{4})|(?<=\d{4}\?))\)?"
 )
+_AFTER_STOP = re.compile(r"(?<=[a-z]{2})\. (?=[a-z]{6})|,\. ")
 _BRACKETS = re.compile(r" ?[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -48,7 +53,8 @@ def stated_role(family_name: str, statement: str) -> str:
         before, found, after = f" {' '.join(folded_words(part))} ".partition(f" {name} ")
         if not found:
             continue
-        roles = [role_of(word) for word in before.split() if len(word) > 3 or word in ("ed", "ill", "tr")]
+        # "Ed" is a given name too.
+        roles = [role_of(word) for word in before.replace(" ed by ", " edited ").split() if word != "ed"]
         if after.split()[-1:] in (["editor"], ["editors"], ["eds"], ["hrsg"]):
             roles.append("editor")
         if "written" in before:
@@ -74,11 +80,8 @@ def credit(heading: str) -> tuple[str, list[str]]:
     if ";" in heading or not ORGANISATION.isdisjoint(folded_words(heading)):
         return bare(heading), []
     roles = [role for aside in _BRACKETS.findall(heading) if (role := _known_role(aside))]
-    parts = [
-        part
-        for part in map(str.strip, _BRACKETS.sub("", _LIFE.sub(",", heading)).split(","))
-        if part.strip(".")
-    ]
+    heading = _AFTER_STOP.sub(",", _BRACKETS.sub("", _LIFE.sub(",", heading)))
+    parts = [part for part in map(str.strip, heading.split(",")) if part.strip(".")]
     # "Ed" is a given name too.
     while len(parts) > 1 and (len(parts) > 2 or parts[-1].islower()) and (role := _known_role(parts[-1])):
         roles.append(role)

@@ -9,7 +9,7 @@ from olera_scrapy.domain.values import clean
 Description = dict[str, list[str]]
 """The values of one record, by term."""
 
-_ABBREVIATIONS = SUFFIXES | {"bros", "cie", "dr", "ed", "esq", "etc", "mr", "mrs", "pub", "publ", "st", "vol"}
+_ABBREVIATIONS = SUFFIXES | {"bros", "cie", "dr", "esq", "etc", "mr", "mrs", "pub", "publ", "st", "vol"}
 _NOT_FILED = re.compile("<<|>>|¬")
 _NO_PUBLISHER = re.compile(
     r"(?i)s\. ?n\.?|s\. ?e\.?|o\. ?v\.?|.*(?:not identified|nicht ermittel|non identifi).*"

@@ -116,7 +116,7 @@ def _credits(record: Record) -> Iterator[tuple[str, list[str]]]:
         # With $t, it names another work.
         if not (filed := field.get("a")) or (field.tag[0] == "7" and "t" in field):
             continue
-        roles = [role_of(text) for text in field.get_subfields("4", "e")]
+        roles = [role_of(text) for text in field.get_subfields("4", "e") if text.strip()]
         if field.tag.endswith("10"):
             name = " ".join(map(bare, field.get_subfields("a", "b"))).replace(",", "")
             yield name, roles or ([AUTHOR] if field.tag == "110" else [])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -29,8 +30,18 @@ ATOM_PUBLISHED = "atomPublished"
 WHOLE_ENTRY = "entry"
 """The address of the complete entry, where this one is partial."""
 _ACQUISITION = "http://opds-spec.org/acquisition"
-_SIGN = re.compile(r"opds-spec\.org|opds-catalog|opds(?:-publication)?\+json")
-_NO_WAY_DOWN = {"related", "self", "up", "start", "search", "http://opds-spec.org/facet"}
+_SIGN = re.compile(r"opds-spec\.org|opds-catalog")
+_NO_WAY_DOWN = {
+    "related",
+    "self",
+    "up",
+    "start",
+    "search",
+    "replies",
+    "edit",
+    "via",
+    "http://opds-spec.org/facet",
+}
 _ROLES = (AUTHOR, "editor", "translator", "illustrator")
 
 
@@ -86,10 +97,11 @@ def read_feed(page: Page) -> Feed | None:
 
 def is_opds(page: Page) -> bool:
     """A blog's feed is Atom too."""
-    if not read_feed(page):
-        return False
-    said = (page.headers.get("content-type", ""), page.html)
-    return page.kind == "json" or any(map(_SIGN.search, said))
+    if not (feed := read_feed(page)) or page.kind == "json":
+        return feed is not None
+    links = (" ".join(link.values()) for link in page.xml.iter("{*}link"))
+    said = chain([page.headers.get("content-type", ""), *page.xml.nsmap.values()], links)
+    return any(map(_SIGN.search, said)) or bool(feed.navigation and not feed.publications)
 
 
 def _atom_feed(root: _Element, url: str) -> Feed | None:
@@ -132,6 +144,8 @@ def _entry(entry: _Element, links: list[Link]) -> Description:
         return [text_at(it, "name") or text_in(it) for name in names for it in entry.iterfind(f"{{*}}{name}")]
 
     people = entry.findall("{*}author") or entry.findall("{*}creator")
+    stamps = {text[:10] for text in texts("published", "updated")}
+    dates = (date for date in texts("date") if not is_moment(date) or date[:10] not in stamps)
     ids = (text for text in texts("id") if "isbn" in text.lower())
     return described(
         {
@@ -139,9 +153,7 @@ def _entry(entry: _Element, links: list[Link]) -> Description:
             **by_role(credits_of([*people, *entry.iterfind("{*}contributor")])),
             "isbn": [*map(isbn_of, entry.iterfind("{*}identifier")), *map(isbn_in, (*texts("isbn"), *ids))],
             "publisher": texts("publisher"),
-            "datePublished": map(
-                day_of, [*texts("issued"), *(it for it in texts("date") if not is_moment(it))]
-            ),
+            "datePublished": map(day_of, [*texts("issued"), *dates]),
             ATOM_PUBLISHED: (day_of(it) for it in texts("published") if not is_moment(it)),
             "numberOfPages": [*texts("numberOfPages"), *map(page_count, texts("extent"))],
             "inLanguage": map(language_code, texts("language")),

@@ -14,6 +14,7 @@ from olera_scrapy.harvest.probing import Prober
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.results import ResultProcessor
 from olera_scrapy.harvest.source import Approach
+from olera_scrapy.store import fill
 from olera_scrapy.store.ledger import HOPELESS
 
 
@@ -97,6 +98,10 @@ class Attempt:
         if context.outcome.counts["listings/unusable"]:
             wanted = " and no ".join(filter(None, (domain.name_field, domain.field_for("identifier"))))
             context.note(f"Unusable records have no {wanted}. See the rule's field names with `olera show`.")
+        if proof.is_update:
+            # What has changed is no sample of the stock, so a field that it lacks has not vanished.
+            for name in [name for name in context.outcome.counts if name.startswith(fill.PREFIX)]:
+                del context.outcome.counts[name]
         finished = all(failure.failures >= HOPELESS for failure in failures)
         if not self._agenda.listed and (failures or not proof.is_update):
             if failures:

@@ -59,9 +59,15 @@ class OaiMemory:
 
     def meet(self, identifiers: Iterable[str]) -> None:
         """These records are still there."""
+        names = [(self._site, _hashed(name)) for name in identifiers]
         with self._database.write() as connection:
             sql = "UPDATE oai_records SET pass_number = ? WHERE site = ? AND identifier = ?"
-            run(connection, sql, [(self._pass, self._site, _hashed(name)) for name in identifiers])
+            run(connection, sql, [(self._pass, *name) for name in names])
+            sql = (
+                f"INSERT INTO oai_records SELECT ?, ?, {NO_LISTING}, ?, 1 "
+                "WHERE NOT EXISTS (SELECT 1 FROM oai_records WHERE site = ? AND identifier = ?) ON CONFLICT DO NOTHING"
+            )
+            run(connection, sql, [(*name, self._pass, *name) for name in names])
 
     def met(self) -> int:
         """How many records this pass has met, deleted ones too."""

@@ -88,6 +88,22 @@ def test_oai_begins_anew_when_its_token_has_expired_and_keeps_the_first_date(wor
     assert "from=2021-03-04T" in server.asked[-1]
 
 
+def test_changes_that_lack_a_field_raise_no_alarm_and_replace_their_listings(work, run):
+    server = run(Oai(books(40)))
+    work.crawl(f"{server.url}/oai")
+    for book in server.stock[:20]:
+        book.stamp = LATER
+    server.tamper = lambda path, body: body.replace("<dc:publisher>Tarn Press</dc:publisher>", "")
+    work.crawl(f"{server.url}/oai", "--strict")
+    assert harvested(work) == facts(server.stock)
+
+
+def test_a_named_protocol_is_looked_for_at_its_usual_address(work, run):
+    server = run(Oai(books(5), pages={"/": home()}))
+    assert "usual address" in work.crawl(server.url, OLERA_SOURCE="oai")
+    assert harvested(work) == facts(server.stock)
+
+
 def test_oai_reads_everything_again_once_the_site_is_forgotten(work, run):
     server = run(Oai(books(5)))
     work.crawl(f"{server.url}/oai")

@@ -1,10 +1,12 @@
 """Finding a protocol at the user's URL, or by a link from it."""
 
+import re
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from itertools import islice
 
 from olera_scrapy.bibliographic.opds import read_feed
+from olera_scrapy.domain.prices import CURRENCY
 from olera_scrapy.errors import LimitError
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.options import LOGIN_ADVICE
@@ -27,6 +29,7 @@ _FINDERS = {"opds": find_opds, "sru": find_sru, "oai": find_oai}
 _SAVED = {"opds": saved_opds, "sru": saved_sru, "oai": saved_oai}
 _MOST_LINKS = 3
 _FEW_LINKS = 10
+_PRICE = re.compile(rf"{CURRENCY} ?\d{{1,6}}[.,]\d\d\b|\d[.,]\d\d ?{CURRENCY}")
 
 
 async def protocol_approaches(
@@ -48,16 +51,17 @@ async def protocol_approaches(
     links = (link for link in dict.fromkeys(linked_from(start)) if link[0] in wanted)
     guesses = [(wanted[0], join_url(start.url, f"/{wanted[0]}") or "")] if is_named else []
     for kind, url in islice(dict.fromkeys([*links, *guesses]), _MOST_LINKS):
-        with suppress(FetchError, LimitError):
+        try:
             if not (found := await _speaker(entrance, await entrance.look(url), [kind], is_named=True)):
                 continue
-            why = "The start page links to it." if (kind, url) not in guesses else "It has the usual address."
+            why = "It has the usual address." if (kind, url) in guesses else "The start page links to it."
             async for finding in _FINDERS[kind](entrance, sound(found[1])[0], why):
-                if is_named or _is_as_good(entrance, finding, start):
-                    yield finding.approach
-                else:
+                if not is_named and not _is_as_good(entrance, finding, start):
                     poorer.append(finding.approach)
                     break
+                yield finding.approach
+        except (FetchError, LimitError) as error:
+            entrance.context.note(f"{KINDS[kind]} is not used: {error}")
 
 
 async def _speaker(
@@ -111,4 +115,5 @@ def _is_as_good(entrance: Entrance, finding: Finding, start: Reply) -> bool:
     extractor = finding.approach.detail or finding.approach.results
     identifier = entrance.context.domain.field_for("identifier")
     is_identified = 2 * sum("isbn" in record for record in finding.sample) > len(finding.sample)
-    return extractor is None or (is_identified and identifier in extractor.fields)
+    lacks_prices = _PRICE.search(start.html) and not any("price" in record for record in finding.sample)
+    return extractor is None or (is_identified and identifier in extractor.fields and not lacks_prices)

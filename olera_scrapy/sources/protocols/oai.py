@@ -53,9 +53,7 @@ class OaiSource(ProtocolSource):
         """Of the page under way."""
 
     async def open(self) -> None:
-        ledger = self.context.ledger
-        entries = (failure.entry for failure in ledger.failures())
-        ledger.forget([it for it in entries if (it.form or "").startswith("oai ") and not self.owns(it)])
+        await super().open()
         if self._last:
             self.context.note(f"Only what has changed since {self._last.began} is asked for.")
 
@@ -187,7 +185,7 @@ class OaiSource(ProtocolSource):
         if total > met:
             context.note(f"The repository counts {total - met:,} more than it has listed.")
         is_all = self.is_whole and total <= met and not context.ledger.failures()
-        if is_all and (roll or not last):
+        if is_all and met and (roll or not last):
             self._memory.drop_unmet()
         reason = (
             Reason.COMPLETE if is_all and (not last or last.reason == Reason.COMPLETE) else Reason.EXHAUSTED

@@ -50,13 +50,13 @@ async def find_oai(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[F
     base, verb = base_of(page.url), "GetRecord" if "identifier" in narrowing else "ListRecords"
     named = [asked["metadataPrefix"]] if "metadataPrefix" in asked else []
     answers: dict[str, Answer] = {}
-    fault = ""
+    fault = FetchError()
     for prefix in dict.fromkeys([*(named or await _marc_prefixes(entrance, base)), _REQUIRED]):
         url = request_url(base, verb, {"metadataPrefix": prefix, **narrowing})
         try:
             answer = Answer(sound(await entrance.look(url))[0])
         except FetchError as error:
-            fault = str(error)
+            fault = error
             continue
         is_blank = answer.token and all(header.is_deleted for header in answer.headers)
         if is_blank or is_readable(entrance, answer.page):
@@ -64,9 +64,10 @@ async def find_oai(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[F
             if named or _is_fair(answer):
                 break
         else:
-            fault = answer.fault if answer.error else f"{url} holds no record that could be read."
+            said = answer.fault if answer.error else f"{url} holds no record that could be read."
+            fault = Unusable(f"{said} Check the address, and any set or dates in it.")
     if not answers:
-        raise Unusable(f"{fault} Check the address, and any set or dates in it.")
+        raise fault
     prefix = max(answers, key=lambda it: _worth(answers[it], answers))
     arguments, first = {"metadataPrefix": prefix, **narrowing}, answers[prefix].page
     source = format_of(first) if descriptions(first) else MARC if "marc" in prefix.lower() else DUBLIN_CORE

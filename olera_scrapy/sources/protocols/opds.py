@@ -1,6 +1,6 @@
 """The publications of an OPDS feed, and of the feeds below it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,12 +11,14 @@ from olera_scrapy.harvest.source import Count, Proof, Visit
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import complaint
 from olera_scrapy.sources.protocols.opds_links import followed, is_selection
-from olera_scrapy.sources.protocols.source import ProtocolSource
+from olera_scrapy.sources.protocols.source import ListingSource
 from olera_scrapy.store.ledger import Entry, Result
 
 ACCEPT = {"Accept": "application/atom+xml, application/opds+json, application/json;q=0.9, */*;q=0.8"}
 _DEEPEST = 8
 _MOST_BARREN = 50
+# A filter may empty a page in the middle, and some servers offer a next page for ever.
+_EMPTY_IN_A_ROW = 2
 # A branch that shows so many known records, on so many pages, and no other, only sorts them another way.
 _SAMPLE, _SAMPLE_PAGES = 100, 3
 _MORE_THAN_A_SELECTION = 300
@@ -34,7 +36,7 @@ class _Branch:
     new: int = 0
 
 
-class OpdsSource(ProtocolSource):
+class OpdsSource(ListingSource):
     """With `is_whole`, everything below the feed is read. Otherwise its branches are taken to overlap."""
 
     headers = ACCEPT
@@ -42,6 +44,7 @@ class OpdsSource(ProtocolSource):
     def __init__(self, entrance: Entrance, url: str, *, is_whole: bool) -> None:
         super().__init__(entrance, "opds", url, is_whole=is_whole)
         self._branches: dict[int, _Branch] = defaultdict(_Branch)
+        self._empty_pages = Counter[str]()
         self._skipped = False
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
@@ -57,8 +60,8 @@ class OpdsSource(ProtocolSource):
         # Alone on its page, an entry that says nothing is a notice.
         sent = len(feed.publications) if len(feed.publications) > 1 else 0
         holds = self.held(page.url, feed.publications, sent)
-        # Some servers offer a next page for ever.
-        further = feed.link("next") if feed.publications or feed.navigation else None
+        self._empty_pages[url] = 0 if feed.publications or feed.navigation else self._empty_pages[url] + 1
+        further = feed.link("next") if self._empty_pages[url] < _EMPTY_IN_A_ROW else None
         total = feed.total if holds and not feed.navigation else None
         return Visit(page, bool(further), further, holds=holds, total=total)
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
 
-from olera_scrapy.bibliographic.opds import WHOLE_ENTRY, Feed, read_feed
+from olera_scrapy.bibliographic.opds import WHOLE_ENTRY, Feed, Link, read_feed
 from olera_scrapy.discovery.bibliographic import fixed_paths
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.channel import FetchError, Reply
@@ -13,7 +13,7 @@ from olera_scrapy.site import same_site
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import complaint, sound
 from olera_scrapy.sources.protocols.opds import ACCEPT, OpdsSource
-from olera_scrapy.sources.protocols.opds_links import followed, names_the_stock, to_everything
+from olera_scrapy.sources.protocols.opds_links import followed, is_selection, names_the_stock, to_everything
 from olera_scrapy.sources.protocols.source import Finding, Unusable
 from olera_scrapy.wrapper import PathExtractor, Way
 from olera_scrapy.wrapper.paths.groups import FieldPath
@@ -35,9 +35,7 @@ async def find_opds(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[
     if not (feed := read_feed(page)):
         raise complaint(page, "OPDS")
     entrance.seen.setdefault(page.url, page)
-    start = feed.link("start")
-    is_root = not start or _place(start) in (_place(page.url), _place(feed.link("self") or ""))
-    is_root = is_root and (bool(start) or "?" not in page.url)
+    is_root = _is_root(page.url, feed)
     crawlable = feed.link(_CRAWLABLE)
     if crawlable and (is_root or feed.navigation) and (sample := await _sample(entrance, crawlable)):
         yield await _finding(entrance, crawlable, sample, f"{why} It has a feed for crawlers.", is_whole=True)
@@ -54,8 +52,15 @@ async def find_opds(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[
         )
 
 
-def _place(url: str) -> str:
-    return url.partition("://")[2].rstrip("/?")
+def _is_root(url: str, feed: Feed) -> bool:
+    """The start link may name a library or a session that the user's address leaves to the server."""
+
+    def place(address: str) -> str:
+        return (address if "?" in url else address.partition("?")[0]).partition("://")[2].rstrip("/?")
+
+    if start := feed.link("start"):
+        return place(start) in (place(url), place(feed.link("self") or ""))
+    return "?" not in url and not is_selection(Link(url, title=url.rstrip("/").rpartition("/")[2]))
 
 
 async def _look(entrance: Entrance, url: str) -> tuple[Reply, Feed] | None:

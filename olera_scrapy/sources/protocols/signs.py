@@ -6,7 +6,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from olera_scrapy.bibliographic.opds import is_opds
-from olera_scrapy.errors import UnreadableError
+from olera_scrapy.errors import LimitError, UnreadableError
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import same_site
 
@@ -57,15 +57,18 @@ def hinted_by(page: Page) -> list[str]:
 def linked_from(page: Page) -> Iterator[tuple[str, str]]:
     """The kind and address of each protocol on this site that a `<link>` or the Link header names."""
     links = _HEADER_LINK.findall(page.headers.get("link", ""))
-    if page.kind == "html":
-        links += [(it.get("href", ""), " ".join(it.values())) for it in page.tree.iterfind(".//link[@href]")]
+    base = page.url
+    with suppress(LimitError):
+        for link in page.tree.iterfind(".//link[@href]") if page.kind == "html" else ():
+            links.append((link.get("href", ""), " ".join(link.values())))
+            base = page.base_url
     for href, said in links:
-        url = join_url(page.base_url, href)
+        url = join_url(base, href)
         if not url or not same_site(page.url, url) or re.search(r"stylesheet|icon|canonical|\{", said):
             continue
         with suppress(ValueError):
             address = urlsplit(url)._replace(scheme="", netloc="").geturl()
             kinds = [kind for kind, stated in _TYPES.items() if stated.search(said)]
             kinds += [kind for kind, usual in _ADDRESSES.items() if usual.search(address)]
-            kinds += [it for it in ("opds", "oai", "sru") if re.search(rf"\b{it.upper()}\b", said)]
+            kinds += [it for it in ("opds", "oai", "sru") if re.search(rf"\b{it.upper()}\b(?!-ORE)", said)]
             yield from ((kind, url) for kind in kinds[:1])

@@ -8,6 +8,7 @@ from olera_scrapy.domain import Record
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Approach, Proof
+from olera_scrapy.sources.api.paging import may_be_cap
 from olera_scrapy.sources.chain import ChainSource
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import sound
@@ -36,10 +37,12 @@ class ProtocolSource(ChainSource):
         super().__init__(entrance, name, url)
         self.is_whole = is_whole
         self._counted: set[str] = set()
-        self._totals: dict[str | None, set[int]] = {}
-        self.places: dict[int, tuple[str | None, int | None]] = {}
-        """Where each listing was met first."""
-        self._has_shifted = False
+
+    async def open(self) -> None:
+        """What failed under another address or rule would keep the pass open for ever."""
+        ledger, kind = self.context.ledger, self._name.partition(" ")[0]
+        entries = (failure.entry for failure in ledger.failures())
+        ledger.forget([it for it in entries if (it.form or "").startswith(f"{kind} ") and not self.owns(it)])
 
     async def fetch(self, url: str) -> tuple[Reply, int]:
         """A page, and how many of its records were broken. One from the looking is used once."""
@@ -77,6 +80,17 @@ class ProtocolSource(ChainSource):
             self.context.count("listings/unusable", sent - holds)
         return holds
 
+
+class ListingSource(ProtocolSource):
+    """One that knows what is gone only by its not being listed."""
+
+    def __init__(self, entrance: Entrance, kind: str, url: str, *, is_whole: bool) -> None:
+        super().__init__(entrance, f"{kind} {url}", url, is_whole=is_whole)
+        self._totals: dict[str | None, set[int]] = {}
+        self.places: dict[int, tuple[str | None, int | None]] = {}
+        """Where each listing was met first."""
+        self._has_shifted = False
+
     def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
         super().observe(entry, result, records)
         if not self.owns(entry):
@@ -97,6 +111,10 @@ class ProtocolSource(ChainSource):
         elif any(len(totals) > 1 for totals in self._totals.values()) or (self._has_shifted and proof.absent):
             self.context.note(
                 "The list changed or repeated itself while it was read, so nothing is marked gone."
+            )
+        elif proof.absent and may_be_cap(self.listed):
+            self.context.note(
+                f"The list ends at {self.listed:,}, which may be a cap, so nothing is marked gone."
             )
         elif not self.context.ledger.failures():
             return proof

@@ -5,7 +5,7 @@ from olera_scrapy.harvest.source import Visit
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import Broken
 from olera_scrapy.sources.protocols.reading import descriptions
-from olera_scrapy.sources.protocols.source import ProtocolSource
+from olera_scrapy.sources.protocols.source import ListingSource
 from olera_scrapy.sources.protocols.sru_pages import Answer, Search
 
 # The first position is out of range, or too many records were asked for: a result set ends here.
@@ -18,7 +18,7 @@ class BadQuery(Refused):
     pass
 
 
-class SruSource(ProtocolSource):
+class SruSource(ListingSource):
     def __init__(self, entrance: Entrance, search: Search, *, is_whole: bool) -> None:
         super().__init__(entrance, "sru", search.url(), is_whole=is_whole)
         self.search = search

@@ -17,7 +17,6 @@ from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_
 from olera_scrapy.store.ledger import DONE, Change, Entry, Result
 
 _BOX = "word"
-_NEARLY_ALL = 0.98
 
 
 def word_query(index: str, word: str) -> str:
@@ -38,7 +37,7 @@ class WordSource(SruSource):
         self._informant = Informant(self._planner, self.context)
         concept = naming_concept(self.context.domain)
         self._planner.add_form(self._name, [Dimension(_BOX, concept.name if concept else None)])
-        self._has_searched = False
+        self._has_searched = self._ran_dry = False
         if not search.query:
             self._lists.clear()
             self._planner.observe(step_of(Entry(self._name)), (), total=None, more=False, outcome="error")
@@ -48,7 +47,7 @@ class WordSource(SruSource):
             self._planner.claim(step_of(entry))
             return entry
         has_ended = all(progress.ended or progress.repeats for progress in self._lists.values())
-        is_short = self.listed < _NEARLY_ALL * (self.total or 0) and not self.context.ledger.failures()
+        is_short = self._ran_dry and self.listed < (self.total or 0)
         if not has_ended or (self.is_whole and not is_short):
             return None
         if self._informant.begin():
@@ -74,6 +73,7 @@ class WordSource(SruSource):
             return
         if entry.url:
             super().observe(entry, result, records)
+            self._ran_dry = not result.listings or self._lists[entry.url].repeats
         self._has_searched |= not entry.url
         self._planner.observe(
             step_of(entry), result.listings, total=result.total, more=result.more, outcome=result.outcome
