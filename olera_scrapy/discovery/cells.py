@@ -209,7 +209,7 @@ class PageSheet:
                         yield from self._stretch_cells(start, stop)
                         start = self._trim(stop, end)[0]
                         self._stretch_starts.append(start)
-                    yield from self._stretch_cells(start, end)
+                    yield from self._stretch_cells(start, end, "rest of line" if stop else "line")
 
     def _end_of_credit(self, start: int, end: int, caption: Caption | None) -> int | None:
         """In "By Jane Austen. Murray, 1816" the full stop ends the name, where that of an initial does not."""
@@ -232,13 +232,13 @@ class PageSheet:
         )
         return near and (after[0].node.block is block or after[0].node.block not in self._headings)
 
-    def _stretch_cells(self, start: int, end: int) -> Iterator[PageCell]:
+    def _stretch_cells(self, start: int, end: int, whole: str = "line") -> Iterator[PageCell]:
         """The cells of some text that lies between labels."""
         runs = self._runs(start, end)
         if not runs:
             return
         block, caption = runs[0].node.block, self._labelled.get(start)
-        yield from self._cell(start, end, block, "line")
+        yield from self._cell(start, end, block, whole)
         found = list(find_values(self._text, start, min(end, start + LONGEST_VALUE)))
         for kind, left, right in found:
             # In "Publisher: Ace (May 2010)" the label is not the date's; in "Price: from $5" it is the price's.

@@ -22,6 +22,7 @@ from olera_scrapy.linear import Features
 LEAST_CONFIDENCE = 0.5
 _LEAST_FOR_MINOR = 0.7
 """No real site is labelled with the minor fields, and real pages mislead in more ways than made-up ones."""
+_LEAST_FOR_CREDITED = 0.3
 _LEAST_FOR_NAME = 0.1
 """Whether there are records at all is judged later, with all their fields in view."""
 _CONTENDERS = 10
@@ -169,7 +170,7 @@ def _other_fields(
     offers = {it: offer for it, own in rivals.items() if (offer := _best(context.fields[it], own, context))}
     while offers:
         surest = max(offers, key=lambda it: offers[it].confidence)
-        offer = offers.pop(surest)
+        offer = _credited(context.fields[surest], offers.pop(surest))
         if offer.confidence < (_LEAST_FOR_MINOR if _is_minor(context.fields[surest]) else LEAST_CONFIDENCE):
             continue
         taken = [it.column for it in fields.values()]
@@ -185,6 +186,15 @@ def _other_fields(
 
 def _is_minor(field: Field) -> bool:
     return field.kind in ("prose", "texts", "language", "availability", "currency")
+
+
+def _credited(field: Field, offer: Named) -> Named:
+    """What follows "by" and differs from record to record is a creator, however unusual the names."""
+    is_credited = field.role == "creator" and not offer.features.keys().isdisjoint(("label", "preposition"))
+    is_varied = len({cell.value for cell in offer.column.firsts}) > 1
+    if is_credited and is_varied and _LEAST_FOR_CREDITED <= offer.confidence < LEAST_CONFIDENCE:
+        return replace(offer, confidence=LEAST_CONFIDENCE)
+    return offer
 
 
 def _repeats(column: CellColumn, name: CellColumn) -> bool:

@@ -37,7 +37,7 @@ def without_postmarks(field: Field, rivals: list[Rival], regions: Sequence[Regio
     others = [it for it, is_marked in zip(rivals, marked, strict=True) if not is_marked]
     # A catalogue that is kept as a blog may give a record's creators as those of the entry.
     names = {cell.value for column in posters for cell in column.firsts}
-    clues = {"label", "preposition"} if all(map(_is_constant, posters)) else {"label"}
+    clues = {"label", "preposition"} if any(map(_is_constant, posters)) else {"label"}
     is_credited = any(
         not clues.isdisjoint(own) and column.firsts[0].value not in names for column, own in others
     )
