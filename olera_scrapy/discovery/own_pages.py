@@ -21,7 +21,7 @@ from olera_scrapy.wrapper import Extractor, LearnedExtractor, PathExtractor, par
 from olera_scrapy.wrapper.paths.extractor import headings_of, narrowed
 from olera_scrapy.wrapper.signature import only_fields
 
-_SNIPPET = re.compile(r"snippet|searchresult\b|search-?match|search_hit|highlight|excerpt|fragment", re.I)
+_SNIPPET = re.compile(r"snippet|searchresult\b|search[-_]*(?:excerpt|context|fragment)", re.I)
 _MOSTLY = 0.5
 
 
@@ -114,7 +114,12 @@ def borne_out(
     own = [normalise((detail.extract(hit.page) or [{}])[0], domain) for hit in hits]
     pairs = list(zip((hit.listed for hit in hits), own, strict=True))
     doubted = {name for name in facts if _is_contradicted(name, pairs, domain)}
-    if facts and (doubted or not set(detail.fields) <= set(results.fields)):
+    if not any(is_telling(domain.fields[name]) for name in facts):
+        # Beside bare names, a date, a number or a text may as well be about the page.
+        loose = (name for name in facts if domain.fields[name].kind in ("date", "count", "prose"))
+        doubted.update(name for name in loose if name not in detail.fields)
+    adds = not set(detail.fields) <= set(results.fields)
+    if facts and (doubted or adds or _SNIPPET.search(lists[0].html)):
         with suppress(LearnError):
             table = survey(lists, domain, Known((), domain), single=False)
             doubted -= {name for name in doubted if _is_labelled(table, name)}

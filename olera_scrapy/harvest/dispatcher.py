@@ -18,6 +18,7 @@ from olera_scrapy.store.ledger import HOPELESS, Entry, Result
 Work = tuple[Entry, Coroutine[Any, Any, None]]
 
 POLL = 0.1
+SLOW_POLL = 1.0
 FAILURES_IN_A_ROW = 6
 # A control query says nothing about detail pages, so it excuses only this many runs of them.
 RUNS_OF_DETAILS = 2
@@ -53,8 +54,8 @@ class Dispatcher:
                 if await self.others_are_busy():
                     continue
                 return
-            # Other jobs open up work too, as does a list page that stalls, so then we look again soon.
-            timeout = POLL if self._job.others or (self._details and self._details.detail) else None
+            # Other jobs open up work too, as does a list page that stalls, so we look again after a while.
+            timeout = POLL if self._job.others else SLOW_POLL
             done, _ = await asyncio.wait(
                 [heartbeat, *self.running], timeout=timeout, return_when="FIRST_COMPLETED"
             )
