@@ -31,6 +31,7 @@ _HTML_DOCTYPE = re.compile("<!doctype html", re.IGNORECASE)
 _HTML_TAG = re.compile(
     r"<(?:div|p|span|a|br|li|t[dr]|d[dl]|h[1-6]|b|img|form|input|script|option|font)[\s/>]", re.IGNORECASE
 )
+_XHTML = re.compile(r"xmlns=.http://www\.w3\.org/1999/xhtml")
 _CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
 _ENTITY = re.compile(r"<!DOCTYPE[^>]*<!ENTITY")
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -134,7 +135,12 @@ class Page:
             is_meant = "json" in stated or _JSON_RECORDS.match(start)
             return "json" if is_meant or not isinstance(self._json, UnreadableError) else "html"
         root = _ROOT.match(start)
-        if not root or root[1].lower() in _HTML_ROOTS or _HTML_DOCTYPE.search(start, 0, root.start(1)):
+        if (
+            not root
+            or root[1].lower() in _HTML_ROOTS
+            or _HTML_DOCTYPE.search(start, 0, root.start(1))
+            or _XHTML.search(root[2])
+        ):
             return "html"
         if start.startswith("<?xml") or "xmlns" in root[2] or ("xml" in stated and "html" not in stated):
             return "xml"
@@ -216,7 +222,7 @@ class Page:
     @cached_property
     def base_url(self) -> str:
         """What relative links are resolved against."""
-        base = self.tree.find(".//base[@href]")
+        base = self.tree.find(".//base[@href]") if self.kind == "html" else None
         return self.url if base is None else join_url(self.url, base.get("href", "")) or self.url
 
 

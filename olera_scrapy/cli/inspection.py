@@ -13,7 +13,7 @@ from olera_scrapy.discovery.one_hit import check_results
 from olera_scrapy.discovery.proof import known_on
 from olera_scrapy.domain import Domain, Record, load_domain
 from olera_scrapy.errors import InputError
-from olera_scrapy.harvest.fetch import load_pages
+from olera_scrapy.harvest.fetch import Fetcher, load_pages
 from olera_scrapy.harvest.mender import REPAIR_RECORDS
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for, stored_rule
 from olera_scrapy.page import Page
@@ -64,7 +64,8 @@ class Inspection:
     ) -> dict[str, list[Page]]:
         """Pages for the rule's `results` and for its `detail`: those given, or else fresh from the site."""
         if sources:
-            return {"detail" if detail else "results": load_pages(sources, self.site.rule.start)}
+            part = "detail" if detail else "results"
+            return {part: load_pages(sources, self.site.rule.start, Fetcher(self.extractor(part)))}
         if detail:
             raise InputError("--detail says what the pages given are. Give some, or leave it out.")
         from olera_scrapy.cli.progress import Warnings

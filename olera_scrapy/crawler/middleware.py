@@ -104,7 +104,8 @@ class FormFillerMiddleware:
         kept, extract = stored_rule(site, rule, context.memory), getattr(spider, "applies_rules", False)
         entrance = Entrance(context, kept.current if kept else None, Login(context))
         source = SearchSource(entrance, hints, self._browsers.add(context, channel), links, seen)
-        ways = Ways(entrance, source, forms_only=bool(seen) or options.documents or not extract)
+        any_way = extract or getattr(spider, "takes_any_way", False)
+        ways = Ways(entrance, source, forms_only=bool(seen) or options.documents or not any_way)
         harvest = Harvest(context, ways, rule, extract=extract)
         runtime.sites[site] = HarvestedSite(context, source, harvest)
         settings = crawler.settings

@@ -18,9 +18,11 @@ from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.forms import page_outcome
+from olera_scrapy.harvest.fetch import accepted_by
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
+from olera_scrapy.wrapper import reads_data
 
 MAX_REQUESTS = 40
 
@@ -37,6 +39,7 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
     domain = load_domain(rule.domain)
     link = field_of_kind(domain, "url")
     asked: set[str] = set()
+    headers = {"Accept": accepted_by(rule.detail)} if reads_data(rule.detail) else None
 
     def close_if_done() -> None:
         if len(sample.results) >= wanted and len(sample.details) >= len(asked):
@@ -45,20 +48,21 @@ def sample_site(site: SiteRule, settings: Mapping[str, object], log: logging.Han
     class Sampler(HiddenWebSpider):
         name = "sampler"
         applies_rules = False
+        takes_any_way = reads_data(rule.results) or bool(rule.way and rule.way.kind != "search")
 
         def parse_results(self, response: Response) -> Iterator[Any]:
             page = Page.of(response)
             records = [
                 normalise(record, domain, page.base_url, page.charset) for record in rule.extract(page)
             ]
-            if records or page_outcome(page, domain) == "results":
+            if records or page.kind != "html" or page_outcome(page, domain) == "results":
                 sample.results.append(page)
                 # Even a page that the rule cannot read tells the planner that the query works.
                 yield from records or [{domain.name_field: page.url}]
             for url in (str(record[link]) for record in records if rule.detail and link in record):
                 if len(asked) < wanted and url not in asked:
                     asked.add(url)
-                    yield Request(url, self.parse_detail, meta={SITE: site_of(page.url)})
+                    yield Request(url, self.parse_detail, headers=headers, meta={SITE: site_of(page.url)})
             close_if_done()
 
         def parse_detail(self, response: Response) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from olera_scrapy.discovery.data.drift import read_afresh, read_otherwise, swapped, vanished
 from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.known import Known, agree, values_key
 from olera_scrapy.discovery.naming import RecordTable
@@ -20,7 +21,7 @@ from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import RecordExtractor
+from olera_scrapy.wrapper import RecordExtractor, reads_data, record_objects
 
 __all__ = ["Health", "Known", "check", "glance"]
 
@@ -46,6 +47,8 @@ def check(
     """Whether `records`, which `extractor` took from `page`, are what the page holds."""
     if health := glance(extractor, page, records, domain, known):
         return health
+    if not records and reads_data(extractor):
+        return _check_empty_data(extractor, page, domain, known)
     if not records:
         return _check_empty(extractor, page, domain, known)
     watched, sample = watched_fields(extractor, domain), distinct(records, domain)[:_CLOSE_LOOK]
@@ -56,6 +59,10 @@ def check(
             f"known {domain.plural} get another {domain.name_field}, in markup that the rule does not know"
         ]
     doubts = (doubted(extractor, sample, watched) - confirmed) | contradicted
+    if reads_data(extractor):
+        reasons = reasons or _against_data(extractor, page, records, doubts, domain, known)
+        reasons = reasons or ([] if domain.name_field in confirmed else swapped(extractor, sample, domain))
+        return Health("drift" if reasons else "ok", tuple(reasons))
     # Several offers of one book differ only in their terms, which a fresh reading would take for their names.
     if not reasons and not _are_offers(records, domain) and (doubts or _are_few(extractor, page, records)):
         reasons = _second_opinion(extractor, page, records, doubts, domain, known)
@@ -66,6 +73,10 @@ def glance(
     extractor: RecordExtractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
 ) -> Health | None:
     """The verdict of `check` where cheap tests settle it, as they do on an ordinary page."""
+    if not records and reads_data(extractor):
+        if page.kind == "html":
+            return Health("empty", ("the page holds no data",))
+        return None
     if not records:
         outcome = page_outcome(page)
         if outcome == "error":
@@ -78,6 +89,7 @@ def glance(
     some = records[:: max(1, len(records) // _GLANCE)][:_GLANCE]
     suspect = (
         _are_few(extractor, page, records)
+        or (reads_data(extractor) and vanished(extractor, records))
         or doubted(extractor, some, watched)
         or _against_known(some, watched, domain, known)[1]
     )
@@ -120,7 +132,7 @@ def watched_fields(extractor: RecordExtractor, domain: Domain) -> list[str]:
 
 
 def _are_few(extractor: RecordExtractor, page: Page, records: Sequence[Record]) -> bool:
-    if len(records) > 3 or extractor.single:
+    if len(records) > 3 or extractor.single or reads_data(extractor):
         return False
     return len(set(_LONG_ISBN.findall(page.html))) > 4 * len(records) + 4
 
@@ -214,9 +226,7 @@ def _second_opinion(
             and read * 3 < len(shown[:_CLOSE_LOOK])
         ):
             got = next((record[name] for record in records if name in record), None)
-            reasons.append(
-                f"the page gives {name} as {_brief(shown[0])}, but the rule reads {_brief(got) if got else 'none'}"
-            )
+            reasons.append(_differs(name, shown[0], got))
     # One detail page may be unusual in a field or two; a new layout upsets the name, or most fields.
     lost_name = any(reason.startswith(f"the page gives {domain.name_field} ") for reason in reasons)
     if table.detail and not lost_name and len(reasons) * 2 < len(watched_fields(extractor, domain)):
@@ -224,6 +234,35 @@ def _second_opinion(
     if len(rows) > 3 * len(records) + 3 and _is_like(table, extractor, domain):
         reasons.append(f"the page lists {len(rows)} {domain.plural}, but the rule finds {len(records)}")
     return reasons
+
+
+def _against_data(
+    extractor: RecordExtractor,
+    page: Page,
+    records: Sequence[Record],
+    doubts: set[str],
+    domain: Domain,
+    known: Known,
+) -> list[str]:
+    doubts = doubts | vanished(extractor, records)
+    if not doubts or not (fresh := read_afresh(extractor, page, domain, known)):
+        return []
+    return [_differs(*it) for it in read_otherwise(fresh, page, records, doubts, extractor)]
+
+
+def _differs(name: str, shown: str | list[str], got: str | list[str] | None) -> str:
+    return f"the page gives {name} as {_brief(shown)}, but the rule reads {_brief(got) if got else 'none'}"
+
+
+def _check_empty_data(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Health:
+    """Beside an empty list of results, an API may suggest other records."""
+    if record_objects(extractor, page) == []:
+        return Health("empty", (f"the list of {domain.plural} is empty",))
+    if not (fresh := read_afresh(extractor, page, domain, known)):
+        return Health("empty", (f"the page holds no {domain.plural}",))
+    name = next((it[domain.name_field] for it in fresh.extract(page) if domain.name_field in it), "")
+    why = f"the rule finds nothing, but the page holds {domain.plural} such as {_brief(name)}"
+    return Health("drift", (why,))
 
 
 def _check_empty(extractor: RecordExtractor, page: Page, domain: Domain, known: Known) -> Health:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from olera_scrapy.discovery.data import best_place, is_data
+from olera_scrapy.discovery.data.judge import Judge
+from olera_scrapy.discovery.data.naming import Claim
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.models import BIAS, chances, shipped, sort_of
 from olera_scrapy.discovery.naming import read_columns, rivals_for
@@ -26,6 +29,9 @@ def candidates(
     pages: Sequence[Page], domain: Domain, fields: Sequence[str], single: bool | None
 ) -> dict[str, list[Candidate]]:
     """For each field, the likeliest columns of the visible text. Raises LearnError if that holds no records."""
+    if is_data(pages):
+        claims = best_place(pages, Judge(domain, Known([], domain)), single).claims
+        return {name: [_of_claim(it) for it in claims if it.field.name == name][:_SHOWN] for name in fields}
     context = context_of(pages, domain, Known([], domain), shipped())
     table = best_table(context, single)
     columns = read_columns(table.regions, context, detail=table.detail)
@@ -43,3 +49,10 @@ def candidates(
             alike[values] = Candidate(values, first.chance + chance, first.evidence)
         found[field.name] = sorted(alike.values(), key=lambda it: -it.chance)[:_SHOWN]
     return found
+
+
+def _of_claim(claim: Claim) -> Candidate:
+    named = claim.named
+    evidence = shipped().fields[sort_of(claim.field)].evidence(named.features)
+    values = [cell.value for cell in named.column.firsts]
+    return Candidate(values, named.confidence, [it for it in evidence if it[0] != BIAS])

@@ -49,5 +49,7 @@ def learn(
                 pages, examples, domain, base=base, single=single, threshold=threshold
             )
         extractor = profiled(extractor, pages)
-    start = urljoin(pages[0].url, "/") if site_of(pages[0].url) else None
+    # Nothing need lead from a site's home page to its API.
+    is_listing = is_data(pages) and not extractor.single
+    start = urljoin(pages[0].url, "" if is_listing else "/") if site_of(pages[0].url) else None
     return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar, cast
 
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import LearnedExtractor, Profile
+from olera_scrapy.wrapper import Extractor, PathExtractor, Profile
+
+Learned = TypeVar("Learned", bound=Extractor | PathExtractor)
 
 
 def shapes_of(field: str, records: Sequence[Record]) -> dict[str, float]:
@@ -30,10 +33,10 @@ def profiles_of(fields: Iterable[str], records: Sequence[Record]) -> dict[str, P
     }
 
 
-def profiled(extractor: LearnedExtractor, pages: Sequence[Page]) -> LearnedExtractor:
+def profiled(extractor: Learned, pages: Sequence[Page]) -> Learned:
     """`extractor` with the fill rates and value shapes that it gives on `pages`."""
     records = [record for page in pages for record in extractor.extract(page)]
     sure = {name: profile.confidence for name, profile in extractor.profiles.items()}
     found = profiles_of(extractor.fields, records)
     profiles = {name: replace(profile, confidence=sure.get(name)) for name, profile in found.items()}
-    return replace(extractor, profiles=profiles) if profiles else extractor
+    return cast(Learned, replace(extractor, profiles=profiles)) if profiles else extractor

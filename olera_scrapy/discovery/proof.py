@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from olera_scrapy.domain.text import as_list, folded_words, is_cut
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import LearnedExtractor, PathExtractor, RecordExtractor
+from olera_scrapy.wrapper import LearnedExtractor, PathExtractor, RecordExtractor, reads_data
 
 _TEACHING_PAGES = 3
 _LEAST_RECORDS = 5
@@ -179,6 +180,8 @@ def known_on(pages: Sequence[Page], stored: Sequence[Record], domain: Domain) ->
 
 
 def _words(page: Page) -> Sequence[str]:
+    if page.kind == "json":
+        return folded_words(json.dumps(page.json, ensure_ascii=False))
     return folded_words(" ".join(map(str, page.tree.itertext())))
 
 
@@ -293,7 +296,7 @@ def _test_afresh(trial: _Trial, unseen: Sequence[Page], fields: Sequence[str]) -
     except LearnError:
         # Data that names its own fields needs no second reading.
         by_paths = isinstance(new, PathExtractor) and not new.templates and bool(unseen)
-        return by_paths and all(stated_records(page, domain, new) for page in unseen)
+        return by_paths and (reads_data(new) or all(stated_records(page, domain, new) for page in unseen))
     for name in (name for name in fields if name in table.fields and name in new.fields):
         rows = [(table.regions[row].sheet.page, table.record(row)) for row in table.rows]
         rows = [(page, shown) for page, shown in rows if name in shown]

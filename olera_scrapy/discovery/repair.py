@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 
 from olera_scrapy.discovery import discover
+from olera_scrapy.discovery.data.drift import relearned
 from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.naming import RecordTable
@@ -17,7 +18,7 @@ from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Rule
+from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Rule, reads_data
 from olera_scrapy.wrapper.paths.extractor import narrowed
 
 _ONE_HIT_PAGES = 3
@@ -36,6 +37,8 @@ def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, k
     Known records on the pages show which value is which. Where the pages show none, the other evidence decides
     alone. A field that the new layout does not show is left out.
     """
+    if isinstance(extractor, PathExtractor) and reads_data(extractor):
+        return Candidate(relearned(extractor, pages, domain, known), ())
     if isinstance(extractor, PathExtractor):
         return _with_data(extractor, pages, domain, known) or _from_text(extractor, pages, domain, known)
     try:

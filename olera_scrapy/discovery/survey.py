@@ -34,6 +34,8 @@ def survey(
     """The best reading of the first `MOST_PAGES` pages, as lists or as a record each."""
     if not pages:
         raise LearnError("There is no page to learn from.", "Give at least one.")
+    if pages[0].kind != "html":
+        raise LearnError(f"Found no {domain.plural} in the text: this is {pages[0].kind.upper()}.")
     context = context_of(pages, domain, known, shipped(), queries=queries, listed=listed, fields=fields)
     return best_table(context, single)
 

@@ -37,7 +37,8 @@ class Checker:
         return self._counted(judge(extractor, page, records, self.domain, self.known), page)
 
     def _counted(self, health: Health, page: Page) -> Health:
-        unread = health.status == "empty" and not self.detail and page_outcome(page, self.domain) == "results"
+        is_list = page.kind == "html" and not self.detail
+        unread = health.status == "empty" and is_list and page_outcome(page, self.domain) == "results"
         if unread and (total := shown_total(page, self.domain)):
             return Health("drift", (f"the page speaks of {total:,} results, but the rule finds none",))
         return health

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Coroutine
 from typing import Any
 
-from olera_scrapy.errors import LimitError
+from olera_scrapy.errors import LimitError, UnreadableError
 from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import FetchError, Refused
 from olera_scrapy.harvest.context import Context, logger
@@ -121,7 +121,7 @@ class Dispatcher:
         refused = counts["pages/error"]
         try:
             await work
-        except (FetchError, LimitError, PipelineError) as error:
+        except (FetchError, LimitError, PipelineError, UnreadableError) as error:
             logger.warning("%s: %s", self._context.site, printable(str(error)))
             if isinstance(error, Refused) and self._agenda.source.give_up(entry, error):
                 await self._recorder.record([], entry, Result("error", error=str(error)))

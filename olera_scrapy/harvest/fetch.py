@@ -16,15 +16,17 @@ from urllib import request
 
 from w3lib.url import safe_url_string
 
-from olera_scrapy.errors import InputError, LimitError
+from olera_scrapy.errors import InputError, LimitError, UnreadableError
 from olera_scrapy.harvest.options import Options, as_switch
 from olera_scrapy.page import MAX_DEPTH, Page
 from olera_scrapy.site import same_site, site_of
 from olera_scrapy.standards import robots
 from olera_scrapy.standards.credentials import CERTIFICATE_ADVICE, UNTRUSTED, is_untrusted
+from olera_scrapy.standards.negotiation import may_answer_json
 from olera_scrapy.standards.redirects import MAX_REDIRECTS, redirect_target, refresh_target
 from olera_scrapy.standards.retries import BUSY, retry_after
 from olera_scrapy.standards.robots import Robots
+from olera_scrapy.wrapper import RecordExtractor, parts_of, reads_data
 
 USER_AGENT = "olera-scrapy"
 MAX_PAGE_BYTES = 16 * 1024 * 1024
@@ -32,6 +34,9 @@ TIMEOUT = 30
 PAUSE = 0.25
 SILENT_WAIT = 2
 _FAULTS = (OSError, HTTPException, ValueError, EOFError, zlib.error)
+_HTML = "text/html,*/*;q=0.8"
+_JSON = "application/json,*/*;q=0.1"
+_XML = "application/xml,text/xml,*/*;q=0.1"
 _SAVE_IT = "save the page from your browser and give the file"
 
 logger = logging.getLogger("olera_scrapy")
@@ -41,9 +46,9 @@ def is_url(source: str) -> bool:
     return bool(re.match(r"https?://", source, re.IGNORECASE))
 
 
-def load_pages(sources: Iterable[str], url: str | None = None) -> list[Page]:
+def load_pages(sources: Iterable[str], url: str | None = None, fetcher: "Fetcher | None" = None) -> list[Page]:
     """Each source is a file or a URL. `url` is where the files were saved from."""
-    fetcher = Fetcher()
+    fetcher = fetcher or Fetcher()
     return [fetcher.get(source) if is_url(source) else read_page(Path(source), url) for source in sources]
 
 
@@ -53,7 +58,7 @@ def read_page(path: Path, url: str | None = None) -> Page:
             return _within_limits(Page(file.read(MAX_PAGE_BYTES + 1), url or ""), str(path))
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}: {error.strerror}. Give a saved HTML page or an http(s) URL."
+            f"Cannot read {path}: {error.strerror}. Give a saved page or an http(s) URL."
         ) from None
 
 
@@ -62,6 +67,12 @@ def _within_limits(page: Page, source: str) -> Page:
         raise LimitError(
             f"{source} is larger than {MAX_PAGE_BYTES >> 20} MiB. Use a page with fewer records."
         )
+    if page.kind != "html":
+        try:
+            getattr(page, page.kind)
+        except UnreadableError as error:
+            raise UnreadableError(source + str(error).removeprefix(page.url or "The page")) from None
+        return page
     if page.body.count(b"<") < MAX_DEPTH - 2:
         return page
     try:
@@ -83,7 +94,9 @@ class _AnyStatus(request.HTTPErrorProcessor):
 class Fetcher:
     """Keeps cookies, obeys robots.txt, pauses between pages and follows no redirect off the site."""
 
-    def __init__(self) -> None:
+    def __init__(self, reader: RecordExtractor | None = None, *, prefers_json: bool = False) -> None:
+        """Where a server negotiates, it is asked for what `reader` reads. Or an API is asked again, for JSON."""
+        self._accept, self._prefers_json = accepted_by(reader), prefers_json
         self._cookies = CookieJar()
         self._robots: dict[str, Robots] = {}
         self._answered: dict[str | None, float] = {}
@@ -93,7 +106,9 @@ class Fetcher:
         if not site_of(url):
             raise InputError(f"{url!r} is no web address. Write it whole, such as https://books.example/.")
         try:
-            page = self._follow(url)
+            page = self._follow(url, self._accept)
+            if self._prefers_json and may_answer_json(page) and (other := self._follow(url, _JSON)).kind == "json":
+                page = other if other.status < 300 else page
         except _FAULTS as error:
             if is_untrusted(error):
                 raise InputError(f"Cannot fetch {url}: {UNTRUSTED}. {CERTIFICATE_ADVICE}") from None
@@ -105,12 +120,12 @@ class Fetcher:
             raise InputError(f"{url} answered with status {page.status}. {advice}, or {_SAVE_IT}.")
         return _within_limits(page, url)
 
-    def _follow(self, first: str) -> Page:
+    def _follow(self, first: str, accept: str) -> Page:
         url = safe_url_string(first)
         self._wait(url, PAUSE)
         for hops in range(MAX_REDIRECTS + 1):
             self._wait(url, self._permission(url).delay(USER_AGENT))
-            page = self._open(url, MAX_PAGE_BYTES)
+            page = self._open(url, MAX_PAGE_BYTES, accept)
             target = redirect_target(page)
             if target is None:
                 target = refresh_target(page)
@@ -158,12 +173,12 @@ class Fetcher:
             logger.warning("Waiting %.0f s, as %s asks.", wait, site)
         time.sleep(max(wait, 0))
 
-    def _open(self, url: str, limit: int) -> Page:
+    def _open(self, url: str, limit: int, accept: str = _HTML) -> Page:
         """One request. The page has at most one byte more than `limit`."""
         handlers = [_AnyStatus(), request.HTTPCookieProcessor(self._cookies)]
         if url.startswith("https:"):
             handlers.append(request.HTTPSHandler(context=_tls_context()))
-        asked = request.Request(url, headers={"User-Agent": USER_AGENT, "Accept": "text/html,*/*;q=0.8"})
+        asked = request.Request(url, headers={"User-Agent": USER_AGENT, "Accept": accept})
         with request.build_opener(*handlers).open(asked, timeout=TIMEOUT) as response:
             is_packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
             body = (gzip.GzipFile(fileobj=response) if is_packed else response).read(limit + 1)
@@ -175,6 +190,12 @@ class Fetcher:
         if page.status >= 300 and (pause := retry_after(page.headers)):
             self._closed_until[site_of(url)] = time.time() + pause
         return page
+
+
+def accepted_by(reader: RecordExtractor | None) -> str:
+    if reader is None or not reads_data(reader):
+        return _HTML
+    return _JSON if parts_of(reader)[1][0].records[0].key == "json" else _XML
 
 
 def _tls_context() -> ssl.SSLContext:

@@ -69,12 +69,12 @@ def _try(inspection: "Inspection", site: str, sample: "dict[str, list[Page]]") -
 
 def _compare(inspection: "Inspection", site: str, expect: Path, pages: list[str], part: str) -> str:
     from olera_scrapy.cli.expectations import differences, expectations
-    from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.harvest.fetch import Fetcher, load_pages
     from olera_scrapy.harvest.outcome import printable
 
     extractor, expected, failed = inspection.extractor(part), expectations(expect, pages), 0
     for one in expected:
-        loaded = load_pages(one.pages, inspection.site.rule.start)
+        loaded = load_pages(one.pages, inspection.site.rule.start, Fetcher(extractor))
         found = list(
             differences(one.records, [record for page in loaded for record in extractor.extract(page)])
         )

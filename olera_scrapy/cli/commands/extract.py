@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from olera_scrapy.controls import escape_controls
-from olera_scrapy.errors import InputError, LimitError
+from olera_scrapy.errors import InputError, LimitError, UnreadableError
 
 
 def command(
@@ -26,12 +26,12 @@ def command(
         raise InputError(f"{rule} has no rule for detail pages. Teach one with `olera learn --detail`.")
     if not extractor.fields:
         raise InputError(f"No slot of {rule} has a name. See them, and name them, with `olera show`.")
-    fetcher = Fetcher()
+    fetcher = Fetcher(extractor)
     records = fallbacks = refused = 0
     for source in pages:
         try:
             found = extractor.run(fetcher.get(source) if is_url(source) else read_page(Path(source)))
-        except LimitError as error:
+        except (LimitError, UnreadableError) as error:
             print(f"Error: {error}", file=sys.stderr)
             refused += 1
             continue

@@ -70,7 +70,7 @@ def command(
     """Learn a rule file from pages, with one example record or none."""
     from olera_scrapy.discovery.learning import learn
     from olera_scrapy.domain.model import load_domain
-    from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.harvest.fetch import Fetcher, load_pages
     from olera_scrapy.harvest.rule_copies import overwrite
     from olera_scrapy.site import site_of
     from olera_scrapy.wrapper import Example, Extractor, Rule, Workbench, load_rule, parts_of, with_paths
@@ -87,7 +87,7 @@ def command(
     _check_explainable(
         explain or [], load_domain(domain), is_taught=bool(values or improve or enclose or first or last)
     )
-    loaded = load_pages(pages, url)
+    loaded = load_pages(pages, url, Fetcher(base, prefers_json=not (base or enclose or first or last)))
     block = _block(loaded[0], enclose, first, last)
     single = True if detail and single is None else single
     if block and not values:
@@ -114,13 +114,10 @@ def command(
     if improve and not records and new.results.fields:
         raise LearnError("The rule finds no record on these pages. Give one of theirs with --field.")
     rule = replace(new, domain=domain, start=start or new.start)
-    if old:
-        kept_start = old.start and (detail or not new.start or site_of(new.start) == site_of(old.start))
-        rule = replace(
-            rule, forms=old.forms, detail=old.detail, start=start or (old.start if kept_start else new.start)
-        )
-        if detail:
-            rule = replace(rule, results=old.results, detail=new.results, origin=old.origin)
+    if old and detail:
+        rule = replace(old, detail=new.results, domain=domain, start=start or old.start or new.start)
+    elif old:
+        rule = _in_place_of(old, rule, start)
     if copy := overwrite(output, rule):
         advice = "" if improve or (detail and old and not old.detail) else " To add to a rule, use --improve."
         typer.echo(f"The rule that this replaces is kept as {copy}.{advice}")
@@ -146,8 +143,23 @@ def _values(fields: list[str]) -> dict[str, list[str]]:
     return values
 
 
+def _in_place_of(old: Rule, new: Rule, start: str | None) -> Rule:
+    """The way in is kept, unless it leads to another site, or to HTML where the new rule reads data."""
+    from olera_scrapy.site import site_of
+    from olera_scrapy.wrapper import reads_data
+
+    sites = {site_of(it or "") for it in (old.start, old.way and old.way.url)}
+    is_same_kind = reads_data(new.results) == reads_data(old.results)
+    kept_start = old.start and (not new.start or (site_of(new.start) in sites and is_same_kind))
+    start = start or (old.start if kept_start else new.start)
+    way = old.way if is_same_kind and old.start in (None, start) else None
+    if old.way and not way:
+        typer.echo("The rule's [source] does not lead to such pages. The next crawl looks for a way in.")
+    return replace(old, results=new.results, domain=new.domain, origin=new.origin, start=start, way=way)
+
+
 def _replaced(output: Path) -> Rule | None:
-    """The rule that is being learned again: its start, form hints and detail rule are kept."""
+    """The rule that is being learned again: all but its results is kept."""
     from olera_scrapy.wrapper import load_rule
 
     try:
@@ -161,6 +173,10 @@ def _replaced(output: Path) -> Rule | None:
 def _block(page: Page, css: str | None, first: str | None, last: str | None) -> tuple[int, int] | None:
     from olera_scrapy.wrapper import block_by_css, block_by_text
 
+    if page.kind != "html" and (css, first, last) != (None, None, None):
+        raise InputError(
+            f"{page.kind.upper()} has no block to enclose. Give one record's values with --field."
+        )
     if first is None and last is None:
         return None if css is None else block_by_css(page, css)
     if css is not None:
@@ -211,14 +227,14 @@ def _explain(fields: list[str], rule: Rule, pages: list[Page], domain: Domain, s
     from olera_scrapy.wrapper import parts_of
     from olera_scrapy.wrapper.paths.path import path_text
 
-    signatures, groups = parts_of(rule.results)
+    (signatures, groups), is_html = parts_of(rule.results), pages[0].kind == "html"
     try:
         found = candidates(pages, domain, fields, single)
     except LearnError:
         found = {}
     for name in fields:
         sources = ["the visible text"] * (name in signatures.fields) + [
-            f"embedded data at {path_text(group.records + group.fields[name].paths[0])}"
+            f"{'embedded ' * is_html}data at {path_text(group.records)}/{group.fields[name]}"
             for group in groups
             if name in group.fields
         ]
@@ -231,4 +247,4 @@ def _explain(fields: list[str], rule: Rule, pages: list[Page], domain: Domain, s
                 if abs(weight) >= 0.1:
                     typer.echo(f"      {weight:+5.1f}  {feature}")
         if not found.get(name):
-            typer.echo("  Nothing in the visible text can be it.")
+            typer.echo(f"  Nothing in the {'visible text' if is_html else 'records'} can be it.")

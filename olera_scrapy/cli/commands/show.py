@@ -46,7 +46,7 @@ def command(
 
     A SLOT is a number from the spreadsheet as it is before these changes, or a field's name.
     """
-    from olera_scrapy.harvest.fetch import load_pages
+    from olera_scrapy.harvest.fetch import Fetcher, load_pages
     from olera_scrapy.harvest.rule_copies import overwrite
     from olera_scrapy.wrapper import Workbench, load_rule, parts_of, with_paths
 
@@ -55,7 +55,7 @@ def command(
     if extractor is None:
         raise InputError(f"{rule} has no rule for detail pages. Teach one with `olera learn --detail`.")
     signatures, paths = parts_of(extractor)
-    before = Workbench(load_pages(pages), signatures)
+    before = Workbench(load_pages(pages, fetcher=Fetcher(extractor)), signatures)
     bench = _edited(before, name or [], roll_up or [], drill or [], undo_drill or [])
     first = 1
     for sheet in bench.sheets:
@@ -136,7 +136,7 @@ def _print_paths(group: PathGroup, pages: Sequence[Page], count: int) -> None:
         table.add_column(f"record {number} (page {page})", ratio=1)
     for name, field in group.fields.items():
         cells = (" | ".join(as_list(record.get(name))) for _, record in found[:count])
-        table.add_row(_shown(path_text(field.paths[0])), _shown(name), *map(_shown, cells))
+        table.add_row(_shown(str(field)), _shown(name), *map(_shown, cells))
     Console(file=styled(sys.stdout)).print(table)
 
 

@@ -1,7 +1,6 @@
 """Rules for documents that are JSON or XML."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from olera_scrapy.discovery.data.belonging import belongs
 from olera_scrapy.discovery.data.judge import Judge
@@ -14,7 +13,7 @@ from olera_scrapy.discovery.survey import MOST_PAGES
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import LearnedExtractor, PathExtractor, Profile
+from olera_scrapy.wrapper import PathExtractor, Profile
 
 
 def is_data(pages: Sequence[Page]) -> bool:
@@ -29,24 +28,31 @@ def discover_data(
     queries: Sequence[str] = (),
     listed: Sequence[Record] = (),
     single: bool | None = None,
-) -> LearnedExtractor:
+) -> PathExtractor:
     """As `discover`. Raises UnreadableError for a broken document."""
     pages = pages[:MOST_PAGES]
     for standard in STANDARDS:
         if fixed := standard(pages, domain):
             return profiled(fixed, pages)
-    judge = Judge(domain, known, queries, listed)
+    best = best_place(pages, Judge(domain, known, queries, listed), True if listed else single, bool(listed))
+    sure = {name: Profile(0, round(it.confidence, 2)) for name, it in best.fields.items()}
+    return profiled(PathExtractor((best.group,), profiles=sure), pages)
+
+
+def best_place(
+    pages: Sequence[Page], judge: Judge, single: bool | None, is_listed: bool = False
+) -> NamedPlace:
+    """Of pages that a list has led to, it is known already that they are the domain's."""
     named = [
         found
-        for place in places(pages, single=True if listed else single)
+        for place in places(pages, single=single)
         if not place.is_aside and (found := name_fields(place, judge))
     ]
     named.sort(key=lambda it: -it.worth)
-    best = next((it for it in named if listed or belongs(it, judge, pages[0].url)), None)
+    best = next((it for it in named if is_listed or belongs(it, judge, pages[0].url)), None)
     if best is None:
-        raise _refusal(named, pages, domain)
-    sure = {name: Profile(0, round(it.confidence, 2)) for name, it in best.fields.items()}
-    return profiled(replace(PathExtractor((best.group,)), profiles=sure), pages)
+        raise _refusal(named, pages, judge.domain)
+    return best
 
 
 def _refusal(named: Sequence[NamedPlace], pages: Sequence[Page], domain: Domain) -> LearnError:

@@ -3,6 +3,7 @@
 They stand on a blank page, so that no feature of layout speaks for or against them, and keys take the place of labels.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from olera_scrapy.discovery.models import shipped, sort_of
 from olera_scrapy.discovery.naming import Named, RecordTable
 from olera_scrapy.discovery.regions import whole_page
 from olera_scrapy.discovery.sample import ColumnSample
+from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.discovery.survey import context_of
 from olera_scrapy.domain import Domain, Field, Record
 from olera_scrapy.domain.labels import Match
@@ -66,6 +68,17 @@ class Judge:
         left_out = (*_OF_LAYOUT, *(_OF_DOUBT if is_called else ()))
         features = {name: it for name, it in features.items() if not name.endswith(left_out)}
         return Named(column, self._context.models.fields[sort_of(field)].probability(features), features)
+
+    def stored_as(self, values: Sequence[str]) -> set[str]:
+        """The fields in which the store holds most of these texts."""
+        known, texts = (
+            self._context.known,
+            {it for it in values if shape_of(it) not in ("number", "date", "price")},
+        )
+        counts = (
+            Counter(name for text in texts for name in known.fields_of(text)) if len(known) else Counter()
+        )
+        return {name for name, count in counts.items() if count >= max(3, 0.6 * len(texts))}
 
     def _column(self, values: Sequence[Sequence[str]], meaning: Meaning, key: str) -> CellColumn:
         node = self._region.roots[0]

@@ -6,10 +6,10 @@ from math import log
 
 from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.data.judge import Judge
-from olera_scrapy.discovery.data.keys import key_words, listed
+from olera_scrapy.discovery.data.keys import Meaning, key_words, listed
 from olera_scrapy.discovery.data.leaves import Leaf, leaves
 from olera_scrapy.discovery.data.links import link_leaf, picture_leaf
-from olera_scrapy.discovery.data.places import Place
+from olera_scrapy.discovery.data.places import MOST_THINGS, Place
 from olera_scrapy.discovery.data.readings import as_shown, way_to
 from olera_scrapy.discovery.embedded.walk import Thing, where
 from olera_scrapy.discovery.naming import LEAST_CONFIDENCE, Named, weight_of
@@ -59,13 +59,14 @@ class NamedPlace:
     worth: float
     keys: frozenset[str]
     """The words of the records' own keys."""
+    claims: Sequence[Claim]
 
 
 def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
     """None if nothing here looks like the name of a record."""
     domain = judge.domain
     things = place.things[:: -(-len(place.things) // _SAMPLE) or 1]
-    found = leaves(place.things, judge.reader)
+    found = [_as_stored(it, things, judge) for it in leaves(place.things[:MOST_THINGS], judge.reader)]
     naming = domain.fields[domain.name_field]
     names = _claims(naming, [it for it in found if not it.in_list and not it.way.join], things, judge)
     if not (name := min(names, key=lambda it: it.order, default=None)):
@@ -90,7 +91,19 @@ def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
         len(things),
         worth + place.is_list + min(2, log(len(place.things))) - len(place.records) / 100,
         frozenset(word for leaf in found if len(leaf.path) <= len(name.leaf.path) for word in leaf.words),
+        sorted([*names, *claims], key=lambda it: it.order),
     )
+
+
+def _as_stored(leaf: Leaf, things: Sequence[Thing], judge: Judge) -> Leaf:
+    """Where one field's key has the stored values of another, the keys have been swapped."""
+    if leaf.meaning.sureness < 1:
+        return leaf
+    stored = judge.stored_as([value for thing in things for value in leaf.way.values(thing)])
+    is_swapped = (
+        len(stored) == 1 and leaf.meaning.field not in stored and stored <= judge.domain.fields.keys()
+    )
+    return replace(leaf, meaning=Meaning(stored.pop(), 1)) if is_swapped else leaf
 
 
 def grouped(place: Place, fields: dict[str, FieldPath]) -> PathGroup:

@@ -44,7 +44,7 @@ def places(pages: Sequence[Page], *, single: bool | None = None, most: int = MOS
     """The outer ones first, each with up to `most` of its things."""
     source = pages[0].kind
     roots = [Embedded(page)[source] for page in pages]
-    waiting = deque([((Step(source),), roots, False)])
+    waiting: deque[tuple[Path, list[Any], bool]] = deque([((Step(source),), roots, False)])
     for _ in range(_MOST_PLACES):
         if not waiting:
             return

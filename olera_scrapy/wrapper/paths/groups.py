@@ -7,7 +7,7 @@ from typing import Any
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import as_list, before_ellipsis, folded_words, has_ellipsis
-from olera_scrapy.wrapper.paths.path import Path, select
+from olera_scrapy.wrapper.paths.path import Path, path_text, select
 from olera_scrapy.wrapper.paths.readings import FIRST, READINGS, texts_of
 
 
@@ -19,6 +19,11 @@ class FieldPath:
     join: tuple[Path, ...] = ()
     """From what a path leads to, the ways to the parts of one value, such as a first and a last name."""
     between: str = " "
+
+    def __str__(self) -> str:
+        """Its first path."""
+        parts = " + ".join(map(path_text, self.join))
+        return "/".join(filter(None, (path_text(self.paths[0]), parts and f"({parts})")))
 
     def values(self, *things: Any) -> list[str]:
         for path in self.paths:

@@ -93,7 +93,7 @@ def select(path: Path, data: Any) -> list[Any]:
     return nodes
 
 
-def ends_empty(path: Path, data: Any) -> bool:
+def ends_empty(path: Path, data: Any, *, or_null: bool = False) -> bool:
     """Whether the path ends, at its last step or before, in a list, an object or an element that is empty."""
     nodes = [data]
     for step in path:
@@ -101,8 +101,8 @@ def ends_empty(path: Path, data: Any) -> bool:
         if step.key is ANY:
             nodes = [value for node in objects for value in node.values()]
         else:
-            nodes = [node.get(step.key) for node in objects]
-        if nodes and all(map(_is_empty, nodes)):
+            nodes = [node[step.key] for node in objects if step.key in node]
+        if nodes and all(_is_empty(node) or (or_null and node is None) for node in nodes):
             return True
     return False
 
