@@ -26,14 +26,14 @@ _START = 8000
 _JSON_GUARD = re.compile(r"\A(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
 _JSON_START = re.compile(rf"\ufeff?[{{\[]|{_JSON_GUARD.pattern}")
 _JSON_RECORDS = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\[]')
-_HTML_ROOTS = ("html", "head", "body", "div", "p", "ul", "ol", "pre", "span", "meta", "svg")
+_HTML_ROOTS = ("html", "head", "body", "div", "p", "ul", "ol", "pre", "span", "meta", "title", "svg")
 _HTML_DOCTYPE = re.compile("<!doctype html", re.IGNORECASE)
 _HTML_TAG = re.compile(
     r"<(?:div|p|span|a|br|li|t[dr]|d[dl]|h[1-6]|b|img|form|input|script|option|font)[\s/>]", re.IGNORECASE
 )
 _XHTML = re.compile(r"xmlns=.http://www\.w3\.org/1999/xhtml")
 _CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
-_ENTITY = re.compile(r"<!DOCTYPE[^>]*<!ENTITY")
+_ENTITY = re.compile(r"<!DOCTYPE[^>\[]*\[.*<!ENTITY", re.DOTALL)
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ROOT = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|<!.*?>|\]>|\s)*+<([\w:.-]+)([^>]*)", re.DOTALL)
 _HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")

@@ -46,7 +46,9 @@ def is_url(source: str) -> bool:
     return bool(re.match(r"https?://", source, re.IGNORECASE))
 
 
-def load_pages(sources: Iterable[str], url: str | None = None, fetcher: "Fetcher | None" = None) -> list[Page]:
+def load_pages(
+    sources: Iterable[str], url: str | None = None, fetcher: "Fetcher | None" = None
+) -> list[Page]:
     """Each source is a file or a URL. `url` is where the files were saved from."""
     fetcher = fetcher or Fetcher()
     return [fetcher.get(source) if is_url(source) else read_page(Path(source), url) for source in sources]
@@ -107,7 +109,11 @@ class Fetcher:
             raise InputError(f"{url!r} is no web address. Write it whole, such as https://books.example/.")
         try:
             page = self._follow(url, self._accept)
-            if self._prefers_json and may_answer_json(page) and (other := self._follow(url, _JSON)).kind == "json":
+            if (
+                self._prefers_json
+                and may_answer_json(page)
+                and (other := self._follow(url, _JSON)).kind == "json"
+            ):
                 page = other if other.status < 300 else page
         except _FAULTS as error:
             if is_untrusted(error):
