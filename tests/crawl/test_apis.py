@@ -184,6 +184,14 @@ def test_an_address_that_is_of_no_use_says_why(work, serve, answer, message):
     assert len(api.asked) <= 2
 
 
+def test_a_cursor_that_is_renamed_does_not_end_the_list(work, serve):
+    api = serve(Api(styles.page_token))
+    work.crawl(api.start)
+    api.style = lambda api, call: {"items": api.cut(0), "onward": "t10"}
+    assert "No way to a further page" in work.crawl(api.start)
+    assert results(work, api) == [("exhausted", 0)]
+
+
 def test_a_key_in_the_address_is_sent_and_kept_nowhere_else(work, serve):
     def locked(api, call):
         return next_link(api, call) if call.fields.get("api_key") == KEY else as_json({}, 403)

@@ -69,7 +69,9 @@ class Answer:
         if (said := complaint(self.page)) and not (is_list and any(items)):
             raise FetchError(f"{self.page.url} answers with an error: {said}")
         if not is_list and self.total != 0 and self.more is not False:
-            raise FetchError(f"{self.page.url} has no list at {self.records}.")
+            raise FetchError(
+                f"{self.page.url} has no list at {self.records}. If the API has changed, remove the rule."
+            )
         return items if is_list else []
 
     @cached_property

@@ -106,10 +106,8 @@ async def _with_related(
         else:
             for key, value in unread.items():
                 await related.add(key, value)
-            fuller, shown = (
-                (replace(endpoint, related=related.collections), page),
-                await related.filled_in(first),
-            )
+            shown = await related.filled_in(first)
+            fuller = replace(endpoint, related=related.collections), page
         if shown is not page and set((more := await _learned(context, shown)).fields) > set(results.fields):
             return *fuller, more
     related.collections = {}
@@ -119,16 +117,19 @@ async def _with_related(
 async def saved_approach(entrance: Entrance, way: Way, secrets: Secrets | None = None) -> Approach:
     """A list that had one page may have more by now, so its paging is looked for again."""
     endpoint, client = Endpoint.load(way), Client(entrance, secrets)
-    if endpoint.records and (endpoint.paging or endpoint.search):
-        return Approach(SearchedSource(client, endpoint), way)
+    saved = Approach(SearchedSource(client, endpoint), way)
+    if endpoint.records and endpoint.paging:
+        return saved
     try:
         answer = await client.ask(endpoint.request)
         found, results = await read_list(entrance, endpoint.request, answer)
         return await approach_to(client, replace(endpoint, records=found.records), answer, results, way.why)
-    except LearnError as error:
+    except (LearnError, FetchError) as error:
+        if endpoint.records and endpoint.search:
+            return saved
+        if isinstance(error, FetchError):
+            raise unreachable(error) from None
         raise Stop(Reason.NO_RECORDS, f"{error.cause} Correct or remove the rule's [source].") from None
-    except FetchError as error:
-        raise unreachable(error) from None
 
 
 def unreachable(error: FetchError) -> Stop:

@@ -13,6 +13,9 @@ from olera_scrapy.sources.api.answer import Answer
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.wrapper.rulefile.table import TomlTable
 
+USUAL_LIMIT = 100
+"""Few APIs allow larger pages."""
+_LARGE_PAGES = (120, 128, 150, 200, 250, 256, 300, 500, 1000, 2000, 2500, 5000, 10_000)
 _MOST = 10**6
 _USUAL_CAP = 1000
 
@@ -108,6 +111,10 @@ Paging = ByLink | ByCursor | ByOffset
 def may_be_cap(count: int) -> bool:
     """Search engines stop listing, and often counting, at such a number."""
     return count > 0 and count % _USUAL_CAP == 0
+
+
+def may_be_page_size(count: int) -> bool:
+    return count in _LARGE_PAGES or (count <= USUAL_LIMIT and (count % 5 == 0 or count % 4 == 0))
 
 
 def linked(request: ApiRequest, link: str) -> ApiRequest:

@@ -13,12 +13,18 @@ from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
 from olera_scrapy.sources.api.guesses import POSITIONS, pagings, places, size_places
 from olera_scrapy.sources.api.names import plain
-from olera_scrapy.sources.api.paging import ByLink, ByOffset, ByPage, Paging, linked
+from olera_scrapy.sources.api.paging import (
+    USUAL_LIMIT,
+    ByLink,
+    ByOffset,
+    ByPage,
+    Paging,
+    linked,
+    may_be_page_size,
+)
 from olera_scrapy.sources.api.request import ApiRequest
 
 MOST_TRIALS = 8
-_LARGEST_PAGE = 100
-_LARGE_PAGES = (120, 128, 150, 200, 250, 256, 300, 500, 1000, 2000, 2500, 5000, 10_000)
 _ALL = 1000
 _SIZES = (500, 100, 40)
 # A trial of a page size must promise to save so many requests.
@@ -127,13 +133,11 @@ class Picker:
             return ByLink()
         promises_more, fills_a_page = self._promises_more(), self._fills_a_page()
         says_whole = first.has_no_next or _is_file(first.page)
-        says_whole |= not fills_a_page and (
-            first.total == held or first.counts_itself or held > _LARGEST_PAGE
-        )
+        says_whole |= not fills_a_page and (first.total == held or first.counts_itself or held > USUAL_LIMIT)
         self.is_whole = not promises_more and (says_whole or not fills_a_page or first.total == held)
         if self.is_whole and says_whole and not self._has_words(self._asked):
             return None
-        trials = MOST_TRIALS if promises_more or (fills_a_page and held <= _LARGEST_PAGE) else 2
+        trials = MOST_TRIALS if promises_more or (fills_a_page and held <= USUAL_LIMIT) else 2
         for candidate in islice(dict.fromkeys(pagings(self._asked, first, self._endpoint.search)), trials):
             if paging := await self._test(candidate, promises_more):
                 return paging
@@ -152,8 +156,7 @@ class Picker:
         held, parameters = len(self._first.items), self._asked.parameters()
         sizes = [parameters[place] for place in places(self._asked, names.SIZE)]
         sizes += [fact.value for fact in self._first.named(set(names.SIZE) - {*names.COUNTS_TOO, "size"})]
-        is_usual = held in _LARGE_PAGES or (held <= _LARGEST_PAGE and (held % 5 == 0 or held % 4 == 0))
-        return is_usual or held in map(as_number, sizes)
+        return may_be_page_size(held) or held in map(as_number, sizes)
 
     async def _test(self, paging: Paging, promises_more: bool) -> Paging | None:
         """The paging as it has proved to work."""
@@ -206,9 +209,9 @@ class Picker:
         if second in self._pages and not ((answer := await self._try(second)) and len(answer.items) >= held):
             return paging
         total = first.total or (first.pages or 0) * held or None
-        is_large = bool(total and total >= 20 * _LARGEST_PAGE) or held >= _LARGEST_PAGE
+        is_large = bool(total and total >= 20 * USUAL_LIMIT) or held >= USUAL_LIMIT
         is_large |= self._endpoint.search is not None
-        sizes = [size for size in _SIZES if size >= 2 * held and (is_large or size <= _LARGEST_PAGE)]
+        sizes = [size for size in _SIZES if size >= 2 * held and (is_large or size <= USUAL_LIMIT)]
         trials = min((total // held - 1) // _SAVING, 3) if total else 2
         for place in size_places(self._asked, first, second, self._endpoint.search):
             for size in sizes:
@@ -230,7 +233,7 @@ class Picker:
     async def _ask_for_all(self) -> None:
         """A list with no way to a further page may yet take a size."""
         for place in size_places(self._asked, self._first, self._asked, self._endpoint.search)[:1]:
-            for size in (_ALL, _LARGEST_PAGE):
+            for size in (_ALL, USUAL_LIMIT):
                 held, request = len(self._first.items), self._asked.with_values({place: size})
                 if size > held and (answer := await self._try(request)):
                     if len(answer.items) > held:

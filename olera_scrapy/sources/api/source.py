@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from hashlib import blake2b
 from urllib.parse import urlsplit
 
@@ -17,13 +16,13 @@ from olera_scrapy.sources.api.answer import Answer, complaint
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
 from olera_scrapy.sources.api.guesses import places
-from olera_scrapy.sources.api.paging import ByOffset, may_be_cap
+from olera_scrapy.sources.api.paging import ByOffset, may_be_cap, may_be_page_size
 from olera_scrapy.sources.api.related import Related
 from olera_scrapy.sources.api.request import SECRET, ApiRequest
 from olera_scrapy.sources.chain import ChainSource
 from olera_scrapy.store.ledger import Entry, Result
 
-BAD_REQUEST = (400, 404, 414, 416, 422)
+_BAD_REQUEST = (400, 404, 414, 416, 422)
 _EMPTY_IN_A_ROW = 3
 _NEARLY_ALL = 0.98
 
@@ -78,7 +77,7 @@ class ListSource(ChainSource):
         request = paging.request(first, step) if paging and step else first
         self._is_numbered |= bool(places(request, (*names.PAGE, *names.OFFSET)))
         page = await self._client.ask(request)
-        if page.status in BAD_REQUEST:
+        if page.status in _BAD_REQUEST:
             if last_page:
                 return Visit(page, more=False, holds=0)
             if (is_search and not step) or self._ends_the_query(page, is_first=not step):
@@ -94,6 +93,9 @@ class ListSource(ChainSource):
             further = None
         text = further and further.step + (f"\n{_digest(answer)}" if further.confirms_end else "")
         more = bool(further or (paging and answer.more))
+        if paging and not (more or step or is_search or answer.has_no_next) and answer.total is None:
+            # It had further pages when it was found. The way to them may have another name by now.
+            self._may_lack_pages = bool(answer.items) and may_be_page_size(len(answer.items))
         total = answer.total if answer.items or not step else None
         self._first_entries = self._first_entries or _by_link(answer)
         page = await self._related.filled_in(answer)
@@ -152,7 +154,7 @@ class ListSource(ChainSource):
     def _has_ended(self) -> bool:
         return all(progress.ended or progress.repeats for progress in self._lists.values())
 
-    def doubt(self) -> str | None:
+    def _doubt(self) -> str | None:
         """Why a list that was read to its end may still not be the whole stock."""
         if self._endpoint.partial:
             return "The list may be only a part of the catalogue"
@@ -176,14 +178,10 @@ class ListSource(ChainSource):
         return self._doubted(proof)
 
     def _doubted(self, proof: Proof) -> Proof:
-        if doubt := self.doubt():
-            self.context.note(f"{doubt}, so nothing is marked gone.")
-            return (
-                replace(proof, reason=Reason.EXHAUSTED, absent=())
-                if proof.reason == Reason.COMPLETE
-                else proof
-            )
-        return proof
+        if not (doubt := self._doubt()):
+            return proof
+        self.context.note(f"{doubt}, so nothing is marked gone.")
+        return Proof(Reason.EXHAUSTED)
 
 
 def _by_link(answer: Answer) -> dict[str, object]:
