@@ -1,12 +1,9 @@
 """A list that does not show everything, and whose search the planner therefore drives."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
-from olera_scrapy.domain import Record
-from olera_scrapy.forms import Dimension
 from olera_scrapy.harvest.channel import FetchError, Refused
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
@@ -16,10 +13,9 @@ from olera_scrapy.sources.api.guesses import beside
 from olera_scrapy.sources.api.names import USUAL_SEARCHES
 from olera_scrapy.sources.api.related import Related
 from olera_scrapy.sources.api.source import Declined, ListSource
-from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
-from olera_scrapy.store.ledger import DONE, Change, Entry, Result
+from olera_scrapy.sources.worded import WordedChain
+from olera_scrapy.store.ledger import Entry
 
-_BOX = "search"
 _NO_WORD = "qzxvkjwyfp"
 
 
@@ -27,44 +23,29 @@ class _NoSearch(Refused):
     pass
 
 
-class SearchedSource(ListSource):
+class SearchedSource(WordedChain, ListSource):
     """The list comes first. Words follow if it has a known search, or once it has run into a cap."""
 
     def __init__(
         self, client: Client, endpoint: Endpoint, *, is_whole: bool = False, related: Related | None = None
     ) -> None:
         super().__init__(client, endpoint, is_whole=is_whole, related=related)
-        self._planner = new_planner(self.context)
-        self._informant = Informant(self._planner, self.context)
-        widest = max(self.context.domain.concepts.values(), key=lambda one: len(one.fields), default=None)
-        self._planner.add_form(self.name, [Dimension(_BOX, widest.name if widest else None)])
+        concepts = self.context.domain.concepts.values()
+        self.plan_words(max(concepts, key=lambda one: len(one.fields), default=None))
         self._search, self._lock = endpoint.search, asyncio.Lock()
-        self._has_no_search = self._has_searched = False
-        self._with_hits: Entry | None = None
+        self._has_no_search = False
 
-    def owns(self, entry: Entry) -> bool:
-        return entry.form == self.name
-
-    def choose(self, busy: Sequence[Entry]) -> Entry | None:
-        if entry := super().choose(busy):
-            self._planner.claim(step_of(entry))
-            return entry
-        if self._has_no_search or not self.is_read or not (self._endpoint.search or self.seems_capped):
-            return None
-        if busy and not self._search:
-            return None
-        if self._informant.begin():
-            suggest_stored_values(self._planner, self.context)
-        if not (step := self._planner.choose()) and self._informant.begin():
-            step = self._planner.choose()
-        return entry_of(step) if step and step.query.values else None
+    def wants_words(self, busy: Sequence[Entry]) -> bool:
+        """One at a time, while the search has yet to be found."""
+        is_due = self.is_read and bool(self._endpoint.search or self.seems_capped)
+        return is_due and not self._has_no_search and bool(self._search or not busy)
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         if entry.url:
             return await super().visit(entry, following, count)
         if entry.number != 1 and not following:
             raise FetchError("The way to this page is not known.")
-        request = self._endpoint.request.with_values({await self._search_place(): dict(entry.query)[_BOX]})
+        request = self._endpoint.request.with_values({await self._search_place(): self.word_of(entry)})
         return await self._page(request, following, is_search=True)
 
     async def _search_place(self) -> str:
@@ -95,44 +76,12 @@ class SearchedSource(ListSource):
             self.context.note(f"The list is not searched for more: {refusal}")
         return is_closed
 
-    def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
-        self._informant.tell(records)
-        if not self.owns(entry):
-            return
-        if entry.url:
-            super().observe(entry, result, records)
-        elif result.listings:
-            self._has_searched = True
-            self._with_hits = replace(entry, number=1)
-        self._planner.observe(
-            step_of(entry),
-            result.listings,
-            total=result.total,
-            more=result.more,
-            outcome=result.outcome,
-            former=result.former,
-        )
-
-    def follow(self, change: Change) -> None:
-        self._informant.follow(change)
-        if change.entry.url:
-            super().follow(change)
-        elif change.state == DONE:
-            self.observe(change.entry, change.result)
-
-    def known_queries(self) -> Iterator[Entry]:
-        yield from filter(None, [self._with_hits])
-        yield from super().known_queries()
-
-    def coverage(self) -> float | None:
-        return self._planner.coverage() if self._has_searched else super().coverage()
-
     def proof(self) -> Proof:
-        if not self._has_searched:
+        if not self._with_hits:
             return super().proof()
         reason, unlisted = self._planner.stop_reason, self._planner.unlisted
         if reason == "whole stock" and not unlisted:
             return self._doubted(Proof(Reason.COMPLETE, [listing.key for listing in unseen(self.context)]))
         if unlisted:
             self.context.note(f"The site counts {unlisted:,} more than could be read on its pages.")
-        return Proof(Reason.SATURATED if reason in ("whole stock", "saturated") else Reason.NO_MORE_QUERIES)
+        return Proof(self.why_words_ended)

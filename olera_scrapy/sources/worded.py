@@ -1,0 +1,84 @@
+"""A chain of pages that may not list everything, and is followed by the words that the planner picks."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+
+from olera_scrapy.domain import Record
+from olera_scrapy.domain.model import Concept
+from olera_scrapy.forms import Dimension
+from olera_scrapy.harvest.outcome import Reason
+from olera_scrapy.sources.chain import ChainSource
+from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
+from olera_scrapy.store.ledger import DONE, Change, Entry, Result
+
+_BOX = "word"
+
+
+class WordedChain(ChainSource):
+    """To the planner, the list is the blank query. The entry of a word has no URL."""
+
+    def plan_words(self, concept: Concept | None) -> None:
+        """To be called by the constructor, with what the words search."""
+        self._planner = new_planner(self.context)
+        self._informant = Informant(self._planner, self.context)
+        self._planner.add_form(self._name, [Dimension(_BOX, concept.name if concept else None)])
+        self._with_hits: Entry | None = None
+        """The first page of the latest word that had any."""
+
+    @abstractmethod
+    def wants_words(self, busy: Sequence[Entry]) -> bool: ...
+
+    @staticmethod
+    def word_of(entry: Entry) -> str:
+        return dict(entry.query)[_BOX]
+
+    def owns(self, entry: Entry) -> bool:
+        return entry.form == self._name
+
+    def choose(self, busy: Sequence[Entry]) -> Entry | None:
+        if entry := super().choose(busy):
+            self._planner.claim(step_of(entry))
+            return entry
+        if not self.wants_words(busy):
+            return None
+        if self._informant.begin():
+            suggest_stored_values(self._planner, self.context)
+        if not (step := self._planner.choose()) and self._informant.begin():
+            step = self._planner.choose()
+        return entry_of(step) if step and step.query.values else None
+
+    def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
+        self._informant.tell(records)
+        if not self.owns(entry):
+            return
+        if entry.url:
+            super().observe(entry, result, records)
+        elif result.listings and entry.number == 1:
+            self._with_hits = entry
+        self._planner.observe(
+            step_of(entry),
+            result.listings,
+            total=result.total,
+            more=result.more,
+            outcome=result.outcome,
+            former=result.former,
+        )
+
+    def follow(self, change: Change) -> None:
+        self._informant.follow(change)
+        if change.entry.url:
+            super().follow(change)
+        elif change.state == DONE:
+            self.observe(change.entry, change.result)
+
+    def known_queries(self) -> Iterator[Entry]:
+        yield from filter(None, [self._with_hits])
+        yield from super().known_queries()
+
+    def coverage(self) -> float | None:
+        return self._planner.coverage() if self._with_hits else super().coverage()
+
+    @property
+    def why_words_ended(self) -> Reason:
+        is_dry = self._planner.stop_reason in ("whole stock", "saturated")
+        return Reason.SATURATED if is_dry else Reason.NO_MORE_QUERIES
