@@ -33,6 +33,7 @@ from olera_scrapy.harvest.outcome import Outcome, Stop
 from olera_scrapy.standards.credentials import CERTIFICATE_ADVICE, is_untrusted
 from olera_scrapy.standards.redirects import SHOWN_FROM, refresh_target
 from olera_scrapy.standards.retries import NO_ANSWER
+from olera_scrapy.standards.robots import robots_url
 
 
 class ScrapyChannel:
@@ -109,6 +110,9 @@ class ScrapyChannel:
         reasons = [*response.meta.get("redirect_reasons", ()), "meta refresh"]
         request.meta.update(redirect_urls=route, redirect_times=len(route), redirect_reasons=reasons)
         return request
+
+    def sitemaps(self, url: str) -> tuple[str, ...]:
+        return self._runtime.sitemaps.get(robots_url(url), ())
 
     def check_depth(self, url: str, depth: int) -> None:
         self._requests.make(url, None, depth, {})

@@ -85,6 +85,7 @@ class RobotsMiddleware(DownloaderComponent):
                 if known.is_stale:
                     known = (await self._read(address, use_cache=False)).after(known)
                 self._known[address] = known
+                self._runtime.sitemaps[address] = known.sitemaps
                 if known.rules:
                     await self.crawler.signals.send_catch_log_async(
                         signals.robots_parsed, robotparser=known.rules, request=request

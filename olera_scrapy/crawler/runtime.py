@@ -40,6 +40,8 @@ class Runtime:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
         self.sites: dict[str, HarvestedSite] = {}
+        self.sitemaps: dict[str, tuple[str, ...]] = {}
+        """Those that each robots.txt names, by its address."""
         self.requests = 0
         self.started = time.time()
         self.error: OleraError | None = None

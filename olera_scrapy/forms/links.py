@@ -39,6 +39,11 @@ def is_harmful_link(url: str, text: str = "") -> bool:
     return False
 
 
+def is_page_address(url: str) -> bool:
+    """False for a picture, a download or a feed."""
+    return not _NO_PAGE.search(urlsplit(url).path[-8:])
+
+
 def form_links(page: Page, domain: Domain | None = None) -> list[tuple[str, float]]:
     """The page's links and frames, likeliest to lead to a search form first, with scores from 0 to 1."""
     nouns = {label_words(noun) for noun in (domain or load_domain()).nouns}
@@ -54,7 +59,7 @@ def form_links(page: Page, domain: Domain | None = None) -> list[tuple[str, floa
         )
         if is_harmful_link(url, text) or element.get("data-method", "get").lower() != "get":
             harmful.add(url)
-        elif not _NO_PAGE.search(urlsplit(url).path[-8:]):
+        elif is_page_address(url):
             scores[url] = max(scores.get(url, 0), _score(element, url, text, nouns))
     return sorted((item for item in scores.items() if item[0] not in harmful), key=lambda item: -item[1])
 

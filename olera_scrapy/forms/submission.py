@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -205,3 +206,17 @@ def _multipart(entries: list[_Entry], charset: str) -> tuple[bytes, str]:
             f'--{boundary}\r\nContent-Disposition: form-data; name="{escaped}"{file}\r\n\r\n{value}\r\n'
         )
     return _encode(f"{''.join(parts)}--{boundary}--\r\n", charset), f"{MULTIPART}; boundary={boundary}"
+
+
+def dump_request(request: Submission) -> str:
+    return json.dumps(
+        [request.method, request.url, request.fields, request.body.decode("latin-1"), request.content_type]
+    )
+
+
+def load_request(text: str) -> Submission:
+    method, url, fields, body, content_type = json.loads(text)
+    pairs = tuple((name, value) for name, value in fields)
+    return Submission(
+        method=method, url=url, fields=pairs, body=body.encode("latin-1"), content_type=content_type
+    )

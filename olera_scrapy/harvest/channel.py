@@ -32,7 +32,7 @@ class Refused(FetchError):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
-        """`robots`, `offsite` or `limit`."""
+        """`robots`, `offsite`, `limit` or `unreadable`."""
 
 
 @dataclass
@@ -98,6 +98,9 @@ class Channel(Protocol):
 
         What is no document is a script's request. Only that may go to an allowed host, and it is not refreshed.
         """
+
+    def sitemaps(self, url: str) -> tuple[str, ...]:
+        """Those that robots.txt names, once it has been read for a page like this."""
 
     def check_depth(self, url: str, depth: int) -> None:
         """Raises Refused if a page of this depth may not be had, even through a browser."""

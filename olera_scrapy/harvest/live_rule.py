@@ -63,7 +63,13 @@ class LiveRule:
         return found
 
     async def fit(
-        self, page: Page, more: AsyncIterator[Page], *, cut_off: bool = False, past_end: bool = False
+        self,
+        page: Page,
+        more: AsyncIterator[Page],
+        *,
+        cut_off: bool = False,
+        past_end: bool = False,
+        own_page: bool = False,
     ) -> None:
         """Make sure that the rule fits a result page. `more` fetches other result pages of the site.
 
@@ -71,15 +77,18 @@ class LiveRule:
         """
         if not self.current or page in self._accepted:
             return
+        if own_page and not self.current.results.single:
+            self._accepted[page] = await self._own_record(page)
+            return
         extractor, records = self._unchecked(page)
-        if not records and not cut_off and (sole := await self._sole_hit(page)):
+        if not records and not cut_off and not own_page and (sole := await self._sole_hit(page)):
             self._accepted[page] = sole
             return
-        health = await self._checkers[False].health(extractor, page, records, past_end=past_end)
+        health = await self._checkers[own_page].health(extractor, page, records, past_end=past_end)
         if health.status == "drift" and not cut_off:
             await self._mender.mend(extractor, page, health, more, detail=False)
             extractor, records = self._unchecked(page)
-            health = await self._checkers[False].health(extractor, page, records)
+            health = await self._checkers[own_page].health(extractor, page, records)
         self._accept(page, extractor, records, health)
         if health.status == "ok" and not cut_off:
             self._mender.has_read(page, detail=False)
@@ -99,9 +108,11 @@ class LiveRule:
 
     async def _sole_hit(self, page: Page) -> list[Record]:
         """Many sites go straight to the detail page when a search has one hit."""
+        return await self._own_record(page) if getattr(page, "redirected", False) else []
+
+    async def _own_record(self, page: Page) -> list[Record]:
         assert self.current
-        detail = self.current.detail or self._own_pages
-        if not (detail and getattr(page, "redirected", False)):
+        if not (detail := self.current.detail or self._own_pages):
             return []
         records = detail.extract(page)
         if len(records) != 1 or self._context.domain.name_field not in records[0]:

@@ -85,7 +85,8 @@ class Mender:
         assert self._keeper.site
         domain, stored = self._context.domain, await self._stored()
         drifted, readable, original = evidence.drifted, evidence.readable, self._keeper.site.rule
-        if not detail and old.single and self._rule.origin == "learned":
+        is_browsed = self._context.outcome.way and self._context.outcome.way.kind == "browse"
+        if not detail and old.single and self._rule.origin == "learned" and not is_browsed:
             one_hits = readable or list(self._witnesses[False].read)
             results = await in_background(lambda: widened(old, drifted, one_hits, domain, stored))
             # Where a single hit is shown on its own page, the rule so far is one for those pages.

@@ -92,7 +92,9 @@ class ResultProcessor:
         if self._rule and readable:
             others = self.controls.pages(entry, visit)
             more = (other async for other in others if self._state(entry, other) == "whole")
-            await self._rule.fit(page, more, cut_off=visit.is_cut_off, past_end=past_end)
+            await self._rule.fit(
+                page, more, cut_off=visit.is_cut_off, past_end=past_end, own_page=visit.is_own_page
+            )
         if visit.is_cut_off:
             await self._keep_all_but_the_last(entry, page, readable)
             raise FetchError(f"{page.url} was cut off.")
@@ -134,7 +136,8 @@ class ResultProcessor:
             return [], []
         assert self.details
         self.details.keep_sole_hit(records, page)
-        await self.details.learn(page)
+        if entry.number:
+            await self.details.learn(page)
         return [self._delivery(entry, page, self._rule.extract)], []
 
     def _delivery(self, entry: Entry, page: Reply, extract: Callable[[Page], list[Record]]) -> Delivery:

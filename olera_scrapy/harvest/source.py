@@ -36,6 +36,8 @@ class Visit:
     """
     total: int | None = None
     """What such a page gives as the size of its list."""
+    is_own_page: bool = False
+    """It is one record's own page, whatever others it shows at its side."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Protocol, Self
 
 from protego import Protego
 
-from olera_scrapy.page import Page
+from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import origin_of, same_site
 from olera_scrapy.standards.redirects import MAX_REDIRECTS, redirect_target
 
@@ -22,6 +22,7 @@ _AGENT_LINE = re.compile(r"\s*user[- ]?agent(?:\s*:\s*|\s+)(\*(?![^\s#])|[\w-]*)
 # With the misspellings that Protego forgives.
 _RULE_LINE = re.compile(r"\s*(?:allow|di[as]+l+[ao]w)\b", re.IGNORECASE)
 _DELAY_LINE = re.compile(r"\s*crawl[- ]delay\b", re.IGNORECASE)
+_SITEMAP_LINE = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*site-?map[ \t]*:[ \t]*([^\s#]+)")
 _PRODUCT = re.compile(r"(?<!\S)([\w-]+)(?=/|\s|$)")
 _COMPATIBLE = re.compile(r"compatible; *([\w-]+)(?=[/;) ])")
 
@@ -96,6 +97,7 @@ class Robots:
     problem: str = ""
     """Why there are no rules, as a sentence. Everything is forbidden then."""
     expires: float = field(default_factory=lambda: time.time() + LIFETIME)
+    sitemaps: tuple[str, ...] = ()
 
     @classmethod
     def unreadable(cls, url: str, why: str) -> Self:
@@ -129,7 +131,9 @@ def read_answer(url: str, answer: Page, hops: int, parse: Callable[[bytes], Pars
             return Robots.unreadable(url, f"redirects more than {MAX_REDIRECTS} times")
         return target
     if 200 <= answer.status < 300:
-        return Robots(parse(_whole_lines(answer.body)))
+        body = _whole_lines(answer.body)
+        named = (join_url(url, one.decode("utf-8", "replace")) for one in _SITEMAP_LINE.findall(body))
+        return Robots(parse(body), sitemaps=tuple(filter(None, named)))
     if 400 <= answer.status < 500 and answer.status != 429:
         return Robots(parse(b""))
     return Robots.unreadable(url, f"answers with status {answer.status}")

@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, select, update
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.jobs import Job, is_alive
 
-WAITING, LEASED, DONE, FAILED = "waiting", "leased", "done", "failed"
+WAITING, LEASED, DONE, FAILED, SKIPPED = "waiting", "leased", "done", "failed", "skipped"
 # A page gets two goes a run, so one that has failed this often has failed in two runs: the pass ends without it.
 HOPELESS = 3
 
@@ -112,6 +112,53 @@ class Ledger:
         if rows:
             with self._database.write() as connection:
                 connection.execute(self._add, rows)
+
+    def queue(self, wanted: Mapping[Entry, int | None], *, announce: bool = False) -> list[Entry]:
+        """Add pages for a source to fetch, each with a number that it has as its `total` while it waits.
+
+        Returns those that were not in the ledger. Only with `announce` are they among the `changes`.
+        """
+        if not wanted:
+            return []
+        with self._database.write() as connection:
+            return self._queue(connection, wanted, announce)
+
+    def _queue(
+        self, connection: Connection, wanted: Mapping[Entry, int | None], announce: bool
+    ) -> list[Entry]:
+        rows = [self._row(entry, WAITING, -1) | {"total": total} for entry, total in wanted.items()]
+        if announce:
+            ticks = self._tick.values(sequence=sites.c.sequence + len(rows))
+            for sequence, row in enumerate(rows, connection.execute(ticks).scalar_one() - len(rows) + 1):
+                row["sequence"] = sequence
+        added = set(connection.scalars(self._add.returning(pages.c.key), rows))
+        return [entry for entry, row in zip(wanted, rows, strict=True) if row["key"] in added]
+
+    def queue_from(self, origin: Entry, wanted: Mapping[Entry, int | None]) -> int:
+        """As `queue`. Returns how many pages `origin` has added by now, also in a run that was killed."""
+        with self._database.write() as connection:
+            added = len(self._queue(connection, wanted, False)) if wanted else 0
+            # Until the page is done, its row has no other use for this column.
+            tally = self._change.where(pages.c.state != DONE).values(requests=pages.c.requests + added)
+            return connection.scalar(tally.returning(pages.c.requests), {"page": origin.key}) or 0
+
+    def waiting(self, form: str, limit: int) -> list[Entry]:
+        found = select(pages).filter_by(site=self._site, state=WAITING, form=form).limit(limit)
+        with self._database.read() as connection:
+            return [_change(row).entry for row in connection.execute(found)]
+
+    def rows(self, entries: Iterable[Entry]) -> dict[Entry, Change]:
+        """Those of a few hundred pages that are in the ledger."""
+        keys = [entry.key for entry in entries]
+        found = select(pages).where(pages.c.site == self._site, pages.c.key.in_(keys))
+        with self._database.read() as connection:
+            return {change.entry: change for change in map(_change, connection.execute(found))}
+
+    def skip(self, entries: Iterable[Entry]) -> None:
+        """Waiting pages that need not be fetched in this pass."""
+        if keys := [{"page": entry.key} for entry in entries]:
+            with self._database.write() as connection:
+                connection.execute(self._change.where(pages.c.state == WAITING).values(state=SKIPPED), keys)
 
     def open_details(self, state: str, limit: int | None = None) -> list[Change]:
         found = select(pages).filter_by(site=self._site, state=state, form=None).limit(limit)

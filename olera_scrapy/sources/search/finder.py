@@ -23,6 +23,8 @@ from olera_scrapy.sources.search.session import Session
 from olera_scrapy.standards.credentials import challenges
 
 Links = Callable[[Page], Iterable[tuple[str, float]]]
+Wanted = Callable[[str, float], bool]
+"""Whether a link with this promise is to be followed now."""
 
 MAX_DEPTH = 4
 # Once a form is found, only a few links that promise a better one ("Advanced search") are worth a request.
@@ -32,6 +34,8 @@ FURTHER_PAGES = 3
 VARIANTS_OF_A_PATH = 4
 CERTAIN = 100.0
 PAGES_RUN = 8
+# What redirects and the look for other ways in may add to OLERA_FORM_PAGES.
+OTHER_REQUESTS = 16
 
 
 class Finder:
@@ -45,32 +49,54 @@ class Finder:
         self._saw_login = False
         self._promise: dict[str, float] = {}
         self._no_browser = ""
+        self._entrance: Entrance | None = None
+        self._pages_left, self._further = self._context.options.form_pages - 1, 0
         self.pages: dict[Page, int] = {}
         """The pages that were read, each with its depth."""
         self.found: dict[str, FoundForm] = {}
         """The search forms by key: one that recurs on many pages is one form."""
 
-    async def explore(self, entrance: Entrance, known_pages: Iterable[str]) -> None:
-        """`known_pages` had forms last time. If they still do, the walk is not repeated."""
-        context = self._context
+    async def explore(
+        self,
+        entrance: Entrance,
+        known_pages: Iterable[str],
+        most: int | None = None,
+        is_wanted: Wanted | None = None,
+    ) -> None:
+        """`known_pages` had forms last time. If they still do, the walk is not repeated.
+
+        It puts off the links that are not wanted and all after the `most` pages, for another call to go on with.
+        """
+        if self._entrance is None:
+            await self._begin(entrance, list(known_pages))
+        put_off, left = [], self._pages_left if most is None else most
+        while self._queue and self._pages_left > 0 and not self._is_overdrawn():
+            score, _, depth, url = self._queue[0]
+            is_free = -score < CERTAIN and (self._login.sessions or not self._login.wanted)
+            if is_free and (left <= 0 or (self.found and (-score < PROMISING or not self._further))):
+                break
+            link = heapq.heappop(self._queue)
+            if is_free and is_wanted and not is_wanted(url, -score):
+                put_off.append(link)
+                continue
+            self._further -= bool(is_free and self.found)
+            self._pages_left, left = self._pages_left - 1, left - 1
+            await self._visit(url, depth)
+        for link in put_off:
+            heapq.heappush(self._queue, link)
+
+    async def _begin(self, entrance: Entrance, known: list[str]) -> None:
+        context, self._entrance = self._context, entrance
         start = self._checked(await entrance.start())
         hinted = [join_url(context.start, hint.page) or "" for hint in self._read.hints if hint.page]
-        known = list(known_pages)
         self._queued.update((context.start, start.url))
         for url in (*hinted, *known):
             self._push(url, CERTAIN, 0)
+        self._further = 0 if known else FURTHER_PAGES
         await self.examine(start)
-        further = 0 if known else FURTHER_PAGES
-        for _ in range(context.options.form_pages - 1):
-            if not self._queue:
-                break
-            score, _, depth, url = heapq.heappop(self._queue)
-            satisfied = self.found and (self._login.sessions or not self._login.wanted)
-            if satisfied and -score < CERTAIN:
-                if -score < PROMISING or not further:
-                    break
-                further -= 1
-            await self._visit(url, depth)
+
+    def _is_overdrawn(self) -> bool:
+        return self._context.outcome.counts["requests"] >= self._context.options.form_pages + OTHER_REQUESTS
 
     async def run_scripts(self) -> None:
         """Look again in a browser: at forms that need one and, while there is no form, at pages with scripts."""
@@ -148,7 +174,8 @@ class Finder:
             return
         self._paths.append(path)
         try:
-            await self.examine(await self._context.channel.fetch(url, depth=depth), depth)
+            fetch = self._entrance.look if self._entrance else self._context.channel.fetch
+            await self.examine(await fetch(url, depth=depth), depth)
         except Refused as refusal:
             # It was counted where it was refused.
             if refusal.kind == "limit":
@@ -176,6 +203,9 @@ class Finder:
                 answer = await self._login.sign_in(page, login)
                 # A member may be offered other forms than a guest.
                 self.found.clear()
+                if self._entrance:
+                    self._entrance.seen.clear()
+                    self._entrance.seen.update({answer.url: answer} if answer.redirected else {})
                 self._queued.discard(context.start)
                 if answer.url != context.start:
                     self._push(context.start, CERTAIN + 1, 0)

@@ -1,6 +1,5 @@
 """Getting any page of any query from one form, whatever state the site keeps between requests."""
 
-import json
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from urllib.parse import unquote_plus, urlsplit
 
@@ -13,6 +12,7 @@ from olera_scrapy.forms import (
     page_outcome,
     shown_total,
 )
+from olera_scrapy.forms.submission import dump_request, load_request
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.source import Count, Visit
 from olera_scrapy.html.text import visible_texts
@@ -45,7 +45,7 @@ class Searcher:
         guard: AbstractAsyncContextManager[None] = self._session.lock if self.serial else nullcontext()
         async with guard:
             signed_in = self._login.sessions
-            request = _load(following) if following else None
+            request = load_request(following) if following else None
             page = await self._reach(step, request, count)
             if self._has_lost_its_place(step, page, count) or self._has_expired(step, page, count):
                 page = await self._start_over(step, request, page, signed_in, count)
@@ -61,7 +61,7 @@ class Searcher:
                 if self._context.channel.leave_cache():
                     self._session.last = None
         self._remember(step, page, has_more=after is not None and not self._stateless)
-        return Visit(page, after is not None, _dump(after) if after else None)
+        return Visit(page, after is not None, dump_request(after) if after else None)
 
     def _remember(self, step: Step, page: Reply, *, has_more: bool) -> None:
         session = self._session
@@ -243,17 +243,3 @@ def _carries(request: Submission, typed: list[str]) -> bool:
     # A digit or a single letter could be there by chance.
     telling = any(len(value) > 1 and not value.isdigit() for value in typed)
     return telling and all(value.lower() in sent for value in typed)
-
-
-def _dump(request: Submission) -> str:
-    return json.dumps(
-        [request.method, request.url, request.fields, request.body.decode("latin-1"), request.content_type]
-    )
-
-
-def _load(text: str) -> Submission:
-    method, url, fields, body, content_type = json.loads(text)
-    pairs = tuple((name, value) for name, value in fields)
-    return Submission(
-        method=method, url=url, fields=pairs, body=body.encode("latin-1"), content_type=content_type
-    )

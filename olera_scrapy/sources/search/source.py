@@ -16,7 +16,7 @@ from olera_scrapy.planner import Step
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.search.browser import Browser
-from olera_scrapy.sources.search.finder import Finder, Links
+from olera_scrapy.sources.search.finder import Finder, Links, Wanted
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
 from olera_scrapy.sources.search.inquiry import Deafness, Inquiry, NameQueries
 from olera_scrapy.sources.search.overlooked import Overlooked
@@ -64,13 +64,21 @@ class SearchSource:
         self._form_pages: list[Page] = []
         self._inquiry: Inquiry | None = None
 
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self._session, self._links)
+
+    async def look_for_forms(self, most: int | None = None, is_wanted: Wanted | None = None) -> None:
+        """On the way it signs in, if the user has given a login."""
+        known = dict.fromkeys(form.page for form in self._context.memory.forms())
+        await self.finder.explore(self._entrance, known, most, is_wanted)
+
     async def open(self) -> None:
-        context, login = self._context, self._session.login
-        finder = Finder(self._session, self._links)
+        context, login, finder = self._context, self._session.login, self.finder
         if self._seen:
             await finder.examine(*self._seen)
         else:
-            await finder.explore(self._entrance, dict.fromkeys(form.page for form in context.memory.forms()))
+            await self.look_for_forms()
         await finder.run_scripts()
         finder.settle_for_a_button()
         if login.wanted and not login.sessions:

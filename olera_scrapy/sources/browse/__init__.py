@@ -1,0 +1,1 @@
+"""Browsing: a catalogue read from its lists, categories, indexes, sitemaps and feeds."""
