@@ -136,8 +136,7 @@ class ResultProcessor:
             return [], []
         assert self.details
         self.details.keep_sole_hit(records, page)
-        if entry.number:
-            await self.details.learn(page)
+        await self.details.learn(page)
         return [self._delivery(entry, page, self._rule.extract)], []
 
     def _delivery(self, entry: Entry, page: Reply, extract: Callable[[Page], list[Record]]) -> Delivery:

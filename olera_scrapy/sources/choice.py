@@ -50,9 +50,14 @@ async def choose(entrance: Entrance, scout: Scout, search: SearchSource) -> Choi
             best = scout.best_list()
             is_enough = _has_whole_index(scout) or (best and scout.is_long(best))
             return Choice(True, NO_FORM) if is_enough else Choice(False, NO_INDEX)
-    elif not await scout.has_sign_of_index():
+    elif not (await scout.has_sign_of_index() or all(map(_is_static, search.finder.found.values()))):
         return Choice(False, NO_INDEX)
     return await _compare(entrance, scout, [*search.finder.found.values()])
+
+
+def _is_static(found: FoundForm) -> bool:
+    """A site of plain files can search only by a script, and links to all that it has."""
+    return urlsplit(found.form.action).path.endswith((".html", ".htm"))
 
 
 def _is_likely(url: str, promise: float) -> bool:
@@ -101,7 +106,11 @@ async def _compare(entrance: Entrance, scout: Scout, forms: Sequence[FoundForm])
     if _has_whole_index(scout):
         return Choice(True, f"An index lists everything, and {cannot}.")
     best = scout.best_list()
-    if not best or not scout.is_long(best) or scout.is_selection(best):
+    if not best:
+        return Choice(False, NO_INDEX)
+    is_long, is_selection = scout.is_long(best), scout.is_selection(best)
+    is_shop_window = not is_long and (is_selection or not best.lead.parent)
+    if is_shop_window or not ((is_long and not is_selection) or all(map(_is_static, forms))):
         return Choice(False, NO_INDEX)
     if not plain:
         return Choice(True, "The site lists its stock, and the search needs a browser.")

@@ -206,12 +206,6 @@ class Ledger:
             for entry in entries:
                 connection.execute(delete(pages).where(self._one), {"page": entry.key})
 
-    def announce(self, entries: Iterable[Entry]) -> None:
-        """Add pages that wait, and that other jobs and later runs get among their `changes`."""
-        with self._database.write() as connection:
-            for entry in entries:
-                connection.execute(self._add, self._row(entry, WAITING, self._next_sequence(connection)))
-
     def following(self, entry: Entry) -> str | None:
         with self._database.read() as connection:
             request: str | None = connection.scalar(self._following, {"page": entry.key})

@@ -55,7 +55,8 @@ class _DeadEnd(ChainSource):
 def saved_approach(entrance: Entrance) -> Approach:
     assert entrance.saved and entrance.rule
     plan, rule = Plan.of(entrance.saved, entrance.context.start), entrance.rule
-    return Approach(BrowseSource(entrance, plan, rule.results, rule.detail), entrance.saved)
+    source = BrowseSource(entrance, plan, rule.results, rule.detail)
+    return Approach(source, entrance.saved, says_all=rule.results.single)
 
 
 async def new_approach(entrance: Entrance, scout: Scout, why: str) -> Approach:
@@ -81,7 +82,7 @@ async def _approach(entrance: Entrance, scout: Scout, why: str) -> Approach:
         reading = await _from_lists(entrance, scout) or await _from_own_pages(entrance, scout)
     plan = _plan(entrance, scout, reading)
     source = BrowseSource(entrance, plan, reading.results, reading.detail)
-    return Approach(source, plan.way(why), *(() if rule else (reading.results, reading.detail)))
+    return Approach(source, plan.way(why), reading.results, reading.detail, says_all=reading.results.single)
 
 
 def _plan(entrance: Entrance, scout: Scout, reading: _Reading) -> Plan:

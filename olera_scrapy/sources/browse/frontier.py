@@ -25,6 +25,15 @@ class _Family:
     hits: int = 0
     misses: float = 0
     """Since the last hit."""
+    leaders: set["_Family"] = field(default_factory=set)
+    """Those whose pages have no records, but have led to this one's. They share its hits."""
+
+    def score(self) -> None:
+        found, reached = [self], {self}
+        for family in found:
+            family.hits, family.misses = family.hits + 1, 0
+            found += family.leaders - reached
+            reached |= family.leaders
 
     @property
     def pays(self) -> bool:
@@ -82,20 +91,32 @@ class Frontier:
         self._family(entry, promise).waiting.pop(entry, None)
         self._busy.add(entry)
 
-    def close(self, entry: Entry, *, is_hit: bool, cost: float = 1) -> None:
-        family = self._family(entry)
-        family.waiting.pop(entry, None)
-        self._busy.discard(entry)
+    def close(self, entry: Entry, *, is_hit: bool, leads_to: str = "") -> None:
+        """`leads_to` is the shape of the new links on a page that has no records."""
+        family, cost = self.drop(entry), SIGNPOST if leads_to else 1
         if is_hit:
             # One category that was chosen to begin with speaks for the others.
-            kin = self._families.setdefault(shape(entry.url or ""), _Family(0))
-            for one in (family,) if kin is family else (family, kin):
-                one.hits, one.misses = one.hits + 1, 0
+            for one in {family, self._of_shape(shape(entry.url or ""))}:
+                one.score()
             self._hits += 1
         elif not family.pays:
             family.misses, self._misses = family.misses + cost, self._misses + cost
         elif entry.number == 1:
             family.misses += cost
+        if leads_to and not is_hit:
+            led = self._of_shape(leads_to)
+            led.leaders.add(family)
+            if led.hits and led is not family:
+                family.score()
+
+    def _of_shape(self, form: str) -> _Family:
+        return self._families.setdefault(form, _Family(0))
+
+    def drop(self, entry: Entry) -> _Family:
+        family = self._family(entry)
+        family.waiting.pop(entry, None)
+        self._busy.discard(entry)
+        return family
 
     def pays(self, entry: Entry) -> bool:
         return self._family(entry).pays

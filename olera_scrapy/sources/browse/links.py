@@ -171,7 +171,10 @@ def next_page(page: Page, links: Sequence[Link], patterns: Patterns) -> Submissi
     if found and found.method == "GET":
         url = address(found.url) or ""
         is_other_page = urlsplit(url).path != urlsplit(page.url).path and _turn(page.url, url) is None
-        if not same_site(page.url, url) or (is_other_page and (counted or url in patterns or not patterns)):
+        is_plain = "?" not in url and not any(map(str.isdigit, urlsplit(url).path))
+        if not same_site(page.url, url) or (
+            is_other_page and (counted or is_plain or url in patterns or not patterns)
+        ):
             found = None
     return found or (Submission("GET", counted.url) if counted else None)
 

@@ -10,7 +10,7 @@ from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit
 from olera_scrapy.page import Page
 from olera_scrapy.sources.browse.addresses import Patterns, address, shape
-from olera_scrapy.sources.browse.frontier import SIGNPOST, Frontier
+from olera_scrapy.sources.browse.frontier import Frontier
 from olera_scrapy.sources.browse.links import Promise
 from olera_scrapy.sources.browse.plan import Plan
 from olera_scrapy.sources.browse.stock import Stock
@@ -95,7 +95,7 @@ class BrowseSource:
         frontier.claim(entry, note.promise)
         goes_on = self._tally.saw_list(entry, result, note, has_new, pays=frontier.pays(entry))
         is_hit = bool(note.fresh) or (has_new and not note.links)
-        frontier.close(entry, is_hit=is_hit, cost=SIGNPOST if note.leads_on and not note.links else 1)
+        frontier.close(entry, is_hit=is_hit, leads_to="" if note.links else note.leads_to)
         if goes_on:
             frontier.add(Entry(LIST, entry.query, (entry.number or 1) + 1, entry.url), first=is_hit)
         if note.is_crowded:
@@ -118,7 +118,7 @@ class BrowseSource:
         elif entry.form == LIST:
             self._frontier.claim(entry, promise)
             if change.state != LEASED:
-                self._frontier.close(entry, is_hit=False, cost=0)
+                self._frontier.drop(entry)
 
     def known_queries(self) -> Iterator[Entry]:
         yield from list(self._answered)

@@ -62,8 +62,8 @@ class Note:
     fresh: int = 0
     """Those of them that no other page had."""
     digest: int = 0
-    leads_on: bool = False
-    """It has links to lists that no other page had."""
+    leads_to: str = ""
+    """The commonest shape among its other links that no page had before."""
     kind: str = "list"
     """Or `sitemap`, `feed`, `record`, or `dead` if it is not there."""
     is_crowded: bool = False
@@ -183,14 +183,17 @@ class Visitor:
         wanted = dict.fromkeys(self._followed(records))
         fresh = context.ledger.queue_from(entry, self._record_entries(wanted))
         after = next_page(page, links, self._patterns) if records or listed else None
+        is_paged = after or entry.number != 1
         others = (
             it
             for it in links
-            if it.url not in wanted and not (records and (is_page_of(it, page.url) or is_pager_text(it.text)))
+            if it.url not in wanted
+            and not (is_page_of(it, page.url) and records)
+            and not (is_paged and is_pager_text(it.text))
         )
-        leads_on = self._queue_links(others, first=not records)
+        leads_to = self._queue_links(others, first=not records)
         digest = zlib.crc32(" ".join(sorted(wanted)).encode())
-        note = Note(note.promise, dump_request(after) if after else "", len(wanted), fresh, digest, leads_on)
+        note = Note(note.promise, dump_request(after) if after else "", len(wanted), fresh, digest, leads_to)
         if listed or (not self._is_trial(entry) and await self._has_drifted(page)):
             return Visit(page, bool(after), note.dump())
         self._require_whole(entry, page)
@@ -223,21 +226,22 @@ class Visitor:
     def _record_entries(self, wanted: dict[str, int | None]) -> dict[Entry, int | None]:
         return {Entry(RECORD, url=url): time for url, time in wanted.items() if url not in self._frontier}
 
-    def _queue_links(self, links: Iterable[Link], *, first: bool) -> bool:
+    def _queue_links(self, links: Iterable[Link], *, first: bool) -> str:
         context = self._context
         new = (link for link in links if link.url not in self._frontier)
         promises = {link.url: promise(link, context.start, context.domain) for link in new}
         wanted = {url: found for url, found in promises.items() if found and found > Promise.SIDESHOW}
-        return self._queue_lists(wanted, first=first)
+        shapes = Counter(shape(entry.url or "") for entry in self._queue_lists(wanted, first=first))
+        return max(shapes, key=shapes.__getitem__, default="")
 
-    def _queue_lists(self, wanted: dict[str, Promise], *, first: bool = False) -> bool:
+    def _queue_lists(self, wanted: dict[str, Promise], *, first: bool = False) -> list[Entry]:
         room = max(MOST_LISTS - len(self._frontier), 0)
         self._context.count("refused/limit", max(len(wanted) - room, 0))
         entries = {Entry(LIST, (), 1, url): int(found) for url, found in islice(wanted.items(), room)}
         added = self._context.ledger.queue(entries, announce=True)
         for entry in reversed(added) if first else added:
             self._frontier.add(entry, entries[entry], first=first)
-        return bool(added)
+        return added
 
     async def _sitemap(self, entry: Entry, page: Reply) -> Visit:
         """What stands before a fault is kept."""

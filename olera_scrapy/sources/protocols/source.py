@@ -70,7 +70,7 @@ class ProtocolSource(ChainSource):
     def queue(self, entries: Sequence[Entry]) -> None:
         """The first pages of further lists. They are in the ledger before the page that led to them is closed."""
         if new := [entry for entry in entries if self.add_list(entry.url or "", entry.query)]:
-            self.context.ledger.announce(new)
+            self.context.ledger.queue(dict.fromkeys(new), announce=True)
 
     def held(self, url: str, records: Sequence[Description], sent: int) -> int:
         """How many of the records that were sent say anything. The others are counted."""
