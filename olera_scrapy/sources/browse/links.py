@@ -12,6 +12,8 @@ from lxml.html import HtmlElement
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import label_words
 from olera_scrapy.forms import Submission, find_next_page, is_harmful_link
+from olera_scrapy.forms.counters import position
+from olera_scrapy.forms.steps import place_of
 from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.html.text import short_text
 from olera_scrapy.page import Page, join_url
@@ -171,7 +173,7 @@ def next_page(page: Page, links: Sequence[Link], patterns: Patterns) -> Submissi
     if found and found.method == "GET":
         url = address(found.url) or ""
         is_other_page = urlsplit(url).path != urlsplit(page.url).path and _turn(page.url, url) is None
-        is_plain = "?" not in url and not any(map(str.isdigit, urlsplit(url).path))
+        is_plain = "?" not in url and position(place_of(url)) is None
         if not same_site(page.url, url) or (
             is_other_page and (counted or is_plain or url in patterns or not patterns)
         ):
