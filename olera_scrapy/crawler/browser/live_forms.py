@@ -4,7 +4,7 @@ The page is rewritten as the plain HTML that it stands for, and then understood 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -19,7 +19,6 @@ from olera_scrapy.forms.controls import MAX_CONTROLS, Control
 from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.page import Page
-from olera_scrapy.sources.search.form_reader import FormReader
 
 Choices = Mapping[str, Mapping[str, Sequence[tuple[str, str]]]]
 """For the mark of a select that a script fills: by the value of the select before, its values and labels."""
@@ -43,7 +42,7 @@ def mark_of(control: Control) -> str:
     return control.get(MARK)
 
 
-def search_forms(view: View, read: FormReader, choices: Choices) -> list[Form]:
+def search_forms(view: View, read: Callable[[Page], list[Form]], choices: Choices) -> list[Form]:
     tree = view.tree()
     _name_fields(tree)
     _offer(tree, choices)

@@ -11,7 +11,7 @@
   const fired = new Set();
   const clocks = new Set();
   const listening = new WeakSet();
-  let loads = 0, chain = 0, changed = 0, leaving = -Infinity, worked = false;
+  let loads = 0, chain = 0, changed = 0, leaving = -Infinity, worked = false, watching = false;
 
   const touch = () => { changed = performance.now(); };
   const loaded = () => { loads--; touch(); };
@@ -54,7 +54,9 @@
   });
   wrap(EventTarget.prototype, "addEventListener", (target, _, kind) => {
     if (kind === "click") listening.add(target);
+    watching ||= kind === "scroll";
   });
+  wrap(IntersectionObserver.prototype, "observe", () => { watching = true; });
   const shadows = new WeakMap();
   wrap(Element.prototype, "attachShadow", (host, root) => { shadows.set(host, root); observe(root); });
   // These reach the network without a request that could be held back.
@@ -279,6 +281,7 @@
   };
   const value = {
     rest, stopWaiting, scroll, html: () => read().html,
+    watchesScrolling: () => watching || Boolean(window.onscroll || document.onscroll),
     overlays, hide, refuse: (number, button) => press(overlaid[number].buttons[button]),
     press: onControl(press), set: onControl(set), enter: onControl(enter),
   };

@@ -25,6 +25,7 @@ from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.hosts import host_of, is_among
 from olera_scrapy.site import same_site
+from olera_scrapy.sources.search.browser import Exchange
 from olera_scrapy.standards.redirects import without_refresh
 
 ASSETS = ("script", "stylesheet")
@@ -33,6 +34,7 @@ DATA = ("document", *SCRIPTED)
 # A shorter value is a setting, and may stand in a request by chance.
 A_SECRET = 12
 REQUESTS_OF_AN_ACTION = 300
+MOST_HEARD = 30
 REMEMBERED_BYTES = 64 * 2**20
 # Scrapy sets these itself, and has already undone the encoding.
 _NOT_SENT = ("cookie", "host", "user-agent", "accept-encoding", "content-length", "connection", "sec-", "if-")
@@ -73,6 +75,7 @@ class Action:
     """Requests of scripts, and pages not at hand, that came without an error."""
     status: int = 200
     failure: FetchError | None = None
+    heard: list[Exchange] = field(default_factory=list)
     refusal: Refused | None = None
     """Of what looked like the request for results, as its host is not allowed."""
     stop: Exception | None = None
@@ -166,6 +169,10 @@ class Relay:
         if is_data and page.status >= 400:
             action.status = page.status
         action.answered += is_data and page.status < 400
+        if request.resource_type in SCRIPTED and page.status == 200 and page.kind == "json":
+            body = (request.post_data_buffer or b"").decode("utf-8", "replace")
+            action.heard.append(Exchange(request.method, request.url, request.headers, body, page))
+            del action.heard[:-MOST_HEARD]
         return page
 
     def _allows(self, request: Request, action: Action) -> bool:

@@ -14,13 +14,15 @@ from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.hosts import how_to_allow
 from olera_scrapy.page import Page
-from olera_scrapy.planner import Step
+from olera_scrapy.planner import Query, Step
 from olera_scrapy.sources.scripts import gain, has_scripts, is_shell
 from olera_scrapy.sources.search.browser import NoBrowser, Sight, Turn, as_reply
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
 
 if TYPE_CHECKING:
     from olera_scrapy.crawler.browser.chromium import Chromium
+    from olera_scrapy.crawler.browser.desk import Desk
+    from olera_scrapy.crawler.browser.live_list import LiveList
     from olera_scrapy.crawler.browser.live_search import LiveSearch
     from olera_scrapy.crawler.browser.tab import Equipment, Tab
 
@@ -58,6 +60,10 @@ class SiteBrowser:
         self._browsers, self._context, self._channel = browsers, context, channel
         self._equipment: Equipment | None = None
         self._searches: dict[str, LiveSearch] = {}
+        self._desks: list[Desk] = []
+        """Those of the searches."""
+        self._lists: dict[str, Desk] = {}
+        self._list: tuple[str, LiveList] | None = None
         self._viewer: Tab | None = None
         self._lock = asyncio.Lock()
         self._trials, self._details_need_it = DETAIL_TRIALS, False
@@ -79,7 +85,8 @@ class SiteBrowser:
 
     async def look(self, page: Page, read: FormReader) -> Sight:
         equipment = self._equipped()
-        from olera_scrapy.crawler.browser.live_search import Desk, LiveSearch
+        from olera_scrapy.crawler.browser.desk import Desk
+        from olera_scrapy.crawler.browser.live_search import LiveSearch
         from olera_scrapy.crawler.browser.tab import Tab
 
         desk = Desk(page if isinstance(page, Reply) else as_reply(page.html, page.url), read, Tab(equipment))
@@ -89,7 +96,11 @@ class SiteBrowser:
         self._searches |= {form.key: LiveSearch(equipment, desk, frame, form) for frame, form in new}
         if not found:
             self._advise(desk.tab, views[0].page)
-        if not new:
+            if desk.loaded or await desk.may_grow(views[0]):
+                self._lists[desk.page.url] = desk
+        if new:
+            self._desks.append(desk)
+        else:
             await desk.tab.close()
         return Sight([view.page for view in views], [form for _, form in found])
 
@@ -108,6 +119,31 @@ class SiteBrowser:
                     raise FetchError(f"The search form of {url} does not show in the browser.")
                 self._searches[form.key] = self._searches[twin.key]
         return await self._searches[form.key].visit(step, bookmark, afresh=afresh)
+
+    def scripted_lists(self) -> list[str]:
+        """Those with the most JSON first."""
+        return sorted(
+            self._lists, key=lambda url: -sum(len(one.answer.html) for one in self._lists[url].loaded)
+        )
+
+    async def list_page(self, url: str, number: int, *, afresh: bool = False) -> Turn:
+        equipment = self._equipped()
+        from olera_scrapy.crawler.browser.desk import Desk
+        from olera_scrapy.crawler.browser.live_list import LiveList
+        from olera_scrapy.crawler.browser.tab import Tab
+
+        if afresh or not self._list or self._list[0] != url:
+            await self.rest()
+            if afresh or url not in self._lists:
+                self._lists[url] = Desk(await self._channel.fetch(url), lambda _: [], Tab(equipment))
+            await self._lists[url].open(replayed=not afresh)
+            self._list = url, LiveList(equipment, self._lists[url])
+        return await self._list[1].visit(Step(Query(url), number), None)
+
+    async def rest(self) -> None:
+        self._list = None
+        for desk in (*self._desks, *self._lists.values()):
+            await desk.tab.close()
 
     def pages_by_script(self, page: Page) -> bool:
         from olera_scrapy.crawler.browser.pager import pages_by_script

@@ -53,14 +53,14 @@ class Tab:
     def is_open(self) -> bool:
         return self._page is not None and not self._page.is_closed()
 
-    async def load(self, page: Reply, fragment: str = "") -> None:
+    async def load(self, page: Reply, fragment: str = "", *, replayed: bool = False) -> None:
         """Run a page that has been fetched already, and get its cookie banner out of the way."""
-        await self._load(page, fragment)
+        await self._load(page, fragment, replayed)
         banners = await self._banners()
         refusable = [(frame, banner) for frame, banner in banners if banner.button is not None]
         if refusable and self._may_refuse:
             if not await self._refuse(*refusable[0]):
-                await self._load(page, fragment)
+                await self._load(page, fragment, replayed)
             banners = await self._banners()
         for frame, banner in banners:
             self._equipment.context.count("browser/banners")
@@ -82,9 +82,10 @@ class Tab:
         self._may_refuse = here == (self._page and self._page.url.partition("#")[0])
         return self._may_refuse
 
-    async def _load(self, page: Reply, fragment: str) -> None:
+    async def _load(self, page: Reply, fragment: str, replayed: bool) -> None:
         equipment = self._equipment
-        self._url, self.action = page.url.partition("#")[0] + (f"#{fragment}" if fragment else ""), Action()
+        self._url = page.url.partition("#")[0] + (f"#{fragment}" if fragment else "")
+        self.action = Action(replayed)
         equipment.relay.hold(self._url, page)
         equipment.context.count("browser/pages")
         async with self._working():
