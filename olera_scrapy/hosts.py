@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Collection, Iterable
+from urllib.parse import urlsplit
 
 from olera_scrapy.site import origin_of
 
 _HOST = re.compile(r"(?:[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])(?::[1-9]\d*)?")
 _NEEDLESS = re.compile(r"\.?(?::80|:443)?$|\.(?=:)")
 _NUMBERS = re.compile(r"\d+(?::\d+)?")
+_TRACKER = re.compile(
+    r"analytics|tagmanager|doubleclick|syndication|adservice|facebook|hotjar|clarity\.ms|sentry|matomo|piwik"
+    r"|plausible|mixpanel|newrelic|nr-data|datadog|criteo|cookielaw|onetrust|cookiebot|usercentrics|didomi"
+    r"|(?<![a-z])(?:collect|track(?:er|ing)?|pixel|beacon|insights|telemetry|metrics|ads|gtag|gtm|consent)(?![a-z])"
+)
 
 
 def host_of(url: str) -> str | None:
@@ -18,6 +24,11 @@ def host_of(url: str) -> str | None:
 
 def is_among(url: str, hosts: Collection[str]) -> bool:
     return bool(hosts) and host_of(url) in hosts
+
+
+def is_tracker(url: str) -> bool:
+    parts = urlsplit(url)
+    return _TRACKER.search(f"{parts.hostname}{parts.path}".lower()) is not None
 
 
 def read_hosts(*texts: str) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from olera_scrapy.crawler.basic_auth import BasicAuth
 from olera_scrapy.crawler.pacing import PacingMiddleware
 from olera_scrapy.crawler.requests import HOSTS, TICKET, Requests, Ticket, Withheld
 from olera_scrapy.crawler.runtime import Runtime
+from olera_scrapy.crawler.secrecy import Secrecy
 from olera_scrapy.crawler.settings import is_set
 from olera_scrapy.crawler.stand_in import StandIn
 from olera_scrapy.errors import InputError, LimitError, StoreError
@@ -40,7 +41,7 @@ class ScrapyChannel:
     def __init__(
         self, runtime: Runtime, outcome: Outcome, start: str, allowed_hosts: tuple[str, ...]
     ) -> None:
-        self._allowed_hosts = allowed_hosts
+        self._allowed_hosts, self._secrecy = allowed_hosts, Secrecy()
         self._runtime, self._outcome, self._crawler = runtime, outcome, runtime.crawler
         self._requests = Requests(runtime, outcome.site, self._arrived, self._failed)
         self.may_retry = self._requests.may_retry
@@ -70,14 +71,17 @@ class ScrapyChannel:
             first = self._requests.make(target, referer, depth, headers or {})
             if not is_document:
                 first.meta[HOSTS] = self._allowed_hosts
+                self._secrecy.learn(url)
             page = await self._page(first)
             while is_document and (request := self._refresh(page, depth)):
                 page = await self._page(request)
-        except Refused as refusal:
-            self._outcome.counts[f"refused/{refusal.kind}"] += 1
+        except FetchError as error:
+            if isinstance(error, Refused):
+                self._outcome.counts[f"refused/{error.kind}"] += 1
+            error.args = (self._secrecy.hidden(str(error)),)
             raise
         if page.status in NO_ANSWER and not (page.status == 503 and is_blocked(page)):
-            raise FetchError(f"{url} answers with status {page.status}.")
+            raise FetchError(f"{self._secrecy.hidden(url)} answers with status {page.status}.")
         return page
 
     async def _page(self, request: Request) -> Reply:

@@ -38,14 +38,19 @@ class Entrance:
         return self.seen[url]
 
     async def fetch(
-        self, target: str | Submission, *, depth: int = 0, headers: Mapping[str, str] | None = None
+        self,
+        target: str | Submission,
+        *,
+        depth: int = 0,
+        headers: Mapping[str, str] | None = None,
+        is_document: bool = True,
     ) -> Reply:
         """A page, afresh. If the site asks for the user's login instead, it gets that."""
         channel, session = self.context.channel, self.login.sessions
-        page = await channel.fetch(target, depth=depth, headers=headers)
+        page = await channel.fetch(target, depth=depth, headers=headers, is_document=is_document)
         if (page.redirected or page.status >= 400) and self.login.is_wall(page):
             await self.login.renew(page, session)
-            page = await channel.fetch(target, depth=depth, headers=headers)
+            page = await channel.fetch(target, depth=depth, headers=headers, is_document=is_document)
         return page
 
 

@@ -7,6 +7,7 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.sources.api.finding import api_approaches
 from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.sources.overheard.finding import with_overheard
 from olera_scrapy.sources.pages import page_approaches
 from olera_scrapy.sources.protocols.finding import protocol_approaches
 from olera_scrapy.sources.search.source import SearchSource
@@ -36,7 +37,7 @@ class Ways:
         for approaches in (
             protocol_approaches(entrance, kinds, poorer),
             api_approaches(entrance, kinds),
-            page_approaches(entrance, kinds, self.search),
+            with_overheard(entrance, kinds, self.search, page_approaches(entrance, kinds, self.search)),
         ):
             async for approach in approaches:
                 way = saved if saved and saved.kind == approach.way.kind and saved.why else approach.way

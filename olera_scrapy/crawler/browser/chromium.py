@@ -1,6 +1,7 @@
 """One Chromium for a whole crawl, run by scrapy-playwright's download handler."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -38,6 +39,7 @@ class Chromium:
             # Scrapy decides what Ctrl-C means.
             "handle_sigint": False,
         }
+        logging.getLogger("scrapy-playwright").addFilter(_is_no_request)
         self._handler = PlaywrightHandler(crawler, options)
         self._started: asyncio.Task[None] | None = None
 
@@ -87,6 +89,11 @@ class Chromium:
         with suppress(Exception):
             await self._started
             await self._handler.close(CLOSING)
+
+
+def _is_no_request(record: logging.LogRecord) -> bool:
+    """Scrapy logs each request of a page too, and then without the keys in its address."""
+    return record.levelno > logging.DEBUG or not hasattr(record, "playwright_request_url")
 
 
 def first_line(error: Exception) -> str:

@@ -18,12 +18,12 @@ from playwright.async_api import BrowserContext, Error, Page, Request, Route, We
 from scrapy.http import Response
 
 from olera_scrapy.crawler.browser.cookies import Cookies
-from olera_scrapy.crawler.browser.strangers import is_tracker, refused_search, turn_away
+from olera_scrapy.crawler.browser.strangers import refused_search, turn_away
 from olera_scrapy.crawler.channel import ScrapyChannel
 from olera_scrapy.forms import Submission, is_harmful_link
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.hosts import host_of, is_among
+from olera_scrapy.hosts import host_of, is_among, is_tracker
 from olera_scrapy.site import same_site
 from olera_scrapy.sources.search.browser import Exchange
 from olera_scrapy.standards.redirects import without_refresh

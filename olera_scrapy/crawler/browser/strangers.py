@@ -1,23 +1,10 @@
 """What a page asks of other hosts, and which of that a crawl may miss."""
 
-import re
-from urllib.parse import urlsplit
-
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.hosts import host_of, how_to_allow
+from olera_scrapy.hosts import host_of, how_to_allow, is_tracker
 
 NAMED_HOSTS = 5
-_TRACKER = re.compile(
-    r"analytics|tagmanager|doubleclick|syndication|adservice|facebook|hotjar|clarity\.ms|sentry|matomo|piwik"
-    r"|plausible|mixpanel|newrelic|nr-data|datadog|criteo|cookielaw|onetrust|cookiebot|usercentrics|didomi"
-    r"|(?<![a-z])(?:collect|track(?:er|ing)?|pixel|beacon|insights|telemetry|metrics|ads|gtag|gtm|consent)(?![a-z])"
-)
-
-
-def is_tracker(url: str) -> bool:
-    parts = urlsplit(url)
-    return _TRACKER.search(f"{parts.hostname}{parts.path}".lower()) is not None
 
 
 def turn_away(context: Context, url: str, kind: str) -> None:

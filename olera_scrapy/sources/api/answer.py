@@ -187,7 +187,7 @@ def find_list(page: Page, record_names: Sequence[str]) -> str | None:
     for place, items in _lists(page.json, "/body"):
         rank = abs(len(items) - len(record_names)), isinstance(items, dict), -place.count("/")
         if best is None or rank < best[0]:
-            shown = set(folded_words(" ".join(_texts(items))))
+            shown = set(folded_words(" ".join(texts_in(items))))
             best = (rank, place) if 2 * len(wanted & shown) > len(wanted) else best
     return best[1] if best else None
 
@@ -208,7 +208,7 @@ def _lists(node: Any, place: str) -> Iterator[tuple[str, Any]]:
         yield from _lists(child, place_in(place, name))
 
 
-def _texts(node: Any) -> Iterator[str]:
+def texts_in(node: Any) -> Iterator[str]:
     stack = [node]
     while stack:
         if isinstance(node := stack.pop(), dict | list):

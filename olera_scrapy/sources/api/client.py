@@ -25,6 +25,7 @@ class Client:
         self._secrets = None if secrets else ApiRequest(entrance.context.start).secrets()
         self._are_unproven = False
         """They were asked for after a refusal, and nothing has been answered since."""
+        self._renewals = 0
         self._kept: dict[ApiRequest, Reply] = {}
 
     def keep(self, request: ApiRequest, page: Reply) -> None:
@@ -36,17 +37,21 @@ class Client:
             return page
         places = request.blanks()
         used = await self._current() if places else {}
-        page = await self._send(request, places, used, depth)
-        if page.status in _REFUSED and places and (fresh := await self._current(refused=used)) != used:
-            page = await self._send(request, places, fresh, depth)
+        renewals, page = self._renewals, await self._send(request, places, used, depth)
+        if page.status in _REFUSED and self._provider:
+            # The provider may as well have renewed a cookie.
+            fresh = await self._current(refused=used)
+            if self._renewals != renewals:
+                page = await self._send(request, places, fresh, depth)
         self._are_unproven &= page.status in _REFUSED
         return page
 
     async def _current(self, refused: Mapping[str, str] | None = None) -> dict[str, str]:
         async with self._lock:
-            is_stale = refused is not None and refused == self._secrets and not self._are_unproven
+            is_stale = refused is not None and refused == (self._secrets or {}) and not self._are_unproven
             if self._provider and (self._secrets is None or is_stale):
                 self._secrets, self._are_unproven = dict(await self._provider(is_stale)), is_stale
+                self._renewals += 1
             return self._secrets or {}
 
     async def _send(
@@ -61,7 +66,9 @@ class Client:
         filled = request.with_values({place: secrets[place] for place in places})
         target = filled.url if filled.method == "GET" else filled.submission()
         try:
-            page = await self.entrance.fetch(target, depth=depth, headers=dict(filled.headers))
+            page = await self.entrance.fetch(
+                target, depth=depth, headers=dict(filled.headers), is_document=False
+            )
         except FetchError as error:
             error.args = (_hidden(str(error).replace(filled.url, request.url), secrets.values()),)
             raise error from None

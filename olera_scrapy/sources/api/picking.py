@@ -44,10 +44,12 @@ class Picker:
         """Whether a list that has no paging is known to need none."""
 
     async def pick(self) -> Endpoint:
-        await self._rewind()
+        """An endpoint that has its paging already must be at its first page."""
+        if not self._endpoint.paging:
+            await self._rewind()
         await self._drop_the_words()
         self._settle(self._asked, self._first)
-        paging = await self._paging()
+        paging = self._endpoint.paging or await self._paging()
         if paging and (self._first.total or 0) != len(self._first.items):
             paging = await self._enlarge(paging)
         for request, page in self._pages.items():

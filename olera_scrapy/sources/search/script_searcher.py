@@ -10,7 +10,7 @@ from olera_scrapy.harvest.source import Count, Visit
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Planner, Query, Step
 from olera_scrapy.sources.scripts import gain, has_scripts, is_shell, says_nothing_found
-from olera_scrapy.sources.search.browser import NoBrowser
+from olera_scrapy.sources.search.browser import NoBrowser, Turn
 from olera_scrapy.sources.search.form_reader import FoundForm
 from olera_scrapy.sources.search.searcher import Searcher
 from olera_scrapy.sources.search.session import Session
@@ -35,12 +35,39 @@ class ScriptSearcher(Searcher):
         self._listed = False
         """Whether a plain request has brought results."""
         self._doubted = False
+        self._rehearsed: dict[Step, Visit | FetchError] = {}
+
+    @property
+    def is_live(self) -> bool:
+        return self._live
+
+    @property
+    def is_undecided(self) -> bool:
+        return bool(self._trials) and not self._live
+
+    async def rehearse(self, first: Step) -> None:
+        """A plain form's first page may show that it needs the browser. It is kept for when it is due."""
+        try:
+            self._rehearsed[first] = await self.visit(first, None, lambda _: None)
+        except FetchError as error:
+            self._rehearsed[first] = error
+
+    async def turn(self, step: Step, *, afresh: bool = False) -> Turn:
+        """A page in the browser that is no part of the harvest."""
+        async with self._session.lock:
+            self._session.last = None
+            found = FoundForm(self.form, self.page)
+            return await self._session.browser.visit(found, self._read, step, None, afresh=afresh)
 
     @property
     def serial(self) -> bool:
         return self._live or super().serial
 
     async def visit(self, step: Step, following: str | None, count: Count) -> Visit:
+        if rehearsed := self._rehearsed.pop(step, None):
+            if isinstance(rehearsed, FetchError):
+                raise rehearsed
+            return rehearsed
         bookmark = None
         if following and following.startswith(LIVE):
             bookmark, following = following.removeprefix(LIVE), None

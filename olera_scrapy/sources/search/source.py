@@ -8,13 +8,14 @@ from functools import cached_property
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list, fold, words
 from olera_scrapy.harvest.channel import Refused, Reply
-from olera_scrapy.harvest.outcome import Reason
+from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.seeding import analyse_page, concept_values
 from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Step
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
+from olera_scrapy.sources.scripts import has_scripts
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links, Wanted
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
@@ -51,6 +52,8 @@ class SearchSource:
         self._session = Session(context, FormReader(context, hints), entrance.login, browser)
         self._searchers: dict[str, Searcher] = {}
         self._unknown = UnknownBoxes(self._session, self._planner, self._searchers, self._keep_findings)
+        self._is_open = False
+        self._no_way: Stop | None = None
         self._filled: set[str] = set()
         self._proved: set[tuple[str, str]] = set()
         self._informant = Informant(self._planner, context)
@@ -74,6 +77,17 @@ class SearchSource:
         await self.finder.explore(self._entrance, known, most, is_wanted)
 
     async def open(self) -> None:
+        """Only the first call looks."""
+        if not self._is_open:
+            try:
+                await self._open()
+            except Stop as stop:
+                self._no_way = stop
+            self._is_open = True
+        if self._no_way:
+            raise self._no_way
+
+    async def _open(self) -> None:
         context, login, finder = self._context, self._session.login, self.finder
         if self._seen:
             await finder.examine(*self._seen)
@@ -96,6 +110,24 @@ class SearchSource:
         for page in finder.pages:
             analyse_page(page, context.stores, context.site)
         suggest_stored_values(self._planner, context)
+
+    @property
+    def browser(self) -> Browser:
+        return self._session.browser
+
+    @property
+    def searchers(self) -> list[ScriptSearcher]:
+        return [one for one in self._searchers.values() if isinstance(one, ScriptSearcher)]
+
+    async def in_browser(self) -> list[ScriptSearcher]:
+        """The searchers, if the results of each take a browser. It must be open."""
+        searchers, first = self.searchers, None
+        if len(searchers) == 1 and any(map(has_scripts, self._form_pages)):
+            first = self._planner.choose() if searchers[0].is_undecided else None
+        if first:
+            self._planner.release(first)
+            await searchers[0].rehearse(first)
+        return searchers if all(one.is_live for one in searchers) else []
 
     def _lost_forms(self) -> int:
         """A form that earlier passes had may be the only way to some of the stock."""

@@ -19,6 +19,8 @@ class FieldPath:
     join: tuple[Path, ...] = ()
     """From what a path leads to, the ways to the parts of one value, such as a first and a last name."""
     between: str = " "
+    template: str = ""
+    """What a value is written into, in place of {}: a link that is made of an id."""
 
     def __str__(self) -> str:
         """Its first path."""
@@ -30,7 +32,7 @@ class FieldPath:
             found = select(path, list(things))
             texts = list(filter(None, map(self._joined, found))) if self.join else texts_of(found)
             if values := READINGS[self.read](texts):
-                return values
+                return [self.template.replace("{}", it) for it in values] if self.template else values
         return []
 
     def _joined(self, thing: Any) -> str:

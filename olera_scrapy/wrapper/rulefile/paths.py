@@ -41,10 +41,11 @@ def _group(table: TomlTable) -> PathGroup:
 def _field(named: TomlTable, name: str) -> FieldPath:
     if not isinstance(named.data[name], dict):
         return FieldPath(_paths(named, name))
-    table = named.table(name, "path read join between")
+    table = named.table(name, "path read join between template")
     join = _paths(table, "join") if "join" in table.data else ()
     paths = ((),) if join and "path" not in table.data else _paths(table, "path")
-    return FieldPath(paths, table.choice("read", tuple(READINGS), FIRST), join, table.text("between") or " ")
+    read = table.choice("read", tuple(READINGS), FIRST)
+    return FieldPath(paths, read, join, table.text("between") or " ", table.text("template"))
 
 
 def _paths(table: TomlTable, key: str) -> tuple[Path, ...]:
@@ -73,6 +74,7 @@ def _written(field: FieldPath) -> object:
         "join": list(map(path_text, field.join)),
         "between": field.between != " " and field.between,
         "read": field.read != FIRST and field.read,
+        "template": field.template,
     }
     given = {key: value for key, value in table.items() if value}
     return path if given.keys() == {"path"} else given
