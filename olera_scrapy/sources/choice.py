@@ -11,7 +11,7 @@ from olera_scrapy.errors import LimitError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
-from olera_scrapy.sources.browse.addresses import Patterns, address, shape
+from olera_scrapy.sources.browse.addresses import Patterns, address, is_trap, shape
 from olera_scrapy.sources.browse.links import next_page, page_links, record_links
 from olera_scrapy.sources.browse.reading import sight_of
 from olera_scrapy.sources.browse.scout import Hub, Scout
@@ -71,9 +71,9 @@ async def _look_for_forms_again(scout: Scout, search: SearchSource) -> None:
     records, shapes, is_whole = Patterns(scout.patterns), set(map(shape, at_hand)), _has_whole_index(scout)
 
     def is_wanted(link: str, promise: float) -> bool:
-        if (url := address(link)) is None or url in at_hand:
+        if (url := address(link)) is None or url in at_hand or promise >= PROMISING:
             return True
-        if is_whole or url in records or scout.is_pager(url):
+        if is_whole or url in records or scout.is_pager(url) or is_trap(url, scout.hubs[0].page.url):
             return False
         is_new = (form := shape(url)) not in shapes or form.rstrip("/").count("/") == 1
         shapes.add(form)

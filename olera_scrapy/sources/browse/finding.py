@@ -95,16 +95,16 @@ def _plan(entrance: Entrance, scout: Scout, reading: _Reading) -> Plan:
         maps = sitemaps or scout.sitemaps("feed")
         return Plan(() if maps else (scout.hubs[0].lead.url,), tuple(maps), patterns)
     lists, whole = [best.lead.url], ""
-    if letters := next(filter(None, (alphabet(hub.links) for hub in best.path)), []):
-        top = next(hub for hub in reversed([*best.path]) if alphabet(hub.links))
-        lists, whole = [top.lead.url, *(link.url for link in letters)], NAMED
+    if lettered := [hub for hub in best.path if alphabet(hub.links)]:
+        top = lettered[-1]
+        lists, whole = [top.lead.url, *(link.url for link in alphabet(top.links))], NAMED
     elif best.lead.promise == Promise.EVERYTHING:
         whole = NAMED
     elif _counts_the_stock(entrance, scout, best):
         whole = COUNTED
     else:
         lists += [hub.lead.url for hub in best.path if hub.kind == "list" and hub.lead.parent]
-    if reading.hub and not (letters and reading.hub.lead.url in lists):
+    if reading.hub:
         lists.append(reading.hub.lead.url)
     feeds = [] if whole or scout.is_long(best) else scout.sitemaps("feed")
     return Plan(tuple(dict.fromkeys(lists)), tuple(sitemaps or feeds), patterns, whole)

@@ -189,7 +189,7 @@ class Scout:
                 self._taken.add(page.url)
                 await self._examine(lead, page)
         except (FetchError, LimitError) as error:
-            if not lead.is_guess and (not isinstance(error, Refused) or error.kind == "limit"):
+            if error.kind == "limit" if isinstance(error, Refused) else not lead.is_guess:
                 self._fault(error)
 
     def _fault(self, error: Exception) -> None:

@@ -83,16 +83,18 @@ def _from_lines(rest: bytes, chunks: Iterator[bytes]) -> Iterator[Mention]:
 
 
 def _from_xml(chunk: bytes, chunks: Iterator[bytes], url: str) -> Iterator[Mention]:
-    if b"<!ENTITY" in chunk:
-        raise UnreadableError(f"{url} declares XML entities, which are refused. Tell the site's owner.")
     parser = etree.XMLPullParser(("end",), resolve_entities=False, remove_comments=True, remove_pis=True)
+    has_begun = False
     while True:
+        if not has_begun and b"<!ENTITY" in chunk:
+            raise UnreadableError(f"{url} declares XML entities, which are refused. Tell the site's owner.")
         fault = None
         try:
             parser.feed(chunk) if chunk else parser.close()
         except etree.XMLSyntaxError as error:
             fault = error.msg
         for _, element in parser.read_events():
+            has_begun = True
             yield from _take(element)
         if fault:
             raise UnreadableError(f"{url} is broken XML ({fault}). Tell the site's owner.")

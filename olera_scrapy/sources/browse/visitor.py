@@ -11,7 +11,8 @@ from itertools import islice
 
 from olera_scrapy.discovery.drift import Known, check
 from olera_scrapy.errors import LimitError, UnreadableError
-from olera_scrapy.forms import Submission, is_blocked, is_harmful_link, page_outcome, shown_total
+from olera_scrapy.forms import Submission, is_blocked, is_harmful_link, shown_total
+from olera_scrapy.forms.outcome import statements
 from olera_scrapy.forms.submission import dump_request, load_request
 from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
@@ -91,6 +92,7 @@ class Visitor:
         self._entrance, self._context, self._frontier = entrance, entrance.context, frontier
         self._patterns, self._results, self._own_pages = patterns, results, own_pages
         self._endings = {form: Endings(tuple) for form in (LIST, RECORD, RECHECK)}
+        self._blank: set[Entry] = set()
         self._spare_blanks = SPARE_BLANKS
         """Pages with no record lead on only while they are the exception, or all of a wiki would be read."""
 
@@ -197,10 +199,22 @@ class Visitor:
         if listed or (not self._is_trial(entry) and await self._has_drifted(page)):
             return Visit(page, bool(after), note.dump())
         self._require_whole(entry, page)
-        is_blank = not records and entry.number != 1 and not self._is_trial(entry)
-        if is_blank and page_outcome(page, context.domain) != "no-results":
-            raise FetchError(f"{page.url} shows neither {context.domain.plural} nor that there are no more.")
+        if not records and entry.number != 1 and not self._is_trial(entry):
+            note = self._judge_blank(entry, page, note)
         return Visit(page, bool(after), note.dump(), holds=0, total=shown_total(page, context.domain))
+
+    def _judge_blank(self, entry: Entry, page: Reply, note: Note) -> Note:
+        """A page past the end, or a passing fault. Unless it says which, it is asked for twice and ends no list."""
+        context = self._context
+        said = statements(page, context.domain, ())
+        if said == {"nothing found"}:
+            return note
+        complaint = f"{page.url} shows neither {context.domain.plural} nor that there are no more."
+        if "failure" in said or (context.channel.may_retry and entry not in self._blank):
+            self._blank.add(entry)
+            raise FetchError(complaint)
+        context.note(complaint)
+        return replace(note, kind="dead")
 
     async def _is_record_after_all(self, entry: Entry, page: Reply) -> bool:
         if not self._results.single or entry.number != 1 or self._note(entry).promise >= Promise.CATALOGUE:
