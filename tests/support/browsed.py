@@ -50,7 +50,8 @@ class Site(Shop):
     def card(self, book):
         return (
             f'<li class="hit"><h2><a href="{self.path_of(book)}">{escape(book["title"])}</a></h2>'
-            f"<p>by {', '.join(book['author'])}</p><p>Publisher: {book['publisher']}</p><p>ISBN: {book['isbn']}</p></li>"
+            f"<p>by {', '.join(book['author'])}</p><p>Publisher: {book['publisher']}</p>"
+            f"<p>ISBN: {book['isbn']}</p></li>"
         )
 
     def cards(self, books):
