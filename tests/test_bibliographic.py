@@ -199,6 +199,13 @@ def test_the_domain_says_which_fields_there_are():
             ],
             {"author": ["Anne Roy"]},
         ),
+        (
+            [
+                ("creator", "Doyle, Arthur Conan, Sir, 1859-1930"),
+                ("creator", "Lee, Ann (ORCID 0000-0001-2345-6789)"),
+            ],
+            {"author": ["Arthur Conan Doyle", "Ann Lee"]},
+        ),
         ([("creator", "Lee, Edith. author"), ("creator", "Ek, Bo [Herausgeber]")], {"author": ["Edith Lee"]}),
         ([("creator", "Ann Lee, Bo Ek"), ("contributor", "Fox, Al")], {"author": ["Ann Lee", "Bo Ek"]}),
         ([("creator", "Ek, Bo (ed.)"), ('creator role="ill"', "Fox, Al")], {}),

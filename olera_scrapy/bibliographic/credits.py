@@ -33,10 +33,11 @@ _HELP = re.compile(
     r"|compil|select|read by|narrat|bearb|superv|advis)"
 )
 _LIFE = re.compile(
-    r"[,(]? ?\(?\b(?:(?:[bd]|ca|fl)\. ?|born |died |active |approximately )*\d{2,4}(?:\.\.)?\??"
+    r"[,(]? ?\(?\b(?:(?:[bd]|ca|fl)\. ?|born |died |active |approximately ){0,3}\d{2,4}(?:\.\.)?\??"
     r"(?: ?B\.C\.)?(?:-(?:ca\. |approximately )?[\d.?]{0,5}(?: ?B\.C\.)?|(?<=\d{4})|(?<=\d{4}\?))\)?"
 )
-_AFTER_STOP = re.compile(r"(?<=[a-z]{2})\. (?=[a-z]{6})|,\. ")
+_TITLES = ("sir", "dame", "lord", "lady", "saint", "dr", "prof", "mr", "mrs", "rev")
+_AFTER_STOP = re.compile(r"(?<=[a-z]{2})\. (?=[a-z]{6})")
 _BRACKETS = re.compile(r" ?[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -80,14 +81,15 @@ def credit(heading: str) -> tuple[str, list[str]]:
     if ";" in heading or not ORGANISATION.isdisjoint(folded_words(heading)):
         return bare(heading), []
     roles = [role for aside in _BRACKETS.findall(heading) if (role := _known_role(aside))]
-    heading = _AFTER_STOP.sub(",", _BRACKETS.sub("", _LIFE.sub(",", heading)))
+    heading = _AFTER_STOP.sub(",", _LIFE.sub(",", _BRACKETS.sub("", heading.replace("). ", "), "))))
     parts = [part for part in map(str.strip, heading.split(",")) if part.strip(".")]
     # "Ed" is a given name too.
     while len(parts) > 1 and (len(parts) > 2 or parts[-1].islower()) and (role := _known_role(parts[-1])):
         roles.append(role)
         parts.pop()
+    parts = [*parts[:2], *(part for part in parts[2:] if fold(part).rstrip(".") not in _TITLES)]
     name = ", ".join(parts)
-    is_filed = len([part for part in parts if not _is_suffix(part)]) == 2 and " & " not in name
+    is_filed = len([part for part in parts[1:] if not _is_suffix(part)]) == 1 and " & " not in name
     is_list = " and " in name or (len(parts) > 1 and _is_spoken(parts[0]) and " " in parts[1])
     return spoken(name) if is_filed and not is_list else bare(name), roles
 
