@@ -6,7 +6,7 @@ from olera_scrapy.bibliographic.opds import ATOM_PUBLISHED, is_opds, opds_public
 from olera_scrapy.domain.model import Domain, Field
 from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import PathExtractor
+from olera_scrapy.wrapper import PathExtractor, RecordExtractor
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
 from olera_scrapy.wrapper.paths.path import Step
 from olera_scrapy.wrapper.paths.readings import FIRST
@@ -40,15 +40,23 @@ _BY_KIND = {
     "currency": "priceCurrency",
 }
 _READ = {"people": "all", "texts": "all", "price": "amount"}
+_SOURCES = ("opds", "marc", "dublin-core")
 _BEFORE_OPDS = 2008
 
 
 def bibliographic(pages: Sequence[Page], domain: Domain) -> PathExtractor | None:
     for page in pages:
-        for source in ("opds", "marc", "dublin-core"):
+        for source in _SOURCES:
             if any(Embedded(page)[source] or ()) and (source != "opds" or is_opds(page)):
                 return fixed_paths(source, domain, pages)
     return None
+
+
+def reads_standard(extractor: RecordExtractor) -> bool:
+    """Its values are named by a standard, so they cannot move or swap."""
+    return isinstance(extractor, PathExtractor) and all(
+        it.records[0].key in _SOURCES for it in extractor.paths
+    )
 
 
 def fixed_paths(source: str, domain: Domain, samples: Sequence[Page] = ()) -> PathExtractor:

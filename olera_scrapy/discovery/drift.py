@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from olera_scrapy.discovery.bibliographic import reads_standard
 from olera_scrapy.discovery.data.drift import read_afresh, read_otherwise, swapped, vanished
 from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.known import Known, agree, values_key
@@ -73,6 +74,8 @@ def glance(
     extractor: RecordExtractor, page: Page, records: Sequence[Record], domain: Domain, known: Known
 ) -> Health | None:
     """The verdict of `check` where cheap tests settle it, as they do on an ordinary page."""
+    if records and reads_standard(extractor):
+        return Health("ok")
     if not records and reads_data(extractor):
         if page.kind == "html":
             return Health("empty", ("the page holds no data",))

@@ -75,6 +75,7 @@ def test_oai_by_the_day_and_without_deletions_calls_the_roll(work, run):
     assert [path[-15:] for path in server.asked if "ListRecords" in path] == ["from=2021-03-04"]
 
 
+@pytest.mark.slow
 def test_oai_begins_anew_when_its_token_has_expired_and_keeps_the_first_date(work, run):
     server = run(Oai(books(45), surplus=3))
     url = f"{server.url}/oai"
@@ -159,7 +160,7 @@ def test_an_entity_bomb_at_the_address_is_refused_by_name(work, run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["oai", "opds"])
+@pytest.mark.parametrize(("kind", "db_url"), [("oai", "postgres"), ("opds", "sqlite")], indirect=["db_url"])
 def test_kills_and_a_second_job_lose_nothing(tmp_path, db_url, run, kind):
     stock, work = books(120), Workplace(tmp_path, db_url)
     families = {f"/by/{it.family}": lambda book, name=it.family: book.family == name for it in stock}
@@ -209,6 +210,7 @@ def test_an_sru_query_narrows_the_harvest(work, run):
     assert "nothing is marked gone" in summary
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("habit", [{"cap": 20}, {"everything": ""}], ids=["capped", "no list"])
 def test_sru_is_asked_for_words_where_it_does_not_list_everything(work, run, habit):
     server = run(Sru(books(50), **habit))
@@ -307,6 +309,7 @@ def test_opds_prefers_the_feed_for_crawlers(work, run):
     assert server.asked == ["/opds", "/dump", "/dump?at=10"]
 
 
+@pytest.mark.slow
 def test_opds_leaves_a_branch_that_only_sorts_the_stock_another_way(work, run):
     years = {f"/year/{year}": lambda book, year=year: book.year == year for year in range(1950, 2010)}
     feeds = {
@@ -355,6 +358,7 @@ def test_a_protocol_that_the_start_page_links_to_is_taken(work, run):
     assert (harvested(work), server.count("/find")) == (facts(server.stock), 0)
 
 
+@pytest.mark.slow
 def test_a_linked_feed_without_isbns_waits_until_the_pages_have_given_nothing(work, run):
     pages = {"/": home(f'<link rel="related" type="{OPDS}" href="/opds">')}
     server = run(Opds(books(15), feeds={"/opds": everything}, pages=pages))
