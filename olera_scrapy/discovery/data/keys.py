@@ -78,18 +78,16 @@ class KeyReader:
 
     def of_keys(self, keys: Sequence[str]) -> Meaning:
         """`keys` lead from a record to a value: "authors", "edges", "node", "name"."""
-        meanings = list(map(self.of_key, keys))
+        meanings = [*map(self.of_holder, keys[:-1]), self.of_key(keys[-1])]
         for at, outer in enumerate(meanings[:-1]):
-            inner = [word for key in keys[at + 1 :] for word in key_words(key)]
             kind = self.domain.fields[outer.field].kind if outer.field else ""
-            if kind and self._spells_out(inner, outer):
+            if kind and all(self._spells_out(key, outer.field) for key in keys[at + 1 :]):
                 return outer
             # An author's year and a category's description are not the record's. A price's currency is.
-            if kind in ("people", "texts", "language") or (
-                kind == "text" and not self._is_imprint(meanings[-1])
-            ):
+            is_entity = kind in ("people", "texts", "language", "text")
+            if is_entity and not (kind == "text" and self._is_date(meanings[-1])):
                 return meanings[-1] if meanings[-1].field == outer.field else FOREIGN
-            if not kind and is_aside(keys[at]):
+            if not kind and (is_aside(keys[at]) or (outer.is_foreign and not self.is_own(keys[at]))):
                 return FOREIGN
         telling = [at for at, key in enumerate(keys) if not _is_empty(key_words(key))]
         if not telling:
@@ -97,21 +95,28 @@ class KeyReader:
         # Of "format/name" the last key says nothing, but of "volumeInfo/name" the first.
         return meanings[telling[-1]]
 
+    def of_holder(self, key: str) -> Meaning:
+        """Of a key that has an object. Where "author_id" has one, it is the author."""
+        words = key_words(key)
+        is_expanded = len(words) > 1 and singular(words[-1]) == "id"
+        return self.of_key(" ".join(words[:-1]) if is_expanded else key)
+
     def is_own(self, key: str) -> bool:
         """What stands under it is said of the record."""
         return all(word in self._nouns or _is_empty([word]) for word in key_words(key))
 
-    def _is_imprint(self, meaning: Meaning) -> bool:
+    def _is_date(self, meaning: Meaning) -> bool:
         return meaning.sureness == 1 and self.domain.fields[meaning.field].kind == "date"
 
-    def _spells_out(self, words: Sequence[str], outer: Meaning) -> bool:
-        """Whether keys of these words lead on to the value of the field that holds them."""
-        kind = self.domain.fields[outer.field].kind
-        return all(
+    def _spells_out(self, key: str, field: str) -> bool:
+        """Whether it leads on to the value of the field that holds it."""
+        kind = self.domain.fields[field].kind
+        is_named = kind in ("people", "text", "texts")
+        return (is_named and self.of_holder(key).field == field) or all(
             _is_empty([word], ids=kind in ("isbn", "code"))
             or (kind == "price" and word in listed("amounts"))
-            or (kind in ("people", "text", "texts") and word in ("title", "person"))
-            for word in words
+            or (is_named and word in listed("entities"))
+            for word in key_words(key)
         )
 
     def _of_key(self, key: str) -> Meaning:
@@ -120,6 +125,10 @@ class KeyReader:
             return exact
         if all(len(word) < 2 or word in listed("blank") for word in words):
             return BLANK
+        if creator := listed("makers").covers(words) and self.domain.field_for("creator"):
+            return Meaning(creator, 0.9)
+        if count := self._counted(words):
+            return count
         for bare in self._stripped(words):
             digits = "".join(it for it in _NUMBERED.findall(key) if it in ("10", "13"))
             if exact := self._exact(" ".join(bare) + digits) or self._exact(" ".join(map(singular, bare))):
@@ -136,6 +145,13 @@ class KeyReader:
         name = is_word and (self._words.exact(key) or (" " not in key and self._words.marked(key)))
         return Meaning(name, 1, len(self.domain.fields[name].keys) + (key.lower() != name)) if name else None
 
+    def _counted(self, words: Words) -> Meaning | None:
+        found = self._exact(" ".join(word for word in words if word not in listed("counting")))
+        found = found or self._exact(" ".join(f"{word}s" for word in words if word not in listed("counting")))
+        is_count = found and self.domain.fields[found.field].kind == "count"
+        # A lone "page" is where the record stands.
+        return found if is_count and len(words) > 1 and words[-1] not in ("no", "num", "number") else None
+
     def _stripped(self, words: Words) -> list[Words]:
         """With fewer and fewer of the words at its ends that add nothing."""
         adds_nothing = [word in listed("fillers") or word in self._nouns for word in words]
@@ -149,7 +165,7 @@ class KeyReader:
         ]
         # In "author_name" the name is the author's, and in "content_en" there is none.
         return sorted(
-            (it for it in spans if it != ("name",) or words[-1] == "name" or words[0] == "name"),
+            (it for it in spans if it != ("name",) or "name" in (words[0], words[-1])),
             key=len,
             reverse=True,
         )

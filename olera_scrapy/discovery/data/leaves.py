@@ -74,6 +74,7 @@ class _Walk:
         keys = [key for key in members(things) if key not in (TEXT, but)]
         held = {key: flattened(it.get(key) for it in things)[:_MOST_NODES] for key in keys}
         yield from self._people(trail, keys)
+        has_name = any(self._reader.of_key(it).field == self._reader.domain.name_field for it in keys)
         sorts = {key: self._sorting_member(key, held[key]) for key in keys}
         for key in keys:
             if any(map(_is_value, held[key])) and not sorts[key]:
@@ -83,7 +84,7 @@ class _Walk:
             if member := sorts[key]:
                 yield from self._sorted(trail, key, member, held[key])
             else:
-                is_foreign = self._is_another_thing(key, held[key])
+                is_foreign = has_name and self._is_another_thing(key, held[key])
                 yield from self.inside(
                     trail.on(Step(key), key, in_list=is_list, is_foreign=is_foreign), held[key]
                 )
@@ -110,7 +111,8 @@ class _Walk:
 
     def _is_another_thing(self, key: str, nodes: Sequence[Any]) -> bool:
         """It has a name of its own, under a key that is neither a field's nor a wrapper's."""
-        if self._reader.of_key(key).field or self._reader.is_own(key) or self._reader.of_key(key).is_blank:
+        meaning = self._reader.of_holder(key)
+        if meaning.field or meaning.is_blank or self._reader.is_own(key):
             return False
         inner = members(nodes[:20])
         return len(inner) < 6 and any(key_words(it) in (("name",), ("title",)) for it in inner)

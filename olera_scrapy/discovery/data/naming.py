@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import log
+from statistics import fmean
 
 from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.data.judge import Judge
-from olera_scrapy.discovery.data.keys import Meaning, key_words, listed
+from olera_scrapy.discovery.data.keys import BLANK, Meaning, key_words, listed
 from olera_scrapy.discovery.data.leaves import Leaf, leaves
 from olera_scrapy.discovery.data.links import link_leaf, picture_leaf
 from olera_scrapy.discovery.data.places import MOST_THINGS, Place
@@ -14,6 +15,7 @@ from olera_scrapy.discovery.data.readings import as_shown, way_to
 from olera_scrapy.discovery.embedded.walk import Thing, where
 from olera_scrapy.discovery.naming import LEAST_CONFIDENCE, Named, weight_of
 from olera_scrapy.domain import Field
+from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
 from olera_scrapy.wrapper.paths.path import Condition
 
@@ -66,7 +68,7 @@ def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
     """None if nothing here looks like the name of a record."""
     domain = judge.domain
     things = place.things[:: -(-len(place.things) // _SAMPLE) or 1]
-    found = [_as_stored(it, things, judge) for it in leaves(place.things[:MOST_THINGS], judge.reader)]
+    found = [_by_its_values(it, things, judge) for it in leaves(place.things[:MOST_THINGS], judge.reader)]
     naming = domain.fields[domain.name_field]
     names = _claims(naming, [it for it in found if not it.in_list and not it.way.join], things, judge)
     if not (name := min(names, key=lambda it: it.order, default=None)):
@@ -95,15 +97,16 @@ def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
     )
 
 
-def _as_stored(leaf: Leaf, things: Sequence[Thing], judge: Judge) -> Leaf:
-    """Where one field's key has the stored values of another, the keys have been swapped."""
+def _by_its_values(leaf: Leaf, things: Sequence[Thing], judge: Judge) -> Leaf:
+    """Keys may have been swapped, as stored values show. And a bare "name" may be a person's."""
     if leaf.meaning.sureness < 1:
         return leaf
-    stored = judge.stored_as([value for thing in things for value in leaf.way.values(thing)])
-    is_swapped = (
-        len(stored) == 1 and leaf.meaning.field not in stored and stored <= judge.domain.fields.keys()
-    )
-    return replace(leaf, meaning=Meaning(stored.pop(), 1)) if is_swapped else leaf
+    values = [value for thing in things for value in leaf.way.values(thing)]
+    stored = judge.stored_as(values)
+    if len(stored) == 1 and leaf.meaning.field not in stored and stored <= judge.domain.fields.keys():
+        return replace(leaf, meaning=Meaning(stored.pop(), 1))
+    is_personal = leaf.words == ["name"] and len(values) > 2 and fmean(map(person_likeness, values)) > 0.75
+    return replace(leaf, meaning=BLANK) if is_personal and judge.domain.field_for("creator") else leaf
 
 
 def grouped(place: Place, fields: dict[str, FieldPath]) -> PathGroup:

@@ -20,6 +20,8 @@ from olera_scrapy.wrapper.paths.readings import FIRST, texts_of
 
 _READS = {"people": "all", "texts": "all", "isbn": "isbn", "availability": "stock"}
 _WHOLE = re.compile(r"-?\d{1,16}")
+_AMOUNT = re.compile(r"\d{1,6}(?:\.\d\d?)?")
+_CENTS = re.compile(r"\d{2,6}\.\d\d")
 _TIME = re.compile(r"[T ]\d\d:(\d\d)(?::(\d\d))?")
 _ID = re.compile(r"(?=.*\d)[\w:./=-]+|[a-z]+(?:[-_][a-z]+)+|\w+://\S+", re.ASCII)
 _DEAR_CURRENCIES = frozenset({"USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD"})
@@ -29,12 +31,13 @@ def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) ->
     """None if the leaf's values are not this field's, whatever their key says."""
     texts = [text for thing in things for text in leaf.way.values(thing)]
     read: str | None = _READS.get(field.kind, FIRST)
+    is_called = leaf.meaning.field == field.name
     if not texts:
         return None
     if field.kind == "price":
-        read = _price(leaf, texts, things, domain)
+        read = _price(leaf, texts, things, domain) if is_called else _uncalled_price(leaf, texts)
     elif field.kind == "date":
-        read = _date(leaf, texts)
+        read = _date(leaf, texts, is_called)
     elif (
         field.kind == "availability"
         and parse_availability(" ".join(key_words(leaf.keys[-1]))) == OUT_OF_STOCK
@@ -63,13 +66,13 @@ def _are_ids(texts: Sequence[str]) -> bool:
     )
 
 
-def _date(leaf: Leaf, texts: Sequence[str]) -> str | None:
+def _date(leaf: Leaf, texts: Sequence[str], is_called: bool) -> str | None:
     """A time of day shows when an entry was made. A key that no field has counts only for bare years."""
     if 2 * sum(
         bool((time := _TIME.search(it)) and any(int(n or 0) for n in time.groups())) for it in texts
     ) > len(texts):
         return None
-    if not leaf.meaning.field:
+    if not is_called:
         return FIRST if leaf.meaning.is_blank or all(len(it) == 4 for it in texts) else None
     numbers = [abs(int(it)) for it in texts if _WHOLE.fullmatch(it)]
     if len(numbers) == len(texts) and median(numbers) > 10**8 / 4:
@@ -78,18 +81,17 @@ def _date(leaf: Leaf, texts: Sequence[str]) -> str | None:
     return FIRST
 
 
+def _uncalled_price(leaf: Leaf, texts: Sequence[str]) -> str | None:
+    """With a currency; or, where keys say nothing, with cents and too large for a rating."""
+    has_currency = 2 * sum(shape_of(it) == "price" for it in texts) > len(texts)
+    has_cents = all(map(_AMOUNT.fullmatch, texts)) and any(_CENTS.fullmatch(it) for it in texts)
+    return "amount" if has_currency or (leaf.meaning.is_blank and has_cents) else None
+
+
 def _price(leaf: Leaf, texts: Sequence[str], things: Sequence[Thing], domain: Domain) -> str | None:
     """Large whole numbers may be cents or yen. Where nothing tells which, they are not read."""
     if not all(map(_WHOLE.fullmatch, texts)):
-        signed = 2 * sum(shape_of(it) == "price" for it in texts) > len(texts)
-        is_like = (
-            leaf.meaning.is_blank
-            and max(map(len, texts)) > 4
-            and all(len(it.partition(".")[2]) < 3 for it in texts)
-        )
-        return "amount" if leaf.meaning.field or signed or is_like else None
-    if not leaf.meaning.field:
-        return None
+        return "amount"
     if listed("minor_units").meets(leaf.words):
         return "cents"
     holders = select(leaf.path[:-1], list(things))

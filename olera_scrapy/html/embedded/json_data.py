@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from olera_scrapy.errors import UnreadableError
 from olera_scrapy.page import Page
 
 _NAMING = ("name", "field", "fieldName", "key", "id", "data", "title", "label")
@@ -20,10 +21,9 @@ def _with_named_rows(value: Any, around: Sequence[dict[str, Any]] = ()) -> Any:
     """A row that is an array becomes an object: by the names of the columns beside it, or by 1, 2, 3."""
     if isinstance(value, dict):
         around = (value, *around[:1])
-        return {
-            key: _with_named_rows(it, around) if isinstance(it, dict | list) else it
-            for key, it in value.items()
-        }
+        return {key: _with_named_rows(it, around) for key, it in value.items()}
+    if isinstance(value, str) and value.startswith(('["', '[{"', '{"', "[]")):
+        return _unquoted(value)
     if not isinstance(value, list):
         return value
     if not value or not all(map(_is_row, value)):
@@ -32,6 +32,14 @@ def _with_named_rows(value: Any, around: Sequence[dict[str, Any]] = ()) -> Any:
     headings = (names for holder in around for names in _headings(holder, _DEEPEST_HEADING))
     names = next((it for it in headings if len(it) == width), None) or [str(at + 1) for at in range(width)]
     return [dict(zip(names, map(_with_named_rows, row), strict=False)) for row in value]
+
+
+def _unquoted(text: str) -> Any:
+    """A database without lists keeps them as JSON in a column of text."""
+    try:
+        return Page(text).json
+    except UnreadableError:
+        return text
 
 
 def _is_row(value: Any) -> bool:
