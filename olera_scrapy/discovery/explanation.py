@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from olera_scrapy.discovery.data import best_place, is_data
+from olera_scrapy.discovery.data.claims import Claim
 from olera_scrapy.discovery.data.judge import Judge
-from olera_scrapy.discovery.data.naming import Claim
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.models import BIAS, chances, shipped, sort_of
 from olera_scrapy.discovery.naming import read_columns, rivals_for

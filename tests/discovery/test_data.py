@@ -1,5 +1,7 @@
 """Rules for JSON and XML, with no example and with one."""
 
+import json
+
 import pytest
 
 from olera_scrapy import Page, learn
@@ -73,3 +75,131 @@ def test_an_empty_list_is_told_from_a_missing_one():
     assert record_objects(results, page_of({"results": []})) == []
     assert record_objects(results, page_of({"error": "Slow down"})) is None
     assert record_objects(results, Page("<p>Sorry")) is None
+
+
+def fields_of(data, **options):
+    page = page_of(data)
+    return read(learn([page], **options), page, load_domain(options.get("domain", "books")))
+
+
+@pytest.mark.parametrize(
+    "authors",
+    [
+        lambda names: {"authors": [{"id": 3, "authors_id": {"name": it}} for it in names]},
+        lambda names: {"book_authors": [{"position": 1, "author": {"name": it, "bio": "x"}} for it in names]},
+        lambda names: {"creators": [{"person_or_org": {"type": "personal", "name": it}} for it in names]},
+        lambda names: {"writers": ["x91kd02"], "expand": {"writers": [{"full_name": it} for it in names]}},
+        lambda names: {"dcterms:creator": [{"type": "literal", "@value": it} for it in names]},
+        lambda names: {"authors": json.dumps(names)},
+        lambda names: {"byline": "by " + " and ".join(names), "editor": "Carol Jennings"},
+        lambda names: {
+            "credits": [{"role": "editor", "person": {"name": "Carol Jennings"}}]
+            + [{"role": "aut", "person": {"name": it}} for it in names]
+        },
+    ],
+)
+def test_authors_are_found_however_they_are_wrapped(authors):
+    found = fields_of([{"title": b.title, "isbn": b.isbn} | authors(b.authors) for b in BOOKS])
+    assert [it["author"] for it in found] == [b.authors for b in BOOKS]
+
+
+@pytest.mark.parametrize(
+    ("given", "read_as"),
+    [
+        ({"price": 1250}, {}),
+        ({"price": 12}, {"price": "12.00"}),
+        ({"price": 1250, "currency": "JPY"}, {"price": "1250.00", "currency": "JPY"}),
+        ({"price": {"amount": 1250, "currency": "USD"}}, {"price": "12.50", "currency": "USD"}),
+        ({"price": "12,50 €", "old_price": "20,00 €"}, {"price": "12.50", "currency": "EUR"}),
+        ({"shipping_price": 3.95, "rating": 4.25}, {}),
+        ({"published": 946684800}, {"published": "2000-01-01"}),
+        ({"published": 946684817, "created": {"date-parts": [[2020, 1, 2]]}}, {}),
+        ({"pubdate": "2001-02-03T00:00:00+00:00"}, {"published": "2001-02-03"}),
+        ({"soldOut": True}, {"availability": "out of stock"}),
+    ],
+    ids=str,
+)
+def test_a_number_is_read_only_where_its_meaning_is_plain(given, read_as):
+    found = fields_of([{"title": b.title, "isbn": b.isbn} | given for b in BOOKS])
+    assert found[0] == {"title": BOOKS[0].title, "isbn": BOOKS[0].isbn} | read_as
+
+
+def test_a_subtitle_follows_the_title_once():
+    found = fields_of(
+        [
+            plain(b) | {"title": it, "subtitle": "A Novel"}
+            for b, it in zip(BOOKS, ["Emma", "Emma: a novel"], strict=False)
+        ]
+    )
+    assert [it["title"] for it in found] == ["Emma: A Novel", "Emma: a novel"]
+
+
+@pytest.mark.parametrize("key", ["related", "sameAuthor", "chapters"])
+def test_a_records_own_document_is_not_taken_for_the_list_inside_it(key):
+    rule = learn([page_of({"data": plain(BOOKS[0]) | {key: list(map(plain, BOOKS[1:]))}})])
+    assert rule.results.single
+    assert [it["isbn"] for it in read(rule, page_of({"data": plain(BOOKS[5])}))] == [BOOKS[5].isbn]
+
+
+ENTRIES = "".join(f"<item><title>{b.title}</title><author>{b.authors[0]}</author></item>" for b in BOOKS)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        f"<rss><channel><title>What we are reading</title>{ENTRIES}</channel></rss>",
+        {"title": "Not Found", "status": 404},
+        {
+            "writers": [
+                {"name": it, "books": [{"title": b.title, "isbn": b.isbn} for b in BOOKS]} for it in PEOPLE
+            ]
+        },
+    ],
+    ids=["feed", "error", "authors"],
+)
+def test_an_address_that_speaks_of_books_is_not_enough(document):
+    with pytest.raises(LearnError, match="Found no books"):
+        learn([page_of(document, "http://shop.example/api/books/7")])
+
+
+def test_other_domains_are_read_by_their_own_files():
+    crew = [{"name": "Carol Jennings", "job": "Editor"}, {"name": PEOPLE[0], "job": "Director"}]
+    film = {"release_date": "1999-03-02", "runtime": 96, "credits": {"crew": crew}}
+    films = [{"title": it} | film for it in TITLES]
+    assert fields_of(films, domain="films")[0] == {
+        "title": TITLES[0],
+        "director": PEOPLE[:1],
+        "released": "1999-03-02",
+        "minutes": "96",
+    }
+    goods = [{"name": f"Kettle for {n}", "price": 24.5, "stock": n, "vendor": "Acme"} for n in range(5)]
+    assert fields_of(goods, domain="products")[0] == {
+        "title": "Kettle for 0",
+        "price": "24.50",
+        "availability": "out of stock",
+        "brand": "Acme",
+    }
+    for records, domain in ((films, "books"), (goods, "books"), (OTHERS["categories"], "products")):
+        with pytest.raises(LearnError):
+            fields_of(records, domain=domain)
+
+
+def test_examples_decide_what_keys_leave_open():
+    records = [
+        {"a": b.title, "b" if b.id % 2 else "c": b.cents, "d": b.authors, "e": 400 + b.id} for b in BOOKS
+    ]
+    examples = [
+        {"title": "The Salt Gar…", "price": "7,99 €", "shelf": "401"},
+        {"title": BOOKS[1].title.upper(), "price": "$9.34", "author": "Lindqvist, Peter"},
+    ]
+    assert fields_of(records, example=examples) == [
+        {"title": b.title, "price": b.price, "shelf": str(400 + b.id), "author": b.authors} for b in BOOKS
+    ]
+
+
+def test_an_example_adds_to_a_rule_and_one_that_no_record_has_is_refused():
+    page = page_of(list(map(plain, BOOKS)))
+    first = learn([page], {"title": BOOKS[0].title})
+    assert learn([page], {"isbn": BOOKS[1].isbn}, base=first).results.fields == ("title", "isbn")
+    with pytest.raises(LearnError, match=r"is in no record of this JSON that has the other values"):
+        learn([page], {"title": BOOKS[0].title, "isbn": BOOKS[1].isbn})

@@ -1,13 +1,12 @@
 """Whether the records at a place are the domain's. A site's authors, categories and posts have names too."""
 
-from urllib.parse import urlsplit
-
 from olera_scrapy.discovery.data.judge import Judge
 from olera_scrapy.discovery.data.keys import key_words, listed, singular
 from olera_scrapy.discovery.data.naming import NamedPlace
 from olera_scrapy.discovery.data.places import TYPE_KEYS
 from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.wrapper.paths.path import flattened
 
 _OWN, _OTHER = "own", "other"
@@ -15,34 +14,49 @@ _OWN, _OTHER = "own", "other"
 
 def belongs(named: NamedPlace, judge: Judge, url: str) -> bool:
     """The pages' model decides. What the records are called takes the place of the site's name and markup."""
-    domain = judge.domain
-    shown = {name: it for name, it in named.fields.items() if it.column.rows}
-    others = [domain.fields[name] for name in shown if name != domain.name_field]
-    signs = judge.signs_of_domain(shown, named.count)
-    is_identified = signs.get("valid identifiers or stored names", 0) > 0.5
-    if is_identified and any(it.role == "identifier" for it in others):
+    domain, names = judge.domain, _names(named, url)
+    others = [it.field for it in named.fields.values() if it.field.name != domain.name_field]
+    roles = {it.role for it in others}
+    signs = judge.signs_of_domain({name: it.named for name, it in named.fields.items()}, named.count)
+    holders = map(judge.reader.of_key, [*named.place.keys, *_folders(url)[:1]])
+    if "creator" not in roles and any(it.field == domain.field_for("creator") for it in holders):
+        return False  # They are listed under their author, whom they would lose.
+    if "identifier" in roles and signs.get("valid identifiers or stored names", 0) > 0.5:
         return True
-    called = next(filter(None, (_called(it, domain) for it in _names(named, url))), "")
+    called = next(filter(None, (_called(it, domain) for it in names)), "")
     is_goods = any(it.kind in ("price", "code") for it in others)
     is_described = is_goods or any(it.kind == "count" or it.hints for it in others)
-    if called == _OTHER or (not others and (called != _OWN or "name" in named.keys)):
+    is_bare = named.fields[domain.name_field].leaf.words[-1:] != [domain.name_field]
+    if called == _OTHER or (not others and (called != _OWN or is_bare or not named.place.is_list)):
         return False
-    if called != _OWN and (
-        (listed("of_other_things").meets(list(named.keys)) and not is_described)
-        or (vocabulary_of(domain).takes_any_goods and not is_goods)
-    ):
+    if not is_described and listed("feeds").meets(named.place.keys[:1]):
+        return False
+    if called != _OWN and not is_described and _is_like_other_things(named, domain, is_bare):
+        return False
+    if called != _OWN and not is_goods and vocabulary_of(domain).takes_any_goods:
         return False
     return judge.chance_of_domain(signs | {"the site's name or address says so": called == _OWN}) >= 0.5
+
+
+def _is_like_other_things(named: NamedPlace, domain: Domain, is_bare: bool) -> bool:
+    """A post has a body, and a date that is refused for its time of day. Anything has a "name" and an author."""
+    depth, dated = len(named.fields[domain.name_field].leaf.path), field_of_kind(domain, "date")
+    own = [leaf for leaf in named.leaves if len(leaf.path) <= depth]
+    return any(listed("of_other_things").meets(leaf.words) for leaf in own) or (
+        dated not in named.fields
+        and (any(leaf.meaning.field == dated for leaf in own) or (is_bare and not named.place.is_list))
+    )
 
 
 def _names(named: NamedPlace, url: str) -> list[str]:
     """What may say what the records are, the nearest first."""
     types = [it for it in flattened(map(named.place.things[0].get, TYPE_KEYS)) if isinstance(it, str)]
-    try:
-        folders = urlsplit(url).path.split("/")[::-1][:3]
-    except ValueError:
-        folders = []
-    return [*types, *reversed(named.place.keys), *folders]
+    return [*types, *reversed(named.place.keys), *_folders(url)[:3]]
+
+
+def _folders(url: str) -> list[str]:
+    """Those of its path that are words, the last first."""
+    return [it for it in reversed(url.partition("?")[0].split("/")[3:]) if key_words(it)]
 
 
 def _called(name: str, domain: Domain) -> str:

@@ -43,7 +43,7 @@ def read_otherwise(
     for name in sorted(set(doubts) & set(fresh.fields)):
         given = [row[name] for row in rows if name in row][:30]
         read = [record[name] for record in records if name in record]
-        if (fresh.profiles[name].confidence or 0) < _SURE or not given:
+        if (fresh.profiles[name].confidence or 1) < _SURE or not given:
             continue
         is_unsettled = len(given) < _FEW and len(given) < len(rows)
         if not read and (is_unsettled or _is_left_empty(old, name, page)):

@@ -4,7 +4,7 @@ They stand on a blank page, so that no feature of layout speaks for or against t
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from olera_scrapy.discovery.belonging import signs_of_domain, signs_of_reading
@@ -95,7 +95,7 @@ class Judge:
         self._context.clues.update((cells[0], clues) for cells in rows.values())
         return CellColumn(rows, 1)
 
-    def signs_of_domain(self, fields: dict[str, Named], count: int) -> dict[str, float]:
+    def signs_of_domain(self, fields: Mapping[str, Named], count: int) -> dict[str, float]:
         table = RecordTable([self._region] * count, fields, self.domain.name_field, False)
         return signs_of_domain(table, self._context) | signs_of_reading(fields[table.name_field].confidence)
 

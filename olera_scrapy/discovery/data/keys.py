@@ -85,6 +85,12 @@ class KeyReader:
                 return outer
             # An author's year and a category's description are not the record's. A price's currency is.
             is_entity = kind in ("people", "texts", "language", "text")
+            if (
+                kind
+                and outer.sureness < 1
+                and any(it.sureness == 1 and it.field != self.domain.name_field for it in meanings[at:])
+            ):
+                continue
             if is_entity and not (kind == "text" and self._is_date(meanings[-1])):
                 return meanings[-1] if meanings[-1].field == outer.field else FOREIGN
             if not kind and (is_aside(keys[at]) or (outer.is_foreign and not self.is_own(keys[at]))):
@@ -98,8 +104,13 @@ class KeyReader:
     def of_holder(self, key: str) -> Meaning:
         """Of a key that has an object. Where "author_id" has one, it is the author."""
         words = key_words(key)
+        if singular(key.lower()) == "edition":
+            return UNKNOWN  # A label of French pages, where it names the publisher.
         is_expanded = len(words) > 1 and singular(words[-1]) == "id"
         return self.of_key(" ".join(words[:-1]) if is_expanded else key)
+
+    def names_records(self, key: str) -> bool:
+        return key.lower() in self._nouns
 
     def is_own(self, key: str) -> bool:
         """What stands under it is said of the record."""

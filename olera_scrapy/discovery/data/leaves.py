@@ -84,7 +84,7 @@ class _Walk:
             if member := sorts[key]:
                 yield from self._sorted(trail, key, member, held[key])
             else:
-                is_foreign = has_name and self._is_another_thing(key, held[key])
+                is_foreign = has_name and self._is_another_thing(key, held[key], is_list)
                 yield from self.inside(
                     trail.on(Step(key), key, in_list=is_list, is_foreign=is_foreign), held[key]
                 )
@@ -109,13 +109,14 @@ class _Walk:
                 join = [own[it] for it in ("given_names", "middle_names", "family_names") if it in own]
                 yield self._leaf(trail, *join, keys=(*trail.keys, " ".join(whose) or "person"))
 
-    def _is_another_thing(self, key: str, nodes: Sequence[Any]) -> bool:
-        """It has a name of its own, under a key that is neither a field's nor a wrapper's."""
-        meaning = self._reader.of_holder(key)
-        if meaning.field or meaning.is_blank or self._reader.is_own(key):
+    def _is_another_thing(self, key: str, nodes: Sequence[Any], is_list: bool) -> bool:
+        """It has a name of its own, and is no field's value, no wrapper, and no version of the record."""
+        meaning, inner = self._reader.of_holder(key), members(nodes[:20])
+        if meaning.field or listed("versions").meets(key_words(key)):
             return False
-        inner = members(nodes[:20])
-        return len(inner) < 6 and any(key_words(it) in (("name",), ("title",)) for it in inner)
+        is_named = any(key_words(it) in (("name",), ("title",)) for it in inner)
+        is_wrapper = meaning.is_blank or self._reader.is_own(key) or len(inner) > 5
+        return is_named and (is_list or key.lower() == self._reader.domain.plural or not is_wrapper)
 
     def _sorting_member(self, key: str, nodes: Sequence[Any]) -> str:
         """The member that tells what each of these objects is: a role, a type of identifier, a label."""

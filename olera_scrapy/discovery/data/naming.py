@@ -1,100 +1,81 @@
 """Giving each field its path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import log
+from math import ceil, log
 from statistics import fmean
 
-from olera_scrapy.discovery.columns import CellColumn
+from olera_scrapy.discovery.data.claims import Claim, claims_to, granted, with_fallbacks
 from olera_scrapy.discovery.data.judge import Judge
 from olera_scrapy.discovery.data.keys import BLANK, Meaning, key_words, listed
 from olera_scrapy.discovery.data.leaves import Leaf, leaves
 from olera_scrapy.discovery.data.links import link_leaf, picture_leaf
 from olera_scrapy.discovery.data.places import MOST_THINGS, Place
-from olera_scrapy.discovery.data.readings import as_shown, way_to
 from olera_scrapy.discovery.embedded.walk import Thing, where
-from olera_scrapy.discovery.naming import LEAST_CONFIDENCE, Named, weight_of
-from olera_scrapy.domain import Field
+from olera_scrapy.discovery.naming import weight_of
 from olera_scrapy.domain.names import person_likeness
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
-from olera_scrapy.wrapper.paths.path import Condition
+from olera_scrapy.wrapper.paths.path import Condition, select
 
 _SAMPLE = 40
-_LEAST_BY_VALUES = 0.7
-_BY_VALUES = ("people", "isbn", "date", "price", "text")
-"""The kinds that can be told without a key."""
-
-
-@dataclass(frozen=True)
-class Claim:
-    field: Field
-    leaf: Leaf
-    way: FieldPath
-    named: Named
-
-    @property
-    def order(self) -> tuple[float, ...]:
-        """Of a field's own keys, the nearest and the one that the domain file names first. Else the likeliest."""
-        leaf = self.leaf
-        if leaf.meaning.field != self.field.name or leaf.meaning.sureness < 1:
-            return 1, -self.named.confidence
-        inner = listed("amounts").rank(key_words(leaf.keys[-1])) if self.field.kind == "price" else 0
-        is_part = self.field.kind == "people" and not leaf.way.join
-        is_sparse = self.field.kind not in ("price", "isbn") and -len(self.named.column.rows)
-        return (
-            0,
-            leaf.in_list and self.field.kind != "people",
-            is_sparse,
-            leaf.meaning.rank,
-            len(leaf.path) + is_part,
-            inner,
-        )
+_FINDERS = {"url": link_leaf, "image": picture_leaf}
 
 
 @dataclass(frozen=True)
 class NamedPlace:
     place: Place
     group: PathGroup
-    fields: dict[str, Named]
+    fields: Mapping[str, Claim]
+    """All but links and pictures, which no model weighs."""
     count: int
-    """How many records were looked at."""
-    worth: float
-    keys: frozenset[str]
-    """The words of the records' own keys."""
+    """How many records were weighed."""
+    leaves: Sequence[Leaf]
     claims: Sequence[Claim]
+
+    @property
+    def worth(self) -> float:
+        """How much a record tells. A long list is likelier to be what the document is for."""
+        told = sum(weight_of(it.field) * it.named.confidence for it in self.fields.values())
+        return told + self.place.is_list + min(2, log(len(self.place.things))) - len(self.place.records) / 100
 
 
 def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
     """None if nothing here looks like the name of a record."""
-    domain = judge.domain
-    things = place.things[:: -(-len(place.things) // _SAMPLE) or 1]
-    found = [_by_its_values(it, things, judge) for it in leaves(place.things[:MOST_THINGS], judge.reader)]
-    naming = domain.fields[domain.name_field]
-    names = _claims(naming, [it for it in found if not it.in_list and not it.way.join], things, judge)
-    if not (name := min(names, key=lambda it: it.order, default=None)):
+    domain, some = judge.domain, place.things[:MOST_THINGS]
+    things = some[:: ceil(len(some) / _SAMPLE) or 1]
+    found = [_by_its_values(it, things, judge) for it in leaves(some, judge.reader)]
+    names = _names(place, found, things, judge)
+    if not names:
         return None
-    if len((own := without_strangers(place, name.way)).things) < len(place.things):
+    if len((own := without_strangers(place, names[0].way)).things) < len(place.things):
         return name_fields(own, judge)
-    others = (it for it in domain.fields.values() if it is not naming and it.kind not in ("url", "image"))
-    claims = [claim for field in others for claim in _claims(field, found, things, judge, place.things)]
-    chosen = _chosen([name, *sorted(claims, key=lambda it: it.order)])
-    ways = {key: _with_fallbacks(it, claims) for key, it in chosen.items()}
-    ways[naming.name] = with_subtitle(name.leaf, found)
-    fields = {key: it.named for key, it in chosen.items()}
-    for field in domain.fields.values():
-        finder = {"url": link_leaf, "image": picture_leaf}.get(field.kind)
-        if finder and (leaf := finder(found, things, judge.reader)) and leaf.way not in ways.values():
-            ways[field.name], fields[field.name] = leaf.way, Named(CellColumn({}, 1), 0.9, {})
-    worth = sum(weight_of(it.field) * it.named.confidence for it in chosen.values())
-    return NamedPlace(
-        place,
-        grouped(place, {key: ways[key] for key in domain.fields if key in ways}),
-        fields,
-        len(things),
-        worth + place.is_list + min(2, log(len(place.things))) - len(place.records) / 100,
-        frozenset(word for leaf in found if len(leaf.path) <= len(name.leaf.path) for word in leaf.words),
-        sorted([*names, *claims], key=lambda it: it.order),
-    )
+    others = (it for it in domain.fields.values() if it.name != domain.name_field and it.kind not in _FINDERS)
+    claims = [claim for field in others for claim in claims_to(field, found, things, judge, some)]
+    claims.sort(key=lambda it: it.order)
+    chosen = granted([names[0], *claims])
+    ways = {name: with_fallbacks(it, claims) for name, it in chosen.items()}
+    ways[domain.name_field] = with_subtitle(names[0].leaf, found)
+    for field in (it for it in domain.fields.values() if it.kind in _FINDERS):
+        if (leaf := _FINDERS[field.kind](found, things, judge.reader)) and leaf.way not in ways.values():
+            ways[field.name] = leaf.way
+    group = grouped(place, {name: ways[name] for name in domain.fields if name in ways})
+    return NamedPlace(place, group, chosen, len(things), found, [*names, *claims])
+
+
+def _names(place: Place, found: Sequence[Leaf], things: Sequence[Thing], judge: Judge) -> list[Claim]:
+    """The best first. A review has a title, and so has the book in it; a link has one too."""
+
+    def is_one(leaf: Leaf) -> bool:
+        is_column = not place.is_list and len(select(leaf.path, things[0])) > 2
+        return not (leaf.in_list or leaf.way.join or is_column)
+
+    def order(claim: Claim) -> tuple[float, ...]:
+        outer = claim.leaf.keys[:-1]
+        is_called_so = any(map(judge.reader.names_records, outer))
+        return (0, not is_called_so, len(outer), *claim.order) if claim.is_by_key else claim.order
+
+    naming = judge.domain.fields[judge.domain.name_field]
+    return sorted(claims_to(naming, list(filter(is_one, found)), things, judge), key=order)
 
 
 def _by_its_values(leaf: Leaf, things: Sequence[Thing], judge: Judge) -> Leaf:
@@ -135,66 +116,6 @@ def without_strangers(place: Place, name: FieldPath) -> Place:
 def _is_unlike(thing: Thing, things: Sequence[Thing], member: str) -> bool:
     usual = next((it for it in things if member in it), thing)
     return 2 * len(thing.keys() & usual.keys()) < len(thing)
-
-
-def _claims(
-    field: Field, found: Sequence[Leaf], things: Sequence[Thing], judge: Judge, more: Sequence[Thing] = ()
-) -> Iterator[Claim]:
-    """`more` are looked at for a field's own key that is null in all of `things`."""
-    for leaf in found:
-        meaning = leaf.meaning
-        is_called = meaning.field == field.name
-        if not is_called and not _may_tell_by_values(field, leaf):
-            continue
-        own = things
-        if is_called and not any(map(leaf.way.values, things)):
-            own = [it for it in more if leaf.way.values(it)][: len(things)]
-        if not (way := way_to(field, leaf, own, judge.domain)):
-            continue
-        values = [[as_shown(field, it) for it in way.values(thing)] for thing in own]
-        named = judge.weigh(field, values, meaning, " ".join(leaf.words))
-        least = 0.1 if field.role == "name" else LEAST_CONFIDENCE if is_called else _LEAST_BY_VALUES
-        if named and named.confidence >= least:
-            yield Claim(field, leaf, way, named)
-
-
-def _may_tell_by_values(field: Field, leaf: Leaf) -> bool:
-    if field.kind == "isbn" and not leaf.in_list and listed("holding").covers(leaf.words):
-        return True
-    if leaf.meaning.is_foreign or leaf.meaning.sureness == 1 or field.kind not in _BY_VALUES:
-        return False
-    if listed("classing").meets(leaf.words[-1:]):
-        return False
-    return field.kind != "text" or field.role == "name" or bool(field.hints)
-
-
-def _chosen(claims: Sequence[Claim]) -> dict[str, Claim]:
-    """Where only values speak, and those of another key speak as loudly, neither is taken."""
-    chosen: dict[str, Claim] = {}
-    for claim in claims:
-        taken = [it.leaf for it in chosen.values()]
-        if claim.field.name in chosen or (claim.leaf in taken and claim.field.kind != "isbn"):
-            continue
-        rivals = (it for it in claims if it.field is claim.field and it.leaf not in (claim.leaf, *taken))
-        is_open = not claim.leaf.meaning.field and claim.field.kind in ("date", "price", "people")
-        if not (is_open and any(_is_as_likely(it, claim) for it in rivals)):
-            chosen[claim.field.name] = claim
-    return chosen
-
-
-def _is_as_likely(rival: Claim, claim: Claim) -> bool:
-    return 1 - rival.named.confidence < 3 * (1 - claim.named.confidence)
-
-
-def _with_fallbacks(claim: Claim, claims: Sequence[Claim]) -> FieldPath:
-    """Only some records have a sale price, or an ISBN of thirteen digits."""
-    if claim.field.kind not in ("price", "isbn") or claim.order[0]:
-        return claim.way
-    alike = (
-        it for it in claims if it.field is claim.field and not it.order[0] and it.way.read == claim.way.read
-    )
-    paths = (path for it in sorted(alike, key=lambda it: it.order)[:3] for path in it.way.paths)
-    return replace(claim.way, paths=tuple(dict.fromkeys(paths)))
 
 
 def with_subtitle(name: Leaf, found: Sequence[Leaf]) -> FieldPath:

@@ -44,7 +44,11 @@ def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) ->
     ):
         read = "sold-out"
     elif field.kind in ("people", "text", "texts") and 2 * sum(map(_is_id, texts)) > len(texts):
-        read = read if field.kind != "people" and leaf.meaning.sureness == 1 and not _are_ids(texts) else None
+        is_one_name = field.role == "name" and len(texts) == 1 and len(texts[0]) < 5  # "1984"
+        is_word = (
+            field.kind != "people" and leaf.meaning.sureness == 1 and (is_one_name or not _are_ids(texts))
+        )
+        read = read if is_word else None
     return replace(leaf.way, read=read) if read else None
 
 
@@ -60,9 +64,9 @@ def _is_id(text: str) -> bool:
 
 
 def _are_ids(texts: Sequence[str]) -> bool:
-    """Not "science-fiction", "3M" or one book that is called "1984"."""
-    return any("://" in it or it in ("true", "false") for it in texts) or (
-        all(sum(map(str.isdigit, it)) > len(it) / 4 for it in texts) and (len(texts) > 1 or len(texts[0]) > 4)
+    """Not "science-fiction"."""
+    return any("://" in it or it in ("true", "false") for it in texts) or all(
+        sum(map(str.isdigit, it)) > len(it) / 4 for it in texts
     )
 
 
