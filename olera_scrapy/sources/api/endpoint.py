@@ -92,15 +92,18 @@ def is_everything(value: object) -> bool:
     return value in _EVERYTHING
 
 
-def is_filtered(request: ApiRequest, search: str | None = None) -> bool:
-    """A parameter of the address is taken for a filter unless it is known, and one of the body if it says so."""
+def is_filtered(request: ApiRequest, search: str | None = None, *, by_name: bool = False) -> bool:
+    """A parameter of the address is taken for a filter unless it is known, and one of the body if it says so.
+
+    `by_name` asks that of both.
+    """
     secrets = request.secrets()
     for place, value in request.parameters().items():
         root, *steps = steps_of(place)
         if place == search or place in secrets or is_everything(value) or root in ("path", "header"):
             continue
         name = steps[0].partition("[")[0]
-        if root == "query" and request.method == "GET":
+        if root == "query" and request.method == "GET" and not by_name:
             if not _HARMLESS.intersection(map(names.plain, (name, steps[-1]))):
                 return True
         elif any(_FILTER.search(step.lower()) for step in steps):

@@ -1,10 +1,12 @@
 """Offering a page's own request for JSON before the page itself."""
 
+import re
 from collections.abc import AsyncIterable, AsyncIterator, Collection
 from dataclasses import replace
 from functools import partial
 
 from olera_scrapy.errors import LimitError
+from olera_scrapy.forms import find_next_page
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError, Refused
 from olera_scrapy.harvest.outcome import Reason, Stop
@@ -20,11 +22,13 @@ from olera_scrapy.sources.overheard.replay import NotReplayable, Replay, plan_re
 from olera_scrapy.sources.overheard.source import HeardSource
 from olera_scrapy.sources.overheard.stages import BoxStage, ListStage, Stage, box_stages
 from olera_scrapy.sources.overheard.tokens import Tokens
+from olera_scrapy.sources.scripts import has_scripts
 from olera_scrapy.sources.search.browser import NoBrowser
 from olera_scrapy.sources.search.source import SearchSource
 from olera_scrapy.wrapper import Way, reads_data
 
 MOST_LISTS = 3
+_ENDLESS = re.compile(r"infinite.?scroll|IntersectionObserver|onscroll|sentinel", re.IGNORECASE)
 _DEAD_ENDS = (Reason.NO_FORM, Reason.NO_RECORDS, Reason.ROBOTS)
 
 
@@ -45,7 +49,7 @@ async def with_overheard(
     end = None
     try:
         async for approach in pages:
-            if listens and approach.source is search and (found := await overhearer.find()):
+            if listens and (found := await overhearer.find_before(approach)):
                 yield found
             yield approach
     except Stop as stop:
@@ -73,6 +77,17 @@ class Overhearer:
             if approach := await self._guarded(stage):
                 return approach
         return None
+
+    async def find_before(self, approach: Approach) -> Approach | None:
+        """Browsing would get only the first page of a list that a script extends."""
+        if approach.source is self._search:
+            return await self.find()
+        page = self._entrance.seen.get(approach.way.url or "")
+        if self._has_listened or not page or not has_scripts(page) or find_next_page(page):
+            return None
+        if not (_ENDLESS.search(page.html) or self._browser.pages_by_script(page)):
+            return None
+        return await self._guarded(ListStage(self._browser, page.url))
 
     async def find_selection(self) -> Approach | None:
         for stage, replay, showings in self._selections:
@@ -114,8 +129,14 @@ class Overhearer:
         if not (heard := [one for one in showings if one.exchange]):
             return None
         replay = plan_replay(showings, stage.page)
-        if isinstance(stage, ListStage) and replay.is_a_selection:
+        is_one_of_many = len(self._browser.scripted_lists()) > 1 and replay.has_parameters
+        if isinstance(stage, ListStage) and (replay.is_a_selection or is_one_of_many):
             self._selections.append((stage, replay, heard))
+            if heard[-1].number > 1 and not context.options.source:
+                context.note(
+                    f"A script extends the list on {stage.page}, which seems to be a part of the catalogue. "
+                    "To get all of it, crawl that address with OLERA_SOURCE=json."
+                )
             return None
         return replay, heard
 

@@ -43,6 +43,11 @@ class Replay:
     """The first page of another query."""
 
     @property
+    def has_parameters(self) -> bool:
+        """Any that may be a filter, whatever it is called."""
+        return is_filtered(self.endpoint.request, getattr(self.endpoint.paging, "parameter", None))
+
+    @property
     def is_a_selection(self) -> bool:
         """Whether it may well be a few records that a page puts on display."""
         endpoint, last = self.endpoint, self.showings[-1]
@@ -50,7 +55,9 @@ class Replay:
             return False
         address = " ".join(urlsplit(endpoint.request.url)[2:4]).lower()
         is_short = last.number == 1 and not last.turn.more and len(last.answer.items) <= _A_TEASER
-        return is_short or is_filtered(endpoint.request) or _SELECTION.search(address) is not None
+        return (
+            is_short or is_filtered(endpoint.request, by_name=True) or _SELECTION.search(address) is not None
+        )
 
 
 def plan_replay(showings: Sequence[Showing], page: str) -> Replay:
