@@ -1,4 +1,4 @@
-"""The demo: two shops are taught a rule from one example, and the third gets by with none."""
+"""The demo: two shops are taught a rule from one example, and the others get by with none."""
 
 import sys
 import tempfile

@@ -17,10 +17,10 @@ def serving(shop: Shop, port: int = 0) -> Iterator[str]:
         def do_GET(self) -> None:
             url = urlsplit(self.path)
             posted = self.rfile.read(int(self.headers.get("Content-Length") or 0)).decode("latin-1")
-            status, html = shop.answer(url.path, dict(parse_qsl(f"{url.query}&{posted}")))
-            body = html.encode()
+            status, text = shop.answer(url.path, dict(parse_qsl(f"{url.query}&{posted}")))
+            body = text.encode()
             self.send_response(status)
-            self.send_header("Content-Type", "text/html; charset=utf-8")
+            self.send_header("Content-Type", f"{shop.media_type}; charset=utf-8")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

@@ -1,12 +1,13 @@
-"""Three shops, each with its own form and layout. Their stock overlaps, and only searching reaches it."""
+"""Five shops whose stock overlaps: three to search, each with its own form, one to browse, and an API."""
 
+import json
 import secrets
 from collections.abc import Mapping
 from html import escape
 from typing import ClassVar
 from urllib.parse import urlencode
 
-from olera_scrapy.demo.stock import StockItem
+from olera_scrapy.demo.stock import PUBLISHERS, StockItem
 from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import folded_words
 
@@ -23,12 +24,39 @@ STYLE = (
 class Shop:
     name: ClassVar[str]
     language: ClassVar[str] = "en"
-    search_link: ClassVar[str] = "Search the catalogue"
-    words: ClassVar[tuple[str, str, str]] = ("{} books found", "No books matched your search.", "Next page")
-    cap: ClassVar[int | None] = None
+    media_type: ClassVar[str] = "text/html"
+    catalogue_link: ClassVar[str] = "Search the catalogue"
 
     def __init__(self, stock: list[StockItem]) -> None:
         self.stock = stock
+
+    def answer(self, path: str, fields: Fields) -> tuple[int, str]:
+        raise NotImplementedError
+
+    def lesson(self) -> tuple[Fields, Record] | None:
+        """A search, and one record of its results as a person would copy it off the page."""
+        return None
+
+    def frame(self, body: str) -> str:
+        return (
+            f'<!doctype html><html lang="{self.language}"><meta charset="utf-8"><title>{self.name}</title>'
+            f"<style>{STYLE}</style><header><h1>{self.name}</h1>"
+            f'<nav><a href="/">Home</a> · <a href="/catalogue">{self.catalogue_link}</a></nav></header>'
+            f'<main>{body}</main><footer><form action="/newsletter" method="post">'
+            '<label>Newsletter <input type="email" name="email"></label> <button>Subscribe</button></form></footer>'
+        )
+
+
+def _page_of(books: list[StockItem], fields: Fields) -> tuple[list[StockItem], int | None]:
+    """The books of the page that is asked for, and the number of the next, if there is one."""
+    number = int(fields["page"]) if fields.get("page", "").isdecimal() else 1
+    end = number * PAGE_SIZE
+    return books[end - PAGE_SIZE : end], number + 1 if end < len(books) else None
+
+
+class SearchedShop(Shop):
+    words: ClassVar[tuple[str, str, str]] = ("{} books found", "No books matched your search.", "Next page")
+    cap: ClassVar[int | None] = None
 
     def form(self) -> str:
         raise NotImplementedError
@@ -38,10 +66,6 @@ class Shop:
 
     def listing(self, books: list[StockItem]) -> str:
         raise NotImplementedError
-
-    def lesson(self) -> tuple[Fields, Record] | None:
-        """A search, and one record of its results as a person would copy it off the page."""
-        return None
 
     def answer(self, path: str, fields: Fields) -> tuple[int, str]:
         if path == "/":
@@ -55,32 +79,18 @@ class Shop:
     def results(self, fields: Fields) -> str:
         found, nothing, onwards = self.words
         hits = [book for book in self.stock if self.matches(book, fields)]
-        number = int(fields["page"]) if fields.get("page", "").isdecimal() else 1
-        shown = hits[: self.cap][(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+        shown, following = _page_of(hits[: self.cap], fields)
         if not shown:
             return f"<p>{nothing}</p>"
-        link = escape(urlencode({**fields, "page": number + 1}))
-        more = number * PAGE_SIZE < len(hits[: self.cap])
-        return (
-            f"<p>{found.format(len(hits))}</p>{self.listing(shown)}"
-            + more * f'<a href="/results?{link}">{onwards}</a>'
-        )
-
-    def frame(self, body: str) -> str:
-        return (
-            f'<!doctype html><html lang="{self.language}"><meta charset="utf-8"><title>{self.name}</title>'
-            f"<style>{STYLE}</style><header><h1>{self.name}</h1>"
-            f'<nav><a href="/">Home</a> · <a href="/catalogue">{self.search_link}</a></nav></header>'
-            f'<main>{body}</main><footer><form action="/newsletter" method="post">'
-            '<label>Newsletter <input type="email" name="email"></label> <button>Subscribe</button></form></footer>'
-        )
+        link = f'<a href="/results?{escape(urlencode({**fields, "page": following}))}">{onwards}</a>'
+        return f"<p>{found.format(len(hits))}</p>{self.listing(shown)}{link if following else ''}"
 
 
 def _holds(text: str, asked: str) -> bool:
     return set(folded_words(asked)) <= set(folded_words(text))
 
 
-class Lantern(Shop):
+class Lantern(SearchedShop):
     """One box, no blank query, and at most twenty results."""
 
     name = "Lantern Books"
@@ -109,7 +119,7 @@ class Lantern(Shop):
         return {"q": "the"}, record | {"publisher": book.publisher, "price": f"£{book.price(0)}"}
 
 
-class Quayside(Shop):
+class Quayside(SearchedShop):
     """A POST form with a token, labelled by table cells, and a record on two rows."""
 
     name = "Quayside Second-hand"
@@ -151,12 +161,12 @@ class Quayside(Shop):
         return fields, record | {"published": str(book.year), "price": f"${book.price(1)}"}
 
 
-class Lesezeichen(Shop):
+class Lesezeichen(SearchedShop):
     """A German form with a scope select, which lists everything for a blank query."""
 
     name = "Buchhandlung Lesezeichen"
     language = "de"
-    search_link = "Suche"
+    catalogue_link = "Suche"
     words = ("{} Treffer", "Leider keine Treffer.", "Weiter")
 
     def form(self) -> str:
@@ -180,7 +190,57 @@ class Lesezeichen(Shop):
         )
 
 
+class Attic(Shop):
+    """No form: its shelves are turned page by page."""
+
+    name = "The Attic"
+    catalogue_link = "All books"
+
+    def answer(self, path: str, fields: Fields) -> tuple[int, str]:
+        shown, following = _page_of(self.stock, fields)
+        if path == "/":
+            return 200, self.frame("<p>Come in and look around.</p>")
+        if path != "/catalogue" or not shown:
+            return 404, self.frame("<p>Page not found.</p>")
+        cards = "".join(
+            f'<li class="book"><h3>{escape(book.title)}</h3><p>by {escape(" & ".join(book.authors))}</p>'
+            f"<p>Publisher: {book.publisher}</p><p>ISBN: {book.isbn}</p><b>£{book.price(3)}</b></li>"
+            for book in shown
+        )
+        link = f'<a href="/catalogue?page={following}">Next</a>' if following else ""
+        return 200, self.frame(f"<p>{len(self.stock)} books</p><ol>{cards}</ol>{link}")
+
+
+class Wholesale(Shop):
+    """A JSON API, whose root names its lists."""
+
+    name = "Northgate Wholesale"
+    media_type = "application/json"
+
+    def answer(self, path: str, fields: Fields) -> tuple[int, str]:
+        if path == "/":
+            return 200, json.dumps({"publishers": "/publishers", "books": "/books"})
+        if path == "/publishers":
+            return 200, json.dumps([{"name": name} for name in PUBLISHERS])
+        if path != "/books":
+            return 404, json.dumps({"error": "not found"})
+        shown, following = _page_of(self.stock, fields)
+        link = following and f"/books?page={following}"
+        return 200, json.dumps(
+            {"count": len(self.stock), "next": link, "items": list(map(self._item, shown))}
+        )
+
+    def _item(self, book: StockItem) -> dict[str, object]:
+        return {
+            "ean": book.isbn,
+            "title": book.title,
+            "authors": [{"name": name} for name in book.authors],
+            "publisher": book.publisher,
+            "price": {"amount": book.price(4), "currency": "GBP"},
+        }
+
+
 def open_shops(stock: list[StockItem]) -> list[Shop]:
-    """Each shop lacks a different quarter of the stock."""
-    kinds = (Lantern, Quayside, Lesezeichen)
-    return [kind([book for book in stock if book.number % 4 != i]) for i, kind in enumerate(kinds)]
+    """Each shop lacks a quarter of the stock."""
+    kinds = (Lantern, Quayside, Lesezeichen, Attic, Wholesale)
+    return [kind([book for book in stock if book.number % 4 != i % 4]) for i, kind in enumerate(kinds)]

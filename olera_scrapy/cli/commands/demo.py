@@ -14,7 +14,7 @@ def command(
         bool, typer.Option("--shops-only", help="Only run the shops, until Ctrl-C, to try things on.")
     ] = False,
 ) -> None:
-    """Harvest three small bookshops on 127.0.0.1, and show the merged books."""
+    """Harvest five small bookshops on 127.0.0.1, and show the merged books."""
     from olera_scrapy.cli.demonstration import run_demo, run_shops
 
     if shops_only:
