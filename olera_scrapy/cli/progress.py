@@ -30,8 +30,8 @@ def _line(outcome: Outcome) -> str:
     counts = outcome.counts
     if outcome.activity and not outcome.reason:
         return f"{outcome.site}: {outcome.activity}"
-    if not counts["forms/found"] and not outcome.reason:
-        return f"{outcome.site}: looking for search forms, {counts['requests']:,} requests"
+    if not (counts["forms/found"] or outcome.way or outcome.reason):
+        return f"{outcome.site}: looking for a way in, {counts['requests']:,} requests"
     coverage = "" if outcome.coverage is None else f", about {outcome.coverage:.0%} of the stock"
     return (
         f"{outcome.site}: {counts['books/new']:,} new {outcome.plural}, {counts['queries']:,} queries, "

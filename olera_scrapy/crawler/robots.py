@@ -60,9 +60,9 @@ class RobotsMiddleware(DownloaderComponent):
         stop, site = self._stop(robots, request), self._runtime.site_for(request)
         if site is None:
             logger.error("%s", stop)
-        elif site.context.outcome.counts["form_pages"] and origin_of(site.context.start) != origin_of(
-            request.url
-        ):
+        elif (
+            site.context.outcome.counts["form_pages"] or site.context.outcome.counts["pages"]
+        ) and origin_of(site.context.start) != origin_of(request.url):
             # Only an allowed host, or the site's other scheme or name: the harvest may do without it.
             raise Withheld(Refused("robots", robots.problem))
         raise Withheld(stop)

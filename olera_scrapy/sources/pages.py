@@ -38,7 +38,8 @@ async def page_approaches(
         yield Approach(search, Way("search", why="Browsing found nothing." if choice.browse else choice.why))
         counts = context.outcome.counts
         is_forbidden = counts["refused/robots"] and not counts["pages"]
-        if not choice.browse and ("browse" in kinds or (is_forbidden and not context.options.source)):
+        may_browse = "browse" in kinds or (is_forbidden and not context.options.source)
+        if may_browse and not choice.browse and (await entrance.start()).kind == "html":
             why = (
                 FORBIDDEN if is_forbidden else "The search finds nothing." if search.finder.found else NO_FORM
             )

@@ -287,3 +287,40 @@ def test_a_saved_search_that_is_now_forbidden_gives_way_to_lists_that_its_rule_r
     site.books += make_books(2, seed=1)
     assert "robots.txt forbids the search." in work.crawl(site.url)
     assert work.isbns() == site.isbns
+
+
+class Flat(Site):
+    """Books, categories and all other pages have addresses of one shape."""
+
+    def path_of(self, book):
+        return super().path_of(book).removeprefix("/book") + "/"
+
+    def card(self, book):
+        return super().card(book).replace("</li>", f'<a href="{self.path_of(book)}">Buy now</a></li>')
+
+
+@pytest.mark.parametrize("layout", ["cards", "titles"])
+def test_categories_that_look_like_records_are_read_as_lists(work, serve, layout):
+    def pages(site):
+        names = ("history", "events", "media", "poetry")
+        found = {"/": anchors((f"/{name}/", name.title()) for name in (*names, "us")), "/us/": "<h1>Us</h1>"}
+        for at, name in enumerate(names):
+            found |= site.paged(f"/{name}/", site.books[at::4], getattr(site, layout), f"<h1>{name}</h1>", 5)
+        return found
+
+    site = serve(Flat(32, pages))
+    assert "Clean" in work.crawl(site.url)
+    assert work.isbns() == site.isbns and len(work.listings()) == 32
+    assert len(site.calls) <= (22 if layout == "cards" else 50), site.paths
+
+
+def test_records_that_each_have_a_folder_are_found_without_reading_the_sitemap_for_each(work, serve):
+    class Foldered(Site):
+        def path_of(self, book):
+            return (
+                super().path_of(book).replace("/book/", "/book/" if book["id"] < 20 else f"/f{book['id']}x/")
+            )
+
+    site = serve(Foldered(40, lambda site: {"/sitemap.xml": Answer(urlset(site.urls()))}))
+    assert COMPLETE in work.crawl(site.url)
+    assert work.isbns() == site.isbns and len(site.calls) <= 46, site.paths

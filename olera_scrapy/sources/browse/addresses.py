@@ -128,7 +128,7 @@ def is_trap(url: str, home: str) -> bool:
     parts = urlsplit(url)
     steps = [_ENDING.sub("", step) for step in re.split("[/:]", unquote(parts.path)) if step]
     for name, value in parse_qsl(parts.query, keep_blank_values=True):
-        if mentions("view_parameter", name):
+        if mentions("view_parameter", name) or (says("verb_parameter", name) and says("view_verb", value)):
             return True
         if says("verb_parameter", name) or name == "title":
             steps += re.split("[/:]", value)

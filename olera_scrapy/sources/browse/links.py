@@ -57,19 +57,22 @@ class Link:
 def page_links(page: Page) -> list[Link]:
     """Each address on the site once, with the link that best names it."""
     found: dict[str, Link] = {}
-    harmful, here = set(), address(page.url)
+    plain, sending, here = set(), set(), address(page.url)
     for element in page.tree.iter("a", "area", "frame", "iframe"):
         written = element.get("href" if element.tag in ("a", "area") else "src")
         url = written and address(join_url(page.base_url, written) or "", page.charset)
         if not url or url == here or not same_site(page.url, url):
             continue
         text = short_text(element) or element.get("title", "")[:200]
-        # "Remove" beside a title is another link. The title's own stays harmless by its other words.
-        if is_harmful_link(url, text) or element.get("data-method", "get").lower() != "get":
-            harmful.add(url)
+        if element.get("data-method", "get").lower() != "get":
+            sending.add(url)
+        # "Buy now" often leads where the title does.
+        if text and not is_harmful_link(url, text):
+            plain.add(url)
         if url not in found or (text and not found[url].text):
             is_aside = bool(element.get("hreflang")) or "nofollow" in element.get("rel", "")
             found[url] = Link(url, text, _place(element), is_aside)
+    harmful = sending.union(url for url in found.keys() - plain if is_harmful_link(url, found[url].text))
     return [replace(link, is_harmful=True) if link.url in harmful else link for link in found.values()]
 
 

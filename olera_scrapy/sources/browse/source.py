@@ -1,6 +1,6 @@
 """A site's lists, indexes and sitemaps as a source. What is still to be fetched waits in the ledger."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -9,7 +9,7 @@ from olera_scrapy.harvest.channel import Refused, Reply
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit
 from olera_scrapy.page import Page
-from olera_scrapy.sources.browse.addresses import Patterns, address, shape
+from olera_scrapy.sources.browse.addresses import Patterns, address, patterns_of, shape, skeleton
 from olera_scrapy.sources.browse.frontier import Frontier
 from olera_scrapy.sources.browse.links import Promise
 from olera_scrapy.sources.browse.plan import Plan
@@ -22,6 +22,7 @@ from olera_scrapy.wrapper import RecordExtractor
 
 BATCH = 100
 KNOWN_PAGES = 4
+SHAPES_ALIKE = 8
 
 
 class BrowseSource:
@@ -40,6 +41,8 @@ class BrowseSource:
         self._stock, self._tally = Stock(self._context, single=results.single), Tally(self._context, plan)
         self._waiting: list[Entry] = []
         self._answered: deque[Entry] = deque(maxlen=KNOWN_PAGES)
+        self._surprises: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        """The records that fitted no pattern."""
         self._crowded: set[str] = set()
         """The sitemaps to read again when another pattern turns out to hold records."""
 
@@ -101,9 +104,12 @@ class BrowseSource:
         if note.is_crowded:
             self._crowded.add(entry.url or "")
         if note.kind == "record" and result.listings and (url := entry.url or "") not in self._patterns:
-            self._add_pattern(shape(url))
+            self._add_pattern(url)
 
-    def _add_pattern(self, pattern: str) -> None:
+    def _add_pattern(self, url: str) -> None:
+        """After a few shapes that differ only in their folders, any folder will do."""
+        (alike := self._surprises[skeleton(url)]).append(url)
+        pattern = patterns_of(alike)[0] if len(alike) >= SHAPES_ALIKE else shape(url)
         self._patterns.add(pattern)
         again = {Entry(LIST, (("for", pattern),), 1, url): int(Promise.SITEMAP) for url in self._crowded}
         for entry in self._context.ledger.queue(again, announce=True):

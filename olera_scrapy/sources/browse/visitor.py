@@ -49,7 +49,8 @@ SAMPLES = 20
 """So many of a sitemap's addresses are kept of each pattern that is not known to hold records."""
 SAMPLED_PATTERNS = 100
 KEPT_PAGES = 100
-SPARE_BLANKS = 20
+SPARE_BLANKS = 50
+RECORDS_A_BLANK = 5
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Note:
     leads_to: str = ""
     """The commonest shape among its other links that no page had before."""
     kind: str = "list"
-    """Or `sitemap`, `feed`, `record`, or `dead` if it is not there."""
+    """Or `sitemap`, `feed`, `record`; `part`, for a sitemap that was not followed in full; or `dead`."""
     is_crowded: bool = False
     """It is a sitemap with more addresses of some unknown pattern than were kept."""
 
@@ -93,7 +94,7 @@ class Visitor:
         self._patterns, self._results, self._own_pages = patterns, results, own_pages
         self._endings = {form: Endings(tuple) for form in (LIST, RECORD, RECHECK)}
         self._blank: set[Entry] = set()
-        self._spare_blanks = SPARE_BLANKS
+        self._spare_blanks: float = SPARE_BLANKS
         """Pages with no record lead on only while they are the exception, or all of a wiki would be read."""
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
@@ -150,15 +151,23 @@ class Visitor:
         if extractor and (
             (is_sure and reads_well(extractor, page, domain)) or await self._shows_record(extractor, page)
         ):
-            self._spare_blanks += 1
+            self._spare_blanks += 1 / RECORDS_A_BLANK
             return self._own_page(entry, page)
         self._require_whole(entry, page)
         self._context.count("browse/no_record")
         self._spare_blanks -= 1
-        leads_on = len(links) >= SMALLEST_GROUP and self._spare_blanks > 0 and entry.form == RECORD
-        if leads_on and self._queue_lists({url: Promise.CATEGORY}) and len(self._entrance.seen) < KEPT_PAGES:
-            self._entrance.seen[url] = page
+        if len(links) >= SMALLEST_GROUP and entry.form == RECORD:
+            self._take_for_list(url, page)
         return Visit(page, False, holds=0)
+
+    def _take_for_list(self, url: str, page: Reply) -> None:
+        context = self._context
+        if self._spare_blanks < 0:
+            context.note(
+                f"So many pages hold no {context.domain.singular} that their links are no longer followed."
+            )
+        elif self._queue_lists({url: Promise.CATEGORY}) and len(self._entrance.seen) < KEPT_PAGES:
+            self._entrance.seen[url] = page
 
     def _reads_list(self, page: Reply) -> bool:
         return not self._results.single and len(self._results.extract(page)) > 1
@@ -282,7 +291,7 @@ class Visitor:
         for mention in batch:
             if not (url := address(mention.url)) or not same_site(context.start, url):
                 context.count("refused/offsite")
-                note = replace(note, kind="feed") if mention.is_part else note
+                note = replace(note, kind="part") if mention.is_part else note
             elif mention.is_part:
                 if url in self._frontier and not entry.query:
                     context.note(f"The sitemaps go round in a circle, or name one twice: {url} is read once.")
@@ -292,13 +301,17 @@ class Visitor:
                     context.count("browse/harmful")
                 else:
                     records[url] = None if mention.changed is None else int(mention.changed) + 1
-            elif others[form := shape(url)] >= SAMPLES or len(others) >= SAMPLED_PATTERNS:
+            elif others[form := shape(url)] >= SAMPLES:
                 is_crowded = True
-            else:
+            elif form not in others and len(others) >= SAMPLED_PATTERNS:
+                is_crowded, note = True, replace(note, kind="part")
+            elif self._may_be_record(url):
                 others[form] += 1
-                link = Link(url, is_harmful=is_harmful_link(url))
-                if (promise(link, context.start, context.domain) or 0) >= Promise.SELECTION:
-                    lists[url] = Promise.SAMPLE
+                lists[url] = Promise.SAMPLE
         self._queue_lists(lists)
         fresh = context.ledger.queue_from(entry, self._record_entries(records))
         return replace(note, links=note.links + len(records), fresh=fresh, is_crowded=is_crowded)
+
+    def _may_be_record(self, url: str) -> bool:
+        link = Link(url, is_harmful=is_harmful_link(url))
+        return (promise(link, self._context.start, self._context.domain) or 0) >= Promise.SELECTION
