@@ -14,7 +14,7 @@ from olera_scrapy.harvest.live_rule import KNOWN_RECORDS
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.sources.api.answer import find_list
-from olera_scrapy.sources.api.client import Client, Secrets, without_secrets
+from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered, sound
 from olera_scrapy.sources.api.picking import Picker
 from olera_scrapy.sources.api.related import Related, references
@@ -25,39 +25,14 @@ from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.wrapper import RecordExtractor, Way
 
 
-async def api_approach(
-    entrance: Entrance,
-    request: ApiRequest,
-    answer: Reply,
-    *,
-    why: str,
-    search: str | None = None,
-    results: RecordExtractor | None = None,
-    secrets: Secrets | None = None,
-    page: str | None = None,
-) -> Approach:
-    """The way through the list of which `answer` is any page, with any words. `request` is as it was sent.
-
-    `search` is the place of its words, and `page` the page whose script sends it. Without `results`, the site's
-    rule reads the records, or one is learned. Raises LearnError if the answer lists none, and FetchError.
-    """
-    answer = without_secrets(answer, request.secrets())
-    found = await read_list(entrance, request.masked(), answer, search, results)
-    return await approach_to(Client(entrance, secrets), replace(found[0], page=page), answer, found[1], why)
-
-
 async def read_list(
-    entrance: Entrance,
-    request: ApiRequest,
-    answer: Reply,
-    search: str | None = None,
-    results: RecordExtractor | None = None,
+    entrance: Entrance, request: ApiRequest, answer: Reply, search: str | None = None
 ) -> tuple[Endpoint, RecordExtractor]:
-    """Where the answer lists records, and what reads them. It costs no request."""
+    """Where the answer lists records, and what reads them. Raises LearnError if it lists none, and FetchError."""
     context, domain = entrance.context, entrance.context.domain
     if is_description(sound(answer)):
         raise LearnError(f"{answer.url} describes an API.")
-    results = entrance.rule.results if entrance.rule else results or await _learned(context, answer)
+    results = entrance.rule.results if entrance.rule else await _learned(context, answer)
     try:
         names = [" ".join(as_list(record.get(domain.name_field))) for record in results.extract(answer)]
     except LimitError as error:
@@ -114,9 +89,9 @@ async def _with_related(
     return endpoint, page, results
 
 
-async def saved_approach(entrance: Entrance, way: Way, secrets: Secrets | None = None) -> Approach:
+async def saved_approach(entrance: Entrance, way: Way) -> Approach:
     """A list that had one page may have more by now, so its paging is looked for again."""
-    endpoint, client = Endpoint.load(way), Client(entrance, secrets)
+    endpoint, client = Endpoint.load(way), Client(entrance)
     saved = Approach(SearchedSource(client, endpoint), way)
     if endpoint.records and endpoint.paging:
         return saved
