@@ -54,6 +54,10 @@ def parse_date(text: str, day_first: bool | None = None) -> str | None:
     return _iso(_full_year(found[1]), month, int(days[-1]) if days else 0)
 
 
+def is_month(word: str) -> bool:
+    return fold(word) in _MONTHS
+
+
 def _full_year(digits: str) -> int:
     year = int(digits)
     return year if len(digits) == 4 else year + (2000 if year < _CENTURY_TURNS else 1900)

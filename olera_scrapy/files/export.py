@@ -44,6 +44,8 @@ class Export:
     columns: Sequence[str]
     """For CSV and xlsx. Fields that have no column go together into `other`, as JSON."""
     rows: Iterable[dict[str, Any]]
+    numbers: Sequence[str] = ()
+    """Columns of our own that hold numbers."""
 
 
 def book_sheet(books: Iterable[Book], domain: Domain) -> Export:
@@ -66,7 +68,7 @@ def book_sheet(books: Iterable[Book], domain: Domain) -> Export:
 def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Export:
     def row(each: StoredListing) -> dict[str, Any]:
         origin = {"site": each.site, "book_id": each.book_id, "found_on": each.page, "found_by": each.query}
-        times = {"found_at": _time(each.found_at), "changed_at": _time(each.changed_at)}
+        times = {"found_at": utc_time(each.found_at), "changed_at": utc_time(each.changed_at)}
         return _beside(each.values, **origin, **times, gone=each.gone, raw=(each.detail_raw or {}) | each.raw)
 
     return Export(domain, ["site", *domain.fields, *LISTING_COLUMNS, "other"], map(row, listings))
@@ -94,7 +96,7 @@ def _beside(values: dict[str, Any], **ours: object) -> dict[str, Any]:
     } | ours
 
 
-def _time(seconds: float) -> str:
+def utc_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -113,6 +115,8 @@ def _cells(row: dict[str, Any], columns: Sequence[str]) -> list[str]:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if value is None:
+        return ""
     return "; ".join(value) if isinstance(value, list) else str(value)
 
 
@@ -131,7 +135,7 @@ def _csv_lines(sheet: Export) -> Iterator[bytes]:
     isbns = [field.name for field in sheet.domain.fields.values() if field.kind == "isbn"]
     for row in sheet.rows:
         # A spreadsheet would turn thirteen bare digits into 9.78E+12. With a hyphen they stay text.
-        hyphenated = {name: f"{row[name][:3]}-{row[name][3:]}" for name in isbns if name in row}
+        hyphenated = {name: f"{row[name][:3]}-{row[name][3:]}" for name in isbns if row.get(name)}
         yield line(_cells(row | hyphenated, sheet.columns))
 
 
@@ -160,6 +164,7 @@ def _fill(workbook: Any, sheet: Export) -> None:
     from openpyxl.cell import WriteOnlyCell
 
     numbers = {name for name, field in sheet.domain.fields.items() if field.kind in ("price", "count")}
+    numbers |= set(sheet.numbers)
 
     def new_page() -> Any:
         page = workbook.create_sheet(f"Sheet{len(workbook.sheetnames) + 1}")

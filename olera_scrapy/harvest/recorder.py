@@ -53,6 +53,7 @@ class Recorder:
         listings = [listing for delivery in deliveries for listing in delivery.listings]
         repeats = [listing for delivery in deliveries for listing in delivery.repeats]
         requests = context.outcome.counts["requests"]
+        rule = self._rule.current if self._rule else None
         with stores.database.write() as connection:
             added = stores.repository.add(
                 connection,
@@ -60,6 +61,7 @@ class Recorder:
                 since=context.job.pass_started,
                 repair=context.outcome.repair,
                 repeats=repeats,
+                fields={*rule.results.fields, *(rule.detail or rule.results).fields} if rule else None,
             )
             stores.repository.mark_seen(
                 connection, (key for one in deliveries for key in one.filtered), context.job.pass_started

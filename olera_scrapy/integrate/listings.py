@@ -55,6 +55,19 @@ class StoredListing:
 
 
 @dataclass(frozen=True, slots=True)
+class ListingChange:
+    change: str
+    at: float
+    site: str
+    book_id: int
+    values: Record
+    """The listing as it is today."""
+    then: dict[str, str | None]
+    """Its price, currency and availability from the time `at`."""
+    old: dict[str, str | None]
+
+
+@dataclass(frozen=True, slots=True)
 class Book:
     """A view over the listings of one thing."""
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row, case, delete, select, update
 
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.history import begin_pass
 
 
 def is_alive(job: Row[Any]) -> bool:
@@ -43,6 +44,7 @@ class Job:
             self.pass_started: float = row.pass_started
             self.one_start: bool = row.one_start
             self.not_before: float = row.not_before
+            begin_pass(connection, site, self.pass_started)
             joined = jobs.insert().values(
                 site=site,
                 pass_number=self.pass_number,

@@ -71,6 +71,7 @@ class Linker:
         """Delete rows, and undo the matches that were made through them."""
         left = [(key, row.id) for row in stored for key in block_keys(self._matcher, row.values)]
         run(self._connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in stored])
+        run(self._connection, "DELETE FROM history WHERE listing_id = ?", [(row.id,) for row in stored])
         run(self._connection, _LEAVE_BLOCK, left)
         self._regroup({key for key, _ in left}, set(), len(stored))
         self.refresh(row.book_id for row in stored)

@@ -6,13 +6,14 @@ the listing does not have: only the second makes it another listing.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import field_of_kind, is_usable
 from olera_scrapy.integrate.listings import Listing
+from olera_scrapy.store.history import note_readable, read_so_far
 from olera_scrapy.store.keys import description, identifier_field, is_key_field, is_telling, tells_apart
 from olera_scrapy.store.rows import ListingRow, storable
 from olera_scrapy.store.sql import rows
@@ -32,6 +33,10 @@ class Reading:
         """Those that tell listings apart, and that any record has had so far."""
         self.noted = "[]"
         """`fields`, as a row stores them."""
+        self.readable: dict[str, float] = {}
+        """Since when prices and availability are read on the site, if this run reads them."""
+        self._read_from = read_so_far(connection, site)
+        self._kinds: set[str] | None = None
         self._notes: set[str] = set()
         self._has_past = bool(rows(connection, "SELECT 1 FROM listings WHERE site = ? LIMIT 1", self._site))
         self._past: dict[str | None, frozenset[str]] = {}
@@ -49,6 +54,15 @@ class Reading:
         self._notes.add(self.noted)
         if self._has_past and self._key_fields(before) != self._key_fields(self.fields):
             self._index_past(connection)
+
+    def can_read(self, connection: Connection, fields: Collection[str] | None, now: float) -> None:
+        """`fields` are those of the rule. Without one, they are those that have been met."""
+        names = self._met if fields is None else fields
+        kinds = {kind for kind in ("price", "availability") if field_of_kind(self._domain, kind) in names}
+        if kinds != self._kinds:
+            self._kinds = kinds
+            self.readable = {kind: self._read_from.setdefault(kind, now) for kind in sorted(kinds)}
+            note_readable(connection, self._site, self.readable)
 
     def candidates(self, listing: Listing) -> list[int]:
         """The ids of the rows that may be this listing under another key."""

@@ -2,9 +2,9 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 from sqlalchemy import Connection
@@ -16,6 +16,7 @@ from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_b
 from olera_scrapy.store import undo
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
+from olera_scrapy.store.history import History, begin_pass
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.readings import Reading
@@ -62,6 +63,7 @@ class Repository:
         since: float | None = None,
         repair: str = "",
         repeats: Sequence[Listing] = (),
+        fields: Collection[str] | None = None,
     ) -> Added:
         """Store listings, in a transaction from `database.write()`.
 
@@ -69,6 +71,7 @@ class Repository:
         the old one, unless the same query has shown that one in this pass. Then it is a second offer.
         `repair` is the stamp of the repaired rule that read them, if one did. `take_back` undoes its writes.
         `repeats` are what the page showed besides, as this run has seen it before. Only their links change.
+        `fields` are those that the rule can read. The history tells by them a new field from a new value.
         """
         since = time.time() if since is None else since
         added, batches = Added(), batched(listings, _BATCH)
@@ -77,6 +80,8 @@ class Repository:
             # Another machine's clock may have set `since`.
             now = max(since, time.time())
             readings = self._readings_of(connection, [*batch, *repeats], (since, repair), now)
+            for reading in readings.values():
+                reading.can_read(connection, fields, now)
             added += Sightings(connection, self.domain, readings, since, now, repair).store(batch, repeats)
             batch, repeats = next(batches, []), ()
         return added
@@ -91,6 +96,7 @@ class Repository:
         for site, some in by_site.items():
             if site not in self._readings or self._readings[site][0] != occasion:
                 self._readings[site] = occasion, Reading(connection, self.domain, site, now)
+                begin_pass(connection, site, occasion[0])
             self._readings[site][1].meet(connection, (each for each in some if not each.detail))
         return {site: self._readings[site][1] for site in by_site}
 
@@ -115,7 +121,11 @@ class Repository:
             stale = [row for row in some if row.seen_at < before and not row.gone]
             if repair:
                 undo.log(connection, repair, [row.id for row in stale], [])
-            changes = [(time.time(), row.id) for row in stale]
+            now = max(before, time.time())
+            History(connection, self.domain, before, now, repair).record(
+                [], [replace(row, gone=1) for row in stale], {}
+            )
+            changes = [(now, row.id) for row in stale]
             run(connection, "UPDATE listings SET gone = 1, changed_at = ? WHERE id = ?", changes)
             Linker(connection, self.domain).refresh(row.book_id for row in stale)
             marked += len(stale)
@@ -209,8 +219,8 @@ class Repository:
         """Normalise and match all listings again, after deleting those of the sites to `forget`."""
         with self.database.write() as connection:
             for site in forget:
-                run(connection, "DELETE FROM listings WHERE site = ?", [(storable(site),)])
-                run(connection, "DELETE FROM oai_harvests WHERE site = ?", [(storable(site),)])
+                for table in ("listings", "oai_harvests", "history", "latest_passes"):
+                    run(connection, f"DELETE FROM {table} WHERE site = ?", [(storable(site),)])
                 undo.clear(connection, site)
             connection.exec_driver_sql("DELETE FROM books")
             connection.exec_driver_sql("DELETE FROM blocks")

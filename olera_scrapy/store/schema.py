@@ -91,6 +91,35 @@ undo_log = Table(
 )
 """`image` is the listing's row before the repair, as a JSON array. A row that the repair made has none."""
 
+history = Table(
+    "history",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("listing_id", BigInteger, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("change", Text, nullable=False),
+    Column("price", Text),
+    Column("currency", Text),
+    Column("availability", Text),
+    Column("old_price", Text),
+    Column("old_currency", Text),
+    Column("old_availability", Text),
+    Column("tentative", SmallInteger, nullable=False),
+    Index("history_listing", "listing_id"),
+    Index("history_site", "site", "at"),
+)
+"""A listing's values from the time `at`, and those before. A `tentative` row goes if the repair is rejected."""
+
+latest_passes = Table(
+    "latest_passes",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("began", Double, nullable=False),
+    Column("readable", Text, nullable=False),
+)
+"""A crawl's pass, a look-up or an import. `readable` is JSON: since when prices and availability are read."""
+
 _SEARCH_INDEX = {
     "sqlite": [
         "CREATE VIRTUAL TABLE book_index USING fts5(terms, content=books, content_rowid=id, "

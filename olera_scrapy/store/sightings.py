@@ -10,6 +10,7 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store import undo
+from olera_scrapy.store.history import History
 from olera_scrapy.store.keys import listing_key, offer_terms
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.readings import Reading
@@ -88,6 +89,12 @@ class Sightings:
     def _write(self, given: int) -> Added:
         if self._repair:
             undo.log(self._connection, self._repair, self._seen | self._changed.keys(), self._new.values())
+        History(self._connection, self._domain, self._since, self._now, self._repair).record(
+            list(self._new.values()),
+            [row for row, _ in self._changed.values()],
+            {storable(site): reading.readable for site, reading in self._readings.items()},
+            self._doubted & self._seen,
+        )
         undo.release(self._connection, self._doubted & self._seen)
         seen = (self._rows[number] for number in self._seen - self._changed.keys() - self._new.keys())
         run(

@@ -10,7 +10,7 @@ from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
 from olera_scrapy.store.sql import batched, rows, rows_in, run
 
-__all__ = ["clear", "log", "logged", "pending", "release", "take_back"]
+__all__ = ["clear", "drop_history", "images", "log", "logged", "pending", "release", "take_back"]
 
 
 def log(connection: Connection, repair: str, changed: Collection[int], new: Collection[ListingRow]) -> None:
@@ -30,7 +30,19 @@ def logged(connection: Connection, ids: Collection[int]) -> set[int]:
 
 def release(connection: Connection, ids: Collection[int]) -> None:
     """These rows have been read again without the repair, so their images are out of date."""
-    run(connection, "DELETE FROM undo_log WHERE listing_id = ?", [(number,) for number in ids])
+    each = [(number,) for number in ids]
+    run(connection, "DELETE FROM undo_log WHERE listing_id = ?", each)
+    run(connection, "UPDATE history SET tentative = 0 WHERE listing_id = ? AND tentative = 1", each)
+
+
+def images(connection: Connection, ids: Collection[int]) -> dict[int, ListingRow | None]:
+    """The rows as they were before the repair. One that it made has none."""
+    found = rows_in(connection, "SELECT listing_id, image FROM undo_log WHERE listing_id IN (?)", ids)
+    return {number: ListingRow.read(json.loads(image)) if image else None for number, image in found}
+
+
+def drop_history(connection: Connection, ids: Collection[int]) -> None:
+    run(connection, "DELETE FROM history WHERE listing_id = ? AND tentative = 1", [(each,) for each in ids])
 
 
 def pending(connection: Connection, site: str) -> str | None:
@@ -41,20 +53,20 @@ def pending(connection: Connection, site: str) -> str | None:
 def clear(connection: Connection, site: str) -> None:
     for table in ("undo_log", "repairs"):
         run(connection, f"DELETE FROM {table} WHERE site = ?", [(storable(site),)])
+    run(connection, "UPDATE history SET tentative = 0 WHERE site = ? AND tentative = 1", [(storable(site),)])
 
 
 def take_back(connection: Connection, domain: Domain, site: str) -> int:
     """Restore or remove the site's logged rows, and give their number."""
     entries = rows(connection, "SELECT listing_id FROM undo_log WHERE site = ? ORDER BY 1", storable(site))
     for ids in batched((number for (number,) in entries), 500):
-        images = dict(
-            rows_in(connection, "SELECT listing_id, image FROM undo_log WHERE listing_id IN (?)", ids)
-        )
-        made = _current(connection, [number for number in ids if images[number] is None])
+        before = images(connection, ids)
+        drop_history(connection, ids)
+        made = _current(connection, [number for number in ids if before[number] is None])
         Linker(connection, domain).remove(made)
         # Read only now, because the removal may have moved them to other books.
-        altered = _current(connection, [number for number in ids if images[number] is not None])
-        Linker(connection, domain).save([], [(_restored(row, images[row.id]), row.values) for row in altered])
+        altered = [(row, image) for row in _current(connection, ids) if (image := before[row.id])]
+        Linker(connection, domain).save([], [(_restored(row, image), row.values) for row, image in altered])
     clear(connection, site)
     return len(entries)
 
@@ -64,8 +76,7 @@ def _current(connection: Connection, ids: list[int]) -> list[ListingRow]:
     return list(map(ListingRow.read, found))
 
 
-def _restored(row: ListingRow, image: str) -> ListingRow:
-    before = ListingRow.read(json.loads(image))
+def _restored(row: ListingRow, before: ListingRow) -> ListingRow:
     # The pass will not ask that page again, and would take a listing with an older time for gone.
     before.book_id, before.seen_at = row.book_id, row.seen_at
     return before

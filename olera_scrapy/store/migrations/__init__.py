@@ -10,7 +10,14 @@ from sqlalchemy import Connection
 
 from olera_scrapy.store.schema import about, metadata
 
-REVISIONS = ("r0001_repository", "r0002_crawl", "r0003_undo", "r0004_former_keys", "r0005_oai")
+REVISIONS = (
+    "r0001_repository",
+    "r0002_crawl",
+    "r0003_undo",
+    "r0004_former_keys",
+    "r0005_oai",
+    "r0006_history",
+)
 """A database's revision is how many of these it has had."""
 
 TABLE_MODULES = ("schema", "crawl_schema")
