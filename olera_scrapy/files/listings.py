@@ -20,7 +20,7 @@ from olera_scrapy.files.headings import SITE, column_names, heading_text
 from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 from olera_scrapy.integrate.listings import Listing
 
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?")
+TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?")
 _THREE_DECIMALS = re.compile(r"\D*[0-9]{1,3}[.,][0-9]{3}\D*")
 _CHECKED = {"isbn": "ISBN", "date": "date", "price": "price", "count": "number", "currency": "currency"}
 
@@ -190,7 +190,7 @@ class _ListingReader:
     def _is_total(self, cells: Cells, values: Record) -> bool:
         first = next(cell for cell in cells if not is_blank(cell))
         roles = {self._domain.fields[name].role for name in values if name in self._domain.fields}
-        return bool(_TOTAL.fullmatch(str(first).strip())) and roles.isdisjoint(("creator", "identifier"))
+        return bool(TOTAL.fullmatch(str(first).strip())) and roles.isdisjoint(("creator", "identifier"))
 
 
 @lru_cache(256)

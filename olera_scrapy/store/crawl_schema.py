@@ -148,3 +148,17 @@ oai_harvests = Table(
     # The stop reason, once the list has been read to its end.
     Column("reason", Text),
 )
+
+lookups = Table(
+    "lookups",
+    metadata,
+    Column("site", Text, primary_key=True),
+    # The ISBN, or else the words of the title and the surname.
+    Column("wanted", Text, primary_key=True),
+    # "found", "not stocked" or "failed".
+    Column("result", Text, nullable=False),
+    Column("cause", Text, nullable=False),
+    # When the latest look-up that wanted the book began, and the latest that got as far as its turn.
+    Column("asked_at", Double, nullable=False),
+    Column("tried_at", Double),
+)

@@ -8,9 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, delete, select, update
 
+from olera_scrapy.errors import InputError
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.history import begin_pass
+
+LOOK_UP = " (look-up)"
+"""After a site's name, it names the row under which the site's look-ups keep their passes, jobs and pages."""
 
 
 def is_alive(job: Row[Any]) -> bool:
@@ -29,11 +33,18 @@ def is_alive(job: Row[Any]) -> bool:
 
 
 class Job:
-    """Joins the site's open pass, or starts a new one if the last is finished."""
+    """Joins the site's open pass, or starts a new one if the last is finished.
 
-    def __init__(self, database: Database, site: str, start: str, lease_seconds: float) -> None:
-        self.database, self.site, self._lease_seconds = database, site, lease_seconds
-        self._site_row = update(sites).where(sites.c.name == site)
+    A look-up is always a new pass, in a ledger of its own. It shares only the site's pace with the harvests.
+    """
+
+    def __init__(
+        self, database: Database, site: str, start: str, lease_seconds: float, *, look_up: bool = False
+    ) -> None:
+        self.database, self._lease_seconds = database, lease_seconds
+        self.site, self._host = site + LOOK_UP * look_up, site
+        self._site_row = update(sites).where(sites.c.name == self.site)
+        self._pace_row = update(sites).where(sites.c.name == site)
         self.others: set[int] = set()
         """The other live jobs on this site, as of the last heartbeat."""
         self._turns_missed = 0
@@ -43,10 +54,10 @@ class Job:
             self.pass_number: int = row.pass_number
             self.pass_started: float = row.pass_started
             self.one_start: bool = row.one_start
-            self.not_before: float = row.not_before
+            self.not_before = self._opens(connection)
             begin_pass(connection, site, self.pass_started)
             joined = jobs.insert().values(
-                site=site,
+                site=self.site,
                 pass_number=self.pass_number,
                 host=socket.gethostname(),
                 process=os.getpid(),
@@ -59,11 +70,20 @@ class Job:
 
     def _open_pass(self, connection: Connection, start: str, now: float) -> Row[Any]:
         blank = {"pass_number": 0, "pass_started": now, "pass_finished": True, "sequence": 0, "not_before": 0}
-        first = self.database.insert(sites).values(name=self.site, start=start, one_start=True, **blank)
-        connection.execute(first.on_conflict_do_nothing())
+        for name in sorted({self._host, self.site}):
+            first = self.database.insert(sites).values(name=name, start=start, one_start=True, **blank)
+            connection.execute(first.on_conflict_do_nothing())
         row = connection.execute(select(sites).filter_by(name=self.site).with_for_update()).one()
-        change: dict[str, object] = {"start": start, "one_start": row.one_start and row.start == start}
-        if row.pass_finished:
+        one_start = row.one_start and (row.start == start or not row.pass_number)
+        if is_look_up := self.site != self._host:
+            host = connection.execute(select(sites).filter_by(name=self._host)).one()
+            one_start = one_start and host.one_start and (host.start == start or not host.pass_number)
+        change: dict[str, object] = {"start": start, "one_start": one_start}
+        if is_look_up and any(
+            map(is_alive, connection.execute(select(jobs).filter_by(site=self.site, ended=None)))
+        ):
+            raise InputError(f"Another look-up of {self._host} is running. Start this one when it has ended.")
+        if row.pass_finished or is_look_up:
             connection.execute(delete(pages).filter_by(site=self.site))
             change |= {
                 "pass_number": row.pass_number + 1,
@@ -72,6 +92,9 @@ class Job:
                 "coverage": None,
             }
         return connection.execute(self._site_row.values(change).returning(sites)).one()
+
+    def _opens(self, connection: Connection) -> float:
+        return float(connection.execute(select(sites.c.not_before).filter_by(name=self._host)).scalar_one())
 
     def heartbeat(self, counts: Mapping[str, int], **site_values: object) -> None:
         """Renew the lease, publish the figures, and see who else is alive."""
@@ -99,12 +122,12 @@ class Job:
         if not delay and not self.others:
             return 0
         with self.database.write() as connection:
-            taken = self._site_row.where(sites.c.not_before <= now).values(not_before=now + delay)
+            taken = self._pace_row.where(sites.c.not_before <= now).values(not_before=now + delay)
             if connection.execute(taken).rowcount:
                 self._turns_missed = 0
                 self.not_before = now + delay + self._courtesy(delay)
                 return 0
-            opens = connection.execute(select(sites.c.not_before).filter_by(name=self.site)).scalar_one()
+            opens = self._opens(connection)
         self._turns_missed += 1
         self.not_before = opens + self._courtesy(delay)
         return max(self.not_before - now, 0.001)
@@ -118,4 +141,4 @@ class Job:
         until = self.not_before = max(self.not_before, time.time() + seconds)
         later = case((sites.c.not_before > until, sites.c.not_before), else_=until)
         with self.database.write() as connection:
-            connection.execute(self._site_row.values(not_before=later))
+            connection.execute(self._pace_row.values(not_before=later))

@@ -14,7 +14,7 @@ from olera_scrapy.store.jobs import is_alive
 from olera_scrapy.store.ledger import DONE, FAILED
 
 CURVE_POINTS = 200
-_ENDS = ("complete", "saturated", "no_more_queries", "exhausted")
+_ENDS = ("complete", "saturated", "no_more_queries", "exhausted", "answered")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class QueryYield:
 
 
 def site_reports(database: Database, site: str | None = None) -> list[SiteReport]:
-    found = select(sites).order_by(sites.c.name)
+    found = select(sites).where(sites.c.pass_number > 0).order_by(sites.c.name)
     with database.read() as connection:
         rows = connection.execute(found if site is None else found.filter_by(name=site)).all()
         return [_report(connection, row) for row in rows]

@@ -219,7 +219,7 @@ class Repository:
         """Normalise and match all listings again, after deleting those of the sites to `forget`."""
         with self.database.write() as connection:
             for site in forget:
-                for table in ("listings", "oai_harvests", "history", "latest_passes"):
+                for table in ("listings", "oai_harvests", "history", "latest_passes", "lookups"):
                     run(connection, f"DELETE FROM {table} WHERE site = ?", [(storable(site),)])
                 undo.clear(connection, site)
             connection.exec_driver_sql("DELETE FROM books")

@@ -11,7 +11,7 @@ from sqlalchemy import delete, select, update
 from olera_scrapy.page import Page
 from olera_scrapy.store.crawl_schema import forms, jobs, samples, sites
 from olera_scrapy.store.database import Database
-from olera_scrapy.store.jobs import is_alive
+from olera_scrapy.store.jobs import LOOK_UP, is_alive
 
 SAMPLES_KEPT = 5
 
@@ -49,21 +49,24 @@ def _known_form(row: Any) -> KnownForm:
 
 
 class SiteMemory:
-    def __init__(self, database: Database, site: str) -> None:
-        self._database, self._site = database, site
+    """A look-up keeps its forms apart, as a harvest takes known forms for a reason to search."""
+
+    def __init__(self, database: Database, site: str, *, look_up: bool = False) -> None:
+        self._database, self._site, self._searched = database, site, site + LOOK_UP * look_up
+        self._names = site, site + LOOK_UP
 
     def forms(self) -> list[KnownForm]:
         with self._database.read() as connection:
-            rows = connection.execute(select(forms).filter_by(site=self._site).order_by("page", "key"))
+            rows = connection.execute(select(forms).filter_by(site=self._searched).order_by("page", "key"))
             return [_known_form(row) for row in rows]
 
     def keep_forms(self, found: Sequence[KnownForm]) -> None:
         with self._database.write() as connection:
             stale = forms.c.key.not_in([form.key for form in found])
-            connection.execute(delete(forms).filter_by(site=self._site).where(stale))
+            connection.execute(delete(forms).filter_by(site=self._searched).where(stale))
             for form in sorted(found, key=lambda form: form.key):
                 columns = _columns(form)
-                new = self._database.insert(forms).values(site=self._site, **columns)
+                new = self._database.insert(forms).values(site=self._searched, **columns)
                 connection.execute(new.on_conflict_do_update(index_elements=["site", "key"], set_=columns))
 
     def samples(self) -> list[Page]:
@@ -95,11 +98,12 @@ class SiteMemory:
 
     def is_being_crawled(self) -> bool:
         with self._database.read() as connection:
-            return any(map(is_alive, connection.execute(select(jobs).filter_by(site=self._site, ended=None))))
+            unended = select(jobs).filter_by(ended=None).where(jobs.c.site.in_(self._names))
+            return any(map(is_alive, connection.execute(unended)))
 
     def end_review(self, *, accepted: bool, restart: bool = False) -> None:
         """No repair waits any more. With `restart`, the next crawl begins a new pass."""
-        row = update(sites).filter_by(name=self._site)
+        row = update(sites).where(sites.c.name.in_(self._names))
         with self._database.write() as connection:
             health = "ok" if accepted else "drift: its repair was rejected"
             connection.execute(row.filter_by(health="repaired").values(health=health))

@@ -17,6 +17,7 @@ REVISIONS = (
     "r0004_former_keys",
     "r0005_oai",
     "r0006_history",
+    "r0007_lookups",
 )
 """A database's revision is how many of these it has had."""
 
