@@ -29,7 +29,7 @@ _JSON_RECORDS = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\[]')
 _HTML_ROOTS = ("html", "head", "body", "div", "p", "ul", "ol", "pre", "span", "meta", "title", "svg")
 _HTML_DOCTYPE = re.compile("<!doctype html", re.IGNORECASE)
 _HTML_TAG = re.compile(
-    r"<(?:div|p|span|a|br|li|t[dr]|d[dl]|h[1-6]|b|img|form|input|script|option|font)[\s/>]", re.IGNORECASE
+    r"<(?:div|p|span|a|br|li|t[dhr]|d[dlt]|h[1-6]|b|img|form|input|script|option|font)[\s/>]", re.IGNORECASE
 )
 _XHTML = re.compile(r"xmlns=.http://www\.w3\.org/1999/xhtml")
 _CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)

@@ -11,8 +11,8 @@ from scrapy import Request
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-from olera_scrapy.crawler.requests import SITE
 from olera_scrapy.crawler.run import crawl
+from olera_scrapy.crawler.runtime import SITE
 from olera_scrapy.crawler.spider import HiddenWebSpider
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.values import field_of_kind, normalise

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain import Record
@@ -39,4 +39,4 @@ def profiled(extractor: Learned, pages: Sequence[Page]) -> Learned:
     sure = {name: profile.confidence for name, profile in extractor.profiles.items()}
     found = profiles_of(extractor.fields, records)
     profiles = {name: replace(profile, confidence=sure.get(name)) for name, profile in found.items()}
-    return cast(Learned, replace(extractor, profiles=profiles)) if profiles else extractor
+    return replace(extractor, profiles=profiles) if profiles else extractor

@@ -44,7 +44,7 @@ class Entrance:
 
     context = SimpleNamespace(start=URL)
 
-    async def fetch(self, target, depth, headers):
+    async def fetch(self, target, depth, headers, is_document):
         url, body = (target, None) if isinstance(target, str) else (target.url, target.body)
         try:
             response = urlopen(Request(url, body, headers))

@@ -1,7 +1,7 @@
 """Offering a page's own request for JSON before the page itself."""
 
 import re
-from collections.abc import AsyncIterable, AsyncIterator, Collection
+from collections.abc import AsyncIterable, AsyncIterator, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -95,7 +95,7 @@ class Overhearer:
                 return approach
         return None
 
-    async def _stages(self) -> list[Stage]:
+    async def _stages(self) -> Sequence[Stage]:
         try:
             await self._search.open()
         except Stop as stop:
