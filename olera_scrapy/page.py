@@ -144,9 +144,8 @@ class Page:
             return "html"
         if start.startswith("<?xml") or "xmlns" in root[2] or ("xml" in stated and "html" not in stated):
             return "xml"
-        is_closed = self.html[-200:].rstrip().endswith(f"</{root[1]}>") or start.rstrip().endswith(
-            f"{root[0]}>"
-        )
+        is_empty = root[2].endswith("/") and start.rstrip() == f"{root[0]}>"
+        is_closed = is_empty or self.html[-200:].rstrip().endswith(f"</{root[1]}>")
         return "xml" if is_closed and not _HTML_TAG.search(_CDATA.sub("", start)) else "html"
 
     @property

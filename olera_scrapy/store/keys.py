@@ -9,10 +9,11 @@ from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind, plain
 
-# What belongs to one search, and unnamed columns, which may.
+# What belongs to one search, unnamed columns, which may, and what spiders add to say where and when they saw an item.
 _PASSING = re.compile(
     r"(?i)rank|position|pos|score|relevance|index|row|hit|no|nr|number|snippet|excerpt|text|content|badge"
     r"|(field|column|col|slot|text|value)[ _]?\d+|\d+"
+    r"|page|(source|response|page)[ _]?url|timestamp|(scraped?|crawl(ed)?|fetch(ed)?)[ _]?(at|on|date|time)?"
 )
 _BOX_NAME = re.compile(r"(?:^|, )[^=,]*=")
 

@@ -48,6 +48,7 @@ def test_every_page_is_scheduled_and_its_items_pass_the_spider_middlewares(work,
     pages = {(item["isbn"], item["page"]) for item in work.feed("own.jsonl")}
     assert pages == {(book["isbn"], f"{shop.url}book/{book['id']}") for book in shop.books}
     assert sum(call.path.startswith("/book/") for call in shop.calls) == 25
+    assert len(work.listings()) == 25
 
 
 def test_a_page_closes_after_items_that_a_middleware_drops_and_a_slow_pipeline_keeps(work, serve):
