@@ -21,6 +21,15 @@ DomainName = Annotated[
     str | None,
     typer.Option("--domain", metavar="NAME|FILE", help="What the records are. [default: books]"),
 ]
+RatesFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--rates",
+        metavar="FILE",
+        envvar="OLERA_RATES",
+        help="Exchange rates, to rank offers across currencies.",
+    ),
+]
 Settings = Annotated[
     list[str] | None, typer.Option("-s", "--set", metavar="NAME=VALUE", help="A Scrapy or OLERA_ setting.")
 ]

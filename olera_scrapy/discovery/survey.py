@@ -82,7 +82,7 @@ def context_of(
     markup = {sheet: read_markup(sheet.page, words) for sheet in sheets}
     return SurveyContext(
         words,
-        fields or domain.fields,
+        fields or domain.sought,
         known,
         markup,
         {

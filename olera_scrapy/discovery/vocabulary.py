@@ -21,7 +21,7 @@ class FieldWords:
     def __init__(self, domain: Domain):
         self.domain = domain
         self.matcher = LabelMatcher(domain)
-        fields = list(domain.fields.values())
+        fields = list(domain.sought.values())
         self._labels = {label_words(label): item.name for item in reversed(fields) for label in item.labels}
         self._labels.pop((), None)
         self._code = {

@@ -113,8 +113,8 @@ class _DomainLabels:
             (label, item.name) for item in domain.concepts.values() for label in (item.name, *item.labels)
         )
         self._fields = _Synonyms(
-            [(name, name) for name in domain.fields]
-            + [(label, item.name) for item in domain.fields.values() for label in item.labels]
+            [(name, name) for name in domain.sought]
+            + [(label, item.name) for item in domain.sought.values() for label in item.labels]
         )
         self.concept = lru_cache(4096)(self._concept)
         self.field = lru_cache(4096)(self._field)
@@ -187,10 +187,10 @@ def is_usual_label(text: str) -> bool:
 
 def usual_markup(name: str) -> set[str]:
     """Likewise, what markup calls this field. Anything has a "name", so a title's words tell nothing."""
-    field = load_domain().fields.get(name)
+    field = load_domain().sought.get(name)
     return set(field.markup) if field and field.role != "name" else set()
 
 
 @cache
 def _usual_labels() -> set[Words]:
-    return {label_words(label) for field in load_domain().fields.values() for label in field.labels} - {()}
+    return {label_words(label) for field in load_domain().sought.values() for label in field.labels} - {()}

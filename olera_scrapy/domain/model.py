@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,9 @@ from olera_scrapy.toml_text import toml_data
 
 Record = dict[str, str | list[str]]
 
+TERM_KINDS = ("list price", "shipping", "condition", "seller")
+"""What an offer has beside its price. These are read with the offers, and not sought as a record's fields are."""
+MONEY_KINDS = ("price", "list price", "shipping")
 KINDS = (
     "text",
     "prose",
@@ -28,6 +31,7 @@ KINDS = (
     "language",
     "url",
     "image",
+    *TERM_KINDS,
 )
 ROLES = ("name", "creator", "identifier", "offer")
 _TEXT_KEYS = ("name", "singular", "plural", "extends")
@@ -80,6 +84,11 @@ class Domain:
     def field_for(self, role: str) -> str | None:
         """The name of the first field with this role."""
         return next((field.name for field in self.fields.values() if field.role == role), None)
+
+    @cached_property
+    def sought(self) -> Mapping[str, Field]:
+        """The fields without the terms of an offer."""
+        return {name: field for name, field in self.fields.items() if field.kind not in TERM_KINDS}
 
     @property
     def name_field(self) -> str:

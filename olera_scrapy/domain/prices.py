@@ -23,6 +23,10 @@ _CODES = word_set(
     """AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW
     LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"""
 )
+_RARER_CODES = word_set(
+    """ALL AMD AZN BAM BHD BOB BYN CRC DOP DZD ETB GEL GHS GTQ IQD IRR JMD JOD KWD KZT LBP MDL MKD MNT MUR NPR
+    OMR PYG QAR TND TZS UGX UZS XAF XOF"""
+)
 # In running text, "PHP 7" and "MAD 2" are more often titles than prices.
 _ALSO_WORDS = word_set("AED ARS CLP COP ILS MAD PEN PHP RON SAR TRY")
 _BY_WORD = {word.lower().rstrip("."): code for word, code in _WORDS.items() if code}
@@ -36,7 +40,19 @@ CURRENCY = "(?:(?:{})?\\$|[{}]|(?<![A-Za-z])(?:{})(?![A-Za-z]))".format(
     "|".join([*sorted(_CODES - _ALSO_WORDS), *(word.replace(".", r"\.?") for word in _WORDS)]),
 )
 """The pattern of a currency beside an amount, in running text."""
+_FIGURE = r"(?:\d{1,3}(?:[,.'\u00a0\u202f]\d{3})+|\d{1,9})(?:[.,](?:\d\d?|--?|–))?(?!\d)"
+AMOUNT = re.compile(rf"{CURRENCY}\s?{_FIGURE}|(?<![\d.,]){_FIGURE}\s?{CURRENCY}(?!\d)")
+"""An amount with its currency, in running text."""
 
+_BARE = re.compile(r"\+? ?\d{1,6}(?:[.,]\d+)?|\D{0,20}\d{1,4}[.,]\d\d\D{0,20}")
+_NO_CHARGE = re.compile(
+    r"(?i)free\b|gr[aá]tis|gratuit|offerte?\b|kostenlos|(?:kosten|porto)frei|\bfrei\b|\bincl|\binkl|compris"
+    r"|darmow|бесплатн|包邮|無料"
+)
+_IF_ENOUGH = re.compile(
+    r"(?i)\b(?:over|above|from|ab|dès|à partir de|a partir de|vanaf|oltre|orders? of)\W{0,3}(?:\w{1,3}\W{1,2})?\d"
+    r"|\b(?:with|for|mit|avec) (?:prime|club|member)"
+)
 _PLAIN = re.compile(rf"([{CURRENCY_SIGNS}]|[A-Z]{{3}} ?)?(0|[1-9][0-9]{{0,8}})[.,]([0-9]{{2}})")
 _FREE = frozenset(["free", "gratis", "gratuit", "kostenlos", "grátis", "бесплатно", "免费", "免費", "無料"])
 # "Was £9 Now £5"
@@ -63,6 +79,21 @@ def parse_price(text: str) -> str | None:
     follows_amount = beside and text[: beside.start()].rstrip()[-1:].isdigit()
     amount = Price.fromstring(beside[0] if beside and not follows_amount else text).amount
     return f"{amount:.2f}" if amount is not None and amount < 10**12 else None
+
+
+def parse_shipping(text: str) -> str | None:
+    """What postage costs. "Free shipping" is 0; "free over $35" and "ships in 2 days" do not say."""
+    if _IF_ENOUGH.search(text := text[:200]):
+        return None
+    if priced := AMOUNT.search(text):
+        return parse_price(priced[0])
+    if _NO_CHARGE.search(text):
+        return "0.00"
+    return parse_price(text) if _BARE.fullmatch(text) else None
+
+
+def is_currency_code(text: str) -> bool:
+    return text in _CODES or text in _RARER_CODES
 
 
 def parse_currency(text: str) -> str | None:

@@ -11,7 +11,7 @@ from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.languages import parse_language
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.people import parse_people
-from olera_scrapy.domain.prices import parse_currency, parse_price
+from olera_scrapy.domain.prices import parse_currency, parse_price, parse_shipping
 from olera_scrapy.domain.text import without_entities
 from olera_scrapy.domain.urls import parse_url, with_query_in
 
@@ -151,7 +151,7 @@ def _first(parse: Callable[[str], str | None]) -> Callable[[list[str]], str | No
 
 
 _TIDY: dict[str | None, Callable[[str], str]] = {
-    **dict.fromkeys((None, "text", "prose", "code"), clean),
+    **dict.fromkeys((None, "text", "prose", "code", "condition", "seller"), clean),
     **dict.fromkeys(("url", "image"), _clean_url),
 }
 """The other kinds are parsed, and an entity's ";" or digits would be misread there."""
@@ -166,6 +166,10 @@ _BY_KIND: dict[str, Callable[[list[str]], str | list[str] | None]] = {
     "date": _first(parse_date),
     "count": _first(_count),
     "price": _first(parse_price),
+    "list price": _first(parse_price),
+    "shipping": _first(parse_shipping),
+    "condition": _text,
+    "seller": _text,
     "currency": _first(parse_currency),
     "availability": lambda texts: parse_availability(" ".join(texts)),
     "language": _first(parse_language),

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.domain.model import MONEY_KINDS
 from olera_scrapy.errors import InputError
 from olera_scrapy.files.formulas import restored
 
@@ -29,7 +30,7 @@ def cell_text(cell: object, kind: str, where: str, *, is_csv: bool = True, is_ou
         text = _shown(cell, kind)
     if kind == "isbn":
         return _isbn(text, where)
-    if kind in ("price", "count", "date") and _EXPONENT.fullmatch(text):
+    if kind in (*MONEY_KINDS, "count", "date") and _EXPONENT.fullmatch(text):
         text = _shown(float(text.replace(",", ".")), kind)
     if kind in ("count", "date") and (whole := _WHOLE.fullmatch(text)):
         text = whole[1]
@@ -40,7 +41,7 @@ def cell_text(cell: object, kind: str, where: str, *, is_csv: bool = True, is_ou
 
 def _is_forced(found: re.Match[str], kind: str, is_csv: bool) -> bool:
     """Whether the marks are there to keep digits as text. A title such as '48 has its own apostrophe."""
-    return kind not in ("text", "prose") or (is_csv and found[2] is None)
+    return kind not in ("text", "prose", "seller", "condition") or (is_csv and found[2] is None)
 
 
 def _shown(cell: object, kind: str) -> str:
@@ -50,7 +51,7 @@ def _shown(cell: object, kind: str) -> str:
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, float):
         # Three decimals would look like a thousands separator.
-        return f"{cell:.2f}" if kind == "price" else str(int(cell) if cell.is_integer() else cell)
+        return f"{cell:.2f}" if kind in MONEY_KINDS else str(int(cell) if cell.is_integer() else cell)
     if isinstance(cell, dict):
         name = cell.get("name")
         return name if isinstance(name, str) else json.dumps(cell, ensure_ascii=False)

@@ -15,7 +15,7 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from olera_scrapy.controls import escape_controls
-from olera_scrapy.domain.model import Domain
+from olera_scrapy.domain.model import MONEY_KINDS, Domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.files.formulas import FORMULA_STARTS, disarmed
 from olera_scrapy.integrate.listings import Book, StoredListing
@@ -163,7 +163,7 @@ def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
 def _fill(workbook: Any, sheet: Export) -> None:
     from openpyxl.cell import WriteOnlyCell
 
-    numbers = {name for name, field in sheet.domain.fields.items() if field.kind in ("price", "count")}
+    numbers = {name for name, field in sheet.domain.fields.items() if field.kind in (*MONEY_KINDS, "count")}
     numbers |= set(sheet.numbers)
 
     def new_page() -> Any:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from olera_scrapy.domain.labels import LabelMatcher, label_words
-from olera_scrapy.domain.model import Domain
-from olera_scrapy.domain.values import plain
+from olera_scrapy.domain.model import TERM_KINDS, Domain, Field
+from olera_scrapy.domain.values import field_of_kind, plain
 
 SITE = "site"
 
@@ -27,6 +27,12 @@ def plain_heading(heading: str, domain: Domain) -> str:
     return " ".join(word for word in words if word not in _FILLER and word != domain.singular)
 
 
+def _term(heading: str, domain: Domain) -> Field | None:
+    words = label_words(_UNIT.sub(" ", heading[:200]))
+    terms = (field for field in domain.fields.values() if field.kind in TERM_KINDS)
+    return next((field for field in terms if words and words in map(label_words, field.labels)), None)
+
+
 def column_names(headings: Sequence[str], domain: Domain) -> list[str]:
     """For each heading its field, SITE, or else a name of its own."""
     matcher = LabelMatcher(domain)
@@ -40,6 +46,12 @@ def column_names(headings: Sequence[str], domain: Domain) -> list[str]:
         elif matches := [m for m in map(matcher.field, (heading, plain_heading(heading, domain))) if m]:
             best = max(matches, key=lambda match: match.score)
             bids += [(-best.score, place, best.name)] if best.score >= _SURE else []
+    for place, heading in enumerate(headings):
+        term = _term(heading, domain)
+        has_price = any(name == field_of_kind(domain, "price") and at != place for _, at, name in bids)
+        # Where it is the only price, a list price is the price.
+        if term and heading.lower() != term.name and (has_price or term.kind != "list price"):
+            bids = [bid for bid in bids if bid[1] != place] + [(-1.0, place, term.name)]
     names: dict[int, str] = {}
     for score, place, name in sorted(bids):
         may_repeat = name != SITE and domain.fields[name].kind in _SEVERAL and score <= -1

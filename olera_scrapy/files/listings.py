@@ -23,6 +23,7 @@ from olera_scrapy.integrate.listings import Listing
 TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?")
 _THREE_DECIMALS = re.compile(r"\D*[0-9]{1,3}[.,][0-9]{3}\D*")
 _CHECKED = {"isbn": "ISBN", "date": "date", "price": "price", "count": "number", "currency": "currency"}
+_CHECKED |= {"list price": "price", "shipping": "postage"}
 
 _Row = tuple[int, tuple[str, ...], Cells]
 

@@ -1,12 +1,11 @@
 """Listings, and the book that is a view over them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from olera_scrapy.domain.model import Domain, Record
-from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
 from olera_scrapy.integrate.fusion import fuse
+from olera_scrapy.integrate.offers import NO_RATES, Rates, best_first
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,16 +76,16 @@ class Book:
     sources: dict[str, list[str]]
     """For each field, the sites that back its value."""
     listings: tuple[StoredListing, ...]
-    """The best offer first: the cheapest that can be had."""
+    """The best offer first: the cheapest that can be had, with its postage."""
 
     @property
     def available(self) -> bool:
         return not (self.listings[0].gone or self.listings[0].out_of_stock)
 
 
-def make_book(listings: Sequence[StoredListing], domain: Domain) -> Book:
+def make_book(listings: Sequence[StoredListing], domain: Domain, rates: Rates = NO_RATES) -> Book:
     if len(listings) > 1:
-        listings = _best_first(listings, domain)
+        listings = best_first(listings, domain, rates)
     best = listings[0]
     # What a site has withdrawn still fills gaps, but does not vote against what it says now.
     current = {(each.site, name) for each in listings if not each.gone for name in each.values}
@@ -101,18 +100,3 @@ def make_book(listings: Sequence[StoredListing], domain: Domain) -> Book:
     values = fused.values | offer
     ordered = {name: values[name] for name in domain.fields if name in values} | values
     return Book(best.book_id, ordered, fused.sources | {name: [best.site] for name in offer}, tuple(listings))
-
-
-def _best_first(listings: Sequence[StoredListing], domain: Domain) -> list[StoredListing]:
-    price, currency = field_of_kind(domain, "price"), field_of_kind(domain, "currency")
-    counts = Counter(str(each.values.get(currency, "")) for each in listings if price in each.values)
-
-    def rank(listing: StoredListing) -> tuple[object, ...]:
-        values = listing.values
-        code = str(values.get(currency, ""))
-        # Amounts in different currencies cannot be compared: the commonest currency goes first.
-        amount = float(str(values.get(price, "inf")))
-        unavailable = listing.gone, is_out_of_stock(values, domain), price not in values
-        return *unavailable, -counts[code], code, amount, listing.site, str(sorted(values.items()))
-
-    return sorted(listings, key=rank)

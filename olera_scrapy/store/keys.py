@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from hashlib import blake2b
 
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import MONEY_KINDS, Domain, Record
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind, plain
 
@@ -15,6 +15,7 @@ _PASSING = re.compile(
     r"|(field|column|col|slot|text|value)[ _]?\d+|\d+"
     r"|page|(source|response|page)[ _]?url|timestamp|(scraped?|crawl(ed)?|fetch(ed)?)[ _]?(at|on|date|time)?"
 )
+_CHANGING = (*MONEY_KINDS, "currency", "availability", "url", "prose")
 _BOX_NAME = re.compile(r"(?:^|, )[^=,]*=")
 
 
@@ -74,13 +75,7 @@ def identifier_field(domain: Domain) -> str:
 @lru_cache(maxsize=1024)
 def _is_term(name: str, domain: Domain) -> bool:
     if field := domain.fields.get(name):
-        return field.role == "offer" and field.kind not in (
-            "price",
-            "currency",
-            "availability",
-            "url",
-            "prose",
-        )
+        return field.role == "offer" and field.kind not in _CHANGING
     return not _PASSING.fullmatch(name)
 
 

@@ -13,6 +13,7 @@ from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock, normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_book
+from olera_scrapy.integrate.offers import NO_RATES, Rates
 from olera_scrapy.store import undo
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
@@ -47,12 +48,13 @@ class Results:
 
 
 class Repository:
-    """Without a `domain`, it takes the one that the database holds."""
+    """Without a `domain`, it takes the one that the database holds. `rates` rank a book's offers."""
 
-    def __init__(self, database: Database, domain: Domain | None = None) -> None:
+    def __init__(self, database: Database, domain: Domain | None = None, *, rates: Rates = NO_RATES) -> None:
         if domain:
             claim_domain(database, domain)
         self.database, self.domain = database, domain or stored_domain(database)
+        self.rates = rates
         self._readings: dict[str, tuple[tuple[float, str], Reading]] = {}
 
     def add(
@@ -255,7 +257,7 @@ class Repository:
         groups = groupby(
             (self._stored(ListingRow.read(each)) for each in found), lambda listing: listing.book_id
         )
-        books = {number: make_book(list(listings), self.domain) for number, listings in groups}
+        books = {number: make_book(list(listings), self.domain, self.rates) for number, listings in groups}
         return [books[number] for number in ids if number in books]
 
     def _stored(self, row: ListingRow) -> StoredListing:

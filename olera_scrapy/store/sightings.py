@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import MONEY_KINDS, Domain, Record
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store import undo
@@ -248,7 +248,7 @@ class Sightings:
         if old == new or is_first_look:
             return old != new
         domain = self._domain
-        offered = (each.name for each in domain.fields.values() if each.kind in ("price", "availability"))
+        offered = (it.name for it in domain.fields.values() if it.kind in (*MONEY_KINDS, "availability"))
         return (
             any(old.get(name) != new.get(name) for name in offered)
             or offer_terms(old, domain) != offer_terms(new, domain)

@@ -18,7 +18,7 @@ _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _SUBTITLE = re.compile(r"[:(\[]")
 _ARTICLES = ("the", "a", "an")
-_UNSEARCHED = ("url", "image", "price", "currency", "availability", "count")
+_UNSEARCHED = ("url", "image", "price", "currency", "availability", "count", "list price", "shipping")
 
 
 @cache

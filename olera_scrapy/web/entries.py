@@ -6,6 +6,7 @@ from zlib import crc32
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list, words
 from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.integrate.offers import NO_RATES, Rates, can_be_had, cost_of
 from olera_scrapy.store.repository import Book, StoredListing
 
 _TINTS = 8
@@ -42,19 +43,15 @@ class BookEntry:
     blurb: str
     offers: list[Offer]
     sources: list[Sourced]
-
-    @property
-    def has_cheapest(self) -> bool:
-        """Whether the first offer beats others. Amounts in different currencies cannot be compared."""
-        currencies = [offer.currency for offer in self.offers if offer.available and offer.price]
-        return len(currencies) > 1 and len(set(currencies)) == 1
+    has_cheapest: bool
+    """Whether the first offer beats all others. Without rates, different currencies cannot be compared."""
 
 
 def label_of(name: str) -> str:
     return name.upper() if name in _ACRONYMS else name.replace("_", " ").capitalize()
 
 
-def entry_for(book: Book, domain: Domain) -> BookEntry:
+def entry_for(book: Book, domain: Domain, rates: Rates = NO_RATES) -> BookEntry:
     values = book.values
     name = _text(values, domain.name_field)
     facts = [
@@ -65,6 +62,8 @@ def entry_for(book: Book, domain: Domain) -> BookEntry:
         and (text := _text(values, field.name))
     ]
     offered = {field.name for field in domain.fields.values() if field.role == "offer"}
+    costs = (cost_of(each.values, domain, rates) for each in book.listings if can_be_had(each, domain))
+    units = [cost[0] for cost in costs if cost]
     return BookEntry(
         name=name or f"(no {domain.name_field})",
         initial=_initial(name),
@@ -74,6 +73,7 @@ def entry_for(book: Book, domain: Domain) -> BookEntry:
         blurb=_text(values, field_of_kind(domain, "prose")),
         offers=[_offer(listing, domain) for listing in book.listings],
         sources=[_sourced(book, field) for field in values if field not in offered],
+        has_cheapest=len(units) > 1 and len(set(units)) == 1,
     )
 
 
@@ -91,11 +91,14 @@ def _offer(listing: StoredListing, domain: Domain) -> Offer:
     def of_kind(kind: str) -> str:
         return _text(listing.values, field_of_kind(domain, kind))
 
+    shipping = of_kind("shipping")
+    postage = "free shipping" if shipping == "0.00" else shipping and f"+ {shipping} shipping"
+    state = "no longer listed" if listing.gone else of_kind("availability")
     return Offer(
         site=listing.site,
         price=of_kind("price"),
         currency=of_kind("currency"),
-        note="no longer listed" if listing.gone else of_kind("availability"),
+        note=" · ".join(filter(None, (of_kind("seller"), of_kind("condition"), postage, state))),
         url=of_kind("url") or listing.page,
         available=not (listing.gone or listing.out_of_stock),
         seen_at=listing.seen_at,

@@ -72,7 +72,7 @@ def search_page(request: Request) -> Response:
         creator=next((name for name in names if name == domain.field_for("creator")), KEYWORD),
         results=results,
         start=start,
-        entries=[entry_for(book, domain) for book in results.books],
+        entries=[entry_for(book, domain, workspace.rates) for book in results.books],
         hidden=hidden,
         pages=_page_numbers(asked.page, last),
     )

@@ -8,13 +8,16 @@ from pathlib import Path
 import uvicorn
 
 from olera_scrapy.errors import InputError
+from olera_scrapy.integrate.offers import NO_RATES, Rates
 from olera_scrapy.web.app import create_app
 from olera_scrapy.web.workspace import Workspace
 
 
-def serve(db: str, rules: Path, host: str, port: int, domain: str | None = None) -> None:
+def serve(
+    db: str, rules: Path, host: str, port: int, domain: str | None = None, rates: Rates = NO_RATES
+) -> None:
     """Run until Ctrl-C."""
-    with closing(Workspace(db, rules, domain)) as workspace, _listen(host, port) as listener:
+    with closing(Workspace(db, rules, domain, rates)) as workspace, _listen(host, port) as listener:
         is_there = workspace.repository() is not None
         address, port = listener.getsockname()[:2]
         local = ip_address(address).is_loopback

@@ -5,6 +5,7 @@ from pathlib import Path
 from threading import Lock
 
 from olera_scrapy.domain import Domain, load_domain
+from olera_scrapy.integrate.offers import NO_RATES, Rates
 from olera_scrapy.store.database import Database, NoDatabaseError, without_password
 from olera_scrapy.store.repository import Repository
 
@@ -12,8 +13,8 @@ from olera_scrapy.store.repository import Repository
 class Workspace:
     """The app never makes the database. It opens it once a crawl or an import has."""
 
-    def __init__(self, db: str, rules: Path, domain: str | None = None) -> None:
-        self.db, self.rules, self.domain_name = db, rules, domain
+    def __init__(self, db: str, rules: Path, domain: str | None = None, rates: Rates = NO_RATES) -> None:
+        self.db, self.rules, self.domain_name, self.rates = db, rules, domain, rates
         self._domain = load_domain(domain) if domain else None
         self._database: Database | None = None
         self._lock = Lock()
@@ -25,7 +26,7 @@ class Workspace:
                     self._database = Database.open(self.db, create=False)
                 except NoDatabaseError:
                     return None
-        return Repository(self._database)
+        return Repository(self._database, rates=self.rates)
 
     def domain(self) -> Domain:
         """The domain of new rules: the one given, or else the database's."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from olera_scrapy.cli.options import DEFAULT_DB, Db
+from olera_scrapy.cli.options import DEFAULT_DB, Db, RatesFile
 
 if TYPE_CHECKING:
     from olera_scrapy.domain import Domain
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Words = Annotated[str, typer.Option(metavar="WORDS", show_default=False)]
 _MOST_OFFERS = 5
+_WORDING = {"list price": "(list {})", "shipping": "+ {} shipping", "condition": "[{}]", "seller": "from {}"}
 
 
 def command(
@@ -30,11 +31,13 @@ def command(
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="Results a page.")] = 20,
     page: Annotated[int, typer.Option(min=1, metavar="N")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="JSON Lines, as in an export.")] = False,
+    rates: RatesFile = None,
 ) -> None:
     """Find books that hold all the words, whatever their case and accents."""
     from olera_scrapy.domain.isbn import parse_isbn
     from olera_scrapy.errors import InputError
     from olera_scrapy.files import export
+    from olera_scrapy.files.rates import read_rates
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.repository import Repository
 
@@ -51,7 +54,7 @@ def command(
 
     start = (page - 1) * limit
     with Database.open(db, create=False) as database:
-        repository = Repository(database)
+        repository = Repository(database, rates=read_rates(rates))
         results = repository.search(criteria, limit=limit, offset=start, include_unavailable=everything)
         hidden = 0 if results.more else repository.search(criteria, limit=0, include_unavailable=True).total
     domain = repository.domain
@@ -87,7 +90,7 @@ def _lines(book: "Book", domain: "Domain") -> list[str]:
     lines += [f"  {' | '.join(filter(None, facts))}"] if any(facts) else []
     for listing in book.listings[:_MOST_OFFERS]:
         offer = [
-            str(listing.values[each.name])
+            _WORDING.get(each.kind, "{}").format(listing.values[each.name])
             for each in fields
             if each.role == "offer" and each.name in listing.values
         ]

@@ -70,7 +70,7 @@ class KeyReader:
     def __init__(self, domain: Domain):
         self.domain, self._words = domain, vocabulary_of(domain)
         self._keys: dict[str, tuple[str, int]] = {}
-        for field in domain.fields.values():
+        for field in domain.sought.values():
             for rank, key in enumerate(field.keys):
                 self._keys.setdefault(_letters(key), (field.name, rank))
         self._nouns = {*label_words(domain.singular), *label_words(domain.plural)}
@@ -201,7 +201,7 @@ class KeyReader:
         pattern = re.compile(word if is_spoken else ".*".join(word))
         names = [
             field.name
-            for field in self.domain.fields.values()
+            for field in self.domain.sought.values()
             if any(pattern.match(it) for it in (field.name, *field.keys) if it.islower() and it != "name")
         ]
         # "pub" is the publisher or the date: a clue for either would be one against the other.

@@ -49,13 +49,13 @@ def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
         return None
     if len((own := without_strangers(place, names[0].way)).things) < len(place.things):
         return name_fields(own, judge)
-    others = (it for it in domain.fields.values() if it.name != domain.name_field and it.kind not in _FINDERS)
+    others = (it for it in domain.sought.values() if it.name != domain.name_field and it.kind not in _FINDERS)
     claims = [claim for field in others for claim in claims_to(field, found, things, judge, some)]
     claims.sort(key=lambda it: it.order)
     chosen = granted([names[0], *claims])
     ways = {name: with_fallbacks(it, claims) for name, it in chosen.items()}
     ways[domain.name_field] = with_subtitle(names[0].leaf, found)
-    for field in (it for it in domain.fields.values() if it.kind in _FINDERS):
+    for field in (it for it in domain.sought.values() if it.kind in _FINDERS):
         if (leaf := _FINDERS[field.kind](found, things, judge.reader)) and leaf.way not in ways.values():
             ways[field.name] = leaf.way
     group = grouped(place, {name: ways[name] for name in domain.fields if name in ways})

@@ -51,7 +51,7 @@ def contest(
     """`leader` is the one of `findings` that makes the records where no signature does."""
     seen = dict(visible.confidence) if visible else {}
     taken: dict[Finding, dict[str, Way]] = {it: {} for it in (leader, *findings) if it}
-    for name, field in reading.domain.fields.items():
+    for name, field in reading.domain.sought.items():
         is_name = field.role == "name"
         rivals = [leader] if leader and is_name else [it for it in findings if name in it.ways]
         if not rivals:

@@ -101,7 +101,7 @@ def _typed_fields(things: Sequence[Thing], words: FieldWords) -> dict[str, list[
     held = {path: select(path, list(things)) for path in ((), *_OFFERS, *_EDITIONS)}
     keys = {path: _keys(nodes) for path, nodes in held.items()}
     fields = {}
-    for field in words.domain.fields.values():
+    for field in words.domain.sought.values():
         paths: list[Path] = []
         for holder in _holders(field):
             present = _marked(field, keys[holder], words)
@@ -135,7 +135,7 @@ def _preferred(field: Field, paths: Sequence[Path], things: Sequence[Thing]) -> 
 def _tags(pages: Sequence[Page], words: FieldWords) -> Iterator[Place]:
     domain, tags = words.domain, [Embedded(page)["meta"] for page in pages]
     keys, fields = _keys(tags), {}
-    for field in domain.fields.values():
+    for field in domain.sought.values():
         # The plain "author" and "description" are the site's as often as the record's.
         present = [key for key in _marked(field, keys, words) if not key.isalpha()]
         if field.kind == "price" and present:
@@ -207,7 +207,7 @@ def _with_plain_price(ways: list[FieldPath], name: str) -> list[FieldPath]:
 def _key_ranks(domain: Domain) -> dict[str, tuple[str, int]]:
     """By the letters of a key: its field, and how many keys of that field are surer."""
     ranks: dict[str, tuple[str, int]] = {}
-    for field in domain.fields.values():
+    for field in domain.sought.values():
         keys = field.keys or (() if field.kind in _UNKEYED_KINDS else (field.name, *field.markup))
         for rank, key in enumerate(keys):
             ranks.setdefault(_letters(key), (field.name, rank))
