@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -28,6 +29,7 @@ from olera_scrapy.errors import InputError, LimitError, OleraError
 from olera_scrapy.forms import find_forms, form_links
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.harvest import Harvest
+from olera_scrapy.harvest.kept import Keeper
 from olera_scrapy.harvest.options import ONE_LOGIN_ONE_SITE
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop, summary, valid_share
 from olera_scrapy.harvest.review import settle_lapsed
@@ -73,6 +75,8 @@ class FormFillerMiddleware:
         self._tasks: set[asyncio.Task[None]] = set()
         self._browsers = Browsers(crawler)
         self._published: Counter[str] = Counter()
+        self._archive: Keeper | None = None
+        crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._closed, signals.spider_closed)
         crawler.signals.connect(self._failed, signals.item_error)
@@ -83,6 +87,17 @@ class FormFillerMiddleware:
         if not is_harvester(crawler.spidercls):
             raise NotConfigured("the spider has no parse_results method")
         return cls(crawler)
+
+    def _opened(self) -> None:
+        """A spider's own pages are kept too. A harvest reports what is wrong with the settings."""
+        with suppress(InputError):
+            self._open_archive()
+
+    def _open_archive(self) -> None:
+        if self._runtime.options.archive and not self._archive:
+            from olera_scrapy.crawler.archive import Archive
+
+            self._archive = Archive(self._crawler)
 
     def harvest(self, url: str, rule: SiteRule | None = None, seen: tuple[Page, int] | None = None) -> None:
         """Start on the site of `url`. Its forms are looked for from there, or are those of a page `seen`."""
@@ -97,7 +112,9 @@ class FormFillerMiddleware:
         job = Job(runtime.stores.database, site, url, options.lease_seconds)
         hosts = read_hosts(options.allow_hosts, *(rule.rule.allow_hosts if rule else ()))
         channel = ScrapyChannel(runtime, outcome, url, hosts)
-        context = Context(site, url, options, runtime.stores, channel, outcome, job, hosts)
+        context = Context(site, url, options, runtime.stores, channel, outcome, job, hosts, self._archive)
+        if self._archive:
+            self._archive.note(site, {"run": job.started})
         if lapsed:
             context.note(lapsed)
         hints, links = rule.rule.forms if rule else (), getattr(spider, "form_links", form_links)
@@ -125,6 +142,7 @@ class FormFillerMiddleware:
             raise InputError(f"{url} is outside the spider's allowed_domains. Add {urlsplit(url).hostname}.")
         if runtime.sites and runtime.options.login_user:
             raise InputError(ONE_LOGIN_ONE_SITE)
+        self._open_archive()
         settings, is_first = self._crawler.settings, not runtime.sites
         for notice in (
             *(notices(settings, runtime.options) if is_first else ()),
@@ -156,7 +174,8 @@ class FormFillerMiddleware:
         if isinstance(output, Request):
             followed.append(output)
         elif delivery and (type(output) is dict or is_item(output)):
-            delivery.keys.append(self._runtime.items.listing(output).key or 0)
+            delivery.yielded.append(listing := self._runtime.items.listing(output))
+            delivery.keys.append(listing.key or 0)
         return output
 
     def _finished(self, response: Response, followed: list[Request]) -> None:

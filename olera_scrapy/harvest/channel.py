@@ -55,6 +55,8 @@ class Delivery:
 
     keys: list[int] = field(default_factory=list)
     """The listings that the callback yielded, duplicates too."""
+    yielded: list[Listing] = field(default_factory=list)
+    """The same, as they were before the pipelines."""
     listings: list[Listing] = field(default_factory=list)
     """To be stored."""
     repeats: list[Listing] = field(default_factory=list)

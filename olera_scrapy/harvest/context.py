@@ -6,6 +6,7 @@ from functools import cached_property
 
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.harvest.channel import Channel
+from olera_scrapy.harvest.kept import Keeper
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome, printable
 from olera_scrapy.store.database import Database
@@ -55,6 +56,7 @@ class Context:
     job: Job
     allowed_hosts: tuple[str, ...] = ()
     """Where the site's scripts may send requests, apart from the site."""
+    archive: Keeper | None = None
 
     @cached_property
     def ledger(self) -> Ledger:

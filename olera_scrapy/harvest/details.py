@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from olera_scrapy.discovery.own_pages import Hit, is_headed_so, is_telling, show_records
-from olera_scrapy.domain import Record
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError, LimitError
@@ -24,7 +24,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import HOPELESS, WAITING, Change, Entry, Result
 from olera_scrapy.store.repository import Listing, StoredListing, listing_key
-from olera_scrapy.wrapper import RecordExtractor, parts_of, with_paths
+from olera_scrapy.wrapper import RecordExtractor, Rule, parts_of, with_paths
 
 WITNESS_PAGES = 5
 NO_RECORD = "no-record"
@@ -38,7 +38,6 @@ class Details:
         fields = context.domain.fields.values()
         self._link = field_of_kind(context.domain, "url")
         self._offer = {field.name for field in fields if field.role == "offer"}
-        self._naming = {field.name for field in fields if field.role in ("name", "creator")}
         self._vital = {
             it.name for it in fields if it.role in ("name", "creator", "identifier") or it.kind == "price"
         }
@@ -263,19 +262,6 @@ class Details:
             raise FetchError(f"{url} was cut off.")
         return page
 
-    def _is_about(self, listing: Listing, found: Record) -> bool:
-        """A notice of maintenance has a heading too, and a lost session may lead to another record."""
-        pairs = [
-            [set(folded_words(" ".join(as_list(record[name])))) for record in (listing.values, found)]
-            for name in self._naming & listing.values.keys() & found.keys()
-        ]
-        agree = [2 * len(one & other) >= min(len(one), len(other)) for one, other in pairs]
-        domain = self._context.domain
-        identifier = domain.field_for("identifier") or ""
-        own, shown = (as_list(one.get(identifier)) for one in (listing.values, normalise(found, domain)))
-        # Another identifier alone may be that of another binding.
-        return all(agree) if own and shown and set(own).isdisjoint(shown) else not agree or any(agree)
-
     async def _other_pages(self, url: str) -> AsyncIterator[Page]:
         """The pages of other listings, first those whose details are stored, as they can prove most."""
         context = self._context
@@ -292,15 +278,13 @@ class Details:
                 yield page
 
     def _additions(self, listing: Listing, page: Page) -> list[Record]:
-        """The list's link keys the listing, and its offer is read anew in every pass."""
         assert self._rule.current
-        settled = {self._link, *self._offer}.intersection(self._rule.current.results.fields, listing.values)
         found = self._rule.extract_detail(page)
-        if not self._is_about(listing, found):
+        if not is_about(listing.values, found, self._context.domain):
             raise FetchError(
                 f"{page.url} does not show the {self._context.domain.singular} that links to it."
             )
-        return [{name: value for name, value in found.items() if name not in settled}]
+        return [additions(found, listing.values, self._rule.current, self._context.domain)]
 
     async def release(self) -> None:
         """Give the feeds, as they stand, the listings whose detail pages this run did not fetch."""
@@ -314,3 +298,24 @@ class Details:
 
     def _stored(self, keys: list[int], _: Page) -> list[Record]:
         return [one.values for one in self._context.stores.repository.listings(self._context.site, keys=keys)]
+
+
+def is_about(listed: Record, found: Record, domain: Domain) -> bool:
+    """A notice of maintenance has a heading too, and a lost session may lead to another record."""
+    naming = {field.name for field in domain.fields.values() if field.role in ("name", "creator")}
+    pairs = [
+        [set(folded_words(" ".join(as_list(record[name])))) for record in (listed, found)]
+        for name in naming & listed.keys() & found.keys()
+    ]
+    agree = [2 * len(one & other) >= min(len(one), len(other)) for one, other in pairs]
+    identifier = domain.field_for("identifier") or ""
+    own, shown = (as_list(one.get(identifier)) for one in (listed, normalise(found, domain)))
+    # Another identifier alone may be that of another binding.
+    return all(agree) if own and shown and set(own).isdisjoint(shown) else not agree or any(agree)
+
+
+def additions(found: Record, listed: Record, rule: Rule, domain: Domain) -> Record:
+    """The list's link keys the listing, and its offer is read anew in every pass."""
+    offered = {field.name for field in domain.fields.values() if field.role == "offer"}
+    settled = {field_of_kind(domain, "url"), *offered}.intersection(rule.results.fields, listed)
+    return {name: value for name, value in found.items() if name not in settled}

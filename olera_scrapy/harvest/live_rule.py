@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from olera_scrapy.discovery.drift import Health, Known
 from olera_scrapy.discovery.first_rule import ProbedPage, first_rule
 from olera_scrapy.discovery.one_hit import reads_one
-from olera_scrapy.domain import Record
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError
@@ -32,6 +32,8 @@ class LiveRule:
         self._extracted = WeakKeyDictionary[Page, tuple[RecordExtractor, list[Record]]]()
         self._accepted = WeakKeyDictionary[Page, list[Record]]()
         self._details = WeakKeyDictionary[Page, Record]()
+        self.own_pages = WeakSet[Page]()
+        """Those that a source has given as one record's own."""
         self._own_pages: RecordExtractor | None = None
         """A detail rule in reserve, for searches that lead straight to a record's page."""
         listings = context.stores.repository.listings(context.site)
@@ -77,6 +79,8 @@ class LiveRule:
         """
         if not self.current or page in self._accepted:
             return
+        if own_page:
+            self.own_pages.add(page)
         if own_page and not self.current.results.single:
             self._accepted[page] = await self._own_record(page)
             return
@@ -123,10 +127,8 @@ class LiveRule:
         return [self._as_listed(records[0], page)]
 
     def _as_listed(self, record: Record, page: Page) -> Record:
-        """With the list's fields and no others, or it would not be known again in a list."""
         assert self.current
-        linked = record | {field_of_kind(self._context.domain, "url"): page.url}
-        return {name: value for name, value in linked.items() if name in self.current.results.fields}
+        return as_listed(record, page, self.current, self._context.domain)
 
     async def fit_detail(self, page: Page, more: AsyncIterator[Page]) -> None:
         """As `fit`, for a detail page. `more` fetches those of other listings."""
@@ -189,6 +191,12 @@ class LiveRule:
             self._context.note(
                 f"Not read from the list, as detail pages do not bear it out: {', '.join(unsound)}"
             )
+
+
+def as_listed(record: Record, page: Page, rule: Rule, domain: Domain) -> Record:
+    """With the list's fields and no others, or it would not be known again in a list."""
+    linked = record | {field_of_kind(domain, "url"): page.url}
+    return {name: value for name, value in linked.items() if name in rule.results.fields}
 
 
 def _refuse_drift(page: Page, health: Health) -> None:

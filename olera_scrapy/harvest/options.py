@@ -15,6 +15,7 @@ class Options:
     rules: str = ""
     domain: str = ""
     values: str = ""
+    archive: str = ""
     source: str = ""
     allow_hosts: str = ""
     max_requests: int = 0

@@ -1,13 +1,18 @@
 """Taking a page's records through the pipelines and into the database, in one step with the ledger."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
+
+from sqlalchemy import Connection
 
 from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.kept import Note, shown_in
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.seeding import concept_values
+from olera_scrapy.store.corrections import rows_with
 from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import Entry, Result
 from olera_scrapy.store.repository import Added, Listing
@@ -55,6 +60,7 @@ class Recorder:
         requests = context.outcome.counts["requests"]
         rule = self._rule.current if self._rule else None
         with stores.database.write() as connection:
+            began = time.time()
             added = stores.repository.add(
                 connection,
                 listings,
@@ -72,6 +78,8 @@ class Recorder:
             # They could not be taken back with a repair that is rejected.
             if not context.outcome.repair:
                 stores.label_values.add_values(connection, rows)
+            if context.archive and rule and deliveries and not errors:
+                self._note(connection, deliveries, began)
             self._former += added.former_keys
             if entry and not errors:
                 if entry.form:
@@ -86,6 +94,32 @@ class Recorder:
         if errors:
             raise PipelineError(f"A record of {deliveries[0].page.url} was not processed: {errors[0]}")
         return result
+
+    def _note(self, connection: Connection, deliveries: Sequence[Delivery], began: float) -> None:
+        """The deliveries are all of one page."""
+        context, first = self._context, deliveries[0]
+        assert context.archive and self._rule
+        keys = {listing.key or 0 for one in deliveries for listing in (*one.listings, *one.repeats)}
+        stored, page, is_detail = rows_with(connection, keys), first.page, bool(first.completes)
+        shown = [
+            each for one in deliveries for each in shown_in(one, stored, context.domain, is_detail=is_detail)
+        ]
+        note = Note(
+            began,
+            max(time.time(), context.job.pass_started) + 1e-6,
+            context.job.pass_started,
+            shown,
+            page.link or page.url,
+            first.query,
+            page.charset,
+            is_detail=is_detail,
+            is_own_page=page in self._rule.own_pages,
+            redirected=page.redirected,
+            cut_off=first.cut_off,
+            is_look_up=context.job.site != context.site,
+            drops_out_of_stock=context.options.drop_out_of_stock,
+        )
+        context.archive.note(context.site, note.dump(), page)
 
     def _count_fields(self, listings: Sequence[Listing]) -> None:
         context, rule = self._context, self._rule and self._rule.current

@@ -20,11 +20,11 @@ def latest_passes(database: Database) -> dict[str, float]:
 def changes(database: Database, site: str, since: float) -> Iterator[ListingChange]:
     """In the order in which they were found."""
     with database.read() as connection:
-        sql = "SELECT id FROM history WHERE site = ? AND at >= ? AND change <> ? ORDER BY id"
+        sql = "SELECT id FROM history WHERE site = ? AND at >= ? AND change <> ? ORDER BY at, listing_id, id"
         for ids in batched((number for (number,) in rows(connection, sql, storable(site), since, READ)), 500):
             sql = (
                 "SELECT listing_id, change, at, price, currency, availability, old_price, old_currency, "
-                "old_availability FROM history WHERE id IN (?) ORDER BY id"
+                "old_availability FROM history WHERE id IN (?) ORDER BY at, listing_id, id"
             )
             entries = rows_in(connection, sql, ids)
             sql = f"SELECT {COLUMNS} FROM listings WHERE id IN (?)"

@@ -34,12 +34,31 @@ class State(NamedTuple):
         return cls(*(storable(str(value)) if value else None for value in found))
 
 
-class _Entry(NamedTuple):
-    id: int
+class Entry(NamedTuple):
     at: float
-    tentative: int
+    change: str
     state: State
     old: State
+    tentative: int = 0
+
+
+def add_entries(connection: Connection, entries: Iterable[tuple[int, str, Entry]]) -> None:
+    """Each with its listing's id and site."""
+    each = [(*whose, it.at, it.change, *it.state, *it.old, int(it.tentative)) for *whose, it in entries]
+    run(connection, _INSERT, each)
+
+
+def past(connection: Connection, ids: Iterable[int]) -> dict[int, list[Entry]]:
+    sql = (
+        "SELECT listing_id, at, change, tentative, price, currency, availability, "
+        "old_price, old_currency, old_availability FROM history WHERE listing_id IN (?) ORDER BY at, id"
+    )
+    found: dict[int, list[Entry]] = {}
+    for listing, at, change, tentative, *texts in rows_in(connection, sql, ids):
+        found.setdefault(listing, []).append(
+            Entry(at, change, State(*texts[:3]), State(*texts[3:]), tentative)
+        )
+    return found
 
 
 def begin_pass(connection: Connection, site: str, began: float) -> None:
@@ -80,19 +99,23 @@ class History:
         }
         before |= self._disproved([(before[row.id], row) for row in changed if row.id in reread])
         doubted = undo.logged(connection, ids).difference(reread)
-        past, entries = self._past(ids), []
+        known, entries = past(connection, ids), []
         for row in (*new, *changed):
             tentative, state = int(bool(self._repair) or row.id in doubted), self._state(row)
-            earlier = past.get(row.id, [])
+            earlier = known.get(row.id, [])
             if (was := before.get(row.id)) is None:
                 changes, old = ["new"], State()
             else:
                 old = _with_last_price(self._state(was), earlier)
                 changes = list(self._changes(was, row, old, readable.get(row.site, {})))
-                if not changes and state != self._state(was) and not self._amend(earlier, state, tentative):
+                if (
+                    not changes
+                    and state != self._state(was)
+                    and not self._amend(row, earlier, state, tentative)
+                ):
                     changes = [READ]
-            entries += [(row.id, row.site, self._now, change, *state, *old, tentative) for change in changes]
-        run(connection, _INSERT, entries)
+            entries += [(row.id, row.site, Entry(self._now, each, state, old, tentative)) for each in changes]
+        add_entries(connection, entries)
 
     def _state(self, row: ListingRow) -> State:
         return State.of(row.values, self._domain)
@@ -125,15 +148,15 @@ class History:
         is_reread = was.detail and row.detail and was.detail.values != row.detail.values
         return bool(is_reread) and readable_from <= was.changed_at
 
-    def _amend(self, earlier: list[_Entry], state: State, tentative: int) -> bool:
+    def _amend(self, row: ListingRow, earlier: list[Entry], state: State, tentative: int) -> bool:
         """What this pass has recorded gets the values that it lacked, as from the listing's detail page."""
         last = earlier[-1] if earlier else None
         if not last or last.at < self._since or last.tentative != tentative:
             return False
         if any(had and had != has for had, has in zip(last.state, state, strict=True)):
             return False
-        sql = "UPDATE history SET price = ?, currency = ?, availability = ? WHERE id = ?"
-        run(self._connection, sql, [(*state, each.id) for each in earlier if each.at == last.at])
+        sql = "UPDATE history SET price = ?, currency = ?, availability = ? WHERE listing_id = ? AND at = ?"
+        run(self._connection, sql, [(*state, row.id, last.at)])
         return True
 
     def _disproved(
@@ -144,19 +167,8 @@ class History:
         undo.drop_history(self._connection, ids)
         return undo.images(self._connection, ids)
 
-    def _past(self, ids: Iterable[int]) -> dict[int, list[_Entry]]:
-        sql = (
-            "SELECT listing_id, id, at, tentative, price, currency, availability, "
-            "old_price, old_currency, old_availability FROM history WHERE listing_id IN (?) ORDER BY id"
-        )
-        past: dict[int, list[_Entry]] = {}
-        for listing, number, at, tentative, *texts in rows_in(self._connection, sql, ids):
-            entry = _Entry(number, at, tentative, State(*texts[:3]), State(*texts[3:]))
-            past.setdefault(listing, []).append(entry)
-        return past
 
-
-def _with_last_price(state: State, earlier: list[_Entry]) -> State:
+def _with_last_price(state: State, earlier: list[Entry]) -> State:
     """Shops hide the price of what is sold out. When it shows again, it is compared with the last one known."""
     known = (one for entry in reversed(earlier) for one in (entry.state, entry.old))
     last = next((one for one in (state, *known) if one.price), state)

@@ -48,7 +48,7 @@ class Job:
         self.others: set[int] = set()
         """The other live jobs on this site, as of the last heartbeat."""
         self._turns_missed = 0
-        now = time.time()
+        self.started = now = time.time()
         with database.write() as connection:
             row = self._open_pass(connection, start, now)
             self.pass_number: int = row.pass_number

@@ -249,6 +249,15 @@ class Ledger:
             return [_change(row) for row in connection.execute(found)]
 
 
+def rename_listings(connection: Connection, site: str, keys: Mapping[int, int]) -> None:
+    """These listings have other keys now, by which an open pass must find them."""
+    found = select(pages.c.key, pages.c.listings).filter_by(site=site)
+    for page, packed in connection.execute(found).all() if keys else ():
+        if not keys.keys().isdisjoint(old := _unpack(packed)):
+            renamed = _pack([keys.get(key, key) for key in old])
+            connection.execute(update(pages).filter_by(site=site, key=page).values(listings=renamed))
+
+
 def _pack(keys: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(keys)}q", *keys)
 

@@ -1,0 +1,90 @@
+"""What today's rule makes of one kept page, if that can be believed."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from olera_scrapy.discovery.drift import Known
+from olera_scrapy.discovery.one_hit import reads_one
+from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.values import is_usable, normalise
+from olera_scrapy.errors import InputError, LimitError
+from olera_scrapy.files.warc import WarcRecord
+from olera_scrapy.harvest.checker import Checker
+from olera_scrapy.harvest.kept import Note
+from olera_scrapy.harvest.live_rule import KNOWN_RECORDS, as_listed
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import RecordExtractor, Rule
+
+_USUALLY_FILLED = 0.8
+
+
+class Unfit(Exception):
+    """The rule does not fit the page. The message says why."""
+
+
+@dataclass(frozen=True)
+class Found:
+    raw: Record
+    values: Record
+
+
+@dataclass(frozen=True)
+class PageReading:
+    page: Page
+    offers: list[Found]
+    fields: Collection[str]
+    """Those that a record which lacks them truly lacks. One that is usual, and that none has, was not found."""
+
+
+class Rereader:
+    def __init__(self, rule: Rule, domain: Domain, stored: Iterable[Record]) -> None:
+        self._rule, self._domain = rule, domain
+        self._knowns = Known(islice(stored, KNOWN_RECORDS), domain), Known((), domain)
+
+    def read(self, record: WarcRecord, note: Note) -> PageReading:
+        """Raises Unfit."""
+        if record.kind == "response":
+            page = Page(
+                record.body, record.uri, record.status, headers=dict(record.headers), charset=note.charset
+            )
+        else:
+            page = Page(record.body.decode(errors="replace"), record.uri, charset=note.charset)
+        try:
+            extractor, records = self._records(page, note)
+        except (InputError, LimitError) as error:
+            raise Unfit(str(error)) from None
+        found = (Found(raw, normalise(raw, self._domain, page.base_url, page.charset)) for raw in records)
+        offers = [each for each in found if note.is_detail or is_usable(each.values, self._domain)]
+        if not offers and not note.cut_off:
+            raise Unfit("it finds no record")
+        optional = (name for name, usual in extractor.profiles.items() if usual.fill < _USUALLY_FILLED)
+        fields = {name for each in offers for name in each.values}
+        return PageReading(page, offers, fields | (set(optional) & set(extractor.fields)))
+
+    def _records(self, page: Page, note: Note) -> tuple[RecordExtractor, list[Record]]:
+        rule = self._rule
+        if page.status >= 400:
+            raise Unfit(f"its status is {page.status}")
+        if not note.is_detail and (rule.results.single or not note.is_own_page):
+            records = rule.results.extract(page)
+            if records or not note.redirected:
+                self._check(rule.results, page, records, detail=note.is_own_page)
+                if note.redirected and reads_one(rule.results, records):
+                    records = [as_listed(records[0], page, rule, self._domain)]
+                return rule.results, records[:-1] if note.cut_off else records
+        if not rule.detail:
+            raise Unfit("it has no part for detail pages")
+        records = rule.detail.extract(page)[:1]
+        self._check(rule.detail, page, records, detail=True)
+        if note.is_detail:
+            return rule.detail, records
+        return rule.results, [as_listed(record, page, rule, self._domain) for record in records]
+
+    def _check(self, extractor: RecordExtractor, page: Page, records: list[Record], *, detail: bool) -> None:
+        """The stored listings may bear the rule out. They cannot refute it, as they may be what was misread."""
+        for known in self._knowns:
+            health = Checker(self._domain, known, detail).health_now(extractor, page, records)
+            if health.status != "drift":
+                return
+        raise Unfit("; ".join(health.reasons))
