@@ -1,12 +1,15 @@
 """The word queries of one search box: which word to ask next, or which to page further."""
 
+from collections.abc import Container
+
 import numpy as np
+from numpy.typing import NDArray
 
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner import features
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.reach import Reach
-from olera_scrapy.planner.regression import Floats, RecentMean, YieldModel
+from olera_scrapy.planner.regression import Floats, YieldModel
 from olera_scrapy.planner.steps import Answer, Proposal, Query, Step
 from olera_scrapy.planner.vocabulary import UNSEEN, Ids, Stock
 
@@ -26,7 +29,6 @@ class Box:
         self._first = YieldModel(features.FIRST_PRIOR)
         self._counted = YieldModel(features.COUNTED_PRIOR)
         self._uncounted = YieldModel(features.UNCOUNTED_PRIOR)
-        self._returning = RecentMean(1.0, memory=0.9)
         self._promises = np.zeros(0, np.float32)
         self._taken = np.zeros(0, np.bool_)
         self._open: dict[str, tuple[float, ...]] = {}
@@ -45,11 +47,13 @@ class Box:
         self._is_stale = True
         self.follow_reach()
 
-    def query_for(self, term: str) -> Query:
+    def query_for(self, term: str, wanted: Container[int] = ()) -> Query:
+        """What else the form requires is filled from a record that has the word, if possible a wanted one."""
         if term in self.asked:
             return self.asked[term]
         holders = self.holders(term)
-        record = self.stock.records[holders[0]] if holders else {}
+        sample = (key for key in holders if key in wanted) if wanted else iter(())
+        record = self.stock.records[next(sample, holders[0])] if holders else {}
         return self.form.completed({self.dimension.name: term}, record, frequency=self.stock.frequency)
 
     def holders(self, term: str) -> list[int]:
@@ -83,10 +87,8 @@ class Box:
 
     def _learn_first(self, term: str, ids: Ids, answer: Answer) -> None:
         holders, size, clock = self.holders(term), self.form.page_size, self.stock.clock
-        expected = min(self.vocabulary.counts[UNSEEN, ids[0]], size)
-        if expected:
-            self._returning.add(min(answer.new / expected, 1))
-        elif holders and answer.records:
+        # A page that was asked for the sake of known records says nothing about finding others.
+        if holders and answer.records and not self.vocabulary.counts[UNSEEN, ids[0]]:
             rows = features.first_features(self.vocabulary, ids, size, features.novelty(self.stock), clock)
             # A first page also opens the way to the later ones, and tells exactly what they hold.
             total = answer.total if answer.more and answer.total not in self.form.false_totals else None
@@ -130,10 +132,7 @@ class Box:
     def _score(self, ids: Ids) -> None:
         vocabulary, size = self.vocabulary, self.form.page_size
         rows = features.first_features(vocabulary, ids, size, self._odds, self._fitted_at)
-        known, unseen = features.seen(vocabulary, ids), vocabulary.counts[UNSEEN, ids]
-        # Records of an earlier pass that this one has not seen yet are there for the asking, unless sold.
-        returning = self._returning.value * unseen * np.minimum(size / np.maximum(known + unseen, 1), 1)
-        promises = np.maximum(size * self._first.share(rows) * (known > 0), returning)
+        promises = size * self._first.share(rows) * (features.seen(vocabulary, ids) > 0)
         usable = ~self._taken[ids] & (vocabulary.lengths[ids] >= self.dimension.min_length)
         self._promises[ids] = promises * self.reach.acceptance[vocabulary.shapes[ids]] * usable
 
@@ -172,6 +171,14 @@ class Box:
             self._open_table = np.array(list(self._open.values()), np.float64).reshape(-1, 5).T
         ids = self._open_table[0].astype(np.intp)
         return ids, self._believed(self._open_table[1:], ids)
+
+    def progress(self, ids: Ids) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """For each term its total or 0, the records shown so far, and whether it has a page left to ask."""
+        table = np.zeros((2, len(self._taken)))
+        open_ids, paging = self.open_queries()
+        table[:, open_ids] = paging[:2]
+        totals, shown = table[:, ids]
+        return totals, shown, (shown > 0) | ~self._taken[ids]
 
     def _rate_to_end(self, ids: Ids, totals: Floats, shown: Floats) -> Floats:
         """New records a page if a query is paged to its end. In a fixed order they gather at the back."""

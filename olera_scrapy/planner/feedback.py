@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner.box import Box
+from olera_scrapy.planner.cover import Cover
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.guesses import Guesses, Suggestions
 from olera_scrapy.planner.regression import RecentMean
@@ -26,6 +27,13 @@ class Feedback:
     def __init__(self, domain: Domain) -> None:
         self.stock = Stock(domain)
         self.suggestions = Suggestions(domain)
+        self.cover = Cover(self.stock)
+        self.earlier: set[int] = set()
+        """The records that earlier passes have found."""
+        self.novelties = 0
+        """How many others have been seen."""
+        self.spare_pages = 0
+        """Pages that were the first to show none of the earlier records."""
         self.boxes: dict[tuple[str, str], Box] = {}
         self._forms: dict[str, FormState] = {}
         self._guesses: dict[tuple[str, str], Guesses] = {}
@@ -64,15 +72,19 @@ class Feedback:
     def catch_up(self) -> None:
         while self._backlog:
             self._study(self._backlog.popleft())
-        self.stock.index_waiting()
+        self.cover.want(self.stock.index_waiting())
+        self.cover.settle()
         for box in self.boxes.values():
             if not box.form.dropped:
                 box.refresh()
         for vocabulary in self.stock.vocabularies.values():
             vocabulary.changed.clear()
 
+    def open_boxes(self, is_open: Callable[[FormState], bool]) -> list[Box]:
+        return [box for box in self.boxes.values() if is_open(box.form) and not box.is_ignored]
+
     def proposals(self, is_open: Callable[[FormState], bool]) -> Iterator[Proposal]:
-        boxes = [box for box in self.boxes.values() if is_open(box.form) and not box.is_ignored]
+        boxes = self.open_boxes(is_open)
         sure = [proposal for box in boxes for proposal in box.proposals()]
         yield from sure
         for key, splits in self._splits.items():
@@ -123,6 +135,10 @@ class Feedback:
         elif not answer.failed:
             self._page_loosely(answer)
         splits.learn(answer)
+        self.cover.learn(box, answer.step, answer.records)
+        first_seen = {key for key in answer.records if key not in self.stock.sightings}
+        self.novelties += len(first_seen - self.earlier)
+        self.spare_pages += not answer.failed and self.earlier.isdisjoint(first_seen)
         self._empty_pages += not answer.records
         self._new_share.add(answer.new / form.page_size)
         self._empty_lead = 0 if answer.new else self._empty_lead + (-1 if answer.records else 1)
@@ -131,7 +147,10 @@ class Feedback:
         self.stock.count_page(answer.records if is_evidence else ())
         if box and box.follow_reach():
             self.stock.keep_only([one.vocabulary for one in self.boxes.values()])
-        self._split_when_done(form, answer)
+            self.cover.reconsider()
+        shown = self._split_when_done(form, answer)
+        if box and shown is not None and len(query.values) == 1 and not form.runs[query].broken:
+            self.cover.saw_whole_answer(box, term, shown)
 
     def _box_of(self, form: FormState, query: Query) -> tuple[Box | None, str]:
         """The box and word of a query that asks one word, and otherwise only what the form requires."""
@@ -156,7 +175,8 @@ class Feedback:
             if len(self._loose) > _LOOSE_KEPT:
                 del self._loose[min(self._loose, key=self._loose.__getitem__)]
 
-    def _split_when_done(self, form: FormState, answer: Answer) -> None:
+    def _split_when_done(self, form: FormState, answer: Answer) -> list[int] | None:
+        """Gives the query's records, once it has shown all its matches."""
         query = answer.step.query
         run = form.runs[query]
         shown = self._shown.setdefault(query, [])
@@ -170,3 +190,4 @@ class Feedback:
             self._splits[form.key].split(run, records, capped)
         if is_last:
             del self._shown[query]
+        return shown if is_last and not form.is_capped(run) else None

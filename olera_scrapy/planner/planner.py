@@ -10,7 +10,7 @@ from olera_scrapy.planner import coverage
 from olera_scrapy.planner.feedback import Feedback
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.routes import Routes
-from olera_scrapy.planner.steps import Answer, Proposal, Query, Run, Step, is_round
+from olera_scrapy.planner.steps import Answer, Query, Run, Step, is_round
 from olera_scrapy.planner.user_values import UserValues
 
 StopReason = Literal["whole stock", "saturated", "no more queries"]
@@ -23,6 +23,9 @@ _LAST_PAGES = 10
 _LARGEST_SELECTION = 200
 # Search engines stop at 10,000 or so. Checking far more would mean indexing all their words in memory.
 _LARGEST_CAP = 50_000
+# Any search meets new records in proportion to their number, so the page at which it stops paying is in proportion too.
+_PAGES_A_NOVELTY = 3
+_RECORDS_A_SPARE_PAGE = 50
 
 
 class Planner:
@@ -90,8 +93,10 @@ class Planner:
         else:
             self._feedback.suggestions.add(concept, values)
 
-    def know(self, record: int, values: Record) -> None:
-        """Gives the fields of one of the site's records, or more of them."""
+    def know(self, record: int, values: Record, *, earlier: bool = False) -> None:
+        """Gives the fields of one of the site's records, or more of them. An `earlier` pass may have found it."""
+        if earlier:
+            self._feedback.earlier.add(record)
         self._feedback.stock.know(record, values)
 
     def observe(
@@ -175,7 +180,8 @@ class Planner:
             return None
         if self._has_whole_stock():
             return "whole stock"
-        return "saturated" if self._seen and self._is_saturated() else "no more queries"
+        is_dry = self._is_saturated() or self._has_looked_enough()
+        return "saturated" if self._seen and is_dry else "no more queries"
 
     @property
     def unlisted(self) -> int:
@@ -214,7 +220,12 @@ class Planner:
         if self._is_listed() and (step := self._check(is_open)):
             in_flight = sum(len(form.in_flight) for form in self._live_forms())
             return step if self._checks + in_flight < self._checks_needed() else None
-        proposals: list[Proposal] = list(self._feedback.proposals(is_open))
+        if covering := self._feedback.cover.proposal(self._feedback.open_boxes(is_open)):
+            proposals = [covering]
+        elif self._has_looked_enough():
+            return None
+        else:
+            proposals = list(self._feedback.proposals(is_open))
         proposals += filter(
             None, (self._routes[key].proposal() for key, form in self._forms.items() if is_open(form))
         )
@@ -243,6 +254,13 @@ class Planner:
     def _is_saturated(self, further: int = 0) -> bool:
         fitting = max(_LEAST_PATIENCE, len(self._seen) // 4) if self._seen else self._patience
         return self._dry_pages >= min(self._patience, fitting) + further
+
+    def _has_looked_enough(self) -> bool:
+        """Whether a later pass has spent on new records what those that it has met are worth."""
+        feedback = self._feedback
+        least = max(_LEAST_PATIENCE, len(feedback.earlier) // _RECORDS_A_SPARE_PAGE)
+        earned = _PAGES_A_NOVELTY * (feedback.novelties + len(feedback.cover.wanted))
+        return bool(feedback.earlier) and feedback.spare_pages >= least + earned
 
     def _is_listed(self) -> bool:
         return any(routes.listed_all for routes in self._routes.values())
@@ -279,7 +297,7 @@ class Planner:
         return is_round(len(self._seen)) and self._stated_stock() is None
 
     def _check(self, is_open: Callable[[FormState], bool]) -> Step | None:
-        boxes = [box for box in self._feedback.boxes.values() if is_open(box.form) and not box.is_ignored]
+        boxes = self._feedback.open_boxes(is_open)
         boxes.sort(key=lambda box: -len(box.vocabulary.terms))
         return next(filter(None, (box.check_word() for box in boxes)), None)
 

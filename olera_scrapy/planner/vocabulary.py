@@ -158,8 +158,10 @@ class Stock:
             sources.add(self.clock)
         self._index([key for key in dict.fromkeys(keys) if key in self._waiting], sources)
 
-    def index_waiting(self) -> None:
-        self._index(sorted(self._waiting), set())
+    def index_waiting(self) -> list[int]:
+        """Gives the records that it has indexed."""
+        self._index(keys := sorted(self._waiting), set())
+        return keys
 
     def _index(self, keys: Sequence[int], sources: set[int]) -> None:
         self._waiting.difference_update(keys)

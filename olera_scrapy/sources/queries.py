@@ -43,8 +43,12 @@ class Informant:
         if self._has_begun or not self._planner.wants_records:
             return False
         self._has_begun = True
-        stored = self._context.stores.repository.listings(self._context.site)
-        self.tell((listing.key, listing.values) for listing in stored if not listing.gone)
+        context, job = self._context, self._context.job
+        for listing in context.stores.repository.listings(context.site):
+            if not listing.gone:
+                # What was imported before the first pass may be any part of the stock.
+                is_earlier = job.pass_number > 1 and listing.found_at < job.pass_started
+                self._planner.know(listing.key, listing.values, earlier=is_earlier)
         return True
 
     def tell(self, records: Iterable[tuple[int, Record]]) -> None:
