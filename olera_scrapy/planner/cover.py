@@ -85,10 +85,10 @@ class Cover:
         if not self.wanted:
             return None
         coming = self.wanted.intersection(key for box in boxes for key in self._coming(box))
-        found = [(best, box) for box in boxes if (best := self._best(box, coming))]
+        found = [best for box in boxes if (best := self._best(box, coming))]
         if not found:
             return None
-        (proposal, capped_promise), box = max(found, key=lambda one: one[0][0].promise)
+        proposal, capped_promise = max(found, key=lambda one: one[0].promise)
         if capped_promise:
             self._promised[proposal.step] = capped_promise
         return proposal

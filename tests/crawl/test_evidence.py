@@ -69,6 +69,7 @@ def test_an_outage_midway_stops_the_site_marks_nothing_gone_and_the_pass_resumes
 
 def test_false_empty_answers_are_taken_back_when_a_control_has_no_hits_either(work, serve):
     shop = harvested(work, serve, Moody(40, blank=False))
+    shop.page_size = 40  # An empty second page would give the outage away at once.
     start, empty = len(shop.searches), shop.frame("<p>No results found.</p>")
     shop.fault = lambda asked, number, html: empty if len(shop.searches) > start + 6 else html
     work.crawl(shop.url, status=1)

@@ -218,6 +218,9 @@ def test_sru_is_asked_for_words_where_it_does_not_list_everything(work, run, hab
         book.title = f"The {book.title}"
     assert "Complete" not in work.crawl(f"{server.url}/sru")
     assert harvested(work) == facts(server.stock)
+    server.stock[31].deleted = True
+    assert figure(work.crawl(f"{server.url}/sru"), "Gone") == 1
+    assert harvested(work) == facts(server.stock)
 
 
 def test_a_record_that_sru_cannot_give_is_reported_and_not_gone(work, run):

@@ -46,7 +46,7 @@ class SearchedSource(WordedChain, ListSource):
         if entry.number != 1 and not following:
             raise FetchError("The way to this page is not known.")
         request = self._endpoint.request.with_values({await self._search_place(): self.word_of(entry)})
-        return await self._page(request, following, is_search=True)
+        return self._counted(await self._page(request, following, is_search=True), count)
 
     async def _search_place(self) -> str:
         async with self._lock:
@@ -76,12 +76,16 @@ class SearchedSource(WordedChain, ListSource):
             self.context.note(f"The list is not searched for more: {refusal}")
         return is_closed
 
+    @property
+    def _is_complete(self) -> bool:
+        return self._planner.stop_reason == "whole stock" and not self._planner.unlisted
+
     def proof(self) -> Proof:
         if not self._with_hits:
             return super().proof()
-        reason, unlisted = self._planner.stop_reason, self._planner.unlisted
-        if reason == "whole stock" and not unlisted:
+        if self._is_complete:
             return self._doubted(Proof(Reason.COMPLETE, [listing.key for listing in unseen(self.context)]))
-        if unlisted:
+        if unlisted := self._planner.unlisted:
             self.context.note(f"The site counts {unlisted:,} more than could be read on its pages.")
-        return Proof(self.why_words_ended)
+        proof = self.proof_by_words()
+        return self._doubted(proof) if proof.absent else proof

@@ -65,7 +65,9 @@ class ListSource(ChainSource):
         return await self._page(self._endpoint.request, following)
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
-        visit = await super().visit(entry, following, count)
+        return self._counted(await super().visit(entry, following, count), count)
+
+    def _counted(self, visit: Visit, count: Count) -> Visit:
         if visit.holds and (read := count(visit.page)):
             self._unread += max(visit.holds - read, 0)
         return visit

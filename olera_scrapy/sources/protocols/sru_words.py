@@ -60,7 +60,5 @@ class WordSource(WordedChain, SruSource):
     def proof(self) -> Proof:
         if self._lists and not self._with_hits:
             return super().proof()
-        self.context.note(
-            "No query is known to list everything, so words were asked for, and nothing is marked gone."
-        )
-        return Proof(self.why_words_ended)
+        self.context.note("No query is known to list everything, so words were asked for.")
+        return self.proof_by_words()

@@ -11,7 +11,7 @@ from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.source import unseen
 from olera_scrapy.page import Page
-from olera_scrapy.sources.search.inquiry import NameQueries
+from olera_scrapy.sources.inquiry import NameQueries
 from olera_scrapy.store.ledger import Entry, Result
 from olera_scrapy.store.repository import StoredListing
 
@@ -29,7 +29,7 @@ class _Shown:
 
 
 class Overlooked:
-    """Looks for a listing's link and identifier on the pages that answer the longest word of its name."""
+    """Looks for a listing's link and identifier on the pages that answer the longest words of its name."""
 
     def __init__(self, context: Context, queries: NameQueries, frames: Callable[[], Iterable[Page]]) -> None:
         self._context, self._queries, self._frames = context, queries, frames
@@ -48,7 +48,8 @@ class Overlooked:
     def _by_word(self) -> dict[str, dict[int, set[str]]]:
         index: dict[str, dict[int, set[str]]] = defaultdict(dict)
         for listing in unseen(self._context):
-            index[self._queries.longest_word(listing.values)][listing.key] = self._marks(listing)
+            for word in self._queries.telling_words(listing.values):
+                index[word][listing.key] = self._marks(listing)
         return index
 
     @cached_property

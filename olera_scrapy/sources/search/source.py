@@ -14,12 +14,12 @@ from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
 from olera_scrapy.page import Page
 from olera_scrapy.planner import Step
 from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.sources.inquiry import Deafness, Inquiry, NameQueries
 from olera_scrapy.sources.queries import Informant, entry_of, new_planner, step_of, suggest_stored_values
 from olera_scrapy.sources.scripts import has_scripts
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.finder import Finder, Links, Wanted
 from olera_scrapy.sources.search.form_reader import FormReader, FoundForm
-from olera_scrapy.sources.search.inquiry import Deafness, Inquiry, NameQueries
 from olera_scrapy.sources.search.overlooked import Overlooked
 from olera_scrapy.sources.search.script_searcher import ScriptSearcher
 from olera_scrapy.sources.search.searcher import Searcher
@@ -251,7 +251,9 @@ class SearchSource:
 
     @property
     def _name_queries(self) -> NameQueries:
-        return NameQueries(self._context.domain, (searcher.form for searcher in self._searchers.values()))
+        return NameQueries(
+            self._context.domain, {key: one.form.dimensions for key, one in self._searchers.items()}
+        )
 
     def known_queries(self) -> Iterator[Entry]:
         answered = list(self._answered)

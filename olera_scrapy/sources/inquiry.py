@@ -1,7 +1,7 @@
 """Asking after the listings that a pass has not seen. Where a site caps its results, unseen is not gone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
@@ -9,7 +9,7 @@ from itertools import islice
 
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list, fold, words
-from olera_scrapy.forms import Form
+from olera_scrapy.forms import Dimension
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.source import unseen
 from olera_scrapy.planner import Query, Step
@@ -23,21 +23,24 @@ SAMPLED = 500
 SAMPLE = 20
 WITNESSES = 3
 LEAST_CAP = 5
+TELLING_WORDS = 3
+# A site may ignore a shorter word, and then say that nothing was found.
+LONG = 5
 
 
 class NameQueries:
     """Queries for one word of a record's name, in the box that searches least besides."""
 
-    def __init__(self, domain: Domain, forms: Iterable[Form]) -> None:
+    def __init__(self, domain: Domain, forms: Mapping[str, Sequence[Dimension]]) -> None:
         self._name, concepts = domain.name_field, domain.concepts
         boxes = [
-            (len(concept.fields), form.key, box.name)
-            for form in forms
-            for box in form.dimensions
+            (len(concept.fields), key, box.name)
+            for key, dimensions in forms.items()
+            for box in dimensions
             if not box.choices
             and (concept := concepts.get(box.concept or ""))
             and self._name in concept.fields
-            if not any(other.required for other in form.dimensions if other is not box)
+            if not any(other.required for other in dimensions if other is not box)
         ]
         self._box = min(boxes, default=None)
         self.has_box = bool(boxes)
@@ -49,8 +52,10 @@ class NameQueries:
         assert self._box
         return Query(self._box[1], ((self._box[2], word),))
 
-    def longest_word(self, record: Record) -> str:
-        return max(self._words(record), key=len, default="")
+    def telling_words(self, record: Record) -> list[str]:
+        """The longest, and a few to fall back on."""
+        found = sorted(dict.fromkeys(self._words(record)), key=len, reverse=True)
+        return found[:1] + [word for word in found[1:TELLING_WORDS] if len(word) >= LONG]
 
     def commonest(self, records: Iterable[Record]) -> list[Query]:
         """Short words come last, as a site may ignore them."""
@@ -83,10 +88,10 @@ class Inquiry:
         by_word = self._by_word(islice(seen, SAMPLED))
         return {word: by_word[word] for word in nlargest(WITNESSES, by_word, key=len)}
 
-    def _by_word(self, listings: Iterable[StoredListing]) -> dict[str, list[int]]:
+    def _by_word(self, listings: Iterable[StoredListing], rank: int = 0) -> dict[str, list[int]]:
         keys = defaultdict(list)
         for listing in listings:
-            if word := self._queries.longest_word(listing.values):
+            for word in self._queries.telling_words(listing.values)[rank : rank + 1]:
                 keys[word].append(listing.key)
         return keys
 
@@ -97,6 +102,9 @@ class Inquiry:
     def _open_steps(self) -> Iterator[Step]:
         for word in self._asked if self.is_sample else [*self._witnesses, *self._asked]:
             yield from self._pages_of(word)
+        for rank in range(1, 1 if self.is_sample else TELLING_WORDS):
+            for word in self._fall_back(rank):
+                yield from self._pages_of(word)
         for word in () if self.is_sample else self._missing:
             if not self._read(word).keys:
                 # "No results" is also what a search says in a bad moment. In other letters it is a page of its own.
@@ -105,6 +113,16 @@ class Inquiry:
         for word in self._witnesses if self._stock_answers() else ():
             if (step := self._read(word.capitalize()).next_step) and step.number == 1:
                 yield step
+
+    def _fall_back(self, rank: int) -> list[str]:
+        """Further words, for the listings whose answers so far may have been cut."""
+        answers = ((self._read(word), keys) for word, keys in self._missing.items())
+        settled = {key for answer, keys in answers if answer.is_whole or answer.is_short for key in keys}
+        further = self._by_word((one for one in unseen(self._context) if one.key not in settled), rank)
+        for word, keys in further.items():
+            self._missing[word] += keys
+        self._asked = list(self._missing)
+        return list(further)
 
     def _first_page(self, word: str) -> frozenset[int]:
         result = self._ledger.result(entry_of(Step(self._queries.of_word(word))))
@@ -155,7 +173,7 @@ class Inquiry:
         missed = sum(is_whole(answer) and answer.keys.isdisjoint(keys) for answer, keys in shown)
         if found <= missed:
             return []
-        return [key for word, keys in self._missing.items() if is_answered(word) for key in keys]
+        return list({key for word, keys in self._missing.items() if is_answered(word) for key in keys})
 
     def _read(self, word: str) -> "_Hits":
         query, shown = self._queries.of_word(word), list[int]()
