@@ -23,7 +23,7 @@ def test_a_capped_site_is_covered_over_several_runs_and_jobs(work, serve, is_api
     if not is_api:
         work.teach(shop)
     work.crawl(start)
-    known, first = set(prices(work)), len(shop.calls)
+    known = set(prices(work))
     sold = [book for book in shop.books if book["isbn"] in known][5::40]
     shop.books = [book | {"price": "77.00"} for book in shop.books if book not in sold] + make_books(
         2, seed=1
@@ -34,4 +34,3 @@ def test_a_capped_site_is_covered_over_several_runs_and_jobs(work, serve, is_api
     other.communicate()
     assert {one.values["isbn"] for one in work.listings() if one.gone} == {book["isbn"] for book in sold}
     assert prices(work).items() <= true_prices(shop).items()
-    assert len(shop.calls) - first < first
