@@ -23,14 +23,14 @@ SHOWN = 8
 
 
 @contextmanager
-def _open() -> Iterator[dict[str, Shop]]:
+def _open(*, next_day: bool = False) -> Iterator[dict[str, Shop]]:
     with ExitStack() as stack:
-        shops = enumerate(open_shops(read_stock()), FIRST_PORT)
+        shops = enumerate(open_shops(read_stock(), next_day=next_day), FIRST_PORT)
         yield {stack.enter_context(serving(shop, port)): shop for port, shop in shops}
 
 
-def run_shops() -> None:
-    with _open() as shops, suppress(KeyboardInterrupt):
+def run_shops(*, next_day: bool) -> None:
+    with _open(next_day=next_day) as shops, suppress(KeyboardInterrupt):
         for url, shop in shops.items():
             print(f"{url}  {shop.name}", flush=True)
         print("Ctrl-C closes the shops.", flush=True)

@@ -18,6 +18,7 @@ from olera_scrapy.crawler.pipelines import (
     DetailGatePipeline,
     FeedbackPipeline,
     IntegrationPipeline,
+    WantedPipeline,
 )
 from olera_scrapy.crawler.robots import RobotsMiddleware
 from olera_scrapy.crawler.settings import read_options
@@ -52,6 +53,7 @@ COMPONENTS: dict[str, dict[type, int]] = {
     "SPIDER_MIDDLEWARES": {FormFillerMiddleware: 950},
     "DOWNLOADER_MIDDLEWARES": {SiteGuardMiddleware: 40, RetryGuardMiddleware: 560, PacingMiddleware: 950},
     "ITEM_PIPELINES": {
+        WantedPipeline: 690,
         DeduplicationPipeline: 700,
         IntegrationPipeline: 800,
         FeedbackPipeline: 900,

@@ -30,6 +30,7 @@ from olera_scrapy.forms import find_forms, form_links
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.kept import Keeper
+from olera_scrapy.harvest.lookup import Lookup
 from olera_scrapy.harvest.options import ONE_LOGIN_ONE_SITE
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop, summary, valid_share
 from olera_scrapy.harvest.review import settle_lapsed
@@ -40,6 +41,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.login import Login
+from olera_scrapy.sources.lookup.ways import LookupWays
 from olera_scrapy.sources.search.source import SearchSource
 from olera_scrapy.sources.ways import Ways
 from olera_scrapy.store import fill
@@ -102,6 +104,7 @@ class FormFillerMiddleware:
     def harvest(self, url: str, rule: SiteRule | None = None, seen: tuple[Page, int] | None = None) -> None:
         """Start on the site of `url`. Its forms are looked for from there, or are those of a page `seen`."""
         crawler, runtime, site = self._crawler, self._runtime, site_of(url) or ""
+        wanted = runtime.wanted
         self._prepare(url)
         options, spider, outcome = (
             runtime.options,
@@ -109,10 +112,13 @@ class FormFillerMiddleware:
             Outcome(site, plural=runtime.domain.plural),
         )
         lapsed = settle_lapsed(rule, site, runtime.stores.repository)
-        job = Job(runtime.stores.database, site, url, options.lease_seconds)
+        job = Job(runtime.stores.database, site, url, options.lease_seconds, look_up=bool(wanted))
+        lookup = Lookup(wanted, runtime.stores.repository, job, outcome) if wanted else None
         hosts = read_hosts(options.allow_hosts, *(rule.rule.allow_hosts if rule else ()))
         channel = ScrapyChannel(runtime, outcome, url, hosts)
-        context = Context(site, url, options, runtime.stores, channel, outcome, job, hosts, self._archive)
+        context = Context(
+            site, url, options, runtime.stores, channel, outcome, job, hosts, self._archive, lookup
+        )
         if self._archive:
             self._archive.note(site, {"run": job.started})
         if lapsed:
@@ -123,14 +129,16 @@ class FormFillerMiddleware:
         source = SearchSource(entrance, hints, self._browsers.add(context, channel), links, seen)
         any_way = extract or getattr(spider, "takes_any_way", False)
         ways = Ways(entrance, source, forms_only=bool(seen) or options.documents or not any_way)
-        harvest = Harvest(context, ways, rule, extract=extract)
+        harvest = Harvest(
+            context, LookupWays(entrance, lookup, ways) if lookup else ways, rule, extract=extract
+        )
         runtime.sites[site] = HarvestedSite(context, source, harvest)
         settings = crawler.settings
         slot = settings.getdict("DOWNLOAD_SLOTS").get(urlsplit(url).hostname, {})
         workers = max(1, slot.get("concurrency", settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")))
         # A listing is an item only once its detail page has come, and these limits count on items.
         limited = any(settings.getfloat(name) for name in settings if str(name).startswith("CLOSESPIDER_"))
-        task = asyncio.create_task(harvest.run(workers, details_first=limited))
+        task = asyncio.create_task(harvest.run(workers, details_first=limited or bool(lookup)))
         self._tasks.add(task)
         task.add_done_callback(lambda _: self._ended(task, outcome))
 

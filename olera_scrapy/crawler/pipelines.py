@@ -36,6 +36,24 @@ class _Pipeline:
         return DropItem(why, log_level="DEBUG")
 
 
+class WantedPipeline(_Pipeline):
+    """In a look-up, drops what is not on the list."""
+
+    def process_item(self, item: Any) -> Any:
+        runtime, delivery = self._runtime, self._runtime.delivery
+        if not runtime.wanted or (delivery and (delivery.stored or delivery.completes)):
+            return item
+        listing = runtime.items.listing(item)
+        lookup = delivery and runtime.sites[delivery.site].context.lookup
+        if delivery:
+            delivery.shown.append(listing)
+        if (lookup or runtime.wanted).offered_by(listing.values):
+            return item
+        if delivery:
+            delivery.unwanted.append((listing.key or 0, listing.values))
+        raise self._drop("listings/unwanted", "Not on the list")
+
+
 class DeduplicationPipeline(_Pipeline):
     """Drops a listing that this run has seen already, and a record with nothing to name it."""
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -13,13 +14,15 @@ from olera_scrapy.crawler.interruption import pass_signals_to
 from olera_scrapy.crawler.items import ItemReader
 from olera_scrapy.crawler.settings import read_options
 from olera_scrapy.domain import Domain, load_domain
-from olera_scrapy.errors import OleraError
+from olera_scrapy.errors import InputError, OleraError
+from olera_scrapy.files.wanted import read_wanted
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.context import Context, Stores, logger
 from olera_scrapy.harvest.harvest import Harvest
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome
 from olera_scrapy.hosts import is_among
+from olera_scrapy.integrate.wanted import WantedList
 from olera_scrapy.site import is_on_site, site_of
 from olera_scrapy.sources.search.source import SearchSource
 from olera_scrapy.store.waiting import Interruption
@@ -74,6 +77,15 @@ class Runtime:
     def stores(self) -> Stores:
         pass_signals_to(self.interruption)
         return Stores.open(self.options.db, self._domain_name, interruption=self.interruption)
+
+    @cached_property
+    def wanted(self) -> WantedList | None:
+        options = self.options
+        if options.only and options.documents:
+            raise InputError(
+                "--only needs each book's title or ISBN, which --documents does not read. Drop one."
+            )
+        return read_wanted(Path(options.only), self.domain, logger.warning) if options.only else None
 
     @cached_property
     def items(self) -> ItemReader:

@@ -49,7 +49,10 @@ class HiddenWebSpider(Spider):
         names = [self.site] if isinstance(self.site, str) and self.site else list(self.site)
         if not urls and not names:
             raise InputError(f"Nothing to crawl. Give a start page: scrapy crawl {self.name} -a url=URL")
-        targets = resolve_targets(urls, names, Rulebook(runtime.options.rules), runtime.options.source)
+        options = runtime.options
+        targets = resolve_targets(
+            urls, names, Rulebook(options.rules), options.source, look_up=bool(options.only)
+        )
         if len(targets) > 1 and runtime.options.login_user:
             raise InputError(ONE_LOGIN_ONE_SITE)
         domains = {target.rule.rule.domain for target in targets if target.rule}

@@ -1,4 +1,4 @@
-"""Five shops whose stock overlaps: three to search, each with its own form, one to browse, and an API."""
+"""Six shops whose stock overlaps: four to search, each with its own form, one to browse, and an API."""
 
 import json
 import secrets
@@ -27,8 +27,8 @@ class Shop:
     media_type: ClassVar[str] = "text/html"
     catalogue_link: ClassVar[str] = "Search the catalogue"
 
-    def __init__(self, stock: list[StockItem]) -> None:
-        self.stock = stock
+    def __init__(self, stock: list[StockItem], *, next_day: bool = False) -> None:
+        self.stock, self.is_next_day = stock, next_day
 
     def answer(self, path: str, fields: Fields) -> tuple[int, str]:
         raise NotImplementedError
@@ -124,8 +124,8 @@ class Quayside(SearchedShop):
 
     name = "Quayside Second-hand"
 
-    def __init__(self, stock: list[StockItem]) -> None:
-        super().__init__(stock)
+    def __init__(self, stock: list[StockItem], *, next_day: bool = False) -> None:
+        super().__init__(stock, next_day=next_day)
         self.token = secrets.token_hex(8)
 
     def form(self) -> str:
@@ -240,7 +240,46 @@ class Wholesale(Shop):
         }
 
 
-def open_shops(stock: list[StockItem]) -> list[Shop]:
+class Exchange(SearchedShop):
+    """A marketplace with up to three offers of a title. Its box takes an ISBN, and does not say so."""
+
+    name = "The Book Exchange"
+    sellers = ("Foxed & Co", "Margins", "Second Chapter", "The Dusty Shelf")
+    conditions = ("New", "Used - Very Good", "Used - Good")
+
+    def form(self) -> str:
+        return '<form action="/results"><input name="q" placeholder="Title or author"> <button>Search</button></form>'
+
+    def matches(self, book: StockItem, fields: Fields) -> bool:
+        is_sold = self.is_next_day and book.number % 7 == 3
+        return not is_sold and _holds(" ".join((book.title, *book.authors, book.isbn)), fields.get("q", ""))
+
+    def listing(self, books: list[StockItem]) -> str:
+        def card(book: StockItem) -> str:
+            offers = "".join(self._offer(book, place) for place in range(1 + book.number % 3))
+            return (
+                f'<li class="book"><h3>{escape(book.title)}</h3><p>by {escape("; ".join(book.authors))}</p>'
+                f"<p>ISBN {book.isbn}</p><table>{offers}</table></li>"
+            )
+
+        return f"<ol>{''.join(map(card, books))}</ol>"
+
+    def _offer(self, book: StockItem, place: int) -> str:
+        price = float(book.price(5)) + 1 - 1.5 * place - (self.is_next_day and book.number % 5 == place)
+        seller, postage = (
+            self.sellers[(book.number + place) % 4],
+            (0.99, 2.80, 3.45)[(book.number + place) % 3],
+        )
+        return (
+            f"<tr><td>{self.conditions[place]}</td><td>Sold by {escape(seller)}</td>"
+            f"<td><b>£{price:.2f}</b></td><td>+ £{postage:.2f} postage</td></tr>"
+        )
+
+
+def open_shops(stock: list[StockItem], *, next_day: bool = False) -> list[Shop]:
     """Each shop lacks a quarter of the stock."""
-    kinds = (Lantern, Quayside, Lesezeichen, Attic, Wholesale)
-    return [kind([book for book in stock if book.number % 4 != i % 4]) for i, kind in enumerate(kinds)]
+    kinds = (Lantern, Quayside, Lesezeichen, Attic, Wholesale, Exchange)
+    return [
+        kind([book for book in stock if book.number % 4 != i % 4], next_day=next_day)
+        for i, kind in enumerate(kinds)
+    ]

@@ -69,12 +69,17 @@ class Delivery:
     """To become queries."""
     held: list[int] = field(default_factory=list)
     """Kept from the feeds until their detail pages come."""
+    shown: list[Listing] = field(default_factory=list)
+    """In a look-up, all that the page holds."""
+    unwanted: list[tuple[int, Record]] = field(default_factory=list)
+    """Those of them that were dropped, as they are not on its list."""
     errors: list[str] = field(default_factory=list)
 
     @property
     def filtered(self) -> set[int]:
         """What the page offers, and a middleware or pipeline of the user's has kept from the repository."""
         arrived = [*(listing.key for listing in (*self.listings, *self.repeats)), *self.sold_out]
+        arrived += [key for key, _ in self.unwanted]
         # An item that was only changed on its way has arrived, if under another key.
         return set(self.keys).difference(arrived) if len(arrived) < len(self.keys) else set()
 

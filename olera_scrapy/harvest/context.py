@@ -7,6 +7,7 @@ from functools import cached_property
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.harvest.channel import Channel
 from olera_scrapy.harvest.kept import Keeper
+from olera_scrapy.harvest.lookup import Lookup
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome, printable
 from olera_scrapy.store.database import Database
@@ -57,6 +58,8 @@ class Context:
     allowed_hosts: tuple[str, ...] = ()
     """Where the site's scripts may send requests, apart from the site."""
     archive: Keeper | None = None
+    lookup: Lookup | None = None
+    """If only some books are wanted."""
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -64,7 +67,7 @@ class Context:
 
     @property
     def memory(self) -> SiteMemory:
-        return SiteMemory(self.stores.database, self.site)
+        return SiteMemory(self.stores.database, self.site, look_up=bool(self.lookup))
 
     @property
     def domain(self) -> Domain:

@@ -102,6 +102,22 @@ class Details:
             self._at_hand[url] = page
         return self._at_hand[url]
 
+    async def peek(self, url: str, listed: Record) -> tuple[Record, Page]:
+        """What a hit's own page says, before the hit is stored. The page is kept for its turn, or until `let_go`."""
+        assert self.detail
+        page = await self.fetch_early(url)
+        if page.status in (404, 410) or (page.status < 400 and not self.detail.extract(page)):
+            return {}, page
+        if page.status >= 400:
+            self.let_go(url)
+            raise FetchError(f"{url} answers with status {page.status}.")
+        await self._rule.fit_detail(page, self._other_pages(url))
+        found = self._rule.extract_detail(page)
+        return found if is_about(listed, found, self._context.domain) else {}, page
+
+    def let_go(self, url: str) -> None:
+        self._at_hand.pop(url, None)
+
     async def learn(self, results: Reply) -> None:
         """Once a run, for a learned rule that has no detail rule: see whether the detail pages say more."""
         rule, context = self._rule.current, self._context

@@ -110,11 +110,14 @@ class Harvest:
     def _close(self, stop: Stop, finished: bool) -> None:
         context, outcome = self._context, self._context.outcome
         try:
+            if context.lookup:
+                stop = context.lookup.close(stop, context.ledger.failures())
+                outcome.reason, outcome.message = stop.reason, str(stop)
             outcome.counts["pages/failed"] = len(context.ledger.failures())
             self._publish()
             finished = finished or stop.reason == Reason.NO_RECORDS
             context.job.end(outcome.counts, stop.reason, str(stop), pass_finished=finished)
-            (outcome.account,) = site_reports(context.stores.database, context.site)
+            (outcome.account,) = site_reports(context.stores.database, context.job.site)
         except OleraError as error:
             outcome.reason, outcome.message = (
                 Reason.ERROR,

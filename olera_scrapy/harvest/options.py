@@ -16,6 +16,7 @@ class Options:
     domain: str = ""
     values: str = ""
     archive: str = ""
+    only: str = ""
     source: str = ""
     allow_hosts: str = ""
     max_requests: int = 0

@@ -18,6 +18,7 @@ class Reason(StrEnum):
     SATURATED = "saturated"
     NO_MORE_QUERIES = "no_more_queries"
     EXHAUSTED = "exhausted"
+    ANSWERED = "answered"
     INCOMPLETE = "incomplete"
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
@@ -36,6 +37,7 @@ EXPLAINED = {
     Reason.SATURATED: "Saturated: further queries bring next to nothing new.",
     Reason.NO_MORE_QUERIES: "Every known value has been asked. More can be given with --values.",
     Reason.EXHAUSTED: "Every page that could be found has been read. Nothing proves that to be the whole stock.",
+    Reason.ANSWERED: "Answered: each wanted book is found, or is not stocked.",
     Reason.INCOMPLETE: "Incomplete: some pages failed. The next run tries them again.",
     Reason.BUDGET: "The request budget is spent. The next run resumes.",
     Reason.INTERRUPTED: "Interrupted. The next run resumes.",
@@ -128,6 +130,9 @@ def summary(outcome: Outcome) -> str:
         rows.append(("Coverage", f"{outcome.coverage:.1%} (estimated)"))
     if not counts["pages"] and not counts["details"]:
         rows = [row for row in rows if row[0] in ("Forms", "Requests")]
+    if "wanted/found" in counts:
+        results = (f"{counts[f'wanted/{name}']:,} {name}" for name in ("found", "not_stocked", "failed"))
+        rows.append(("Wanted", ", ".join(results).replace("_", " ")))
     if way := outcome.way:
         unused = () if way.kind == "search" else ("Forms",) if counts["queries"] else ("Forms", "Queries")
         rows = [("Source", printable(str(way))), *(row for row in rows if row[0] not in unused)]

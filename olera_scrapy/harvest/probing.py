@@ -43,6 +43,8 @@ class Prober:
 
     async def learn(self) -> bool:
         """Whether there now is a rule."""
+        if lookup := self._context.lookup:
+            lookup.is_learning = True
         try:
             await self._learn()
         except Stop as stop:
@@ -50,6 +52,8 @@ class Prober:
             if stop.reason == Reason.BUDGET and len(self._held) >= TRAINING_PAGES:
                 await self._learn_from_held(last=True)
             raise
+        if lookup:
+            lookup.is_learning = False
         return self._rule.current is not None
 
     async def _learn(self) -> None:
@@ -67,7 +71,10 @@ class Prober:
     def _holds_enough(self) -> bool:
         """Only a list shows where a record ends."""
         answers = _whole(self._held)
-        has_list = not all(answer.one_hit for answer in answers)
+        # A look-up asks for lists only to learn from, so it meets no others that could improve the rule.
+        has_list = sum(not answer.one_hit for answer in answers) >= (
+            TRAINING_PAGES if self._context.lookup else 1
+        )
         return len(answers) >= (TRAINING_PAGES if has_list else self._one_hits_wanted)
 
     async def _probe(self, entry: Entry) -> None:

@@ -80,6 +80,8 @@ class Recorder:
                 stores.label_values.add_values(connection, rows)
             if context.archive and rule and deliveries and not errors:
                 self._note(connection, deliveries, began)
+            if context.lookup and not errors:
+                context.lookup.saw(connection, entry, deliveries)
             self._former += added.former_keys
             if entry and not errors:
                 if entry.form:
@@ -90,7 +92,8 @@ class Recorder:
                 self._requests = requests
         context.outcome.counts.update(added_counts(added))
         self._count_fields(listings)
-        self._agenda.observe(entry if entry and not errors else Entry(), result, fed_back)
+        unwanted = [pair for delivery in deliveries for pair in delivery.unwanted]
+        self._agenda.observe(entry if entry and not errors else Entry(), result, fed_back + unwanted)
         if errors:
             raise PipelineError(f"A record of {deliveries[0].page.url} was not processed: {errors[0]}")
         return result

@@ -15,6 +15,7 @@ from olera_scrapy.harvest.evidence import Evidence, Unknown
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.recorder import Recorder
+from olera_scrapy.harvest.sifting import sift
 from olera_scrapy.harvest.source import Source, Visit
 from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
@@ -137,6 +138,7 @@ class ResultProcessor:
         assert self.details
         self.details.keep_sole_hit(records, page)
         await self.details.learn(page)
+        await sift(context, self.details, entry, page, records)
         return [self._delivery(entry, page, self._rule.extract)], []
 
     def _delivery(self, entry: Entry, page: Reply, extract: Callable[[Page], list[Record]]) -> Delivery:

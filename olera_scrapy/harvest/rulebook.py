@@ -18,6 +18,8 @@ from olera_scrapy.wrapper import Rule, parse_rule
 
 REPAIR_SUFFIX = ".repair.toml"
 _ORIGINAL = "#| "
+ONLY_FOR_LOOKUPS = "A look-up asks the search, where a harvest would browse."
+"""The reason that marks a rule which harvests pass over."""
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,10 @@ class Approach:
 
 
 def unseen(context: Context, keys: Iterable[int] | None = None) -> Iterator[StoredListing]:
-    """The listings of earlier passes that this one has not met."""
+    """The listings of earlier passes that this one has not met. A look-up misses only wanted ones."""
+    if context.lookup:
+        wanted = {listing.key for listings in context.lookup.stored.values() for listing in listings}
+        keys = wanted if keys is None else wanted.intersection(keys)
     listings = context.stores.repository.listings(context.site, keys=keys)
     return (
         listing for listing in listings if listing.seen_at < context.job.pass_started and not listing.gone

@@ -9,7 +9,7 @@ from w3lib.url import safe_url_string
 
 from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.context import logger
-from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, name_for, rule_for
+from olera_scrapy.harvest.rulebook import ONLY_FOR_LOOKUPS, Rulebook, SiteRule, name_for, rule_for
 from olera_scrapy.site import site_of
 
 
@@ -20,15 +20,17 @@ class Target:
 
 
 def resolve_targets(
-    urls: Sequence[str], names: Sequence[str], rulebook: Rulebook, source: str = ""
+    urls: Sequence[str], names: Sequence[str], rulebook: Rulebook, source: str = "", *, look_up: bool = False
 ) -> list[Target]:
     targets = [_named(rulebook.load(name), urls if len(names) == 1 else ()) for name in names]
     if remaining := [url for url in urls if url not in (target.url for target in targets)]:
         rules, broken = rulebook.load_all()
         for error in broken.values():
             logger.warning("%s", error)
+        if not look_up and source.lower() != "search":
+            rules = [one for one in rules if not (one.rule.way and one.rule.way.why == ONLY_FOR_LOOKUPS)]
         for url in map(_checked, remaining):
-            rule = rule_for(url, rules, source)
+            rule = rule_for(url, rules, source or "search" * look_up)
             if not rule:
                 _refuse_broken_rule(url, broken, rulebook)
             targets.append(Target(url, rule))

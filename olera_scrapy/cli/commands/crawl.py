@@ -23,6 +23,12 @@ def command(
         Path | None, typer.Option("--rules", metavar="DIR", help="The folder of rule files. [default: rules]")
     ] = None,
     values: Annotated[Path | None, typer.Option(metavar="FILE", help="Search values to ask first.")] = None,
+    only: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Look up just the ISBNs, or titles and authors, of this spreadsheet."
+        ),
+    ] = None,
     max_requests: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Stop after N HTTP requests. The next run resumes.")
     ] = None,
@@ -52,6 +58,8 @@ def command(
 
     options = {"DB": db, "RULES": rules, "VALUES": values, "MAX_REQUESTS": max_requests, "DOMAIN": domain}
     settings: dict[str, object] = {f"OLERA_{name}": str(value) for name, value in options.items() if value}
+    if only:
+        settings["OLERA_ONLY"] = str(only)
     if documents:
         settings["OLERA_DOCUMENTS"] = True
     if output:

@@ -45,10 +45,17 @@ class SearchedSource(WordedChain, ListSource):
             return await super().visit(entry, following, count)
         if entry.number != 1 and not following:
             raise FetchError("The way to this page is not known.")
-        request = self._endpoint.request.with_values({await self._search_place(): self.word_of(entry)})
-        return self._counted(await self._page(request, following, is_search=True), count)
+        return self._counted(
+            await self.ask({await self.search_place(): self.word_of(entry)}, following), count
+        )
 
-    async def _search_place(self) -> str:
+    async def ask(self, values: dict[str, str], following: str | None) -> Visit:
+        return await self._page(self._endpoint.request.with_values(values), following, is_search=True)
+
+    def place_of(self, name: str) -> str:
+        return beside(self._endpoint.request, name)
+
+    async def search_place(self) -> str:
         async with self._lock:
             if not (self._search or self._has_no_search):
                 self._search = await self._find_search()

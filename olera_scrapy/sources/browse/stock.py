@@ -41,6 +41,8 @@ class Stock:
         self._keys |= new
         listings = context.stores.repository.listings(context.site, keys=new) if new else ()
         self._listed.update(hash(url) for url in map(self._address, listings) if url)
+        while context.lookup and context.lookup.links:
+            self._listed.add(hash(address(context.lookup.links.pop())))
         return bool(new)
 
     def is_listed(self, url: str) -> bool:
@@ -60,7 +62,7 @@ class Stock:
 
     def skip_unchanged(self) -> None:
         """A skipped listing keeps the time when it was last read, in case its sitemap lags behind."""
-        if self._has_skipped:
+        if self._has_skipped or self._context.lookup:
             return
         self._has_skipped, spared, oldest = True, 0, time.time() - LONGEST_UNREAD
         for batch in self._missing():
@@ -92,6 +94,8 @@ class Stock:
 
     def met(self) -> int:
         context = self._context
+        if context.lookup:
+            return len(context.lookup.met)
         counts = context.stores.repository.counts(context.site)
         missing = sum(not self._is_unchanged(url, row) for batch in self._missing() for _, url, row in batch)
         return counts.listings - counts.gone - missing

@@ -45,7 +45,7 @@ class OaiSource(ProtocolSource):
         self._roll_call = request_url(base, "ListIdentifiers", arguments)
         self._memory = OaiMemory(self.context.job, name)
         is_open_ended = arguments.keys().isdisjoint({"until", "identifier"})
-        self._last = self._memory.last_finished() if is_open_ended else None
+        self._last = self._memory.last_finished() if is_open_ended and not self.context.lookup else None
         self._restarts = 0
         self._ways_to: dict[tuple[str, int], str | None] = {}
         self._empty_pages = Counter[str]()

@@ -30,7 +30,7 @@ class WordSource(WordedChain, SruSource):
 
     def __init__(self, entrance: Entrance, search: Search, index: str, *, is_whole: bool) -> None:
         super().__init__(entrance, search, is_whole=is_whole)
-        self._index, self._ran_dry = index, False
+        self.index, self._ran_dry = index, False
         self.plan_words(naming_concept(self.context.domain))
         if not search.query:
             self._lists.clear()
@@ -44,7 +44,7 @@ class WordSource(WordedChain, SruSource):
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         if entry.url:
             return await super().visit(entry, following, count)
-        search = replace(self.search, query=word_query(self._index, self.word_of(entry)))
+        search = replace(self.search, query=word_query(self.index, self.word_of(entry)))
         return await self.page_of(search, int(following or 1))
 
     def give_up(self, entry: Entry, refusal: Refused) -> bool:

@@ -1,0 +1,129 @@
+"""Asking one question at a time. Each step is a generator that yields the pages it needs, and returns its finding."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from olera_scrapy.domain import Record
+from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.lookup import Lookup, Question
+from olera_scrapy.harvest.sifting import FIRST_HITS
+from olera_scrapy.integrate.wanted import Wanted, WantedList, is_same_work, may_be
+from olera_scrapy.sources.lookup.boxes import ANY, Box
+from olera_scrapy.sources.lookup.wording import surname, title_words
+from olera_scrapy.store.ledger import Entry, Result
+
+MOST_PAGES = 10
+
+T = TypeVar("T")
+Asking = Generator[Entry, None, T]
+
+
+@dataclass(frozen=True)
+class Said:
+    """What a search said of one book."""
+
+    place: int | None = None
+    """Among the titles shown, counted from 0, if it was there."""
+    doubt: str = ""
+    """Why the answer may lack an offer of it."""
+    others: list[Record] = field(default_factory=list)
+    keys: frozenset[int] = frozenset()
+
+    @property
+    def has_it(self) -> bool:
+        return self.place is not None
+
+
+class Questions:
+    def __init__(self, context: Context, lookup: Lookup) -> None:
+        self._context, self._lookup = context, lookup
+        self.results: dict[Entry, Result] = {}
+        self.boxes: dict[tuple[str | None, str], Box] = {}
+        self.trials: set[Entry] = set()
+        """What a sound site may well refuse."""
+        self.refusals: dict[Box, str] = {}
+        self.following: dict[Entry, str] = {}
+        """The way to a page's next. The ledger lacks it while the page is held back to learn from."""
+        self._round = 0
+
+    def again(self) -> int:
+        """The ledger takes a page once, so a question that is repeated has a number."""
+        self._round += 1
+        return self._round
+
+    def page(
+        self, box: Box, text: str, question: Question, number: int = 1, again: int = 0, *, trial: bool = False
+    ) -> Asking[Entry]:
+        entry = Entry(f"{box.form} #{again}" if again else box.form, ((box.name, text),), number)
+        if not trial and entry in self.trials and (result := self.results.get(entry)) and result.error:
+            entry = replace(entry, form=f"{box.form} #{self.again()}")
+        if entry not in self.results and box not in self.refusals:
+            self.boxes[entry.form, box.name], self._lookup.questions[entry] = box, question
+            self.trials.update([entry] * trial)
+            yield entry
+        return entry
+
+    def about(
+        self,
+        book: Wanted,
+        box: Box,
+        text: str,
+        again: int,
+        *,
+        by_isbn: bool,
+        most: int = MOST_PAGES,
+        trial: bool = False,
+    ) -> Asking[Said]:
+        """Pages are turned while they may hold it. For an ISBN, that is while they do."""
+        alone, shown, keys, total, doubt = WantedList([book]), list[Record](), list[int](), 0, ""
+        for number in range(1, most + 1):
+            entry = yield from self.page(box, text, Question(book, by_isbn), number, again, trial=trial)
+            result = self.results.get(entry)
+            if result is None or result.outcome == "error":
+                kept = self._context.ledger.result(entry)
+                doubt = self.refusals.get(box) or (kept and kept.error) or f"The search for {text} failed."
+                break
+            records = [listing.values for listing in self._lookup.shown.get(entry, ())]
+            shown, keys, total = shown + records, [*keys, *result.listings], result.total or total
+            if by_isbn and not any(map(alone.offered_by, records)):
+                break
+            if not result.more:
+                if total > len(keys) and not by_isbn:
+                    doubt = f"The search for {text!r} shows only some of its {total:,} hits. Give the ISBN."
+                break
+        else:
+            doubt = f"The search for {text!r} has too many hits to read. Give the ISBN or the author."
+        titles = list(dict.fromkeys(str(values.get("title")) for values in shown))
+        place = next((titles.index(str(one.get("title"))) for one in shown if alone.offered_by(one)), None)
+        if place is None and not doubt:
+            near = [one for one in shown if not by_isbn or str(one.get("title")) in titles[:FIRST_HITS]]
+            doubt = next(filter(None, (_vagueness(book, one) for one in near)), "")
+        return Said(place, doubt, shown, frozenset(keys))
+
+    def by_title(
+        self, book: Wanted, title: str, box: Box, again: int, *, trial: bool = False
+    ) -> Asking[Said]:
+        """Where the title has many hits, the author's name may spare their pages."""
+        text = title_words(title)
+        if box.takes == ANY and (name := surname(book)):
+            first = yield from self.page(box, text, Question(book), 1, again, trial=trial)
+            if (result := self.results.get(first)) and result.more:
+                said = yield from self.about(
+                    book, box, f"{text} {name}", again, by_isbn=False, most=2, trial=True
+                )
+                if said.has_it and not said.doubt:
+                    return said
+        return (yield from self.about(book, box, text, again, by_isbn=False, trial=trial))
+
+
+def _vagueness(book: Wanted, values: Record) -> str:
+    """Why a hit that is not taken for the book could be it."""
+    if (book.isbn and "isbn" in values) or not may_be(book, values):
+        return ""
+    title = str(values.get("title", ""))[:80]
+    if not book.title:
+        return f"The site shows {title!r} without an ISBN. Give the book's title in the list."
+    if "author" not in values and not is_same_work(book, values):
+        return f"The site shows {title!r}, and does not say by whom."
+    return ""

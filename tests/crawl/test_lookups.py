@@ -1,0 +1,283 @@
+"""Look-ups: `olera crawl --only`, on shops that differ in how their search takes an ISBN."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+from stdnum import isbn as numbers
+
+from olera_scrapy.store.database import Database
+from olera_scrapy.store.lookups import stored_answers
+from olera_scrapy.store.reports import site_reports
+from tests.support.api import Api, next_link
+from tests.support.browsed import Site
+from tests.support.crawling import figure
+from tests.support.library import Oai, Sru, books
+from tests.support.processes import olera, wait_for
+from tests.support.shop import Answer, Shop, cards, links, make_books, redirect
+
+ABSENT = make_books(14, seed=7)
+
+
+class IsbnShop(Shop):
+    """Its box is labelled "Title or author", and takes an ISBN as `spell` writes it."""
+
+    spell = staticmethod(str)
+    broken = False
+
+    def __init__(self, books=40, **habits):
+        super().__init__(books, blank=False, **habits)
+
+    def hits(self, fields):
+        exact = [book for book in self.books if self.spell(book["isbn"]) == fields.get("q")]
+        return [] if self.broken else exact or super().hits(fields)
+
+    @property
+    def asked(self):
+        return [call.fields.get("q", "") for call in self.searches]
+
+
+def want(work, wanted, *, titles=False, isbns=True):
+    def row(book):
+        return [book["isbn"] * isbns, book["title"] * titles, book["author"][0] * titles]
+
+    lines = [",".join(cells) for cells in (["ISBN", "Title", "Author"], *map(row, wanted))]
+    (work.folder / "wanted.csv").write_text("\n".join(lines))
+    return "--only", "wanted.csv"
+
+
+def results(work):
+    with Database.open(work.db) as database:
+        return {answer.wanted: answer.result for answer in stored_answers(database)}
+
+
+def expected(found, lacking=(), failed=()):
+    groups = {"found": found, "not stocked": lacking, "failed": failed}
+    return {book["isbn"]: result for result, some in groups.items() for book in some}
+
+
+def live(work):
+    return sorted(one.values["isbn"] for one in work.listings() if not one.gone)
+
+
+def isbns(some):
+    return sorted(book["isbn"] for book in some)
+
+
+def sheet(work, *options):
+    done = olera("export", "--db", work.db, "--only", work.folder / "wanted.csv", *options)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_only_the_wanted_are_asked_and_kept_and_each_night_is_asked_afresh(work, db_url, serve):
+    work.db, shop = db_url, serve(IsbnShop())
+    wanted = shop.books[3::6]
+    only = want(work, [*ABSENT, *wanted])
+    summary = work.crawl(shop.url, *only, "--strict")
+    assert "7 found, 14 not stocked, 0 failed" in summary and len(shop.calls) <= 21 + 10
+    assert live(work) == isbns(wanted) and results(work) == expected(wanted, ABSENT)
+
+    shop.books.remove(sold := wanted.pop())
+    wanted[0]["price"] = "99.00"
+    assert figure(work.crawl(shop.url, *only, "--strict"), "Gone") == 1
+    assert live(work) == isbns(wanted) and results(work) == expected(wanted, [*ABSENT, sold])
+    changes = [json.loads(line) for line in olera("changes", "--db", work.db).stdout.splitlines()]
+    assert {(row["isbn"], row["change"]) for row in changes} == {
+        (sold["isbn"], "gone"),
+        (wanted[0]["isbn"], "price"),
+    }
+    rows = sheet(work)
+    assert [(row["isbn"], row["result"]) for row in rows] == list(
+        (expected([], ABSENT) | expected(wanted, [sold])).items()
+    )
+    assert rows[-1]["title"] == sold["title"]
+
+
+def test_a_harvest_that_is_under_way_is_left_as_it_was(work, serve):
+    shop = serve(IsbnShop())
+    shop.blank = True
+    work.teach(shop)
+    work.crawl(shop.url, "--max-requests", 6)
+    before, stored = work.report(), live(work)
+    sold, unwanted = shop.books.pop(0), shop.books.pop(0)
+    assert {sold["isbn"], unwanted["isbn"]} <= set(stored) and before.stop_reason == "budget"
+    work.crawl(shop.url, *want(work, [sold, shop.books[-1]]))
+    assert live(work) == sorted({*stored, shop.books[-1]["isbn"]} - {sold["isbn"]})
+    with Database.open(work.db) as database:
+        harvest, look_up = site_reports(database)
+    assert harvest == before and look_up.site.endswith("(look-up)") and look_up.is_clean
+
+
+class TenDigits(IsbnShop):
+    spell = staticmethod(lambda isbn: numbers.format(numbers.to_isbn10(isbn)))
+
+    def __init__(self):
+        super().__init__(
+            layout=lambda some: cards([book | {"isbn": self.spell(book["isbn"])} for book in some])
+        )
+
+
+class Jumping(IsbnShop):
+    """Its lists show no ISBN, and a sole hit leads straight to its own page."""
+
+    def __init__(self):
+        super().__init__(layout=links)
+
+    def search(self, call):
+        hits = self.hits(call.fields)
+        return redirect(f"/book/{hits[0]['id']}") if len(hits) == 1 else super().search(call)
+
+
+class Fuzzy(IsbnShop):
+    """It always has something to suggest."""
+
+    def hits(self, fields):
+        hits = super().hits(fields)
+        return hits if len(hits) > 1 else [*hits, *(book for book in self.books[20:24] if book not in hits)]
+
+
+@pytest.mark.parametrize("make", [TenDigits, Jumping, Fuzzy, lambda: Fuzzy(layout=links)])
+def test_searches_with_habits_of_their_own(work, serve, make):
+    shop = serve(make())
+    wanted = shop.books[1::9]
+    work.crawl(shop.url, *want(work, [ABSENT[0], *wanted, ABSENT[1]]), "--strict")
+    assert live(work) == isbns(wanted) and results(work) == expected(wanted, ABSENT[:2])
+
+
+def test_a_box_that_takes_no_isbn_is_asked_for_titles_and_says_nothing_of_the_others(work, serve):
+    shop = serve(Shop(40, blank=False))
+    work.teach(shop)
+    titled, bare = [shop.books[30], ABSENT[0]], [shop.books[31], *ABSENT[1:]]
+    only = want(work, [*titled, *(book | {"title": "", "author": [""]} for book in bare)], titles=True)
+    summary = work.crawl(shop.url, *only, "--strict", status=3)
+    assert results(work) == expected(titled[:1], titled[1:], bare) and len(shop.searches) < 12
+    assert "finds no book by its ISBN" in summary and "finds no book by its ISBN" in sheet(work)[-1]["note"]
+
+
+def test_a_title_and_its_author_find_every_edition_and_no_namesake(work, serve):
+    shop = serve(IsbnShop())
+    work.teach(shop)
+    book = shop.books[5]
+    shop.books += [
+        ABSENT[0] | {"title": f"{book['title']} (Illustrated)", "author": book["author"]},
+        ABSENT[1] | {"title": book["title"], "author": ["Zoe Quist"]},
+        ABSENT[2] | {"title": f"{book['title']} Revisited", "author": book["author"]},
+    ]
+    work.crawl(shop.url, *want(work, [book, ABSENT[3]], titles=True, isbns=False), "--strict")
+    assert live(work) == isbns([book, ABSENT[0]])
+    assert [row["result"] for row in sheet(work)] == ["found", "found", "not stocked"]
+
+
+def test_a_search_that_breaks_down_makes_nothing_not_stocked_or_gone(work, serve):
+    class Breaking(IsbnShop):
+        def hits(self, fields):
+            self.broken |= len(self.searches) > self.sound
+            return super().hits(fields)
+
+    shop = serve(Breaking())
+    shop.sound, wanted = 100, shop.books[12:16]
+    work.teach(shop)
+    work.crawl(shop.url, *(only := want(work, wanted)))
+    shop.sound = len(shop.searches) + 3
+    work.crawl(shop.url, *only, status=1)
+    assert live(work) == isbns(wanted) and "not stocked" not in results(work).values()
+    assert {row["result"] for row in sheet(work)} == {"found", "failed"}
+
+
+def test_a_small_budget_gets_round_the_list_and_says_what_it_has_left(work, serve):
+    shop = serve(IsbnShop())
+    work.teach(shop)
+    only = want(work, wanted := shop.books[-10:])
+    summary = work.crawl(shop.url, *only, "--max-requests", 11, "--strict", status=3)
+    found = [book for book in wanted if book["isbn"] in live(work)]
+    assert 5 <= len(found) < 10 and results(work) == expected([], [], wanted) | expected(found)
+    assert "asks first for the books that were left" in summary and "budget" in sheet(work)[-1]["note"]
+    work.crawl(shop.url, *only, "--max-requests", 11)
+    assert live(work) == isbns(wanted)
+
+
+def test_a_kill_leaves_what_was_not_confirmed_as_failed(work, serve):
+    class Hanging(IsbnShop):
+        def search(self, call):
+            return (
+                Answer(status=503, headers={"Retry-After": "300"})
+                if ABSENT[1]["isbn"] in self.asked
+                else super().search(call)
+            )
+
+    shop = serve(Hanging())
+    work.teach(shop)
+    crawl = work.start(shop.url, *want(work, [shop.books[-1], *ABSENT[:3]]))
+    wait_for(lambda: ABSENT[1]["isbn"] in shop.asked)
+    assert "Another look-up" in work.crawl(shop.url, "--only", "wanted.csv", status=1)
+    crawl.kill()
+    crawl.communicate()
+    assert results(work) == expected(shop.books[-1:], [], ABSENT[:3])
+
+
+def test_a_bad_list_changes_nothing(work, serve):
+    shop = serve(IsbnShop())
+    (work.folder / "wanted.csv").write_text("ISBN\n9.78E+12\n")
+    assert "row 2" in work.crawl(shop.url, "--only", "wanted.csv", status=1)
+    assert not shop.calls and [path.name for path in work.folder.iterdir()] == ["wanted.csv"]
+
+
+def all_books(site):
+    return {
+        "/": '<a href="/list">All books</a>',
+        **site.paged("/list", site.books, site.cards, "<p>24 books</p>"),
+    }
+
+
+def test_a_site_without_a_search_is_read_and_only_the_wanted_are_kept(work, serve):
+    site = serve(Site(pages=all_books))
+    summary = work.crawl(site.url, *want(work, [site.books[20], ABSENT[0]]))
+    assert "its catalogue is read" in summary and live(work) == [site.books[20]["isbn"]]
+    assert results(work) == expected(site.books[20:21], ABSENT[:1])
+
+
+def test_a_site_that_a_harvest_browses_is_searched_and_still_browsed_afterwards(work, serve):
+    class Both(Site, IsbnShop):
+        has_form = True
+
+    site = serve(Both(pages=all_books))
+    assert "Search form" in work.crawl(site.url, *want(work, [site.books[20], ABSENT[0]]), "--strict")
+    assert "Browsing at" in work.crawl(site.url) and work.isbns() == site.isbns
+    site.calls.clear()
+    work.crawl(site.url, "--only", "wanted.csv", "--strict")
+    assert results(work) == expected(site.books[20:21], ABSENT[:1]) and "/list" not in site.paths
+
+
+@pytest.mark.parametrize("parameter", ["search", "isbn", None])
+def test_an_api_is_asked_if_it_can_be(work, serve, parameter):
+    def style(api, call):
+        if (asked := call.fields.get(parameter)) is None:
+            return next_link(api, call)
+        hits = [book for book in api.books if asked in (book["isbn"], *book["title"].lower().split())]
+        return {"count": len(hits), "next": None, "results": hits}
+
+    api = serve(Api(style))
+    summary = work.crawl(api.start, *want(work, [api.books[25], ABSENT[0]]), "--strict")
+    assert live(work) == [api.books[25]["isbn"]] and results(work) == expected(api.books[25:26], ABSENT[:1])
+    assert ("its catalogue is read" in summary) == (parameter is None)
+
+
+class IsbnSru(Sru):
+    def answer(self, path, query):
+        index, _, isbn = query.get("query", "").replace('"', "").partition("=")
+        if index != "bath.isbn":
+            return super().answer(path, query)
+        return Sru([book for book in self.stock if book.isbn == isbn]).answer(
+            path, query | {"query": self.everything}
+        )
+
+
+@pytest.mark.parametrize(("kind", "path"), [(IsbnSru, "sru"), (Oai, "oai")])
+def test_sru_is_asked_and_oai_is_read_whole_each_time(work, kind, path):
+    with ExitStack() as stack:
+        server = stack.enter_context(kind(books(25)).running())
+        first, second = ({"isbn": book.isbn, "title": "", "author": [""]} for book in server.stock[11:13])
+        work.crawl(f"{server.url}/{path}", *want(work, [first]))
+        summary = work.crawl(f"{server.url}/{path}", *want(work, [first, second, ABSENT[0]]), "--strict")
+    assert live(work) == isbns([first, second]) and results(work) == expected([first, second], ABSENT[:1])
+    assert ("its catalogue is read" in summary) == (kind is Oai)
