@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from olera_scrapy.domain.isbn import parse_isbn
@@ -17,6 +17,7 @@ from olera_scrapy.files.tables import HEAD_ROWS, Cells, Table, is_blank, open_ta
 from olera_scrapy.integrate.wanted import Wanted, WantedList
 
 NAMED_ROWS = 10
+_HEAD = "Add a row of headings: ISBN, Title, Author."
 _NAMING = ("isbn", "title")
 _NUMBER = re.compile(r"""(?i)[='"]*(?:isbn[- ]?(?:1[03])?:? *)?[0-9][-0-9 .,e+\u2010-\u2015]{6,}x?"?""")
 _BETWEEN = re.compile(r"[;,/|\n]|(?<=\w{10})\s+(?=\w{10})")
@@ -54,6 +55,10 @@ def _is_number(cell: object) -> bool:
     return bool(_NUMBER.fullmatch(text)) and (sum(map(str.isdigit, text)) >= 9 or "e+" in text.lower())
 
 
+def _is_isbn(cell: object) -> bool:
+    return _is_number(cell) and bool(parse_isbn(str(cell).removesuffix(".0")))
+
+
 def _rate(cells: Cells, domain: Domain) -> float:
     """Headings rate highest, and then a row in which an ISBN has a cell of its own."""
     if any(map(_is_number, cells)):
@@ -64,53 +69,56 @@ def _rate(cells: Cells, domain: Domain) -> float:
 
 def _rows(table: Table, domain: Domain) -> Iterator[_Row]:
     head = list(islice(table.rows(), HEAD_ROWS))
-    first = next((place for place, (_, cells) in enumerate(head) if any(map(_is_number, cells))), len(head))
+    first = next((place for place, (_, cells) in enumerate(head) if any(map(_is_isbn, cells))), None)
     # Of equals the last, as "Wanted titles" may stand above "Title". Among titles, one may be "Title".
-    above = head[:first][::-1] if first < len(head) else head
+    above = head[:2][::-1] + head[2:] if first is None else head[:first][::-1]
     start, cells = max(above, key=lambda row: int(_rate(row[1], domain)), default=(0, []))
-    headings = [heading_text(cell) for cell in cells]
-    is_headed = _rate(cells, domain) >= 1
-    if first < len(head) and not (is_headed and "isbn" in column_names(headings, domain)):
-        start, headings = _with_isbn_column(head, first, start if is_headed else None, headings)
-    elif not is_headed:
-        raise InputError(
-            f"{table.path} has no column of ISBNs, and none headed Title near its top. "
-            "Add a row of headings: ISBN, Title, Author."
-        )
+    if is_headed := _rate(cells, domain) >= 1:
+        headings = [heading_text(cell) for cell in cells]
+        body = [cells for number, cells in head if number > start]
+        if "isbn" not in column_names(headings, domain) and (place := _column_of(body, _is_isbn)) is not None:
+            headings = [*_padded(headings, place)[:place], "isbn", *headings[place + 1 :]]
+    else:
+        start, headings = _without_headings(table, head)
     for number, cells in table.rows():
-        if number > start and [heading_text(cell) for cell in cells] != headings:
-            yield number, headings + [""] * (len(cells) - len(headings)), cells
-            if is_headed and len(cells) > len(headings) and table.form == "text" and len(headings) > 1:
-                raise InputError(
-                    f"{table.where(number)} has {len(cells)} cells under {len(headings)} headings. "
-                    f"Put quotes around a value that holds {table.separator!r}, or add a heading."
-                )
+        if number <= start or [heading_text(cell) for cell in cells] == headings:
+            continue
+        if is_headed and len(cells) > len(headings) and table.form == "text":
+            raise InputError(
+                f"{table.where(number)} has {len(cells)} cells under {len(headings)} headings. "
+                f"Put quotes around a value that holds {table.separator!r}, or add a heading."
+            )
+        if not is_headed and all(map(is_blank, cells[len(headings) - 1 : len(headings)])):
+            raise InputError(
+                f"{table.where(number)} has no ISBN, and nothing says which cell is its title. {_HEAD}"
+            )
+        yield number, _padded(headings, len(cells)), cells
 
 
-def _with_isbn_column(
-    head: list[tuple[int, Cells]], first: int, start: int | None, headings: list[str]
-) -> tuple[int, list[str]]:
-    """A column of ISBNs needs no heading. Without any headings, nothing says what the other columns are."""
-    places = [
-        place
-        for _, cells in head
-        for place, cell in enumerate(cells)
-        if _is_number(cell) and (start is None or parse_isbn(str(cell)))
-    ]
-    if not places:
-        return start or 0, headings
-    place = max(places, key=places.count)
-    if start is None:
-        # A row above the first ISBN that holds digits there, or nothing, is a book and no caption.
-        captions = [
-            number
-            for number, cells in head[:first]
-            if len(cells) == 1 or (len(cells) > place and not is_blank(cells[place]))
-            if has_letters(str(cells[min(place, len(cells) - 1)]))
-        ]
-        start, headings = max(captions, default=0), []
-    headings = headings + [""] * (place + 1 - len(headings))
-    return start, [*headings[:place], "isbn", *headings[place + 1 :]]
+def _padded(headings: list[str], length: int) -> list[str]:
+    return headings + [""] * (length - len(headings))
+
+
+def _column_of(rows: list[Cells], holds: Callable[[object], bool]) -> int | None:
+    """The first that is mostly so. A telephone number is an ISBN-10 now and then."""
+    for place, column in enumerate(zip_longest(*rows)):
+        filled = [cell for cell in column if not is_blank(cell)]
+        if 2 * sum(map(holds, filled)) > len(filled):
+            return place
+    return None
+
+
+def _without_headings(table: Table, head: list[tuple[int, Cells]]) -> tuple[int, list[str]]:
+    """A column of ISBNs needs none. What stands above it in words is a caption."""
+    first = next((place for place, (_, cells) in enumerate(head) if any(map(_is_number, cells))), len(head))
+    body = [cells for _, cells in head[first:]]
+    places = (_column_of(body, holds) for holds in (_is_isbn, _is_number))
+    if (place := next((one for one in places if one is not None), None)) is None:
+        raise InputError(f"{table.path} has no column of ISBNs, and none headed Title near its top. {_HEAD}")
+    captions = (
+        number for number, cells in head[:first] if has_letters(str(cells[min(place, len(cells) - 1)] or ""))
+    )
+    return max(captions, default=0), [*[""] * place, "isbn"]
 
 
 def _objects(table: Table) -> Iterator[_Row]:
@@ -161,7 +169,7 @@ def _isbn(texts: list[str], where: str) -> str:
             )
             raise InputError(
                 f"{where}: {text[:80]!r} is no ISBN, as {fault}. "
-                "Copy it from the book again, or clear the cell and give the title."
+                "Type it again in a cell that is formatted as text, or clear the cell and give the title."
             )
     if len(found) > 1:
         raise InputError(f"{where} has the ISBNs of {len(found)} books. Give each a row of its own.")
