@@ -8,6 +8,7 @@ browser drew, is scheduled again and answered from memory.
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from inspect import isawaitable
 from typing import Any
 
@@ -31,10 +32,14 @@ from olera_scrapy.forms import Submission, is_blocked
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import logger
 from olera_scrapy.harvest.outcome import Outcome, Stop
+from olera_scrapy.harvest.revalidation import Revalidation
 from olera_scrapy.standards.credentials import CERTIFICATE_ADVICE, is_untrusted
 from olera_scrapy.standards.redirects import SHOWN_FROM, refresh_target
 from olera_scrapy.standards.retries import NO_ANSWER
 from olera_scrapy.standards.robots import robots_url
+
+# Any other header may hold a key, which the page may repeat.
+_PLAIN_HEADERS = ("accept", "accept-language", "content-type", "origin", "referer", "x-requested-with")
 
 
 class ScrapyChannel:
@@ -46,6 +51,7 @@ class ScrapyChannel:
         self._requests = Requests(runtime, outcome.site, self._arrived, self._failed)
         self.may_retry = self._requests.may_retry
         self._basic = BasicAuth(runtime.options, outcome, start)
+        self._revalidation: Revalidation | None = None
         self._out: set[Ticket] = set()
         self._at_hand: dict[Response, tuple[internals.Scrape, asyncio.Future[None]]] = {}
         """The responses whose callbacks are running, each with what tells of the end of its items."""
@@ -57,6 +63,10 @@ class ScrapyChannel:
             self._stand_in = StandIn(self._crawler)
             self._crawler.signals.connect(self._take_back, signals.request_scheduled)
 
+    def revalidate_by(self, revalidation: Revalidation) -> None:
+        """Scrapy's cache has its own way to, and would keep a 304 as the page."""
+        self._revalidation = None if self._requests.use_cache else revalidation
+
     async def fetch(
         self,
         target: str | Submission,
@@ -67,14 +77,24 @@ class ScrapyChannel:
         is_document: bool = True,
     ) -> Reply:
         url = target if isinstance(target, str) else target.url
-        try:
-            first = self._requests.make(target, referer, depth, headers or {})
+
+        async def get(conditions: Mapping[str, str]) -> Reply:
+            first = self._requests.make(target, referer, depth, {**(headers or {}), **conditions})
             if not is_document:
                 first.meta[HOSTS] = self._allowed_hosts
-                self._secrecy.learn(url)
             page = await self._page(first)
             while is_document and (request := self._refresh(page, depth)):
                 page = await self._page(request)
+            return page
+
+        if not is_document:
+            with suppress(ValueError):  # It is no address, as making the request will say.
+                self._secrecy.learn(url)
+        is_get = isinstance(target, str) or target.method == "GET"
+        is_plain = all(name.lower() in _PLAIN_HEADERS for name in headers or ())
+        may_keep = is_get and is_plain and self._secrecy.hidden(url) == url
+        try:
+            page = await (self._revalidation.fetch(url, get) if self._revalidation and may_keep else get({}))
         except FetchError as error:
             if isinstance(error, Refused):
                 self._outcome.counts[f"refused/{error.kind}"] += 1
@@ -122,6 +142,7 @@ class ScrapyChannel:
         self._requests.make(url, None, depth, {})
 
     def leave_cache(self) -> bool:
+        self._revalidation = None
         if was_used := self._requests.use_cache:
             self._requests.use_cache = False
             logger.warning(

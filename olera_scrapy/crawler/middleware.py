@@ -119,6 +119,7 @@ class FormFillerMiddleware:
         context = Context(
             site, url, options, runtime.stores, channel, outcome, job, hosts, self._archive, lookup
         )
+        channel.revalidate_by(context.revalidation)
         if self._archive:
             self._archive.note(site, {"run": job.started})
         if lapsed:

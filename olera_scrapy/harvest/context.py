@@ -10,6 +10,7 @@ from olera_scrapy.harvest.kept import Keeper
 from olera_scrapy.harvest.lookup import Lookup
 from olera_scrapy.harvest.options import Options
 from olera_scrapy.harvest.outcome import Outcome, printable
+from olera_scrapy.harvest.revalidation import Revalidation
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.label_values import LabelValues
@@ -64,6 +65,13 @@ class Context:
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.job)
+
+    @cached_property
+    def revalidation(self) -> Revalidation:
+        """A signed-in page may show the user's name, which must stay out of the database."""
+        return Revalidation(
+            self.job, self.outcome, is_on=self.options.revalidate and not self.options.login_user
+        )
 
     @property
     def memory(self) -> SiteMemory:

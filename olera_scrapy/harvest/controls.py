@@ -8,6 +8,7 @@ from itertools import islice
 from olera_scrapy.errors import LimitError
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.revalidation import unconditionally
 from olera_scrapy.harvest.source import Count, Source, Visit
 from olera_scrapy.store.ledger import Entry
 
@@ -22,7 +23,7 @@ class Controls:
     async def ask(self, entry: Entry, following: str | None = None) -> Visit | None:
         """None if the page cannot be had, which for a control is an answer too."""
         self._context.count("controls")
-        with suppress(FetchError, LimitError):
+        with suppress(FetchError, LimitError), unconditionally():
             visit = await self._source.visit(entry, following, self._count)
             return visit if visit.page.status < 400 or visit.page.status == 404 else None
         return None

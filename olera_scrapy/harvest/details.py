@@ -1,4 +1,4 @@
-"""Detail pages: fetched once a listing, and only for fields that the result list lacks or cuts short."""
+"""Detail pages: fetched only for fields that the list lacks or cuts short, and again only for an offer."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator
@@ -149,6 +149,15 @@ class Details:
         if learned.detail:
             self._rule.add_detail(learned.detail, learned.results)
 
+    async def read_lastmods(self, results: Reply) -> None:
+        """They are worth their requests where each pass would else read every detail page."""
+        if self.detail and results.kind == "html" and self._added & self._offer:
+            try:
+                await self._recorder.lastmods.read_sitemaps()
+            except Stop as stop:
+                if stop.reason != Reason.BUDGET:
+                    raise
+
     def _fail_for_this_pass(self, url: str, record: Record, fault: str) -> None:
         """Nobody knows what the listings lack, so the pass is not clean. The next one tries to learn again."""
         context = self._context
@@ -178,19 +187,26 @@ class Details:
         return None
 
     def _queue(self, keys: list[int] | None) -> None:
-        wanted = self._wanted(keys)
+        context, wanted, lastmods = self._context, self._wanted(keys), self._recorder.lastmods
         while batch := list(islice(wanted, BATCH)):
-            by_url = defaultdict(list)
-            for url, key in batch:
-                by_url[url].append(key)
-            self._context.ledger.queue_details(by_url.items())
+            by_url, changed = defaultdict(list), set()
+            for url, listing in batch:
+                by_url[url].append(listing.key)
+                if not listing.has_detail or listing.changed_at >= context.job.pass_started:
+                    changed.add(url)
+            context.ledger.queue_details(by_url.items(), lastmods.of)
+            dated = (Entry(url=url) for url in by_url.keys() - changed if lastmods.of(url))
+            lastmods.skip_unchanged(dated, self._rule.current)
 
-    def _wanted(self, keys: list[int] | None) -> Iterator[tuple[str, int]]:
+    def _wanted(self, keys: list[int] | None) -> Iterator[tuple[str, StoredListing]]:
         assert self.detail
         context = self._context
-        # A price that only the detail page shows is read again in each pass.
-        again = bool(self._added & self._offer)
+        added = self._added
         for listing in context.stores.repository.listings(context.site, keys=keys):
+            # A price that only the detail page shows, if only for this listing, is read again in each pass.
+            again = not self._offer.isdisjoint(
+                added | ((listing.detail_raw or {}).keys() - listing.raw.keys())
+            )
             due = listing.seen_at >= context.job.pass_started and (again or not listing.has_detail)
             if not (due and self.adds_to([listing.raw]) and (url := link_of(context, listing.values))):
                 continue
@@ -199,7 +215,7 @@ class Details:
             if before and before.outcome == NO_RECORD:
                 self._set_aside([listing.key])
             else:
-                yield url, listing.key
+                yield url, listing
 
     async def complete(self, waiting: Change) -> None:
         context, url = self._context, waiting.entry.url or ""

@@ -120,7 +120,8 @@ class Dispatcher:
         counts = self._context.outcome.counts
         refused = counts["pages/error"]
         try:
-            await work
+            with self._context.revalidation.working_on(entry):
+                await work
         except (FetchError, LimitError, PipelineError, UnreadableError) as error:
             logger.warning("%s: %s", self._context.site, printable(str(error)))
             if isinstance(error, Refused) and self._agenda.source.give_up(entry, error):

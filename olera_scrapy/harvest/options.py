@@ -31,6 +31,7 @@ class Options:
     browser: bool = True
     chromium: str = ""
     details: bool = True
+    revalidate: bool = True
     documents: bool = False
     drop_out_of_stock: bool = False
 

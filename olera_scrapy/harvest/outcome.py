@@ -111,6 +111,8 @@ def summary(outcome: Outcome) -> str:
     ]
     occasional = {
         "details": "Detail pages",
+        "spared": "Spared",
+        "pages/not_modified": "Not modified",
         "listings/changed": "Changed",
         "listings/gone": "Gone",
         "listings/out_of_stock": "Out of stock",

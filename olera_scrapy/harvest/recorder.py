@@ -10,6 +10,7 @@ from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.kept import Note, shown_in
+from olera_scrapy.harvest.lastmods import Lastmods
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.seeding import concept_values
 from olera_scrapy.store.corrections import rows_with
@@ -34,6 +35,7 @@ class PipelineError(Exception):
 class Recorder:
     def __init__(self, context: Context, agenda: Agenda, rule: LiveRule | None) -> None:
         self._context, self._agenda, self._rule = context, agenda, rule
+        self.lastmods = Lastmods(context)
         self._requests = 0
         self._former: tuple[int, ...] = ()
         """A page that is not closed, as one that was cut off, leaves these to the next."""
@@ -86,6 +88,9 @@ class Recorder:
             if entry and not errors:
                 if entry.form:
                     result, self._former = replace(result, former=self._former), ()
+                if rule and entry.url and entry.number is None:
+                    changed = bool(added.changed or added.new_listings)
+                    self.lastmods.has_read(connection, entry, rule, found=bool(keys), changed=changed)
                 context.ledger.finish(
                     connection, entry, result, added.new_listings, requests - self._requests
                 )

@@ -139,6 +139,7 @@ class ResultProcessor:
         self.details.keep_sole_hit(records, page)
         await self.details.learn(page)
         await sift(context, self.details, entry, page, records)
+        await self.details.read_lastmods(page)
         return [self._delivery(entry, page, self._rule.extract)], []
 
     def _delivery(self, entry: Entry, page: Reply, extract: Callable[[Page], list[Record]]) -> Delivery:

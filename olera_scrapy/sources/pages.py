@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Collection
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.sources.browse.finding import new_approach, saved_approach
 from olera_scrapy.sources.browse.scout import Scout
-from olera_scrapy.sources.browse.sitemaps import kind_of
 from olera_scrapy.sources.choice import FORBIDDEN, NO_FORM, Choice, choose
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.search.source import SearchSource
+from olera_scrapy.standards.sitemaps import kind_of
 from olera_scrapy.wrapper import Way
 
 ASKED = "OLERA_SOURCE asks for it."

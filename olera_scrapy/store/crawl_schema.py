@@ -162,3 +162,31 @@ lookups = Table(
     Column("asked_at", Double, nullable=False),
     Column("tried_at", Double),
 )
+
+copies = Table(
+    "copies",
+    metadata,
+    Column("site", Text, ForeignKey("sites.name"), primary_key=True),
+    # The key of the ledger's page that it was fetched for, and a hash of its URL.
+    Column("entry", BigInteger, primary_key=True, autoincrement=False),
+    Column("address", BigInteger, primary_key=True, autoincrement=False),
+    # The last pass that fetched it whole.
+    Column("pass_number", Integer, nullable=False),
+    # Its content type, and its ETag or Last-Modified.
+    Column("headers", JSON, nullable=False),
+    # Compressed with zlib.
+    Column("body", LargeBinary, nullable=False),
+)
+
+stamps = Table(
+    "stamps",
+    metadata,
+    Column("site", Text, ForeignKey("sites.name"), primary_key=True),
+    # The key of a record's own page in the ledger.
+    Column("entry", BigInteger, primary_key=True, autoincrement=False),
+    # As they were when it was last read whole: its time in the sitemap, and the fingerprint of the rule.
+    Column("lastmod", BigInteger, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("pass_number", Integer, nullable=False),
+    Column("read_at", Double, nullable=False),
+)

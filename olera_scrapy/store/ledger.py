@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -15,6 +15,8 @@ from olera_scrapy.store.jobs import Job, is_alive
 WAITING, LEASED, DONE, FAILED, SKIPPED = "waiting", "leased", "done", "failed", "skipped"
 # A page gets two goes a run, so one that has failed this often has failed in two runs: the pass ends without it.
 HOPELESS = 3
+UNCHANGED = "unchanged"
+"""The outcome of a page that is skipped for its `lastmod`."""
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,16 @@ class Ledger:
             row = self._row(entry, LEASED, self._next_sequence(connection))
             return connection.execute(self._lease, row).first() is not None
 
-    def queue_details(self, wanted: Iterable[tuple[str, Sequence[int]]]) -> None:
+    def queue_details(
+        self,
+        wanted: Iterable[tuple[str, Sequence[int]]],
+        lastmod: Callable[[str], int | None] = lambda url: None,
+    ) -> None:
         """Each URL with the keys of the listings that it completes. One already in the ledger is left alone."""
-        rows = [self._row(Entry(url=url), WAITING, 0) | {"listings": _pack(keys)} for url, keys in wanted]
+        rows = [
+            self._row(Entry(url=url), WAITING, 0) | {"listings": _pack(keys), "total": lastmod(url)}
+            for url, keys in wanted
+        ]
         if rows:
             with self._database.write() as connection:
                 connection.execute(self._add, rows)
@@ -154,11 +163,14 @@ class Ledger:
         with self._database.read() as connection:
             return {change.entry: change for change in map(_change, connection.execute(found))}
 
-    def skip(self, entries: Iterable[Entry]) -> None:
-        """Waiting pages that need not be fetched in this pass."""
-        if keys := [{"page": entry.key} for entry in entries]:
-            with self._database.write() as connection:
-                connection.execute(self._change.where(pages.c.state == WAITING).values(state=SKIPPED), keys)
+    def skip(self, entries: Iterable[Entry], *, is_unchanged: bool = False) -> int:
+        """A few hundred pages that need not be fetched in this pass. Returns how many of them were waiting."""
+        if not (keys := [entry.key for entry in entries]):
+            return 0
+        waiting = update(pages).filter_by(site=self._site, state=WAITING).where(pages.c.key.in_(keys))
+        with self._database.write() as connection:
+            skipped = waiting.values(state=SKIPPED, outcome=UNCHANGED if is_unchanged else None)
+            return connection.execute(skipped).rowcount
 
     def open_details(self, state: str, limit: int | None = None) -> list[Change]:
         found = select(pages).filter_by(site=self._site, state=state, form=None).limit(limit)

@@ -18,6 +18,7 @@ from olera_scrapy.store import undo
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.history import History, begin_pass
+from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.readings import Reading
@@ -221,8 +222,10 @@ class Repository:
         """Normalise and match all listings again, after deleting those of the sites to `forget`."""
         with self.database.write() as connection:
             for site in forget:
-                for table in ("listings", "oai_harvests", "history", "latest_passes", "lookups"):
+                for table in ("listings", "oai_harvests", "history", "latest_passes", "lookups", "stamps"):
                     run(connection, f"DELETE FROM {table} WHERE site = ?", [(storable(site),)])
+                names = [(storable(name),) for name in (site, site + LOOK_UP)]
+                run(connection, "DELETE FROM copies WHERE site = ?", names)
                 undo.clear(connection, site)
             connection.exec_driver_sql("DELETE FROM books")
             connection.exec_driver_sql("DELETE FROM blocks")

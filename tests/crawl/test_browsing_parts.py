@@ -14,7 +14,7 @@ from olera_scrapy.errors import RuleError, UnreadableError
 from olera_scrapy.sources.browse.addresses import Patterns, address, is_trap, patterns_of, shape
 from olera_scrapy.sources.browse.links import Link, Promise, next_page, page_links, promise
 from olera_scrapy.sources.browse.plan import Plan
-from olera_scrapy.sources.browse.sitemaps import kind_of, mentions_in
+from olera_scrapy.standards.sitemaps import kind_of, mentions_in
 from olera_scrapy.wrapper import Way
 from tests.support.browsed import urlset
 

@@ -30,8 +30,8 @@ from olera_scrapy.sources.browse.links import (
     record_links,
 )
 from olera_scrapy.sources.browse.reading import Sight, reads_well, sight_of
-from olera_scrapy.sources.browse.sitemaps import kind_of, mentions_in
 from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.standards.sitemaps import kind_of, mentions_in
 
 OF_A_SHAPE = 3
 """Calendars, filters and numbered pages make endless variants of one address."""

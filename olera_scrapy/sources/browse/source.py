@@ -66,7 +66,7 @@ class BrowseSource:
             return entry
         if self._frontier.is_busy:
             return None
-        self._stock.skip_unchanged()
+        self._stock.skip_unchanged(self._entrance.rule)
         # With no rule for them, a look at a record's page can only tell whether it is there.
         if self._own_pages and (entry := self._next_waiting(RECORD)):
             return entry

@@ -1,22 +1,19 @@
 """A site's stored listings beside the pages of this pass: which need no request, and which are gone."""
 
-import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.lastmods import Lastmods
 from olera_scrapy.harvest.look_ahead import link_of
 from olera_scrapy.harvest.source import unseen
 from olera_scrapy.sources.browse.addresses import address
 from olera_scrapy.sources.browse.visitor import GONE, RECHECK, RECORD
-from olera_scrapy.store.ledger import DONE, SKIPPED, WAITING, Change, Entry
+from olera_scrapy.store.ledger import DONE, SKIPPED, Change, Entry
 from olera_scrapy.store.repository import StoredListing
+from olera_scrapy.wrapper import Rule
 
 BATCH = 400
-LONGEST_UNREAD = 30 * 24 * 3600
-"""Some sites change a price and leave its `lastmod` alone."""
-SPOT_CHECKS = 3
-"""So many unchanged pages are read all the same, to see that the site and the rule still work."""
 
 _Missing = tuple[StoredListing, str | None, Change | None]
 
@@ -60,24 +57,13 @@ class Stock:
             rows = {entry.url: row for entry, row in self._context.ledger.rows(entries).items()}
             yield [(one, url, rows.get(url)) for one, url in batch]
 
-    def skip_unchanged(self) -> None:
+    def skip_unchanged(self, rule: Rule | None) -> None:
         """A skipped listing keeps the time when it was last read, in case its sitemap lags behind."""
         if self._has_skipped or self._context.lookup:
             return
-        self._has_skipped, spared, oldest = True, 0, time.time() - LONGEST_UNREAD
+        self._has_skipped, lastmods = True, Lastmods(self._context)
         for batch in self._missing():
-            unchanged = [
-                row.entry
-                for one, _, row in batch
-                if row
-                and row.state == WAITING
-                and row.result.total
-                and one.seen_at > max(row.result.total, oldest)
-            ]
-            skipped = unchanged[max(SPOT_CHECKS - spared, 0) :]
-            spared += len(unchanged)
-            self._context.ledger.skip(skipped)
-            self._context.count("browse/unchanged", len(skipped))
+            lastmods.skip_unchanged((row.entry for _, _, row in batch if row), rule)
 
     def ask_for_missing(self) -> None:
         """Queue the pages of the listings that nothing links to any more. After a failure, that may be many."""

@@ -33,8 +33,8 @@ from olera_scrapy.sources.browse.links import (
     record_links,
 )
 from olera_scrapy.sources.browse.reading import reads_well, shows_like_record
-from olera_scrapy.sources.browse.sitemaps import Mention, kind_of, mentions_in
 from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.standards.sitemaps import Mention, kind_of, mentions_in
 from olera_scrapy.store.ledger import Entry
 from olera_scrapy.wrapper import RecordExtractor
 

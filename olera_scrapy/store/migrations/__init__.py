@@ -18,6 +18,7 @@ REVISIONS = (
     "r0005_oai",
     "r0006_history",
     "r0007_lookups",
+    "r0008_freshness",
 )
 """A database's revision is how many of these it has had."""
 
