@@ -142,7 +142,8 @@ class ScrapyChannel:
         self._requests.make(url, None, depth, {})
 
     def leave_cache(self) -> bool:
-        self._revalidation = None
+        if self._revalidation:
+            self._revalidation.is_on = False
         if was_used := self._requests.use_cache:
             self._requests.use_cache = False
             logger.warning(

@@ -9,7 +9,7 @@ import pytest
 from tests.support import api as styles
 from tests.support.api import Api
 from tests.support.browsed import urlset
-from tests.support.crawling import figure
+from tests.support.crawling import Workplace, figure
 from tests.support.shop import Answer, Shop, links, make_books
 
 
@@ -68,7 +68,8 @@ class TaggedApi(Validating, Api):
     pass
 
 
-def test_a_304_is_a_page_seen_again_and_a_changed_rule_reads_it(work, serve):
+def test_a_304_is_a_page_seen_again_and_a_changed_rule_reads_it(tmp_path, db_url, serve):
+    work = Workplace(tmp_path, db_url)
     shop = serve(TaggedShop(47))
     rule = work.teach(shop)
     whole = rule.read_text()
@@ -128,7 +129,8 @@ class PricedOnItsPage(Shop):
 
 
 @pytest.mark.slow
-def test_a_detail_page_is_read_again_when_its_price_may_have_changed(work, serve):
+def test_a_detail_page_is_read_again_when_its_price_may_have_changed(tmp_path, db_url, serve):
+    work = Workplace(tmp_path, db_url)
     shop = serve(PricedOnItsPage(16))
     shop.pages_read_by(work)
     # The new date is older than the last reading, as with a sitemap that is made late.
