@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from olera_scrapy.planner.box import Box
 from olera_scrapy.planner.regression import Floats, RecentMean
@@ -122,7 +123,7 @@ class Cover:
             promises[best] = 0
         return None
 
-    def _rates(self, box: Box, ids: Ids, wanted: Ids) -> tuple[Floats, Floats]:
+    def _rates(self, box: Box, ids: Ids, wanted: Ids) -> tuple[Floats, NDArray[np.bool_]]:
         """For each term, the wanted records a page, and whether the cap hides some of them."""
         vocabulary, size = box.vocabulary, box.form.page_size
         known = vocabulary.counts[UNSEEN : OFTEN + 1, ids].sum(axis=0, dtype=np.float64)
