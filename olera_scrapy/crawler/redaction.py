@@ -12,7 +12,7 @@ from urllib.parse import unquote, unquote_plus
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.harvest.kept import MASK
 from olera_scrapy.sources.api.names import is_secret
-from olera_scrapy.sources.api.request import ApiRequest, steps_of
+from olera_scrapy.sources.api.request import SECRET, ApiRequest, steps_of
 from olera_scrapy.sources.overheard.requests import secret_places
 
 _REMEMBERED = 300
@@ -77,7 +77,11 @@ class Redactor:
     def _learn(self, texts: Iterable[str]) -> list[str]:
         new = []
         for text in texts:
-            if len(text) >= _SHORTEST and text != MASK and not (len(text) < 18 and parse_isbn(text)):
+            if (
+                len(text) >= _SHORTEST
+                and text not in (MASK, SECRET)
+                and not (len(text) < 18 and parse_isbn(text))
+            ):
                 new += [] if text in self._others else [text]
                 self._others[text] = None
                 self._others.move_to_end(text)

@@ -139,7 +139,9 @@ def _serialised(record: WarcRecord) -> bytes:
 
 class WarcFolder:
     def __init__(self, folder: Path) -> None:
-        self._files = [folder] if folder.is_file() else sorted(folder.glob("**/*.warc*"))
+        self._files = (
+            [folder] if folder.is_file() else sorted(filter(Path.is_file, folder.glob("**/*.warc*")))
+        )
         if not self._files:
             raise InputError(f"{folder} holds no WARC files. Name the folder that OLERA_ARCHIVE was set to.")
         self._places: dict[str, tuple[Path, int]] = {}

@@ -82,6 +82,7 @@ class Corrector:
         self._found = Corrections()
         self._outdated: set[int] = set()
         self._unread: set[int] = set()
+        self._deleted: set[int] = set()
         self.counts = Counter[str]()
 
     def take(self, note: Note, reading: PageReading | None) -> None:
@@ -119,6 +120,7 @@ class Corrector:
                 continue
             if not (row := self._row(was := shown[pairs[at]])):
                 dropped.add(self._thing(offer.values))
+                self._deleted.update([was.row] if was.row else [])
             elif was.repeat or not self._correct(row, was, offer, note, reading):
                 repeats.append((row, was, offer))
             elif not row.gone:
@@ -250,6 +252,7 @@ class Corrector:
             if row_now := self._rows.get(number):
                 found.changed[number] = row_now, before.values, before.key
         found.confirmed = {number for number, _ in self._settled}
+        self.counts["deleted"] = len(self._deleted)
         self.counts.update(outdated=len(self._outdated), unread=len(self._unread - found.confirmed))
         return found
 
@@ -271,9 +274,10 @@ class Corrector:
         """Of two rows with one key, whether `twin` is the same offer, seen later."""
         terms, later_terms = (offer_terms(each.listed, self._domain) for each in (row, twin))
         price, later_price = (offer_price(each.listed, self._domain) for each in (row, twin))
-        is_same_offer = terms.items() <= later_terms.items() and (
-            price == later_price or twin.found_at > row.seen_at
-        )
+        # At another price, it is another offer unless a later pass has found it.
+        passes = [self._settled.get((each.id, False), (each.found_at,))[0] for each in (row, twin)]
+        is_later = twin.found_at > row.seen_at and passes[0] != passes[1]
+        is_same_offer = terms.items() <= later_terms.items() and (price == later_price or is_later)
         return is_same_offer and twin.seen_at >= row.seen_at
 
     def _add_spare(self) -> None:
@@ -300,6 +304,9 @@ class Corrector:
         note, link = spare.note, field_of_kind(self._domain, "url")
         if any(MASK in str(value) for name, value in offer.values.items() if name != link):
             return 0
+        if note.is_look_up and identifier_field(self._domain) not in offer.values:
+            # A namesake may be an edition that was not wanted.
+            siblings = [row for row in siblings if row.key == self._key(offer.values, note)]
         if siblings:
             passes = (self._settled.get((row.id, False), (0,))[0] for row in siblings if not row.gone)
             is_current = note.since in passes or any(

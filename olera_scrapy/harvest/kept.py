@@ -11,7 +11,7 @@ from olera_scrapy.domain.values import normalise
 from olera_scrapy.harvest.channel import Delivery, Reply
 from olera_scrapy.store.rows import ListingRow
 
-MASK = "__secret__"
+MASK = "__hidden__"
 NOTE_TYPE = "application/vnd.olera+json"
 
 

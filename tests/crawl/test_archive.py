@@ -90,11 +90,11 @@ def test_what_a_request_sends_is_hidden_and_what_names_a_record_is_not():
     url = "http://ann:open%20door@shop.test/api/Zx81Kq0PwL/books?k=Ab12Cd34Ef&id=B00X4WHP5E&apikey=hunter"
     redactor.learn_request("POST", url, headers, '{"pwd": "1234", "q": "9780441172696"}', is_scripts=True)
     secrets = f"tunnel-word {basic} a1b2c3d4e5f6 0f3a9c71 Zx81Kq0PwL Ab12Cd34Ef hunter 1234"
-    assert set(redactor.text(f"{secrets} open door").split()) == {"__secret__"}
+    assert set(redactor.text(f"{secrets} open door").split()) == {"__hidden__"}
     assert redactor.text(plain := "english B00X4WHP5E 9780441172696 9781234567897 books") == plain
     assert (
         redactor.url(url)
-        == "http://shop.test/api/__secret__/books?k=__secret__&id=B00X4WHP5E&apikey=__secret__"
+        == "http://shop.test/api/__hidden__/books?k=__hidden__&id=B00X4WHP5E&apikey=__hidden__"
     )
 
 

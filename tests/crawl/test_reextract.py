@@ -135,6 +135,32 @@ def test_a_forgotten_site_gets_the_books_of_its_latest_pass_and_another_layout_i
     assert night.live() == night.stock()
 
 
+def test_offers_that_the_old_rule_took_for_one_are_added_once(night):
+    books = night.shop.books
+    books[5] = books[4] | {"id": 5, "isbn": books[5]["isbn"]}
+    books[7] = books[6] | {"id": 7, "price": "1.00"}
+    night.teach({"title": "title"})
+    night.crawl()
+    for fields, added in ((RIGHT, 2), (RIGHT | {"publisher": "series"}, 0), (RIGHT, 0)):
+        night.teach(fields)
+        assert f"corrected, {added} added, 0 unchanged.\n" in night.reextract()
+    assert night.live() == night.stock()
+    assert len(night.changes()) == 12
+
+
+def test_a_look_up_is_a_pass_and_what_it_did_not_keep_is_not_added(night):
+    wanted = night.shop.books[:2]
+    (night.work.folder / "list.csv").write_text("title\n" + "".join(f"{one['title']}\n" for one in wanted))
+    night.shop.hits = lambda _: night.shop.books[:10]
+    night.teach({name: RIGHT[name] for name in ("title", "isbn", "price")})
+    night.crawl(OLERA_ONLY="list.csv")
+    old_price, wanted[0]["price"] = wanted[0]["price"], "1.00"
+    night.crawl(OLERA_ONLY="list.csv")
+    night.teach(RIGHT)
+    assert "2 corrected, 0 added, 0 unchanged" in night.reextract()
+    assert night.changes() == [("price", wanted[0]["isbn"], old_price, "1.00")]
+
+
 def test_a_detail_rule_that_gains_a_field_fills_it_in(work, serve):
     night = Night(work, shop := serve(Shop(6, layout=links)))
     book = next(book for book in shop.books if len(book["author"]) == 1)

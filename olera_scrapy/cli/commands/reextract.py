@@ -17,6 +17,7 @@ _REMARKS = {
     "missing": "Pages that are damaged or missing, and were not read: {}.",
     "outdated": "Listings that were seen again on a page that could not be read here, and keep their offers: {}.",
     "unread": "Listings that the rule no longer finds on their pages, and that stay as they are: {}.",
+    "deleted": "Records whose listings are no longer in this database, and were not added again: {}.",
     "not added": "Records that were not added, as they may have gone since, or hold a secret: {}.",
 }
 
@@ -54,7 +55,8 @@ def command(
         kept = KeptPages(folder)
         for path in folder.damaged:
             typer.echo(
-                f"Warning: {path} has a record that is cut off or damaged. The rest is read.", err=True
+                f"Warning: {path} has a record that is cut off or damaged. Its whole records are read.",
+                err=True,
             )
         if kept.unreadable:
             typer.echo(f"Warning: {kept.unreadable:,} notes in the archive cannot be read.", err=True)
