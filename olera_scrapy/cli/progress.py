@@ -33,8 +33,12 @@ def _line(outcome: Outcome) -> str:
     if not (counts["forms/found"] or outcome.way or outcome.reason):
         return f"{outcome.site}: looking for a way in, {counts['requests']:,} requests"
     coverage = "" if outcome.coverage is None else f", about {outcome.coverage:.0%} of the stock"
+    done = f"{counts['books/new']:,} new {outcome.plural}"
+    if "wanted/found" in counts:
+        answered = counts["wanted/found"] + counts["wanted/not_stocked"]
+        done = f"{answered:,} of {answered + counts['wanted/failed']:,} answered"
     return (
-        f"{outcome.site}: {counts['books/new']:,} new {outcome.plural}, {counts['queries']:,} queries, "
+        f"{outcome.site}: {done}, {counts['queries']:,} queries, "
         f"{counts['requests']:,} requests{coverage}{' (stopped)' if outcome.reason else ''}"
     )
 

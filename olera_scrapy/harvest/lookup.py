@@ -21,6 +21,7 @@ from olera_scrapy.store.repository import Listing, Repository, StoredListing
 UNANSWERED = "The look-up ended before it had an answer."
 NAMED_CAUSES = 3
 NAMING = ("isbn", "title", "author")
+_COUNTS = {FOUND: "wanted/found", NOT_STOCKED: "wanted/not_stocked", FAILED: "wanted/failed"}
 _CUT_SHORT = {
     Reason.BUDGET: "The request budget was spent before it had an answer.",
     Reason.INTERRUPTED: UNANSWERED,
@@ -69,7 +70,9 @@ class Lookup:
         """First those that have waited longest, so that a small budget gets round the list."""
         with job.database.write() as connection:
             keep_answers(job.database, connection, self._answers.values())
-        self._count()
+        outcome.counts.update(
+            {_COUNTS[FOUND]: 0, _COUNTS[NOT_STOCKED]: 0, _COUNTS[FAILED]: len(self._answers)}
+        )
 
     def completed(self, values: Record) -> Record:
         """A list's record, with what only its own page says in full."""
@@ -155,17 +158,13 @@ class Lookup:
     ) -> None:
         for book in books:
             old = self._answers[book.key]
+            self._outcome.counts[_COUNTS[old.result]] -= 1
+            self._outcome.counts[_COUNTS[result]] += 1
             self._answers[book.key] = replace(
                 old, result=result, cause=cause, tried_at=old.asked_at if tried else old.tried_at
             )
         if books:
             keep_answers(self._job.database, connection, (self._answers[book.key] for book in books))
-            self._count()
-
-    def _count(self) -> None:
-        results = Counter(answer.result for answer in self._answers.values())
-        for result in (FOUND, NOT_STOCKED, FAILED):
-            self._outcome.counts[f"wanted/{result.replace(' ', '_')}"] = results[result]
 
     def _mark_gone(self, connection: Connection, books: Iterable[Wanted]) -> None:
         keys = [listing.key for book in books for listing in self.stored.get(book.key, ())]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, func, select
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.fill import COMPARED_PASSES, FallenField, fallen_fields
-from olera_scrapy.store.jobs import is_alive
+from olera_scrapy.store.jobs import LOOK_UP, is_alive
 from olera_scrapy.store.ledger import DONE, FAILED
 
 CURVE_POINTS = 200
@@ -118,7 +118,7 @@ def _report(connection: Connection, site: Row[Any]) -> SiteReport:
         site=name,
         start=site.start,
         pass_number=site.pass_number,
-        forms_filled=filled,
+        forms_filled=counts["forms/filled"] if name.endswith(LOOK_UP) else filled,
         queries=queries,
         pages=fetched,
         valid_pages=valid,

@@ -72,7 +72,8 @@ class Inquirer:
         elif numbered and not any(one.book.isbn for one in self._witnesses):
             cause = UNPROVEN
             numbered = numbered if self._may_read else (yield from self._ask_on_trust(numbered))
-        left = [book for book in lookup.in_turn if not book.isbn or book in numbered]
+        unasked = set(numbered)
+        left = [book for book in lookup.in_turn if not book.isbn or book in unasked]
         titled = [book for book in left if self._title_of(book)]
         if titled and (routes := (yield from self._title_route())):
             if numbered and not self._may_read:
@@ -225,7 +226,7 @@ class Inquirer:
             elif said.doubt:
                 lookup.fail([book], said.doubt)
             else:
-                lacking[book] = _nearest(book, said)
+                lacking[book] = "" if next(iter(routes)).spelling else _remark(book, said)
             if lacking and len(self.questions.results) - asked >= EMPTY_IN_A_ROW - 2:
                 yield from self._confirm(lacking, routes)
         if lacking:
@@ -269,10 +270,11 @@ def _witness(listing: Listing | StoredListing, beside: frozenset[int] = frozense
     return Witness(book, spelling, beside)
 
 
-def _nearest(book: Wanted, said: Said) -> str:
+def _remark(book: Wanted, said: Said) -> str:
     """A title is easily typed otherwise than the site has it."""
-    if book.isbn or not said.others:
-        return ""
+    if not said.others:
+        return "Asked for by its title." if book.isbn else ""
     nearest = said.others[0]
     people = ", ".join(as_list(nearest.get("author"))[:2])
-    return f"The first hit is {str(nearest.get('title'))[:80]!r}{f' by {people[:80]}' * bool(people)}."
+    edition = f", ISBN {nearest['isbn']}" if book.isbn and "isbn" in nearest else ""
+    return f"The first hit for its title is {str(nearest.get('title'))[:80]!r}{f' by {people[:80]}' * bool(people)}{edition}."
