@@ -68,10 +68,9 @@ class Context:
 
     @cached_property
     def revalidation(self) -> Revalidation:
-        """A signed-in page may show the user's name, which must stay out of the database."""
-        return Revalidation(
-            self.job, self.outcome, is_on=self.options.revalidate and not self.options.login_user
-        )
+        """A signed-in page may show the user's name, which must stay out of the database. A look-up asks afresh."""
+        is_on = self.options.revalidate and not (self.options.login_user or self.lookup)
+        return Revalidation(self.job, self.outcome, is_on=is_on)
 
     @property
     def memory(self) -> SiteMemory:

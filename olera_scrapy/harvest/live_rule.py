@@ -36,6 +36,8 @@ class LiveRule:
         """Those that a source has given as one record's own."""
         self._own_pages: RecordExtractor | None = None
         """A detail rule in reserve, for searches that lead straight to a record's page."""
+        self.sole_hits: RecordExtractor | None = None
+        """For a look-up's pages of one hit. It is proven anew in each run, and so is not saved."""
         listings = context.stores.repository.listings(context.site)
         known = Known((listing.values for listing in islice(listings, KNOWN_RECORDS)), context.domain)
         self._checkers = {detail: Checker(context.domain, known, detail) for detail in (False, True)}
@@ -51,6 +53,10 @@ class LiveRule:
         if self._mender.symptom:
             return f"drift: {self._mender.symptom}"
         return "repaired" if self._keeper.site and self._keeper.site.is_repaired else "ok"
+
+    @property
+    def reads_own_pages(self) -> bool:
+        return bool(self._own_pages or (self.current and self.current.detail))
 
     def count(self, page: Page) -> int | None:
         return len(self._unchecked(page)[1]) if self.current else None
@@ -112,7 +118,13 @@ class LiveRule:
 
     async def _sole_hit(self, page: Page) -> list[Record]:
         """Many sites go straight to the detail page when a search has one hit."""
-        return await self._own_record(page) if getattr(page, "redirected", False) else []
+        is_own = getattr(page, "redirected", False)
+        records = self.sole_hits.extract(page) if self.sole_hits else []
+        # A page that says "nothing found" has a heading too.
+        if self.sole_hits and len(records) == 1 and len(records[0]) > len(self.sole_hits.fields) / 2 >= 1:
+            _refuse_drift(page, await self._checkers[True].health(self.sole_hits, page, records))
+            return [self._as_listed(records[0], page)] if is_own else records
+        return await self._own_record(page) if is_own else []
 
     async def _own_record(self, page: Page) -> list[Record]:
         assert self.current

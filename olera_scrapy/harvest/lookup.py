@@ -35,6 +35,8 @@ class Question:
 
     book: Wanted | None = None
     by_isbn: bool = False
+    known: Sequence[tuple[Entry, Record]] = ()
+    """Where the book is known to be there: its query and its values, then those of a few others."""
 
 
 class Lookup:

@@ -16,6 +16,7 @@ from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.sifting import sift
+from olera_scrapy.harvest.sole_hits import SoleHits
 from olera_scrapy.harvest.source import Source, Visit
 from olera_scrapy.html.ending import Endings
 from olera_scrapy.page import Page
@@ -41,6 +42,7 @@ class ResultProcessor:
         self._rule, self.details, self._documents = rule, details, documents
         self.controls = Controls(context, source, self._count)
         self.evidence = Evidence(context, source, self.controls, self._count)
+        self._sole_hits = SoleHits(context, rule, self.controls) if rule and context.lookup else None
         self._endings: dict[tuple[str | None, bool], Endings] = defaultdict(
             lambda: Endings(source.other_pages)
         )
@@ -90,6 +92,8 @@ class ResultProcessor:
         context, page = self._context, visit.page
         readable = page.status < 400 and not empty and visit.holds != 0
         past_end = visit.holds is None and self.evidence.is_past_end(entry, page)
+        if self._sole_hits and readable:
+            await self._sole_hits.learn(entry, page)
         if self._rule and readable:
             others = self.controls.pages(entry, visit)
             more = (other async for other in others if self._state(entry, other) == "whole")

@@ -108,13 +108,17 @@ def test_a_harvest_that_is_under_way_is_left_as_it_was(work, serve):
     assert harvest == before and look_up.site.endswith("(look-up)") and look_up.is_clean
 
 
-class TenDigits(IsbnShop):
-    spell = staticmethod(lambda isbn: numbers.format(numbers.to_isbn10(isbn)))
+class TwoSpellings(IsbnShop):
+    """It finds an ISBN only as it prints it, and prints some with ten digits and hyphens."""
 
     def __init__(self):
         super().__init__(
             layout=lambda some: cards([book | {"isbn": self.spell(book["isbn"])} for book in some])
         )
+
+    @staticmethod
+    def spell(isbn):
+        return numbers.format(numbers.to_isbn10(isbn)) if int(isbn[-2]) % 2 else isbn
 
 
 class Jumping(IsbnShop):
@@ -136,12 +140,31 @@ class Fuzzy(IsbnShop):
         return hits if len(hits) > 1 else [*hits, *(book for book in self.books[20:24] if book not in hits)]
 
 
-@pytest.mark.parametrize("make", [TenDigits, Jumping, Fuzzy, lambda: Fuzzy(layout=links)])
+@pytest.mark.parametrize("make", [TwoSpellings, Jumping, lambda: Fuzzy(layout=links)])
 def test_searches_with_habits_of_their_own(work, serve, make):
     shop = serve(make())
     wanted = shop.books[1::9]
     work.crawl(shop.url, *want(work, [ABSENT[0], *wanted, ABSENT[1]]), "--strict")
     assert live(work) == isbns(wanted) and results(work) == expected(wanted, ABSENT[:2])
+
+
+def test_a_rule_that_knows_only_lists_learns_the_page_of_a_sole_hit(work, serve):
+    class InPlace(IsbnShop):
+        def search(self, call):
+            if len(hits := self.hits(call.fields)) != 1:
+                return super().search(call)
+            return Answer(self.frame(f"{self.detail(hits[0])}<p class=price>${hits[0]['price']}</p>"))
+
+    shop = serve(InPlace())
+    rule = work.teach(shop)
+    taught, wanted = rule.read_text(), shop.books[20:23]
+    work.crawl(shop.url, *want(work, [*wanted, ABSENT[0]]), "--strict", "-O", "feed.jsonl")
+    assert [(one["isbn"], one["price"]) for one in work.feed("feed.jsonl")] == [
+        (b["isbn"], b["price"]) for b in wanted
+    ]
+    assert results(work) == expected(wanted, ABSENT[:1]) and [
+        path.read_text() for path in work.rules.iterdir()
+    ] == [taught]
 
 
 def test_a_box_that_takes_no_isbn_is_asked_for_titles_and_says_nothing_of_the_others(work, serve):

@@ -4,9 +4,10 @@ An empty answer is believed only once a book that is there has been found the sa
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.evidence import EMPTY_IN_A_ROW
@@ -25,6 +26,7 @@ WITNESSES = 2
 NO_ISBNS = "The site's search finds no book by its ISBN. Give the title and the author in the list."
 UNPROVEN = "No ISBN is known to be found on this site, so an empty answer proves nothing. Give the title."
 NO_TITLES = "The site's search finds no book by its title. Give the ISBN in the list."
+NO_BOOKS = "No search brought a book. Give words that do with --values."
 LAPSED = "The search stopped finding a book that the site has, so its answer proves nothing."
 
 
@@ -36,6 +38,7 @@ class Witness:
     spelling: str
     beside: frozenset[int] = frozenset()
     """The listings of the page that showed it, which a deaf search shows for anything."""
+    values: Record = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Route:
     box: Box
     spelling: str | None
     """None for the title."""
+
+    def first_page(self, book: Wanted) -> Entry:
+        text = SPELLINGS[self.spelling](book.isbn) if self.spelling else title_words(book.title)
+        return Entry(self.box.form, ((self.box.name, text),), 1)
 
 
 class Inquirer:
@@ -66,12 +73,12 @@ class Inquirer:
         self._witnesses = self._known_books()
         numbered = [book for book in lookup.in_turn if book.isbn]
         routes = (yield from self._isbn_routes()) if numbered else {}
-        cause = NO_ISBNS
+        cause = self._fault(by_isbn=True) or NO_ISBNS
         if routes:
             numbered = yield from self._ask_each(numbered, routes)
         elif numbered and not any(one.book.isbn for one in self._witnesses):
-            cause = UNPROVEN
             numbered = numbered if self._may_read else (yield from self._ask_on_trust(numbered))
+            cause = self._fault(by_isbn=True) or UNPROVEN
         unasked = set(numbered)
         left = [book for book in lookup.in_turn if not book.isbn or book in unasked]
         titled = [book for book in left if self._title_of(book)]
@@ -83,12 +90,15 @@ class Inquirer:
         self.unasked = left
         if not self._may_read:
             lookup.fail((book for book in left if not self._title_of(book)), cause)
-            lookup.fail(
-                (book for book in left if self._title_of(book)),
-                NO_TITLES
-                if self._witnesses
-                else "No search brought a book. Give words that do with --values.",
-            )
+            cause = self._fault(by_isbn=False) or (NO_TITLES if self._witnesses else NO_BOOKS)
+            lookup.fail((book for book in left if self._title_of(book)), cause)
+
+    def _fault(self, *, by_isbn: bool) -> str:
+        """A way of asking whose pages have failed is not thereby shown to be none."""
+        for failure in self._context.ledger.failures():
+            if (question := self._lookup.questions.get(failure.entry)) and question.by_isbn == by_isbn:
+                return f"The search could not be tried: {failure.result.error}"
+        return ""
 
     def learn(self) -> Asking[None]:
         """A rule needs lists, which show where a record ends, and pages of one hit, which may look otherwise."""
@@ -152,7 +162,11 @@ class Inquirer:
     ) -> Asking[None]:
         for witness in known[:WITNESSES]:
             for route in dict.fromkeys(routes):
-                if (yield from self._finds(route, witness, 0)):
+                alike = (witness, *(one for one in known[:ONE_HITS] if one is not witness))
+                self.questions.known = [(route.first_page(one.book), one.values) for one in alike]
+                works = yield from self._finds(route, witness, 0)
+                self.questions.known = ()
+                if works:
                     proven[route] = witness
                     return
 
@@ -267,14 +281,17 @@ def _witness(listing: Listing | StoredListing, beside: frozenset[int] = frozense
         str(values.get("isbn", "")), str(values.get("title", "")), tuple(as_list(values.get("author")))
     )
     spelling = book.isbn and spelling_of(book.isbn, str((written | listing.raw).get("isbn")))
-    return Witness(book, spelling, beside)
+    return Witness(book, spelling, beside, values)
 
 
 def _remark(book: Wanted, said: Said) -> str:
     """A title is easily typed otherwise than the site has it."""
     if not said.others:
         return "Asked for by its title." if book.isbn else ""
-    nearest = said.others[0]
-    people = ", ".join(as_list(nearest.get("author"))[:2])
-    edition = f", ISBN {nearest['isbn']}" if book.isbn and "isbn" in nearest else ""
-    return f"The first hit for its title is {str(nearest.get('title'))[:80]!r}{f' by {people[:80]}' * bool(people)}{edition}."
+    first = said.others[0]
+    facts = [
+        f"{str(first.get('title'))[:80]!r}",
+        *as_list(first.get("author"))[:2],
+        *as_list(first.get("isbn")),
+    ]
+    return f"The first hit for its title is {', '.join(facts)}."

@@ -1,6 +1,6 @@
 """Asking one question at a time. Each step is a generator that yields the pages it needs, and returns its finding."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -45,6 +45,8 @@ class Questions:
         self.refusals: dict[Box, str] = {}
         self.following: dict[Entry, str] = {}
         """The way to a page's next. The ledger lacks it while the page is held back to learn from."""
+        self.known: Sequence[tuple[Entry, Record]] = ()
+        """For the questions that are being asked."""
         self._round = 0
 
     def again(self) -> int:
@@ -59,7 +61,10 @@ class Questions:
         if not trial and entry in self.trials and (result := self.results.get(entry)) and result.error:
             entry = replace(entry, form=f"{box.form} #{self.again()}")
         if entry not in self.results and box not in self.refusals:
-            self.boxes[entry.form, box.name], self._lookup.questions[entry] = box, question
+            self.boxes[entry.form, box.name], self._lookup.questions[entry] = (
+                box,
+                replace(question, known=self.known),
+            )
             self.trials.update([entry] * trial)
             yield entry
         return entry
