@@ -57,7 +57,7 @@ class Rereader:
         found = (Found(raw, normalise(raw, self._domain, page.base_url, page.charset)) for raw in records)
         offers = [each for each in found if note.is_detail or is_usable(each.values, self._domain)]
         if not offers and not note.cut_off:
-            raise Unfit("it finds no record")
+            raise Unfit("no record has a name or an identifier")
         optional = (name for name, usual in extractor.profiles.items() if usual.fill < _USUALLY_FILLED)
         fields = {name for each in offers for name in each.values}
         return PageReading(page, offers, fields | (set(optional) & set(extractor.fields)))
@@ -83,6 +83,8 @@ class Rereader:
 
     def _check(self, extractor: RecordExtractor, page: Page, records: list[Record], *, detail: bool) -> None:
         """The stored listings may bear the rule out. They cannot refute it, as they may be what was misread."""
+        if not records:
+            raise Unfit("it finds no record")
         for known in self._knowns:
             health = Checker(self._domain, known, detail).health_now(extractor, page, records)
             if health.status != "drift":

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from olera_scrapy import Page, learn
 from olera_scrapy.harvest.pairing import pair
 from tests.support.processes import olera
-from tests.support.shop import Shop, links, make_books, rows
+from tests.support.shop import Answer, Shop, links, make_books, rows
 
 RIGHT = {"title": "title", "isbn": "isbn", "price": "shown", "publisher": "publisher"}
 WRONG = {"title": "series", "isbn": "isbn", "price": "listed"}
@@ -108,6 +108,22 @@ def test_an_older_page_completes_a_listing_and_leaves_its_newer_price(night, los
     assert ("cut off or damaged" in night.reextract()) == (loss == "cut off")
     assert night.live() == night.stock()
     assert night.changes() == changes
+
+
+def test_a_page_that_the_site_says_is_unchanged_still_stands(night):
+    shop, search = night.shop, night.shop.search
+
+    def tagged(call):
+        is_known = call.headers.get("If-None-Match") == '"1"'
+        return Answer("" if is_known else search(call).body, 304 if is_known else 200, {"ETag": '"1"'})
+
+    shop.search = tagged
+    night.teach(RIGHT | {"price": "listed"})
+    night.crawl()
+    assert "Not modified" in night.crawl()
+    night.teach(RIGHT)
+    night.reextract()
+    assert (night.live(), night.changes()) == (night.stock(), [])
 
 
 def test_what_a_crawl_with_the_right_rule_has_doubled_is_joined(night):
