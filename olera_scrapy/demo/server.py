@@ -22,6 +22,7 @@ def serving(shop: Shop, port: int = 0) -> Iterator[str]:
             self.send_response(status)
             self.send_header("Content-Type", f"{shop.media_type}; charset=utf-8")
             self.send_header("Content-Length", str(len(body)))
+            self.send_header("Connection", "close")
             self.end_headers()
             self.wfile.write(body)
 

@@ -119,8 +119,9 @@ class Server:
                 found = server.pages.get(self.path) or server.answer(parts.path, dict(parse_qsl(parts.query)))
                 found = server.tamper(self.path, found) if found else (404, {}, "Not found")
                 status, headers, body = found if isinstance(found, tuple) else (200, {}, found)
+                ending = {"Content-Length": len(body.encode()), "Connection": "close"}
                 self.send_response(status)
-                for name, value in {"Content-Length": len(body.encode()), **headers}.items():
+                for name, value in (ending | headers).items():
                     self.send_header(name, str(value))
                 self.end_headers()
                 self.wfile.write(body.encode())
