@@ -276,7 +276,8 @@ def test_nothing_leaves_the_site_and_nothing_needless_or_forbidden_is_fetched(cr
     shop.app = tags + drawn(BOX, script + SHOW)
     summary = crawl(shop)
     assert other.calls == []
-    assert set(shop.paths) <= {"/", "/robots.txt", "/find", "/contact", "/api", "/out", "/worker.js"}
+    needed = {"/", "/robots.txt", "/sitemap.xml", "/find", "/contact", "/api", "/out", "/worker.js"}
+    assert set(shop.paths) <= needed
     assert figure(summary, "Off-site") >= 5
     assert figure(summary, "Forbidden") == 1
     assert away.split("/")[2] in summary
