@@ -35,7 +35,7 @@ _XHTML = re.compile(r"xmlns=.http://www\.w3\.org/1999/xhtml")
 _CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
 _ENTITY = re.compile(r"<!DOCTYPE[^>\[]*\[.*<!ENTITY", re.DOTALL)
 _UNSETTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_ROOT = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|<!.*?>|\]>|\s)*+<([\w:.-]+)([^>]*)", re.DOTALL)
+_ROOT = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|<!.*?>|%[\w.-]+;|\]\s*>|\s)*+<([\w:.-]+)([^>]*)", re.DOTALL)
 _HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 
 

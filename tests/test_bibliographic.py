@@ -206,6 +206,7 @@ def test_the_domain_says_which_fields_there_are():
             ],
             {"author": ["Arthur Conan Doyle", "Ann Lee"]},
         ),
+        ([("creator", "Platon (0427-0348). Auteur du texte")], {"author": ["Platon"]}),
         ([("creator", "Lee, Edith. author"), ("creator", "Ek, Bo [Herausgeber]")], {"author": ["Edith Lee"]}),
         ([("creator", "Ann Lee, Bo Ek"), ("contributor", "Fox, Al")], {"author": ["Ann Lee", "Bo Ek"]}),
         ([("creator", "Ek, Bo (ed.)"), ('creator role="ill"', "Fox, Al")], {}),
@@ -234,6 +235,18 @@ def test_the_domain_says_which_fields_there_are():
 )
 def test_dublin_core(pairs, wanted):
     assert values(dc(("title", "Tides : a history /"), *pairs)) == [{"title": "Tides: a history", **wanted}]
+
+
+@pytest.mark.parametrize(
+    ("given", "title"),
+    [
+        ("Tides / Ann Lee ; Bo Ek", "Tides"),
+        ("Tides / Seas", "Tides / Seas"),
+        ("Ebb / Flow / A. Lee", "Ebb / Flow"),
+    ],
+)
+def test_a_title_loses_its_creator_after_a_slash(given, title):
+    assert values(dc(("title", given), ("creator", "Lee, Ann"))) == [{"title": title, "author": ["Ann Lee"]}]
 
 
 def test_what_describes_a_record_or_dates_its_deposit_is_left_out():

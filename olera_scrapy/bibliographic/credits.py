@@ -84,7 +84,7 @@ def credit(heading: str) -> tuple[str, list[str]]:
     heading = _AFTER_STOP.sub(",", _LIFE.sub(",", _BRACKETS.sub("", heading.replace("). ", "), "))))
     parts = [part for part in map(str.strip, heading.split(",")) if part.strip(".")]
     # "Ed" is a given name too.
-    while len(parts) > 1 and (len(parts) > 2 or parts[-1].islower()) and (role := _known_role(parts[-1])):
+    while len(parts) > 1 and (len(parts) > 2 or _is_no_name(parts[-1])) and (role := _known_role(parts[-1])):
         roles.append(role)
         parts.pop()
     parts = [*parts[:2], *(part for part in parts[2:] if fold(part).rstrip(".") not in _TITLES)]
@@ -105,6 +105,10 @@ def by_role(credits: Iterable[tuple[str, Sequence[str]]]) -> dict[str, list[str]
 def _known_role(text: str) -> str | None:
     role = role_of(text)
     return role if role != OTHER or _HELP.search(fold(text)) or fold(text).startswith(OTHER) else None
+
+
+def _is_no_name(text: str) -> bool:
+    return text.islower() or (len(text) > 7 and text[1:].islower())
 
 
 def _is_spoken(name: str) -> bool:

@@ -20,6 +20,7 @@ from olera_scrapy.bibliographic.description import (
 from olera_scrapy.bibliographic.elements import name_of, namespace_of, records_in, text_at, text_in
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
+from olera_scrapy.domain.text import folded_words
 from olera_scrapy.page import Page
 
 if TYPE_CHECKING:
@@ -65,10 +66,11 @@ def _values(record: _Element, *, trusts_digits: bool) -> Description:
     headers = (it for it in record.iterancestors("{*}record") if it.find("{*}header") is not None)
     stamp = next((text_at(it, "header", "datestamp") for it in headers), "")
     issued = [*map(day_of, texts("issued")), publication_date(texts("date"), stamp)]
+    credits = list(credits_of([*elements["creator"], *elements["contributor"]]))
     return described(
         {
-            "name": map(_title, texts("title")[:1]),
-            **by_role(credits_of([*elements["creator"], *elements["contributor"]])),
+            "name": (_title(text, [name for name, _ in credits]) for text in texts("title")[:1]),
+            **by_role(credits),
             "isbn": [*map(parse_isbn, texts("isbn")), *isbns],
             "publisher": map(_publisher, texts("publisher")),
             "datePublished": [*issued, *map(day_of, texts("dateCopyrighted"))],
@@ -117,9 +119,14 @@ def publication_date(dates: Iterable[str], deposited: str = "") -> str | None:
     return min((day for day in days if day and day != deposited[:10]), default=None)
 
 
-def _title(text: str) -> str:
+def _title(text: str, people: Iterable[str]) -> str:
     """One that was made from MARC keeps its punctuation, and perhaps the statement of responsibility."""
     title = re.sub(r" / (?:by|edited by|von|par) .*", "", text[:LONGEST])
+    family_names = {word for name in people for word in folded_words(name)[-1:]}
+    for slash in re.finditer(" / ", title):
+        if family_names.intersection(folded_words(title[slash.end() :].partition(" / ")[0])):
+            title = title[: slash.start()]
+            break
     return _SUBTITLE.sub(": ", title.rstrip(" /:;"))
 
 

@@ -10,7 +10,10 @@ from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit, unseen
 from olera_scrapy.page import Page
 from olera_scrapy.sources.entrance import Entrance
-from olera_scrapy.store.ledger import DONE, WAITING, Change, Entry, Result
+from olera_scrapy.store.ledger import DONE, HOPELESS, WAITING, Change, Entry, Result
+
+_LOST = "lost records"
+_MOST_SKIPPED = 3
 
 
 @dataclass
@@ -36,6 +39,9 @@ class ChainSource(ABC):
         self.entrance, self.context, self._name = entrance, entrance.context, name
         self._lists = {url: Progress() for url in urls}
         self._answered: Entry | None = None
+        self._broken: set[str] = set()
+        self.skipped = 0
+        """How many pages in a row."""
         self.listed = 0
         """How many records the pages of this pass have held."""
 
@@ -47,6 +53,24 @@ class ChainSource(ABC):
         """Returns whether it is new."""
         new = Progress(query)
         return self._lists.setdefault(url, new) is new
+
+    def lose(self, url: str, why: str) -> None:
+        """The page is closed, and the pass has a failure in its name."""
+        if self.context.ledger.lease(entry := Entry(_LOST, url=url)):
+            self.context.ledger.fail(entry, why, HOPELESS)
+
+    @property
+    def has_lost(self) -> bool:
+        return any(failure.entry.form == _LOST for failure in self.context.ledger.failures())
+
+    def skips(self, url: str, why: str) -> bool:
+        """Whether to go on past a broken page. It is tried twice, and a list that stays broken is not read on."""
+        if url not in self._broken or self.skipped == _MOST_SKIPPED:
+            self._broken.add(url)
+            return False
+        self.lose(url, why)
+        self.skipped += 1
+        return True
 
     async def open(self) -> None:  # noqa: B027 (most are open once they are found)
         pass
@@ -79,6 +103,7 @@ class ChainSource(ABC):
         progress.total = progress.total if result.total is None else result.total
         progress.ended = result.outcome != "error" and not result.more and not progress.repeats
         progress.number = (entry.number or 1) + 1 if result.more and not progress.repeats else None
+        self.skipped *= not result.listings
         if not progress.repeats:
             progress.listed += len(result.listings)
             self.listed += len(result.listings)

@@ -30,6 +30,7 @@ class Entrance:
         except FetchError as error:
             robots = isinstance(error, Refused) and error.kind == "robots"
             advice = "Ask the site's owner for access." if robots else "Check the address and the connection."
+            advice = "Raise that setting." if "DOWNLOAD_MAXSIZE" in str(error) else advice
             raise Stop(Reason.ROBOTS if robots else Reason.UNREACHABLE, f"{error} {advice}") from None
 
     async def look(self, url: str, depth: int = 0) -> Reply:

@@ -37,6 +37,12 @@ PAGINGS = {
     styles.only_a_limit: 10,
     styles.clamped_size: 5,
     styles.refused_size: 5,
+    styles.dollar_skip: 5,
+    styles.opaque_offset: 7,
+    styles.in_german: 10,
+    styles.xml_file: 4,
+    styles.xml_link: 7,
+    styles.xml_offset: 9,
 }
 
 
@@ -106,6 +112,9 @@ def test_a_fault_is_never_taken_for_the_end(work, serve):
     def not_the_first(api, call):
         return {"current_page": 7, "data": api.cut(36)}
 
+    def unknown_count(api, call):
+        return {"treffer": api.cut(0, 23), "gesamt": 43}
+
     faults = {
         "answers with an error: Busy": {"error": "Busy", "hits": []},
         "has no list at /body/hits": {"message": "Try later"},
@@ -113,11 +122,14 @@ def test_a_fault_is_never_taken_for_the_end(work, serve):
         "status 404. It says: No page": as_json({"detail": "No page"}, 404),
     }
     apis = [serve(Api(failing(styles.pages_from_zero, 2, fault))) for fault in faults.values()]
-    doubtful = [serve(Api(style)) for style in (circle, unknown_paging, shifting, not_the_first)]
+    doubtful = [
+        serve(Api(style)) for style in (circle, unknown_paging, shifting, not_the_first, unknown_count)
+    ]
     said = work.crawl(*(api.start for api in (*apis, *doubtful)))
-    assert results(work, *apis) == [("incomplete", 23)] * len(faults)
+    # The pages after one that is broken are read.
+    assert results(work, *apis) == [("incomplete", lacking) for lacking in (23, 23, 10, 23)]
     assert all(complaint in said for complaint in faults)
-    assert results(work, *doubtful) == [("exhausted", lacking) for lacking in (13, 23, 1, 36)]
+    assert results(work, *doubtful) == [("exhausted", lacking) for lacking in (13, 23, 1, 36, 20)]
     assert "the same records again" in said and "No way to a further page" in said
 
 
@@ -160,6 +172,44 @@ def test_a_description_is_found_from_its_page_or_beside_an_empty_root(work, serv
     apis = [serve(Api(next_link, 13, described)), serve(Api(next_link, 13, {**described, "/": manual}))]
     work.crawl(*(api.url for api in apis))
     assert results(work, *apis) == [("complete", 0)] * 2
+
+
+def test_a_home_page_for_people_leads_to_the_list(work, serve):
+    pages = (
+        "<title>JSON Server</title><main></main>",
+        '<a href="users">/users</a> <a href="stock">/stock</a>',
+    )
+    apis = [
+        serve(Api(None, 13, {"/": Answer(page), path: next_link}))
+        for page, path in zip(pages, ("/books", "/stock"), strict=True)
+    ]
+    work.crawl(*(api.url for api in apis))
+    assert results(work, *apis) == [("complete", 0)] * 2
+    assert "/users" not in apis[1].asked
+
+
+def test_xml_that_is_of_no_use_is_refused_by_name_and_a_broken_page_marks_nothing_gone(work, serve):
+    def xml(text):
+        return serve(Api(lambda *_: Answer(text, headers={"Content-Type": "text/xml"})))
+
+    other = serve(Api(next_link))
+    apis = {
+        "declares XML entities": xml(f'<!DOCTYPE c [<!ENTITY % e SYSTEM "{other.start}">%e;]><c/>'),
+        "is not XML": xml("<catalog><book><title>Em"),
+        "lists no books": xml("<staff><person><name>Ann Lee</name></person></staff>"),
+    }
+    said = work.crawl(*(api.start for api in apis.values()), status=1)
+    assert all(f"{api.start} {fault}" in said for fault, api in apis.items()) and not other.calls
+
+    api = serve(Api(styles.xml_offset))
+    assert f"XML at {api.start}" in work.crawl(api.start)
+    for fault, message in (("<catalog><books><book>", "is not XML"), ('<error code="7"/>', "with an error")):
+        answer = Answer(fault, headers={"Content-Type": "text/xml"})
+        api.style = lambda api, call, it=answer: (
+            it if number(call, "offset") == 20 else styles.xml_offset(api, call)
+        )
+        assert message in work.crawl(api.start)
+        assert results(work, api) == [("incomplete", 0)]
 
 
 def test_a_second_list_of_books_is_named_and_nothing_is_called_complete(work, serve):
@@ -318,9 +368,16 @@ def test_authors_that_are_only_pointed_to_are_fetched(work, serve):
         serve(Api(pointing("authors", "/api/authors/{}".format), books, single)),
         serve(Api(json_api, books)),
     ]
+
+    def by_eights(api, call):
+        start, size = number(call, "offset"), number(call, "limit", 8)
+        return {"meta": {"total": len(listed), "offset": start}, "objects": listed[start : start + size]}
+
+    apis.append(serve(Api(pointing("author_ids", int), books, {**single, "/api/authors": by_eights})))
     lost = serve(Api(pointing("publisher", "/api/publishers/{}".format), books))
     assert "only links or ids for publisher" in work.crawl(*(api.start for api in (*apis, lost)))
     assert len(apis[0].asked) == 3 + 2
+    assert sum(path in single for path in apis[3].asked) == 1
     assert not any("publisher" in one.values for one in work.listings())
     work.crawl(*(api.start for api in apis))
     authors = {book["isbn"]: book["author"] for book in books}

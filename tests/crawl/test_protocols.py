@@ -203,6 +203,10 @@ def test_sru_gives_way_to_what_an_old_server_objects_to(work, run):
     ]
 
 
+def test_sru_records_that_are_packed_as_strings_are_a_whole_list(work, run):
+    assert "Complete" in work.crawl(f"{run(Sru(books(12), escapes=True)).url}/sru")
+
+
 def test_an_sru_query_narrows_the_harvest(work, run):
     server = run(Sru(books(40)))
     summary = work.crawl(f"{server.url}/sru?version=1.2&operation=searchRetrieve&query=dc.title%3Dgarden")

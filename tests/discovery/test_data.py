@@ -115,6 +115,8 @@ def test_authors_are_found_however_they_are_wrapped(authors):
         ({"published": 946684800}, {"published": "2000-01-01"}),
         ({"published": 946684817, "created": {"date-parts": [[2020, 1, 2]]}}, {}),
         ({"pubdate": "2001-02-03T00:00:00+00:00"}, {"published": "2001-02-03"}),
+        ({"published_at": "2023-05-02T10:00:00-04:00"}, {}),
+        ({"_index": "books", "origin": "books", "productForm": "BC"}, {}),
         ({"soldOut": True}, {"availability": "out of stock"}),
     ],
     ids=str,
@@ -122,6 +124,17 @@ def test_authors_are_found_however_they_are_wrapped(authors):
 def test_a_number_is_read_only_where_its_meaning_is_plain(given, read_as):
     found = fields_of([{"title": b.title, "isbn": b.isbn} | given for b in BOOKS])
     assert found[0] == {"title": BOOKS[0].title, "isbn": BOOKS[0].isbn} | read_as
+
+
+def test_a_list_is_not_one_book_by_all_its_authors():
+    listed = [{"isbn": b.isbn, "authors": b.authors} for b in BOOKS]
+    with pytest.raises(LearnError):
+        fields_of({"title": "Spring Catalogue", "products": listed})
+    named = [
+        it | {"titleDetail": {"titleElement": {"titleText": b.title}}}
+        for it, b in zip(listed, BOOKS, strict=True)
+    ]
+    assert [it["title"] for it in fields_of({"title": "Spring Catalogue", "products": named})] == TITLES
 
 
 def test_a_subtitle_follows_the_title_once():

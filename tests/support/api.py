@@ -2,6 +2,7 @@
 
 import json
 from urllib.parse import urlencode
+from xml.sax.saxutils import escape
 
 from tests.support.shop import Answer, Shop
 
@@ -149,6 +150,49 @@ def refused_size(api, call):
         return as_json({"error": {"message": "Values must be within the range: [0, 40]"}}, 400)
     start = number(call, "startIndex")
     return {"totalItems": len(api.books), "startIndex": start, "items": api.cut(start, size)}
+
+
+def dollar_skip(api, call):
+    """Any other parameter is a filter."""
+    skip, limit = number(call, "$skip"), min(number(call, "$limit", 2), 25)
+    shown = [] if set(call.fields) - {"$skip", "$limit"} else api.cut(skip, limit)
+    return {"total": len(api.books), "limit": limit, "skip": skip, "data": shown}
+
+
+def opaque_offset(api, call):
+    start = int(call.fields.get("offset", "itr/0")[4:])
+    return {"records": api.cut(start)} | ({"offset": f"itr/{start + SIZE}"} if start < 40 else {})
+
+
+def in_german(api, call):
+    page = number(call, "seite", 1)
+    return {"buecher": api.cut((page - 1) * 14, 14), "seite": page, "seiten": 4}
+
+
+def as_xml(books, around="{}", **attributes):
+    def element(book):
+        authors = "".join(f"<author>{escape(name)}</author>" for name in book["author"])
+        return f'<book isbn="{book["isbn"]}"><title>{escape(book["title"])}</title>{authors}</book>'
+
+    said = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    text = f"<catalog{said}>{around.format(''.join(map(element, books)))}</catalog>"
+    return Answer(text, headers={"Content-Type": "application/xml"})
+
+
+def xml_file(api, call):
+    return as_xml(api.books)
+
+
+def xml_link(api, call):
+    """Its last page has one book, which XML does not show to be a list."""
+    start = number(call, "at")
+    link = f'<link rel="next" href="?at={start + 14}"/>' * (start + 14 < len(api.books))
+    return as_xml(api.cut(start, 14), link + "{}")
+
+
+def xml_offset(api, call):
+    start = number(call, "offset")
+    return as_xml(api.cut(start), "<books>{}</books>", offset=start)
 
 
 def capped(cap):

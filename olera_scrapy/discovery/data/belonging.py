@@ -7,7 +7,7 @@ from olera_scrapy.discovery.data.places import TYPE_KEYS
 from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.values import field_of_kind
-from olera_scrapy.wrapper.paths.path import flattened
+from olera_scrapy.wrapper.paths.path import flattened, select
 
 _OWN, _OTHER = "own", "other"
 
@@ -21,6 +21,8 @@ def belongs(named: NamedPlace, judge: Judge, url: str) -> bool:
     holders = map(judge.reader.of_key, [*named.place.keys, *_folders(url)[:1]])
     if "creator" not in roles and any(it.field == domain.field_for("creator") for it in holders):
         return False  # They are listed under their author, whom they would lose.
+    if _holds_the_records(named):
+        return False
     if "identifier" in roles and signs.get("valid identifiers or stored names", 0) > 0.5:
         return True
     called = next(filter(None, (_called(it, domain) for it in names)), "")
@@ -36,6 +38,17 @@ def belongs(named: NamedPlace, judge: Judge, url: str) -> bool:
     if called != _OWN and not is_goods and vocabulary_of(domain).takes_any_goods:
         return False
     return judge.chance_of_domain(signs | {"the site's name or address says so": called == _OWN}) >= 0.5
+
+
+def _holds_the_records(named: NamedPlace) -> bool:
+    """A list's own name, with the authors and the identifiers of all that it lists."""
+    leaves = [it.leaf for it in named.fields.values() if it.field.role in ("creator", "identifier")]
+    if named.place.is_list or len(leaves) < 2 or not all(it.in_list for it in leaves):
+        return False
+    shared = tuple(
+        step for step, *others in zip(*(it.path for it in leaves), strict=False) if {step} == {*others}
+    )
+    return leaves[0].path[: len(shared)] == shared and len(select(shared, named.place.things[0])) > 1
 
 
 def _is_like_other_things(named: NamedPlace, domain: Domain, is_bare: bool) -> bool:

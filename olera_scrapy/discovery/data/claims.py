@@ -60,6 +60,8 @@ def claims_to(
         if not (way := way_to(field, leaf, own, judge.domain)):
             continue
         values = [[as_shown(field, it) for it in way.values(thing)] for thing in own]
+        if not is_called and field.kind == "text" and len(own) > 2 and len(set(map(tuple, values))) == 1:
+            continue  # It names the table, or the site.
         named = judge.weigh(field, values, leaf.meaning, " ".join(leaf.words))
         least = LEAST_CONFIDENCE if is_called else _LEAST_BY_VALUES
         if named and named.confidence >= (_LEAST_FOR_NAME if field.role == "name" else least):

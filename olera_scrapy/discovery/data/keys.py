@@ -102,12 +102,14 @@ class KeyReader:
         return meanings[telling[-1]]
 
     def of_holder(self, key: str) -> Meaning:
-        """Of a key that has an object. Where "author_id" has one, it is the author."""
+        """Of a key that has an object. Where "author_id" or "authorInfo" has one, it is the author."""
         words = key_words(key)
         if singular(key.lower()) == "edition":
             return UNKNOWN  # A label of French pages, where it names the publisher.
-        is_expanded = len(words) > 1 and singular(words[-1]) == "id"
-        return self.of_key(" ".join(words[:-1]) if is_expanded else key)
+        if len(words) < 2 or singular(words[-1]) not in ("id", "info", "detail", "element"):
+            return self.of_key(key)
+        bare = self.of_key(" ".join(words[:-1]))
+        return bare if bare.sureness == 1 or singular(words[-1]) == "id" else self.of_key(key)
 
     def names_records(self, key: str) -> bool:
         return key.lower() in self._nouns

@@ -23,6 +23,7 @@ _WHOLE = re.compile(r"-?\d{1,16}")
 _AMOUNT = re.compile(r"\d{1,6}(?:\.\d\d?)?")
 _CENTS = re.compile(r"\d{2,6}\.\d\d")
 _TIME = re.compile(r"[T ]\d\d:(\d\d)(?::(\d\d))?")
+_LOCAL_DAYTIME = re.compile(r"[T ](?:0[6-9]|1[013-8]):[\d:.]+ ?[+-](?!00)\d\d")
 _ID = re.compile(r"(?=.*\d)[\w:./=-]+|[a-z]+(?:[-_][a-z]+)+|\w+://\S+", re.ASCII)
 _DEAR_CURRENCIES = frozenset({"USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD"})
 
@@ -43,6 +44,8 @@ def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) ->
         and parse_availability(" ".join(key_words(leaf.keys[-1]))) == OUT_OF_STOCK
     ):
         read = "sold-out"
+    elif field.kind == "text" and leaf.meaning.sureness < 1 and max(map(len, texts)) < 3:
+        read = None  # They are codes.
     elif field.kind in ("people", "text", "texts") and 2 * sum(map(_is_id, texts)) > len(texts):
         is_one_name = field.role == "name" and len(texts) == 1 and len(texts[0]) < 5  # "1984"
         is_word = (
@@ -72,9 +75,7 @@ def _are_ids(texts: Sequence[str]) -> bool:
 
 def _date(leaf: Leaf, texts: Sequence[str], is_called: bool) -> str | None:
     """A time of day shows when an entry was made. A key that no field has counts only for bare years."""
-    if 2 * sum(
-        bool((time := _TIME.search(it)) and any(int(n or 0) for n in time.groups())) for it in texts
-    ) > len(texts):
+    if 2 * sum(map(_is_moment, texts)) > len(texts):
         return None
     if not is_called:
         return FIRST if leaf.meaning.is_blank or all(len(it) == 4 for it in texts) else None
@@ -83,6 +84,12 @@ def _date(leaf: Leaf, texts: Sequence[str], is_called: bool) -> str | None:
         read, hour = ("milliseconds", 3_600_000) if max(numbers) > 10**11 / 5 else ("seconds", 3600)
         return read if all(it % hour == 0 for it in numbers) else None
     return FIRST
+
+
+def _is_moment(text: str) -> bool:
+    """A day that was stored as midnight falls on a full hour, and on midnight if it names its own zone."""
+    time = _TIME.search(text)
+    return bool(time and (any(int(n or 0) for n in time.groups()) or _LOCAL_DAYTIME.search(text)))
 
 
 def _uncalled_price(leaf: Leaf, texts: Sequence[str]) -> str | None:

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 from olera_scrapy.domain.text import folded_words
 from olera_scrapy.harvest.channel import FetchError, Reply
+from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.sources.api.names import names, plain
 from olera_scrapy.sources.api.request import place_in, steps_of
+from olera_scrapy.wrapper.paths.path import Step, ends_empty
 
 _DEEPEST = 8
 _MOST_BRANCHES = 50
@@ -30,9 +32,13 @@ _PAGES = names("totalpages nbpages pagecount numpages lastpage pages")
 _MORE = names("hasnextpage hasnext hasmore hasmorepages hasmoreresults moreresults more truncated")
 _LAST = names("islastpage islast lastpage last")
 _NEXT = names("next nexturl nextlink nextpageurl nextpagelink nextpage nexturi nextpageuri nexthref")
-_ADDRESS = names("href url uri link id")
+_ADDRESS = names("href url uri link id text")
 _ASIDE = re.compile(r"facet|aggregation|aggs|shards|highlight|suggest|context|stats")
+_OF_THE_ANSWER = re.compile(
+    r"status|code|version|time|took|ms$|duration|elapsed|date|year|score|id$|^v$|^ok$"
+)
 _ENVELOPE = re.compile(r"meta|pag|info|summary|count|total|search|head|response|result|cursor|link|nav")
+_FLAGS = {"true": True, "false": False}
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|'?([^\s,;']+))""", re.IGNORECASE)
 _URL = re.compile(r"https?://|\.{0,2}/[^+=]*(?:\?|$)|[\w./-]*\?\S*=|[\w./-]+\.json$")
@@ -46,8 +52,8 @@ class Fact(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The name as it is written."""
-        return steps_of(self.place)[-1]
+        """The name as it is written, without the sign of an attribute."""
+        return steps_of(self.place)[-1].removeprefix("@")
 
 
 @dataclass(frozen=True)
@@ -62,8 +68,11 @@ class Answer:
     @cached_property
     def items(self) -> list[Any]:
         """Raises FetchError if the answer is a complaint, or has no such list and does not count 0."""
-        found = at(self.page.json, self.records)
-        items = list(found.values()) if isinstance(found, dict) else found
+        items = found = at(data := data_of(self.page), self.records)
+        if isinstance(found, dict):
+            items = [found] if self.page.kind == "xml" else list(found.values())
+        elif self.page.kind == "xml" and ends_empty(tuple(map(Step, steps_of(self.records)[1:])), data):
+            items = []
         is_list = isinstance(items, list)
         # GraphQL sends what it could get beside its errors.
         if (said := complaint(self.page)) and not (is_list and any(items)):
@@ -89,7 +98,7 @@ class Answer:
             steps = steps_of(fact.place)
             return -sum(own[:n] == steps[:n] for n in range(len(steps))), len(steps)
 
-        body = sorted(_facts(self.page.json, "/body", "", "", self.records), key=distance)
+        body = sorted(_facts(data_of(self.page), "/body", "", "", self.records), key=distance)
         return [*body, *_header_facts(self.page)]
 
     def named(self, wanted: Collection[str]) -> Iterator[Fact]:
@@ -120,6 +129,12 @@ class Answer:
         own, steps = steps_of(self.records), steps_of(fact.place)[:-1]
         aside = (plain(step) for n, step in enumerate(steps) if n and steps[: n + 1] != own[: n + 1])
         return fact.parent != "pages" and all(map(_ENVELOPE.search, aside))
+
+    @property
+    def own_numbers(self) -> list[Fact]:
+        """Those that may describe the list, under whatever name."""
+        facts = (it for it in self.facts if it.place.startswith("/body") and _is_count(it.value))
+        return [it for it in facts if not _OF_THE_ANSWER.search(it.name) and self._is_about_list(it)]
 
     @property
     def counts_itself(self) -> bool:
@@ -155,17 +170,27 @@ class Answer:
         return self.more is False or (bool(nexts) and not any(nexts))
 
 
+def data_of(page: Page) -> Any:
+    """It is shared, so do not change it. Raises UnreadableError."""
+    return Embedded(page)["xml"] if page.kind == "xml" else page.json
+
+
 def as_number(value: Any) -> int | None:
     if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}", value):
         return int(value)
     return value if type(value) is int and 0 <= value < 2**31 else None
 
 
+def _is_count(value: Any) -> bool:
+    return (number := as_number(value)) is not None and number < 10**7
+
+
 def complaint(page: Page) -> str | None:
     """What an error object says."""
-    data = page.json
-    if not isinstance(data, dict):
+    if not isinstance(data := data_of(page), dict):
         return None
+    if page.kind == "xml" and isinstance(root := next(iter(data.values())), dict):
+        data = root | data
     said = next((data[key] for key in ("error", "errors", "Error", "fault") if data.get(key)), None)
     has_failed = False in (data.get("ok"), data.get("success")) or data.get("status") in ("error", "fail")
     if not said and (has_failed or page.status >= 400):
@@ -184,7 +209,9 @@ def find_list(page: Page, record_names: Sequence[str]) -> str | None:
     """The place of the list that holds the records with these names."""
     wanted = {word for name in record_names[:3] for word in folded_words(name)}
     best: tuple[tuple[int, bool, int], str] | None = None
-    for place, items in _lists(page.json, "/body"):
+    for place, items in _lists(data_of(page), "/body"):
+        if page.kind == "xml" and isinstance(items, dict):
+            continue
         rank = abs(len(items) - len(record_names)), isinstance(items, dict), -place.count("/")
         if best is None or rank < best[0]:
             shown = set(folded_words(" ".join(texts_in(items))))
@@ -250,15 +277,22 @@ def _facts(node: Any, place: str, parent: str, name: str, records: str) -> Itera
             yield from _facts(
                 child, place_in(place, key), *((parent, name) if is_inner else (name, own)), records
             )
+        yield from _link_fact(node, place, name)
     elif isinstance(node, list):
         for number, child in enumerate(node[:_MOST_BRANCHES]):
             at = place_in(place, number)
             if records.startswith(f"{at}/"):
                 yield from _facts(child, at, parent, name, records)
-            elif isinstance(child, dict) and isinstance(rel := child.get("rel", child.get("relation")), str):
-                yield Fact(at, name, plain(rel), child.get("href", child.get("url")))
+            elif isinstance(child, dict):
+                yield from _link_fact(child, at, name)
     else:
-        yield Fact(place, parent, name, node)
+        yield Fact(place, parent, name, _FLAGS.get(node, node))
+
+
+def _link_fact(node: dict[str, Any], place: str, parent: str) -> Iterator[Fact]:
+    own = {key.removeprefix("@"): value for key, value in node.items()}
+    if isinstance(rel := own.get("rel", own.get("relation")), str):
+        yield Fact(place, parent, plain(rel), own.get("href", own.get("url")))
 
 
 def _header_facts(page: Page) -> Iterator[Fact]:
@@ -268,5 +302,4 @@ def _header_facts(page: Page) -> Iterator[Fact]:
         if name == "content-range" and not value.startswith("bytes"):
             yield Fact("/header/content-range", "", "totalcount", value.rpartition("/")[2])
         else:
-            flag = {"true": True, "false": False}.get(value.lower(), value)
-            yield Fact(place_in("/header", name), "", plain(name), flag)
+            yield Fact(place_in("/header", name), "", plain(name), _FLAGS.get(value.lower(), value))

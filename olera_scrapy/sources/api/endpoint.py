@@ -37,10 +37,12 @@ class Endpoint:
     """The catalogue may have records that this list would never show."""
     page: str | None = None
     """The page whose script sends the request."""
+    kind: str = "json"
+    """Or "xml"."""
 
     def answer(self, page: Reply) -> Answer:
         """Raises FetchError unless the page shows this list."""
-        answer = Answer(sound(page), self.records, self.total)
+        answer = Answer(sound(page, self.kind), self.records, self.total)
         answer.items  # noqa: B018 (it raises)
         return answer
 
@@ -55,7 +57,7 @@ class Endpoint:
             "related": dict(self.related),
             "partial": self.partial,
         }
-        return Way("json", self.request.url, why, {key: value for key, value in settings.items() if value})
+        return Way(self.kind, self.request.url, why, {key: value for key, value in settings.items() if value})
 
     @classmethod
     def load(cls, way: Way) -> Self:
@@ -69,13 +71,14 @@ class Endpoint:
             {key: table.table("related").url(key) or "" for key in table.table("related").data},
             bool(table.get("partial", bool)),
             table.url("page"),
+            way.kind,
         )
 
 
-def sound(page: Reply) -> Reply:
-    """Raises FetchError, in the server's own words if it has any, unless the page is JSON."""
+def sound(page: Reply, kind: str = "json") -> Reply:
+    """Raises FetchError, in the server's own words if it has any, unless the page is data of that kind."""
     try:
-        return require_data(page, "json")
+        return require_data(page, kind)
     except FetchError as error:
         said = page.status >= 400 and is_json(page) and complaint(page)
         raise FetchError(f"{error} It says: {said}" if said else str(error)) from None

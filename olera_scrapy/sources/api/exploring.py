@@ -1,4 +1,4 @@
-"""From an address that answers JSON to the list of records: that answer itself, or one that it leads to."""
+"""From an address that answers with data to the list of records: that answer itself, or one that it leads to."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -43,8 +43,8 @@ class Explorer:
     async def explore(self, request: ApiRequest, page: Reply) -> Approach | None:
         self._seen.add(request.url)
         found = await self._read(request, page, SURE)
-        why = f"The address answers with a list of {self._context.domain.plural} in JSON."
-        if not found and not self._waiting and (page.status == 404 or not self._faults):
+        why = f"The address answers with a list of {self._context.domain.plural} in {page.kind.upper()}."
+        if not (found or self._waiting or page.kind == "xml") and (page.status == 404 or not self._faults):
             self._waiting = {
                 linked(request, url): UNKNOWN for url in usual_roots(request.url, self._context.domain)
             }
@@ -135,15 +135,16 @@ class Explorer:
                     return _Found(endpoint, answer, results)
         return None
 
-    def nothing_found(self) -> Stop:
+    def nothing_found(self, kind: str) -> Stop:
         if self._faults:
             return self._faults[0]
         beneath = f", nor at any address that it led to ({self._looks} tried)" if self._looks else ""
         rule = " that the site's rule reads" if self._client.entrance.rule else ""
         return Stop(
             Reason.NO_RECORDS,
-            f"The JSON at {ApiRequest(self._context.start).masked().url} lists no {self._context.domain.plural}"
-            f"{rule}{beneath}. Give the address of the list itself, or teach a rule with `olera learn`.",
+            f"The {kind.upper()} at {ApiRequest(self._context.start).masked().url} lists no "
+            f"{self._context.domain.plural}{rule}{beneath}. "
+            "Give the address of the list itself, or teach a rule with `olera learn`.",
         )
 
 

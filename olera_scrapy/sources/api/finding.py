@@ -1,5 +1,6 @@
-"""Finding a JSON API: at the user's address, beneath it, or named by its page."""
+"""Finding a list in JSON or XML: at the user's address, beneath it, or named by its page."""
 
+import json
 import re
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
@@ -17,23 +18,27 @@ from olera_scrapy.harvest.source import Approach
 from olera_scrapy.page import join_url
 from olera_scrapy.site import same_site
 from olera_scrapy.sources.api.answer import Answer, header_links
-from olera_scrapy.sources.api.client import Client, without_secrets
+from olera_scrapy.sources.api.client import Client, rewritten, without_secrets
 from olera_scrapy.sources.api.endpoint import is_filtered, is_json
 from olera_scrapy.sources.api.exploring import Explorer
 from olera_scrapy.sources.api.opening import approach_to, read_list, saved_approach
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.entrance import Entrance
+from olera_scrapy.standards.sitemaps import kind_of
 
 _JSON = "application/json"
 _DIALECTS = ("application/vnd.api+json", "application/ld+json", "application/hal+json")
 _API_PATH = re.compile(r"/(?:api|rest|odata|jsonapi)(?:/|$)", re.IGNORECASE)
 _DESCRIPTION = re.compile(r"""\burl["']?\s*[:=]\s*["']([^"']{0,500}(?:\.json|api-docs))["']""")
+# It says so, or shows a path as the text of a link.
+_HOME_PAGE = re.compile(r"""<(?:title|h1)>[^<]{0,80}\b(?:JSON|API)\b|href=["']/?([\w/-]{1,80})["']>/\1<""")
+_FEW_LINKS = 30
 _USUAL_ROOTS = ("/api/", "/openapi.json")
 _ROOT_RELATIONS = ("https://api.w.org/", "service-desc", "api")
 
 
 async def api_approaches(entrance: Entrance, kinds: Collection[str]) -> AsyncIterator[Approach]:
-    if "json" not in kinds:
+    if "json" not in kinds and "xml" not in kinds:
         return
     if saved := entrance.saved:
         # A way that was learned from a page's script is reopened by whoever can read its key from that page.
@@ -42,14 +47,20 @@ async def api_approaches(entrance: Entrance, kinds: Collection[str]) -> AsyncIte
         return
     client, typed, is_asked = Client(entrance), ApiRequest(entrance.context.start), len(kinds) == 1
     start = without_secrets(await entrance.start(), typed.secrets())
-    if found := await _as_json(client, typed.masked(), start, is_asked):
+    found = await _as_json(client, typed.masked(), start, is_asked) if "json" in kinds else None
+    if not found and "xml" in kinds and start.kind == "xml" and (is_asked or not kind_of(start)):
+        request = ApiRequest(start.url) if same_site(typed.url, start.url) else typed.masked()
+        found = request.with_values({"/header/accept": "application/xml, text/xml"}), start
+    if found:
         explorer = Explorer(client)
         if approach := await explorer.explore(*found):
             yield approach
         elif found[1] is start or is_asked or _API_PATH.search(urlsplit(start.url).path):
-            raise explorer.nothing_found()
-    elif start.kind == "html" and start.status < 400:
-        if approach := await _alternate(client, typed.masked(), start, is_asked):
+            raise explorer.nothing_found(found[1].kind)
+    elif "json" in kinds and start.kind == "html" and start.status < 400:
+        if approach := await _alternate(client, typed.masked(), start, is_asked) or await _behind_a_home_page(
+            client, start
+        ):
             yield approach
         elif is_asked:
             yield await _beneath_a_usual_root(client, start)
@@ -142,6 +153,18 @@ async def _says_all(entrance: Entrance, start: Reply, fields: Collection[str]) -
     lacking = set(shown.fields) - set(fields) - {field_of_kind(domain, "image")}
     is_identified = domain.field_for("identifier") in fields
     return not (lacking - {field_of_kind(domain, "url")} if is_identified else lacking)
+
+
+async def _behind_a_home_page(client: Client, start: Reply) -> Approach | None:
+    """An API may greet people at its root, and name its lists in links or not at all."""
+    if not _HOME_PAGE.search(start.html) or urlsplit(start.url).path.strip("/"):
+        return None
+    with suppress(LimitError):
+        links = [link.get("href", "") for link in start.tree.iterfind(".//a[@href]")]
+        if len(links) <= _FEW_LINKS and start.tree.find(".//form") is None:
+            root = rewritten(start, json.dumps([join_url(start.url, link) for link in links]))
+            return await Explorer(client).explore(ApiRequest(start.url), root)
+    return None
 
 
 async def _beneath_a_usual_root(client: Client, start: Reply) -> Approach:

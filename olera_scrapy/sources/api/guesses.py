@@ -13,9 +13,13 @@ POSITIONS = (*names.PAGE, *names.OFFSET, *names.CURSOR, *names.LAST_ID)
 _CURSORS = (*names.CURSOR, "endcursor", "nextcursormark", "nextmarker", "nextpage", "nextoffset", "nextstart")
 _USUAL_CURSORS = ("cursor", "after", "_next", "next", "page_token", "pageToken")
 _USUAL_LAST_IDS = ("starting_after", "after", "after_id", "since_id")
-_USUAL_COUNTERS = ("page", "offset", "_page", "skip", "start", "page[number]", "startIndex", "from")
+_USUAL_COUNTERS = names.names(
+    "page offset skip start _page page[number] startIndex from pageNumber page_number p pageIndex"
+)
+_COUNTER_BESIDE = {"limit": "offset", "numfound": "start", "timedout": "from", "kind": "startIndex"}
+"""By a name in the answer, which gives away the program or the style."""
 _SIZE_BESIDE = {
-    "page": ("per_page", "page_size", "limit", "pageSize"),
+    "page": ("per_page", "limit", "page_size", "pageSize"),
     "_next": ("_size",),
     "_page": ("_limit", "_per_page"),
     "page[number]": ("page[size]",),
@@ -24,6 +28,8 @@ _SIZE_BESIDE = {
     "startIndex": ("maxResults",),
     "start": ("rows", "limit"),
     "from": ("size",),
+    "pagination[page]": ("pagination[pageSize]",),
+    "pagination[start]": ("pagination[limit]",),
     # $top would end the whole list there.
     "$skip": (),
     "$skiptoken": (),
@@ -76,10 +82,15 @@ def pagings(request: ApiRequest, first: Answer, search: str | None) -> Iterator[
     key = next((key for key in ("cursor", "id", "_id") if isinstance(last, dict) and key in last), None)
     if key and (first.more or own_cursors):
         yield from (ByLastItem(place, key) for place in own_cursors or map(new, _USUAL_LAST_IDS))
-    if any(fact.key.startswith("@odata") for fact in first.facts):
+    if any(fact.key.startswith("odata") for fact in first.facts):
         yield counter(new("$skip"))
-    if "content-range" in first.page.headers or any(first.named(["limit"])):
+    if "content-range" in first.page.headers:
         yield counter(new("offset"))
+    yield from (counter(new(_COUNTER_BESIDE[fact.name])) for fact in first.named(_COUNTER_BESIDE))
+    yield from (counter(new(name)) for name in _USUAL_COUNTERS[:2])
+    # In another language, a counter is told only by where it stands on the first page.
+    for fact in [fact for fact in first.own_numbers if as_number(fact.value) in (0, 1)][:2]:
+        yield from (by(new(fact.key), 0, len(first.items)) for by in (ByPage, ByOffset))
     yield from (counter(new(name)) for name in _USUAL_COUNTERS)
 
 
@@ -96,6 +107,9 @@ def size_places(request: ApiRequest, first: Answer, second: ApiRequest, search: 
         usual = ("itemsPerPage",)
     elif position == "page" and any(first.named(["previous"])):
         usual = ("page_size",)
+    if position in _SIZE_BESIDE and not position.isalpha():
+        # The answer names it without the prefix.
+        said = [f"${name}" for name in said if position == "$skip" and name != "top"]
     return [beside(request, name, search) for name in dict.fromkeys((*said[:1], *usual))]
 
 
@@ -109,10 +123,13 @@ def _echoed_counters(first: Answer) -> Iterator[str]:
             )
             if fact.parent == "pagination":
                 yield f"pagination[{fact.key}]"
+            elif fact.key == "skip":
+                yield "$skip"
 
 
 def _is_cursor(fact: Fact) -> bool:
     is_named = fact.name in _CURSORS or fact.parent in ("next", "nextpage", "continue")
+    is_named |= fact.name == "offset" and not str(fact.value).isdecimal()
     return is_named and fact.name != "startcursor" and type(fact.value) in (str, int) and bool(fact.value)
 
 

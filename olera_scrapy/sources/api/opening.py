@@ -30,7 +30,8 @@ async def read_list(
 ) -> tuple[Endpoint, RecordExtractor]:
     """Where the answer lists records, and what reads them. Raises LearnError if it lists none, and FetchError."""
     context, domain = entrance.context, entrance.context.domain
-    if is_description(sound(answer)):
+    kind = "xml" if answer.kind == "xml" else "json"
+    if is_description(sound(answer, kind)):
         raise LearnError(f"{answer.url} describes an API.")
     results = entrance.rule.results if entrance.rule else await _learned(context, answer)
     try:
@@ -40,7 +41,7 @@ async def read_list(
     if not (records := names and find_list(answer, names)):
         reader = "the site's rule reads" if entrance.rule else "was found"
         raise LearnError(f"{answer.url} has no list of {domain.plural} that {reader}.")
-    return Endpoint(request, records, search=search), results
+    return Endpoint(request, records, search=search, kind=kind), results
 
 
 async def _learned(context: Context, page: Reply) -> RecordExtractor:
@@ -56,7 +57,7 @@ async def approach_to(
     client: Client, endpoint: Endpoint, answer: Reply, results: RecordExtractor, why: str
 ) -> Approach:
     related, is_new = Related(client, endpoint.request, endpoint.related), not client.entrance.rule
-    if is_new and endpoint.request.method == "GET":
+    if is_new and (endpoint.request.method, endpoint.kind) == ("GET", "json"):
         endpoint, answer, results = await _with_related(client, related, endpoint, answer, results)
     context = client.entrance.context
     if is_new and (unread := references(endpoint.answer(answer), context.domain, results.fields)):

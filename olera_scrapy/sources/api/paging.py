@@ -93,6 +93,11 @@ class ByOffset:
             return Next(further)
         return Next(further, True) if seen > total or may_be_cap(total) else None
 
+    def past(self, step: str, total: int | None) -> str | None:
+        """The step after that of a page which could not be read."""
+        pages, seen = json.loads(step)
+        return None if total and seen + self.size >= total else json.dumps([pages + 1, seen + self.size])
+
     def request(self, first: ApiRequest, step: str) -> ApiRequest:
         return first.with_values({self.parameter: self.first + json.loads(step)[1]})
 

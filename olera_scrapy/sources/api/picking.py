@@ -10,7 +10,7 @@ from olera_scrapy.page import join_url
 from olera_scrapy.sources.api import names
 from olera_scrapy.sources.api.answer import Answer, as_number
 from olera_scrapy.sources.api.client import Client
-from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
+from olera_scrapy.sources.api.endpoint import Endpoint, sound
 from olera_scrapy.sources.api.guesses import POSITIONS, pagings, places, size_places
 from olera_scrapy.sources.api.names import plain
 from olera_scrapy.sources.api.paging import (
@@ -24,7 +24,8 @@ from olera_scrapy.sources.api.paging import (
 )
 from olera_scrapy.sources.api.request import ApiRequest
 
-MOST_TRIALS = 8
+MOST_TRIALS = 12
+_SOME_TRIALS = 8
 _ALL = 1000
 _SIZES = (500, 100, 40)
 # A trial of a page size must promise to save so many requests.
@@ -74,7 +75,7 @@ class Picker:
         if (page := self._pages[request]).status > 500:
             sound(page)
         with suppress(FetchError):
-            return self._endpoint.answer(page) if is_json(page) else None
+            return self._endpoint.answer(page)
         return None
 
     async def _adopt(self, request: ApiRequest) -> bool:
@@ -139,7 +140,7 @@ class Picker:
         self.is_whole = not promises_more and (says_whole or not fills_a_page or first.total == held)
         if self.is_whole and says_whole and not self._has_words(self._asked):
             return None
-        trials = MOST_TRIALS if promises_more or (fills_a_page and held <= USUAL_LIMIT) else 2
+        trials = MOST_TRIALS if promises_more else _SOME_TRIALS if fills_a_page and held <= USUAL_LIMIT else 2
         for candidate in islice(dict.fromkeys(pagings(self._asked, first, self._endpoint.search)), trials):
             if paging := await self._test(candidate, promises_more):
                 return paging
@@ -158,7 +159,10 @@ class Picker:
         held, parameters = len(self._first.items), self._asked.parameters()
         sizes = [parameters[place] for place in places(self._asked, names.SIZE)]
         sizes += [fact.value for fact in self._first.named(set(names.SIZE) - {*names.COUNTS_TOO, "size"})]
-        return may_be_page_size(held) or held in map(as_number, sizes)
+        # It may count its records or its pages by a name that is not known.
+        others = (as_number(it.value) for it in self._first.own_numbers if it.name not in names.SIZE)
+        is_counted = self._first.total is None and any(number not in (0, 1, held) for number in others)
+        return may_be_page_size(held) or held in map(as_number, sizes) or is_counted
 
     async def _test(self, paging: Paging, promises_more: bool) -> Paging | None:
         """The paging as it has proved to work."""
@@ -246,7 +250,9 @@ class Picker:
 
 def _is_file(page: Reply) -> bool:
     """A file takes no parameters. One with a number in its name may be a page of several."""
-    return "last-modified" in page.headers and bool(re.search(r"/[^\d/?]+\.json$", page.url))
+    return "last-modified" in page.headers and bool(
+        re.search(r"/[^\d/?]+\.(?:json|jsonl|ndjson|xml)$", page.url)
+    )
 
 
 def _goes_on(paging: Paging, answer: Answer, size: int) -> bool:

@@ -3,9 +3,10 @@
 import asyncio
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -16,8 +17,9 @@ from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.page import join_url
 from olera_scrapy.sources.api.answer import Answer, at, largest_list
 from olera_scrapy.sources.api.client import Client, rewritten
-from olera_scrapy.sources.api.endpoint import sound
-from olera_scrapy.sources.api.paging import ByLink, linked
+from olera_scrapy.sources.api.endpoint import Endpoint, sound
+from olera_scrapy.sources.api.paging import linked, may_be_page_size
+from olera_scrapy.sources.api.picking import Picker
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.api.roots import is_private, leads_beneath
 
@@ -62,8 +64,8 @@ class Related:
     def __init__(self, client: Client, request: ApiRequest, collections: Mapping[str, str]) -> None:
         self._client, self._request, self.collections = client, request, dict(collections)
         self._things: dict[tuple[str, str], Any] = {}
-        self._unread = {url: linked(request, url) for url in collections.values()}
-        """The next page of each collection."""
+        self._unread: dict[str, AsyncIterator[Answer]] = {}
+        """The further pages of each collection."""
         self._lock = asyncio.Lock()
 
     async def add(self, key: str, value: Any) -> None:
@@ -71,10 +73,7 @@ class Related:
         for collection in _collections_for(key, value, self._request):
             with suppress(FetchError):
                 if isinstance(await self._thing(collection, _pointer(value) or ""), dict):
-                    self.collections[key], self._unread[collection] = (
-                        collection,
-                        linked(self._request, collection),
-                    )
+                    self.collections[key] = collection
                     return
 
     async def filled_in(self, answer: Answer) -> Reply:
@@ -93,27 +92,36 @@ class Related:
                 lists = [value if isinstance(value, list) else [value] for value in values]
                 pointers = [list(filter(None, map(_pointer, one))) for one in lists]
                 wanted = {_identity(collection, pointer) for one in pointers for pointer in one}
-                await self._read_through(collection, wanted, answer.total or len(items))
+                await self._read_through(collection, wanted, _size_of(answer))
                 for item, own in zip(items, pointers, strict=True):
                     things = [await self._thing(collection, pointer) for pointer in own]
                     item[_ID_ENDING.sub("", key)] = list(filter(None, things))
         return rewritten(page, json.dumps(data))
 
     async def _read_through(self, collection: str, wanted: set[tuple[str, str]], records: int) -> None:
-        while (request := self._unread.get(collection)) and len(wanted - self._things.keys()) > 1:
-            page, known = await self._client.ask(request), len(self._things)
-            del self._unread[collection]
-            with suppress(FetchError):
-                answer = Answer(sound(page), largest_list(page))
-                for thing in (one for one in answer.items if isinstance(one, dict)):
-                    own = next(
-                        (thing[key] for key in ("url", "resource_uri", "@id", "id") if key in thing), None
-                    )
-                    self._things[_identity(collection, _pointer(own) or "")] = thing
-                size = Answer(page, answer.records, answer.find_total()).total or 0
-                following = ByLink().following(answer, None)
-                if following and len(self._things) > known and 2 * size < records * len(answer.items):
-                    self._unread[collection] = ByLink().request(request, following.step)
+        pages = self._unread.setdefault(collection, self._pages(linked(self._request, collection), records))
+        while len(wanted - self._things.keys()) > 1 and (answer := await anext(pages, None)):
+            for thing in (one for one in answer.items if isinstance(one, dict)):
+                own = next((thing[key] for key in ("url", "resource_uri", "@id", "id") if key in thing), None)
+                self._things[_identity(collection, _pointer(own) or "")] = thing
+
+    async def _pages(self, request: ApiRequest, records: int) -> AsyncIterator[Answer]:
+        """As many as cost less than a request for each of so many records. What they lack is asked for singly."""
+        with suppress(FetchError):
+            page = sound(await self._client.ask(request))
+            endpoint = Endpoint(request, largest_list(page))
+            yield (answer := endpoint.answer(page))
+            if not answer.items or 2 * _size_of(answer) >= records * len(answer.items):
+                return
+            endpoint, step, seen = await Picker(self._client, endpoint, page).pick(), None, set[str]()
+            request, paging = endpoint.request, endpoint.paging
+            for _ in range(records // 2):
+                yield (answer := endpoint.answer(await self._client.ask(request)))
+                following = paging.following(answer, step) if paging else None
+                if not (paging and following) or seen.issuperset(answer.fingerprints):
+                    return
+                seen.update(answer.fingerprints)
+                request = paging.request(endpoint.request, step := following.step)
 
     async def _thing(self, collection: str, pointer: str) -> Any:
         if (identity := _identity(collection, pointer)) not in self._things:
@@ -125,6 +133,12 @@ class Related:
             page = await self._client.ask(linked(self._request, url))
             self._things[identity] = None if page.status in _GONE else sound(page).json
         return self._things[identity]
+
+
+def _size_of(answer: Answer) -> int:
+    """How many records its list has. One that does not say, and goes on, is taken to have ten pages."""
+    total = replace(answer, total_at=answer.total_at or answer.find_total()).total
+    return total or len(answer.items) * (10 if answer.link or may_be_page_size(len(answer.items)) else 1)
 
 
 def _members(item: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.page import Page, join_url
 from olera_scrapy.site import same_site, site_of
+from olera_scrapy.sources.api.answer import data_of
 from olera_scrapy.sources.api.names import names, plain
 
 SURE, LIKELY, UNKNOWN, UNLIKELY = 3, 2, 1, 0
@@ -56,7 +57,8 @@ def offers(page: Page, domain: Domain) -> list[Offer]:
 
 def is_description(page: Page) -> bool:
     """Its schemas and examples would pass for records."""
-    return isinstance(page.json, dict) and bool(page.json.keys() & {"openapi", "swagger", "routes", "tables"})
+    data = data_of(page)
+    return isinstance(data, dict) and bool(data.keys() & {"openapi", "swagger", "routes", "tables"})
 
 
 def usual_roots(url: str, domain: Domain) -> list[str]:

@@ -84,6 +84,9 @@ class ListSource(ChainSource):
                 return Visit(page, more=False, holds=0)
             if (is_search and not step) or self._ends_the_query(page, is_first=not step):
                 raise Declined(page)
+        if isinstance(paging, ByOffset) and paging.size and step and not is_search and self._skips(page):
+            after = paging.past(step, self.total)
+            return Visit(page, bool(after), after, holds=0)
         answer = endpoint.answer(page)
         if last_page == _digest(answer):
             return Visit(page, more=False, holds=0)
@@ -103,6 +106,12 @@ class ListSource(ChainSource):
         page = await self._related.filled_in(answer)
         page.link = endpoint.page or ""
         return Visit(page, more, text, holds=len(answer.items), total=total)
+
+    def _skips(self, page: Reply) -> bool:
+        try:
+            return page.status < 400 and page.kind == self._endpoint.kind and not sound(page, page.kind)
+        except FetchError as error:
+            return self.skips(page.url, str(error))
 
     def _ends_the_query(self, page: Reply, *, is_first: bool) -> bool:
         """A page that the API itself has promised is a failed one."""
@@ -150,6 +159,7 @@ class ListSource(ChainSource):
     def seems_capped(self) -> bool:
         is_counted = isinstance(self._endpoint.paging, ByOffset)
         is_short = self.listed + self._unread < _NEARLY_ALL * (self.total or 0) and self._has_ended
+        is_short = is_short and not self.has_lost
         return self._was_declined or is_short or (is_counted and self._has_ended and may_be_cap(self.listed))
 
     @property
@@ -162,6 +172,8 @@ class ListSource(ChainSource):
             return "The list may be only a part of the catalogue"
         if self._may_lack_pages:
             return "No way to a further page of the list was found"
+        if self.has_lost:
+            return "A page could not be read"
         if len(self._totals) > 1:
             return "The list changed while it was read"
         if self._met_again and self._is_numbered:

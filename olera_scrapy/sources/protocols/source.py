@@ -12,9 +12,7 @@ from olera_scrapy.sources.api.paging import may_be_cap
 from olera_scrapy.sources.chain import ChainSource
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import sound
-from olera_scrapy.store.ledger import HOPELESS, Change, Entry, Result
-
-_LOST = "lost records"
+from olera_scrapy.store.ledger import Change, Entry, Result
 
 
 class Unusable(FetchError):
@@ -53,11 +51,6 @@ class ProtocolSource(ChainSource):
                 url, f"{url} has records that are not well-formed XML: {broken:,}. Tell the site's owner."
             )
         return page, broken
-
-    def lose(self, url: str, why: str) -> None:
-        """The page is closed, and the pass has a failure in its name."""
-        if self.context.ledger.lease(entry := Entry(_LOST, url=url)):
-            self.context.ledger.fail(entry, why, HOPELESS)
 
     def owns(self, entry: Entry) -> bool:
         """Also a list that another job or an earlier run has queued."""

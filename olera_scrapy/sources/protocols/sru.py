@@ -11,7 +11,6 @@ from olera_scrapy.sources.protocols.sru_pages import Answer, Search
 # The first position is out of range, or too many records were asked for: a result set ends here.
 _PAST_THE_END = (60, 61)
 _ABOUT_THE_QUERY = range(10, 51)
-_MOST_SKIPPED = 3
 
 
 class BadQuery(Refused):
@@ -22,8 +21,7 @@ class SruSource(ListingSource):
     def __init__(self, entrance: Entrance, search: Search, *, is_whole: bool) -> None:
         super().__init__(entrance, "sru", search.url(), is_whole=is_whole)
         self.search = search
-        self._broken: set[str] = set()
-        self._stride = self._skipped = 0
+        self._stride = 0
 
     async def page(self, url: str, following: str | None) -> Visit:
         start = int(following or 1)
@@ -31,18 +29,12 @@ class SruSource(ListingSource):
             visit = await self.page_of(self.search, start)
         except Broken as error:
             return self._skip(start, error)
-        self._skipped = 0
         self._stride = int(visit.following) - start if visit.following else self._stride
         return visit
 
     def _skip(self, start: int, error: Broken) -> Visit:
-        """A page that is broken twice does not keep those after it from being read."""
-        url = self.search.url(start)
-        if url not in self._broken or start == 1 or self._skipped == _MOST_SKIPPED:
-            self._broken.add(url)
+        if start == 1 or not self.skips(self.search.url(start), str(error)):
             raise error
-        self.lose(url, str(error))
-        self._skipped += 1
         after = start + (self._stride or self.search.size)
         return Visit(error.page, after <= (self.total or after), str(after), holds=0)
 

@@ -11,6 +11,7 @@ KINDS = {
     "search": "Search form",
     "browse": "Browsing",
     "json": "JSON API",
+    "xml": "XML",
     "opds": "OPDS",
     "sru": "SRU",
     "oai": "OAI-PMH",
