@@ -27,6 +27,9 @@ NO_ISBNS = "The site's search finds no book by its ISBN. Give the title and the 
 UNPROVEN = "No ISBN is known to be found on this site, so an empty answer proves nothing. Give the title."
 NO_TITLES = "The site's search finds no book by its title. Give the ISBN in the list."
 NO_BOOKS = "No search brought a book. Give words that do with --values."
+INSTEAD = (
+    "What cannot be asked for, a crawl without --only may find. `olera export --only` lists its offers too."
+)
 LAPSED = "The search stopped finding a book that the site has, so its answer proves nothing."
 
 
@@ -88,7 +91,8 @@ class Inquirer:
             yield from self._ask_each(titled, routes)
             left = [book for book in left if not self._title_of(book)]
         self.unasked = left
-        if not self._may_read:
+        if not self._may_read and not all(map(lookup.is_found, left)):
+            self._context.note(INSTEAD)
             lookup.fail((book for book in left if not self._title_of(book)), cause)
             cause = self._fault(by_isbn=False) or (NO_TITLES if self._witnesses else NO_BOOKS)
             lookup.fail((book for book in left if self._title_of(book)), cause)
@@ -240,7 +244,7 @@ class Inquirer:
             elif said.doubt:
                 lookup.fail([book], said.doubt)
             else:
-                lacking[book] = "" if next(iter(routes)).spelling else _remark(book, said)
+                lacking[book] = _remark(book, said, by_isbn=bool(next(iter(routes)).spelling))
             if lacking and len(self.questions.results) - asked >= EMPTY_IN_A_ROW - 2:
                 yield from self._confirm(lacking, routes)
         if lacking:
@@ -284,14 +288,14 @@ def _witness(listing: Listing | StoredListing, beside: frozenset[int] = frozense
     return Witness(book, spelling, beside, values)
 
 
-def _remark(book: Wanted, said: Said) -> str:
-    """A title is easily typed otherwise than the site has it."""
-    if not said.others:
-        return "Asked for by its title." if book.isbn else ""
+def _remark(book: Wanted, said: Said, *, by_isbn: bool) -> str:
+    """A title is easily typed otherwise than the site has it, and a record may have a second ISBN."""
+    if not said.others or (by_isbn and len({str(one.get("title")) for one in said.others}) > 1):
+        return "Asked for by its title." if book.isbn and not by_isbn else ""
     first = said.others[0]
     facts = [
         f"{str(first.get('title'))[:80]!r}",
         *as_list(first.get("author"))[:2],
         *as_list(first.get("isbn")),
     ]
-    return f"The first hit for its title is {', '.join(facts)}."
+    return f"The first hit for its {'ISBN' if by_isbn else 'title'} is {', '.join(facts)}."

@@ -11,6 +11,7 @@ from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.harvest.review import keep_written
 from olera_scrapy.harvest.rulebook import Rulebook, SiteRule, rule_for, stored_rule
 from olera_scrapy.site import site_of
+from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.web.studio.drafts import Draft
@@ -22,9 +23,11 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}(?<!\.repair)(?<!\.toml)", r
 
 
 def crawled_sites(workspace: Workspace) -> dict[str, str]:
-    """Each site's start URL."""
+    """Each site's start URL. That of its harvests prevails."""
     repository = workspace.repository()
-    return {each.site: each.start for each in site_reports(repository.database)} if repository else {}
+    reports = site_reports(repository.database) if repository else []
+    reports.sort(key=lambda each: not each.site.endswith(LOOK_UP))
+    return {each.site.removesuffix(LOOK_UP): each.start for each in reports}
 
 
 def _memory(workspace: Workspace, site: str) -> SiteMemory | None:
