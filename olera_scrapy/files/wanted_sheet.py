@@ -12,6 +12,7 @@ from olera_scrapy.integrate.wanted import FAILED, FOUND, NOT_STOCKED, Answer, Wa
 
 OUT_OF_STOCK, NOT_ASKED = "out of stock", "not asked"
 RESULTS = (FOUND, OUT_OF_STOCK, NOT_STOCKED, FAILED, NOT_ASKED)
+_ANY_EDITION = "This offer shows no ISBN, so it may be of another edition."
 _OFFER = ("price", "shipping", "total", "currency", "condition", "seller", "availability", "url")
 _COLUMNS = (
     *("row", "isbn", "title", "author", "result", "cheapest", "site", *_OFFER),
@@ -93,6 +94,7 @@ def _rows(
                 "total": None if cost is None else str(cost),
                 "url": values.get("url") or (offer.page if "://" in offer.page else None),
                 "seen_at": utc_time(offer.seen_at),
+                "note": " ".join([_ANY_EDITION] * bool(book.isbn and "isbn" not in values) + notes) or None,
             }
         )
     if not offers:

@@ -4,13 +4,16 @@ import csv
 import json
 
 import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
+from stdnum import ean
 
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.files.wanted import read_wanted
 from olera_scrapy.integrate.wanted import Wanted, WantedList
-from olera_scrapy.sources.lookup.wording import title_words
+from olera_scrapy.sources.lookup.wording import SPELLINGS, title_words
 from tests.support.processes import olera
 
 A, B, C = "9780306406157", "9780141439648", "9780804429573"
@@ -39,6 +42,17 @@ def read(tmp_path, text):
 )
 def test_lists_as_they_are_saved(tmp_path, text):
     assert read(tmp_path, text) == [A, B]
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.tuples(st.integers(10**7, 10**9 - 1), st.sampled_from([*SPELLINGS])), min_size=1, max_size=5)
+)
+def test_an_isbn_is_read_back_from_each_spelling(tmp_path, drawn):
+    isbns = [f"978{number:09}{ean.calc_check_digit(f'978{number:09}')}" for number, _ in drawn]
+    written = [SPELLINGS[spelling](isbn) for isbn, (_, spelling) in zip(isbns, drawn, strict=True)]
+    assume(all(len(set(text) - {"-"}) > 1 for text in written))
+    assert read(tmp_path, "\n".join(written)) == isbns
 
 
 def test_a_telephone_number_is_not_taken_for_an_isbn(tmp_path):

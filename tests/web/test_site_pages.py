@@ -42,6 +42,15 @@ def test_a_sites_page_tells_how_its_crawl_went(app):
     assert page.select("polyline")[0].get("points") == "0.0,100.0 25.0,75.0 50.0,0.0 75.0,0.0 100.0,0.0"
 
 
+def test_a_site_that_was_only_looked_up_shows_its_look_up(app):
+    app.store(SITE, {"title": "Dune"})
+    with Database.open(app.db) as database:
+        job = Job(database, SITE, f"http://{SITE}/", 600, look_up=True)
+        job.end({}, "answered", "Answered.", pass_finished=True)
+    [link] = app.get("/sites").select("tbody a")
+    assert app.get(link.get("href")).texts("#why")[0].startswith("Answered.")
+
+
 def test_an_imported_source_has_a_page_whatever_its_name(app):
     app.store("lists/2024 #1?", {"title": "Dune"})
     [link] = app.get("/sites").select("tbody a")

@@ -16,6 +16,8 @@ from olera_scrapy.sources.search.searcher import Searcher
 from olera_scrapy.sources.search.source import SearchSource
 
 ISBN, ANY, TITLE = "isbn", "any", "title"
+GUESS = "guess"
+"""A parameter that may not exist."""
 _SRU_ISBNS = ("bath.isbn", "dc.identifier")
 
 Send = Callable[[str, int, str | None, Count], Awaitable[Visit]]
@@ -37,7 +39,7 @@ async def boxes_of(approach: Approach, domain: Domain) -> list[Box]:
     if isinstance(source, SearchSource):
         return form_boxes(source, domain)
     if isinstance(source, SearchedSource):
-        places = {source.place_of("isbn"): ISBN}
+        places = {source.place_of("isbn"): GUESS}
         with suppress(FetchError):
             places[await source.search_place()] = ANY
         return [

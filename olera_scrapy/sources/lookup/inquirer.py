@@ -15,7 +15,7 @@ from olera_scrapy.harvest.lookup import Lookup, Question
 from olera_scrapy.harvest.sifting import FIRST_HITS
 from olera_scrapy.integrate.listings import Listing, StoredListing
 from olera_scrapy.integrate.wanted import Wanted
-from olera_scrapy.sources.lookup.boxes import ANY, ISBN, TITLE, Box
+from olera_scrapy.sources.lookup.boxes import ANY, GUESS, ISBN, TITLE, Box
 from olera_scrapy.sources.lookup.questions import Asking, Questions, Said
 from olera_scrapy.sources.lookup.wording import PLAIN, SPELLINGS, TEN, lesson_words, spelling_of, title_words
 from olera_scrapy.store.ledger import Entry
@@ -63,7 +63,7 @@ class Inquirer:
         self.questions = Questions(context, lookup)
         self._for_isbns, self._for_titles = (
             [box for takes in order for box in boxes if box.takes == takes][:MOST_BOXES]
-            for order in ((ISBN, ANY, TITLE), (TITLE, ANY))
+            for order in ((ISBN, ANY, GUESS, TITLE), (TITLE, ANY))
         )
         self._for_titles.sort(key=lambda box: box.takes != ANY and any(one.authors for one in lookup.in_turn))
         self._lessons: list[Entry] = []
