@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Protocol
 
 from olera_scrapy.domain import Record
@@ -74,6 +75,15 @@ class Delivery:
     unwanted: list[tuple[int, Record]] = field(default_factory=list)
     """Those of them that were dropped, as they are not on its list."""
     errors: list[str] = field(default_factory=list)
+
+    @property
+    def record_keys(self) -> list[int]:
+        """One for each record that the page shows. That is what a site counts, however many offers it has."""
+        if not self.extract or self.completes or len(set(self.keys)) == len(self.keys):
+            return self.keys
+        further = (at for at in range(1, len(self.keys)) if self.keys[at] == self.keys[at - 1])
+        dropped = set(islice(further, max(len(self.keys) - len(self.extract(self.page)), 0)))
+        return [key for at, key in enumerate(self.keys) if at not in dropped]
 
     @property
     def filtered(self) -> set[int]:

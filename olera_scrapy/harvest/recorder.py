@@ -51,7 +51,7 @@ class Recorder:
     def commit(self, deliveries: Sequence[Delivery], entry: Entry | None, result: Result) -> Result:
         """Returns `result` with the keys of the delivered listings added. Without `entry`, only stores."""
         context, stores = self._context, self._context.stores
-        keys = [*result.listings, *(key for delivery in deliveries for key in delivery.keys)]
+        keys = [*result.listings, *(key for delivery in deliveries for key in delivery.record_keys)]
         result = replace(result, listings=keys, outcome="results" if keys else result.outcome)
         if not keys and result.outcome == "results":
             result = replace(result, outcome="no-results")
