@@ -1,6 +1,7 @@
 """How many pages the query planner needs on simulated sites, and how well it knows its own coverage.
 
     python -m benchmarks.planning [CATALOGUE.csv] [--books N] [--site NAME]...
+    python -m benchmarks.planning [CATALOGUE.csv] --books 3000 --nights 10
     python -m benchmarks.planning --words 1000000
 
 Without a file the catalogue is made up. A file needs a title column; authors are joined by " & ".
@@ -13,6 +14,7 @@ import random
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -92,6 +94,22 @@ def measure(name: str, site: Site) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def nights(name: str, books: list[Book], count: int) -> Iterator[str]:
+    """The shop opens with two thirds of the books. Each night it sells 2% as many, and adds 3%."""
+    rng, size, known = random.Random(0), len(books) * 2 // 3, dict[int, Any]()
+    stock, fresh = books[:size], range(size)
+    for night in range(1, count + 1):
+        crawl = Crawl({name: Site(stock, **SITES[name])})
+        for key, record in known.items():
+            crawl.planner.know(key, record, earlier=True)
+        known, live = crawl.run().seen, [key for key, book in enumerate(stock) if book["title"]]
+        found, harvested = sum(key in known for key in fresh), sum(key in known for key in live) / len(live)
+        yield f"| {name} | {night} | {len(crawl.steps)} | {found} of {len(fresh)} | {harvested:.1%} |"
+        sold, fresh = set(rng.sample(live, size // 50)), range(len(books))[len(stock) :][: size * 3 // 100]
+        stock = [{"title": ""} if key in sold else book for key, book in enumerate(stock)]
+        stock += [books[key] for key in fresh]
+
+
 def step_cost(word_count: int, steps: int = 600) -> tuple[float, float]:
     """Seconds to index that many known words, and seconds a step from then on."""
     rng, planner = random.Random(0), Planner(load_domain(), patience=steps)
@@ -116,6 +134,7 @@ def main() -> None:
     parser.add_argument("catalogue", nargs="?", type=Path)
     parser.add_argument("--books", type=int, help="use the first N books, or make up N (default 3000)")
     parser.add_argument("--site", action="append", choices=SITES, help="default: all")
+    parser.add_argument("--nights", type=int, help="measure so many passes over a stock that changes")
     parser.add_argument("--words", type=int, help="time a step with this many known words, against 50,000")
     args = parser.parse_args()
     if args.words:
@@ -127,6 +146,11 @@ def main() -> None:
         read_catalogue(args.catalogue)[: args.books] if args.catalogue else made_up_books(args.books or 3000)
     )
     print(f"{len(books):,} books\n")
+    if args.nights:
+        print("| Site | Night | Pages | New books found | Harvested |\n" + "|---" * 5 + "|")
+        for name in args.site or ["capped"]:
+            print(*nights(name, books, args.nights), sep="\n", flush=True)
+        return
     print("| Site | Pages to 95% | Baseline | Pages in all | Harvested | Valid pages ", end="")
     print("| Estimate at 50% / 80% / 95% / end | Stop |\n" + "|---" * 8 + "|")
     for name in args.site or SITES:

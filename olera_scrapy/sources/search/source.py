@@ -324,6 +324,8 @@ class SearchSource:
         return True
 
     def coverage(self) -> float | None:
+        # To estimate it, the planner studies its pages, for which it must know what earlier passes found.
+        self._informant.begin()
         return self._planner.coverage()
 
     def proof(self) -> Proof:
