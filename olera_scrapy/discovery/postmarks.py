@@ -22,6 +22,7 @@ _POSTED = re.compile(
 )
 _LONGEST_MARK = 200
 _SAMPLE = 8
+_CREDITS = frozenset({"label", "preposition"})
 
 Rival = tuple[CellColumn, Features]
 
@@ -32,12 +33,17 @@ def without_postmarks(field: Field, rivals: list[Rival], regions: Sequence[Regio
         return _own_dates(rivals, regions)
     if field.role != "creator":
         return rivals
-    marked = [_is_postmark(column, regions) for column, _ in rivals]
+    # The page of one book may well have its author's copyright notice.
+    marked = [
+        _is_postmark(column, regions)
+        or (len(column.rows) > 2 and _CREDITS.isdisjoint(own) and _is_owner(column, regions))
+        for column, own in rivals
+    ]
     posters = [column for (column, _), is_marked in zip(rivals, marked, strict=True) if is_marked]
     others = [it for it, is_marked in zip(rivals, marked, strict=True) if not is_marked]
     # A catalogue that is kept as a blog may give a record's creators as those of the entry.
     names = {cell.value for column in posters for cell in column.firsts}
-    clues = {"label", "preposition"} if any(map(_is_constant, posters)) else {"label"}
+    clues = _CREDITS if any(map(_is_constant, posters)) else {"label"}
     is_credited = any(
         not clues.isdisjoint(own) and column.firsts[0].value not in names for column, own in others
     )

@@ -5,7 +5,10 @@ import unicodedata
 
 _DASHES = re.compile("[\u2010-\u2015\u2212\u00ad]")
 _THIRTEEN = re.compile(r"(?<![0-9])97[- .]?[89](?:[- .]?[0-9]){10}(?![0-9])")
-_TEN = re.compile(r"(?<![0-9])(?<![0-9]-)[0-9](?:[- .]?[0-9]){8}[- .]?[0-9Xx](?!-?[0-9])")
+# A day and its hour have ten digits too: 2024-02-22 00:00.
+_TEN = re.compile(
+    r"(?<![0-9])(?<![0-9]-)[0-9](?:[- .]?[0-9]){8}[- .]?[0-9Xx](?!-?[0-9]|(?<= [0-9]{2}):[0-9])"
+)
 _LABEL = re.compile(r"(?i)(?:isbn|ean)[- ]?1[03](?![0-9])(?!-[0-9])")
 _NOT_DIGIT = re.compile("[^0-9Xx]")
 

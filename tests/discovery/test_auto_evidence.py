@@ -453,6 +453,17 @@ def test_a_review_gives_its_books_labelled_facts_and_not_its_own_heading_or_year
     ]
 
 
+@pytest.mark.parametrize(("credit", "is_author"), [("", False), ("by ", True)])
+def test_the_owner_of_a_site_wrote_its_books_only_if_they_say_so(credit, is_author):
+    posts = "".join(
+        f"<article><h2><a href='/{b.number}'>{b.title}</a></h2><p>ISBN: {b.isbn}</p>"
+        f"<p class=author>{credit}Jane Marsh</p></article>"
+        for b in BOOKS[:8]
+    )
+    page = page_of(f"{posts}<footer>© 2024 Jane Marsh</footer>")
+    assert ("author" in discover([page], DOMAIN).fields) == is_author
+
+
 def test_a_scripts_sale_price_falls_back_on_its_plain_price():
     hits = [
         {

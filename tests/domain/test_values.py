@@ -179,3 +179,8 @@ TEXTS = st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=10).ma
 def test_normalising_twice_changes_nothing(record):
     once = normalise(record, BOOKS, "http://shop.test/")
     assert normalise(once, BOOKS, "http://shop.test/") == once
+
+
+def test_a_day_with_its_hour_is_no_isbn():
+    assert normalise({"isbn": "2024-02-22 00:00"}, BOOKS) == {}
+    assert normalise({"isbn": "2024022200:12.99"}, BOOKS) == {"isbn": "9782024022206"}
