@@ -164,6 +164,34 @@ class ShellShop(JsonShop):
         return Answer(self.frame(drawn('<div id="out"></div>', CARD + ASK + DRAW + start)))
 
 
+class IndexShop(JsonShop):
+    """It fetches its index on the first key. Only that has the ISBN, inside a hit, and the day of the post."""
+
+    def form(self, call):
+        script = """let all; box.oninput = async () => {all = all || await (await fetch("/api")).json();
+          const found = all.map(hit => hit.doc).filter(b => box.value && b.title.toLowerCase().includes(box.value));
+          out.innerHTML = found.slice(0, 8).map(b => `<div class=book><h3>${b.title}</h3>
+            <span class=author>by ${b.authors.join(", ")}</span></div>`).join("")}"""
+        return drawn('<input id="box" type="search" placeholder="Search"><div id="out"></div>', script)
+
+    def api(self, call):
+        rows = (
+            {
+                "title": one["title"],
+                "authors": one["author"],
+                "ean": one["isbn"],
+                "date": f"2024-03-{n % 9 + 10}",
+            }
+            for n, one in enumerate(self.books)
+        )
+        return as_json([{"doc": row, "score": 1} for row in rows])
+
+
+def test_an_index_that_is_fetched_late_adds_the_isbn_and_not_the_day_of_the_post(work, serve, chromium):
+    harvested(work, serve(IndexShop()))
+    assert not any("published" in listing.values for listing in work.listings())
+
+
 @pytest.mark.parametrize("kind", [MoreShop, ScrollShop, LocalShop, ShellShop])
 def test_other_ways_to_draw_a_list(work, serve, chromium, kind):
     harvested(work, serve(kind()))

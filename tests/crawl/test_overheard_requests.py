@@ -49,6 +49,7 @@ def test_only_what_asks_is_sent_again(method, path, body, asks):
         ("/list", "/list?b=2", ByPage("/query/b", 1, 3)),
         ("/list/1", "/list/2", ByPage("/path/2", 1, 3)),
         ("/list?b=1", "/list?b=4", ByOffset("/query/b", 1, 3)),
+        ("/list?draw=1&b=0", "/list?draw=2&b=3", ByOffset("/query/b", 0, 3)),
         ("/list", "/list?b=m7", ByCursor("/query/b", "/body/mark")),
         ("/list", "/list?b=c", ByLastItem("/query/b", "id")),
         ("/list", "/list?at=z", ByLink()),

@@ -70,6 +70,8 @@ class Listener:
         self._known = [reader] if reader else []
         """What reads the JSON, then what reads the page. One list is too little to learn the page's highlights."""
         self._showings: list[Showing] = []
+        self._fetched: tuple[Exchange, ...] = ()
+        """What the page asked when it was first worked."""
 
     async def listen(self) -> list[Showing]:
         """The blank query or the page as it loads, then words; and further pages of the first that has any."""
@@ -110,6 +112,7 @@ class Listener:
 
     async def _show(self, typed: str, number: int) -> Showing | None:
         turn = await self._stage.turn(typed, number)
+        self._fetched = self._fetched or turn.heard
         if turn.page.status >= 400 or page_outcome(turn.page, self._domain) != "results":
             return None
         if showing := await in_background(partial(self._read, typed, number, turn)):
@@ -117,7 +120,11 @@ class Listener:
         return showing
 
     def _read(self, typed: str, number: int, turn: Turn) -> Showing | None:
-        heard = [one for one in (*turn.loaded, *turn.heard) if only_asks(one) and is_json(one.answer)]
+        # A page that searches an index of its own may fetch that on the first key.
+        earlier = () if turn.heard else self._fetched
+        heard = [
+            one for one in (*turn.loaded, *earlier, *turn.heard) if only_asks(one) and is_json(one.answer)
+        ]
         for reader in self._known or self._readers(turn, heard, typed):
             showing = self._showing(Showing(typed, number, turn, []), reader, heard)
             if len(showing.records) >= (1 if self._known else _FEWEST_RECORDS):

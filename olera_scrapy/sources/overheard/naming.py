@@ -1,5 +1,6 @@
 """A rule for a page's JSON, whose fields are named by what the page showed of the same records."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,8 @@ from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
 _PAGES = 3
 _MOST = 0.8
 _SURE = 0.8
+_DAY = re.compile(r"\d{4}-\d\d-\d\d(?P<hour>[ T](?!00:00)\d\d:\d\d)?")
+_BARE_DATE = re.compile(r"(?i)^(?:post_?)?date$")
 
 
 class _Twin(NamedTuple):
@@ -60,7 +63,11 @@ def learn_reader(showings: Sequence[Showing], domain: Domain) -> PathExtractor:
     taken = {way.paths for way in fields.values() if not way.template}
     # A link that the page does not offer may be the API's own, or not lead anywhere.
     named.pop(field_of_kind(domain, "url"), None)
-    fields |= {name: way for name, way in named.items() if name not in fields and way.paths not in taken}
+    fields |= {
+        name: way
+        for name, way in named.items()
+        if name not in fields and way.paths not in taken and not _is_timestamp(way, twins)
+    }
     price, currency = (field_of_kind(domain, kind) for kind in ("price", "currency"))
     codes = {str(twin.shown[currency]) for twin in twins if currency in twin.shown}
     if price in fields and currency not in fields and len(codes) == 1:
@@ -87,10 +94,26 @@ def _named_by_json(
     """The fields that its keys and values leave no doubt about."""
     with suppress(LearnError):
         found = discover(pages, domain, known=[twin.shown for twin in twins], single=False)
-        if isinstance(found, PathExtractor) and (own := found.paths[0]).records == group.records:
+        if isinstance(found, PathExtractor):
             sure = {name for name, one in found.profiles.items() if (one.confidence or 1) >= _SURE}
-            return {name: way for name, way in own.fields.items() if name in sure}
+            return {name: way for name, way in _fields_from(group, found.paths[0]).items() if name in sure}
     return {}
+
+
+def _fields_from(group: PathGroup, other: PathGroup) -> dict[str, FieldPath]:
+    """The other's fields that can be reached from the group's records: a hit and its document are one record."""
+    start, found = len(group.records), {}
+    for name, way in other.fields.items():
+        whole = [(*other.records, *path) for path in way.paths]
+        if all(path[:start] == group.records for path in whole):
+            found[name] = replace(way, paths=tuple(path[start:] for path in whole))
+    return found
+
+
+def _is_timestamp(way: FieldPath, twins: Sequence[_Twin]) -> bool:
+    """When the entry was made: it has an hour, or is a day that is called no more than "date"."""
+    days = [found for twin in twins for value in way.values(twin.thing) if (found := _DAY.match(value))]
+    return any(day["hour"] for day in days) or bool(days and _BARE_DATE.search(str(way)))
 
 
 def _ways(
@@ -112,8 +135,8 @@ def _ways(
     for some in (examples, *([one] for one in examples)) if examples else ():
         with suppress(LearnError):
             taught = learn_data([twins[0].page], some, domain, single=False).paths[0]
-            if taught.records == group.records:
-                yield taught.fields[name]
+            if way := _fields_from(group, taught).get(name):
+                yield way
 
 
 def _link_ways(link: str, thing: Any, domain: Domain) -> Iterator[FieldPath]:

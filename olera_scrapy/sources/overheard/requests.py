@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from olera_scrapy.forms import is_harmful_link
-from olera_scrapy.forms.words import mentions
+from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.hosts import is_tracker
 from olera_scrapy.page import join_url
 from olera_scrapy.site import origin_of
@@ -107,7 +107,12 @@ def paging_between(earlier: ApiRequest, answer: Answer, later: ApiRequest) -> Pa
     before, after = earlier.parameters(), later.parameters()
     changed = [place for place in differences(earlier, later) if after.get(place) is not None]
     found = (paging for place in changed for paging in _pagings(place, before, after[place], answer))
-    return next(found, None)
+    # What goes up by one may only count the requests.
+    return min(found, key=lambda paging: isinstance(paging, ByPage) and not _is_named(paging), default=None)
+
+
+def _is_named(paging: ByPage) -> bool:
+    return says("page_number", steps_of(paging.parameter)[-1])
 
 
 def _pagings(place: str, before: Mapping[str, Any], value: Any, answer: Answer) -> Iterator[Paging]:
