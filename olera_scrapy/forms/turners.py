@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from urllib.parse import parse_qsl
 
 from lxml.html import HtmlElement
 
@@ -50,8 +51,9 @@ def turners(stepper: Stepper) -> Iterator[Turner]:
 
 def _candidates(stepper: Stepper) -> dict[HtmlElement, set[str]]:
     """What says "next" in some way, leads one page on, or shows the number after the current one."""
-    path, parameters = stepper.here
-    asked = any(not says("position", name) for name, _ in parameters) or mentions("search", path)
+    # A blank query is one too, and the place leaves it out.
+    parameters = parse_qsl(stepper.page.url.partition("?")[2], keep_blank_values=True)
+    asked = any(not says("position", name) for name, _ in parameters) or mentions("search", stepper.here[0])
     # Plug-ins put <link rel="next"> on a home page whether it lists anything or not.
     is_home = stepper.here == ("", ()) and bool(stepper.page.url)
     named: dict[HtmlElement, set[str]] = {}

@@ -15,7 +15,14 @@ from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.live_rule import LiveRule
-from olera_scrapy.harvest.look_ahead import learn_from_hits, link_of, linked_records, open_some, says_more
+from olera_scrapy.harvest.look_ahead import (
+    is_bare,
+    learn_from_hits,
+    link_of,
+    linked_records,
+    open_some,
+    says_more,
+)
 from olera_scrapy.harvest.outcome import Reason, Stop, printable
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.source import Source
@@ -43,6 +50,7 @@ class Details:
         }
         self.probed = False
         """Whether detail pages have been opened to learn from."""
+        self._has_met_bare = False
         self._faults: dict[str, str] = {}
         self._endings = Endings(source.other_pages)
         self._at_hand: dict[str, Reply] = {}
@@ -119,12 +127,19 @@ class Details:
         self._at_hand.pop(url, None)
 
     async def learn(self, results: Reply) -> None:
-        """Once a run, for a learned rule that has no detail rule: see whether the detail pages say more."""
+        """For a learned rule that has no detail rule: see whether the detail pages say more.
+
+        Once a run, and again for the first hit that only its own page can prove.
+        """
         rule, context = self._rule.current, self._context
-        if self.probed or not context.options.details or not rule or rule.detail or rule.origin != "learned":
+        if not context.options.details or not rule or rule.detail or rule.origin != "learned":
             return
-        self.probed = True
+        has_bare = any(is_bare(one, rule.results, context.domain) for one in self._rule.extract(results))
+        if self.probed and (self._has_met_bare or not has_bare):
+            return
+        self.probed, self._has_met_bare = True, has_bare
         linked = linked_records(context, [results], self._rule.extract)
+        linked = {url: one for url, one in linked.items() if not is_bare(one, rule.results, context.domain)}
         try:
             opened, proven = await open_some(context, linked, self.fetch_early)
         except Stop as stop:
@@ -261,15 +276,18 @@ class Details:
         return rule.origin == "learned" and not listing.has_detail and can_tell == [False, True]
 
     async def _is_no_record(self, listing: StoredListing, page: Reply) -> bool:
-        assert self.detail
+        assert self._rule.current and self.detail
         if not self._needs_proof(listing):
             return False
         domain, hit = self._context.domain, Hit(listing.values, page)
         read = (name for record in self.detail.extract(page) for name in normalise(record, domain))
         if any(is_telling(domain.fields[name]) for name in read if name in domain.fields):
             return False
-        # A fresh look tells a record in a new layout from none.
-        return is_headed_so(hit, domain) and not await in_background(lambda: show_records([hit], domain))
+        # A fresh look tells a record in a new layout from none, unless the list has told them apart.
+        return is_headed_so(hit, domain) and (
+            is_bare(listing.values, self._rule.current.results, domain)
+            or not await in_background(lambda: show_records([hit], domain))
+        )
 
     def _set_aside(self, keys: list[int]) -> None:
         context, counts = self._context, self._context.outcome.counts

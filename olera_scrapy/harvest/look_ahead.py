@@ -147,4 +147,13 @@ def says_more(
     if set(detail.fields) - set(results.fields):
         return True
     whole = {domain.name_field, domain.field_for("creator") or ""}.intersection(detail.fields)
-    return any(is_cut(record.get(name)) for record in records for name in whole)
+    return any(
+        is_bare(record, results, domain) or any(is_cut(record.get(name)) for name in whole)
+        for record in records
+    )
+
+
+def is_bare(record: Record, results: RecordExtractor, domain: Domain) -> bool:
+    """Whether it lacks all of several things that tell the list's records from a blog's other posts."""
+    telling = {name for name in results.fields if name in domain.fields and is_telling(domain.fields[name])}
+    return len(telling) > 1 and telling.isdisjoint(record)

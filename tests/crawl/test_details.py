@@ -149,3 +149,45 @@ def test_lists_that_fail_do_not_keep_records_from_their_detail_pages(work, serve
     shop = serve(Failing(40, layout=links))
     work.crawl(shop.url, status=1, RETRY_TIMES=0)
     assert records(work.books()) == records(shop.books[:20])
+
+
+def post(url, title, text):
+    return (
+        f'<article><h2><a href="{url}">{escape(title)}</a></h2><p>{text}</p><a href="/">Comment</a></article>'
+    )
+
+
+def posts(books):
+    facts = "Author: {0} Publisher: {publisher} ISBN: {isbn}"
+    each = (
+        post(f"/book/{one['id']}", one["title"], facts.format(", ".join(one["author"]), **one))
+        for one in books
+    )
+    return f"<div>{''.join(each)}</div>"
+
+
+class Blog(Shop):
+    """Its theme requires the box, pages by "Older posts", and lists a post that is no book on the second page."""
+
+    def form(self, call):
+        return '<form action="/search"><input type="search" name="q" required><button>Search</button></form>'
+
+    def results(self, fields):
+        page = super().results(fields).replace(' rel="next"', "").replace(">Next<", ">Older posts<")
+        return page.replace(
+            "</div>", f"{post('/hello', 'Hello world!', 'Welcome.')}</div>", fields.get("page") == "2"
+        )
+
+    def answer(self, call):
+        if call.path == "/hello":
+            return Answer(
+                self.frame('<h1>Hello world!</h1><p class="author">By Jane Owner</p><p>Welcome.</p>')
+            )
+        return super().answer(call)
+
+
+def test_a_blog_is_listed_by_its_required_box_and_its_other_posts_are_left_out(work, serve):
+    shop = serve(Blog(25, layout=posts))
+    summary = work.crawl(shop.url, "--strict")
+    assert records(work.books()) == records(shop.books)
+    assert figure(summary, "No books") == 1 and "Complete" in summary

@@ -165,7 +165,10 @@ class SearchSource:
         form = found.form
         if form.key not in self._searchers:
             self._searchers[form.key] = searcher = ScriptSearcher(self._session, found, self._planner)
-            self._planner.add_form(form.key, form.dimensions)
+            # A theme may require its one box where the server lists everything for a blank.
+            is_lone = len(form.dimensions) == 1 and not (found.live or form.dimensions[0].choices)
+            asked = [replace(form.dimensions[0], required=False)] if is_lone else form.dimensions
+            self._planner.add_form(form.key, asked)
             searcher.tell_choices(form)
             self._context.count("forms/found")
 
