@@ -12,7 +12,7 @@ from olera_scrapy.html.text import short_text
 from olera_scrapy.page import Page, join_url
 
 _NO_PAGE = re.compile(
-    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|json|xml|rss|csv|pdf|epub|mobi|zip|gz|docx?|xlsx?|mp[34]|exe|db)$"
+    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|json|xml|rss|csv|pdf|epub|mobi|zip|gz|docx?|xlsx?|mp[34]|exe|db|md|rst)$"
     r"|/(?:csv|json|xml|rss|xlsx?)/?$",
     re.IGNORECASE,
 )

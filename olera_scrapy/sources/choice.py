@@ -11,7 +11,7 @@ from olera_scrapy.errors import LimitError
 from olera_scrapy.forms import page_outcome, shown_total
 from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
-from olera_scrapy.sources.browse.addresses import Patterns, address, is_trap, shape
+from olera_scrapy.sources.browse.addresses import Patterns, address, is_trap, shape, skeleton
 from olera_scrapy.sources.browse.links import next_page, page_links, record_links
 from olera_scrapy.sources.browse.reading import sight_of
 from olera_scrapy.sources.browse.scout import Hub, Scout
@@ -69,6 +69,14 @@ async def _look_for_forms_again(scout: Scout, search: SearchSource) -> None:
     """On the pages that are at hand and, unless an index has all, on one page of each other kind."""
     at_hand = {*scout.own_pages, *(hub.lead.url for hub in scout.hubs)}
     records, shapes, is_whole = Patterns(scout.patterns), set(map(shape, at_hand)), _has_whole_index(scout)
+
+    # At the top of a site, any page has an address like a record's.
+    deep = {
+        skeleton(pattern.replace("#", "1"))
+        for pattern in scout.patterns
+        if pattern.rstrip("/").count("/") > 1
+    }
+    search.finder.is_record = lambda url: skeleton(url) in deep
 
     def is_wanted(link: str, promise: float) -> bool:
         if (url := address(link)) is None or url in at_hand or promise >= PROMISING:

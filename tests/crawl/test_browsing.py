@@ -324,3 +324,32 @@ def test_records_that_each_have_a_folder_are_found_without_reading_the_sitemap_f
     site = serve(Foldered(40, lambda site: {"/sitemap.xml": Answer(urlset(site.urls()))}))
     assert COMPLETE in work.crawl(site.url)
     assert work.isbns() == site.isbns and len(site.calls) <= 46, site.paths
+
+
+def test_tags_in_the_markup_of_records_are_no_records_and_no_redesign(work, serve):
+    def pages(site):
+        tags = (f'<li class="hit"><h2><a href="/tags/t{n}/">Shelf {n} Left</a></h2></li>' for n in range(8))
+        listed = site.paged("/", site.books, site.cards, '<a href="/categories/">Categories</a>')
+        return {**listed, "/categories/": f"<ul>{''.join(tags)}</ul>"}
+
+    site = serve(Site(pages=pages))
+    work.crawl(site.url, "--strict")
+    assert "/categories/" in site.paths
+    assert work.isbns() == site.isbns and len(work.listings()) == 24
+
+
+def test_records_with_an_address_in_each_category_are_read_once_at_their_canonical_one(work, serve):
+    def pages(site):
+        found = {"/sitemap.xml": Answer(urlset(site.urls()), headers={"Content-Type": "text/xml"})}
+        for at, name in enumerate(("red", "green", "blue")):
+            books, path = site.books[6 * at :][:10], f"/category/{name}"
+            found[path] = site.cards(books).replace('"/book/', f'"{path}/book/')
+            for book in books:
+                own = site.path_of(book)
+                found[path + own] = f'<link rel="canonical" href="{own}">{site.detail(book)}'
+        return {**found, "/": anchors((f"/category/{name}", name) for name in ("red", "green", "blue"))}
+
+    site = serve(Site(pages=pages))
+    assert COMPLETE in work.crawl(site.url)
+    assert work.isbns() == site.isbns and len(work.listings()) == 24
+    assert sum("/book/" in path for path in site.paths) <= 24 + 12

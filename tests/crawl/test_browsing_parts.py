@@ -123,6 +123,9 @@ def test_patterns(paths, pattern, other):
         ("/blog/page2/", "Older", "/blog/page3/", True),
         ("/?cat=3", "« Older Entries", "/?cat=3&paged=2", True),
         ("/page/3/", "Newer posts", "/page/2/", False),
+        ("/", "Older posts", "/index-11.html", True),
+        ("/page/11/", "Older posts", "/page/10/", True),
+        ("/index-1.html", "Newer posts", "/index-2.html", False),
         ("/books/", "Next", "/books/emma/", False),
     ],
 )

@@ -145,7 +145,7 @@ async def _from_lists(entrance: Entrance, scout: Scout) -> _Reading | None:
         learned = await learn_with_own_pages(context, pages, fetch)
     except (LearnError, LimitError):
         return None
-    if (
+    if scout.prefer_canonical(opened.values()) or (
         scout.patterns
         and not await _suffices(entrance, scout, learned, hub)
         and await _own_pages(entrance, scout, 1)

@@ -23,6 +23,7 @@ from olera_scrapy.sources.browse.addresses import Patterns, address, is_trap, sh
 SMALLEST_GROUP = 3
 ALPHABET = 10
 _MOSTLY = 0.9
+_TURNS = ("next", "older", "newer", "load_more", "not_next")
 _COUNTER = re.compile(r"(?i)(?:[/?&_-]?(?:paged?|pg|p|seite|pagina)[/=_-]?|[/_-]?)(\d{1,6})(?!\d)")
 _BARE = re.compile(r"(?i)(?:/?index)?(?:\.(?:s?html?|php|aspx?))?/?(?=\?|$)")
 
@@ -171,7 +172,11 @@ def alphabet(links: Iterable[Link]) -> list[Link]:
 
 def next_page(page: Page, links: Sequence[Link], patterns: Patterns) -> Submission | None:
     """As for search results, but a blog's "Older posts" pages too, and a manual's "Next" leads to a record."""
-    counted = next((link for link in links if _step(link, page.url) == 1 and not _says_back(link)), None)
+    steps = [(link, step) for link in links if (step := _step(link, page.url))]
+    # Some blogs number their pages from the oldest, so that each keeps its address.
+    if older := next((link for link, step in steps if step != 1 and says("older", link.text)), None):
+        return Submission("GET", older.url)
+    counted = next((link for link, step in steps if step == 1 and not _says_back(link)), None)
     found = find_next_page(page)
     if found and found.method == "GET":
         url = address(found.url) or ""
@@ -186,11 +191,13 @@ def next_page(page: Page, links: Sequence[Link], patterns: Patterns) -> Submissi
 
 def is_pager_text(text: str) -> bool:
     words = " ".join(word for word in label_words(text) if not says("page_word", word))
-    return any(says(name, words) for name in ("next", "older", "load_more", "not_next"))
+    return any(says(name, words) for name in _TURNS)
 
 
 def _says_back(link: Link) -> bool:
-    return mentions("not_next", link.text) and not says("older", link.text) and "2" not in link.url[-12:]
+    """On a blog's first page, "Previous" leads to the second."""
+    is_back = mentions("not_next", link.text) and not says("older", link.text) and "2" not in link.url[-12:]
+    return is_back or says("newer", link.text)
 
 
 def is_page_of(link: Link, url: str) -> bool:
@@ -200,7 +207,7 @@ def is_page_of(link: Link, url: str) -> bool:
 def _step(link: Link, url: str) -> int | None:
     """How many pages on a pager's link leads."""
     words = " ".join(label_words(link.text))
-    turns = not words or any(says(name, words) for name in ("next", "older", "more", "load_more", "not_next"))
+    turns = not words or any(says(name, words) for name in (*_TURNS, "more"))
     return _turn(url, link.url) if (turns or says("page_word", words)) and not link.is_harmful else None
 
 
@@ -217,6 +224,11 @@ def _numbered(url: str) -> dict[str, int]:
     text = f"{parts.path}?{parts.query}" if parts.query else parts.path
     cuts = {text[: found.start()] + text[found.end() :]: int(found[1]) for found in _COUNTER.finditer(text)}
     return {_BARE.sub("", rest).replace("&", "?"): number for rest, number in {text: 1, **cuts}.items()}
+
+
+def canonical(page: Page) -> str | None:
+    """The address by which the site itself knows the page, if that is another."""
+    return next((url for url in announced(page, "canonical") if url != address(page.url)), None)
 
 
 def announced(page: Page, *kinds: str) -> list[str]:

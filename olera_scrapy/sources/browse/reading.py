@@ -66,6 +66,12 @@ def reads_well(extractor: RecordExtractor, page: Page, domain: Domain) -> bool:
     return 4 * sum(name in records[0] for name in usual) >= 3 * len(usual)
 
 
+def lists_names_only(extractor: RecordExtractor, page: Page, domain: Domain) -> bool:
+    """A theme may list its tags or archives in the markup of its records."""
+    usual = facts(domain).intersection(extractor.fields)
+    return bool(usual) and all(map(usual.isdisjoint, extractor.extract(page)))
+
+
 def shows_like_record(extractor: RecordExtractor, page: Page, domain: Domain) -> bool:
     """Whether the page is a record's, whatever the rule makes of it. A post with a date and an author is not."""
     sight, watched = sight_of(page, domain), watched_fields(extractor, domain)

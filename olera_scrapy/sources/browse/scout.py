@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
@@ -22,6 +22,7 @@ from olera_scrapy.sources.browse.links import (
     Promise,
     alphabet,
     announced,
+    canonical,
     groups,
     is_page_of,
     next_page,
@@ -309,6 +310,19 @@ class Scout:
             if not (lead := next((it for it in leads if it.url not in self._taken), None)):
                 return
             await self._follow(lead)
+
+    def prefer_canonical(self, own_pages: Iterable[Reply]) -> bool:
+        """Whether lists give a record an address under each category, while a sitemap names it once.
+
+        From then on, only the sitemap's addresses are those of records.
+        """
+        proper = [url for page in own_pages if (url := canonical(page)) and shape(url) != shape(page.url)]
+        mapped = {link.url for hub in self.hubs if hub.kind == "sitemap" for link in hub.links}
+        patterns = patterns_of(proper)
+        if len(set(proper)) < 2 or not any(map(Patterns(patterns).__contains__, mapped)):
+            return False
+        self.patterns = patterns
+        return True
 
     def sitemaps(self, kind: str) -> list[str]:
         """Where those begin that name records."""

@@ -25,13 +25,14 @@ class Tally:
         self._chains: dict[str, _Chain] = defaultdict(_Chain)
         self._mapped: dict[str, int] = {}
         """How many records each sitemap names."""
-        self._linked = self._read = 0
+        self._linked = self._read = self._blank = 0
         self._is_beyond_lists = False
         """A record was found that the plan's lists do not have."""
         self._has_gap = self._has_map_gap = self._has_unlinked = False
 
     def saw_record(self, entry: Entry, result: Result) -> None:
         self._read += len(result.listings)
+        self._blank += entry.form != RECHECK and result.outcome == "no-results"
         self._has_gap |= result.outcome == "error"
         self._has_gap |= entry.form == RECHECK and bool(result.listings)
 
@@ -67,8 +68,8 @@ class Tally:
         return self._chains[lists[0]].total if self._plan.whole and len(lists) == 1 else None
 
     def coverage(self) -> float | None:
-        total = self._total or sum(self._mapped.values())
-        return min(1.0, self._read / total) if total and self._context.job.pass_number == 1 else None
+        total = self._total or sum(self._mapped.values()) - self._blank
+        return min(1.0, self._read / total) if total > 0 and self._context.job.pass_number == 1 else None
 
     def is_whole(self, met: int, *, untried: bool) -> bool:
         """`met` listings were seen, or known to be unchanged. `untried` patterns of a sitemap may hold more."""

@@ -25,6 +25,7 @@ from olera_scrapy.sources.browse.links import (
     SMALLEST_GROUP,
     Link,
     Promise,
+    canonical,
     is_page_of,
     is_pager_text,
     next_page,
@@ -32,7 +33,7 @@ from olera_scrapy.sources.browse.links import (
     promise,
     record_links,
 )
-from olera_scrapy.sources.browse.reading import reads_well, shows_like_record
+from olera_scrapy.sources.browse.reading import lists_names_only, reads_well, shows_like_record
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.standards.sitemaps import Mention, kind_of, mentions_in
 from olera_scrapy.store.ledger import Entry
@@ -187,10 +188,15 @@ class Visitor:
         if page.kind != "html":
             return Visit(page, False, note.dump(), holds=0)
         if await self._is_record_after_all(entry, page):
+            if (own := canonical(page)) and own in self._patterns and page.url not in self._patterns:
+                fresh = context.ledger.queue_from(entry, self._record_entries({own: None}))
+                return Visit(page, False, replace(note, links=1, fresh=fresh).dump(), holds=0)
             return self._own_page(entry, page, replace(note, kind="record", links=1, fresh=1))
         links = page_links(page)
         records = record_links(page, links, self._patterns)
         listed = 0 if self._results.single else count(page) or 0
+        if listed and self._is_trial(entry) and lists_names_only(self._results, page, context.domain):
+            listed = 0
         wanted = dict.fromkeys(self._followed(records))
         fresh = context.ledger.queue_from(entry, self._record_entries(wanted))
         after = next_page(page, links, self._patterns) if records or listed else None

@@ -34,6 +34,7 @@ FURTHER_PAGES = 3
 VARIANTS_OF_A_PATH = 4
 CERTAIN = 100.0
 PAGES_RUN = 8
+RECORDS_READ = 2
 # What redirects and the look for other ways in may add to OLERA_FORM_PAGES.
 OTHER_REQUESTS = 16
 
@@ -51,6 +52,9 @@ class Finder:
         self._no_browser = ""
         self._entrance: Entrance | None = None
         self._pages_left, self._further = self._context.options.form_pages - 1, 0
+        self._records_read = 0
+        self.is_record: Callable[[str], bool] = lambda _: False
+        """Whether an address is known to be a record's. What one such page has of forms, all have."""
         self.pages: dict[Page, int] = {}
         """The pages that were read, each with its depth."""
         self.found: dict[str, FoundForm] = {}
@@ -76,9 +80,11 @@ class Finder:
             if is_free and (left <= 0 or (self.found and (-score < PROMISING or not self._further))):
                 break
             link = heapq.heappop(self._queue)
-            if is_free and is_wanted and not is_wanted(url, -score):
+            is_one_more = self._records_read >= RECORDS_READ and -score < PROMISING and self.is_record(url)
+            if is_free and (is_one_more or (is_wanted and not is_wanted(url, -score))):
                 put_off.append(link)
                 continue
+            self._records_read += self.is_record(url)
             self._further -= bool(is_free and self.found)
             self._pages_left, left = self._pages_left - 1, left - 1
             await self._visit(url, depth)
