@@ -91,6 +91,7 @@ def fields_of(data, **options):
         lambda names: {"writers": ["x91kd02"], "expand": {"writers": [{"full_name": it} for it in names]}},
         lambda names: {"dcterms:creator": [{"type": "literal", "@value": it} for it in names]},
         lambda names: {"authors": json.dumps(names)},
+        lambda names: {"penned_by": names, "catalogued_by": "Carol Jennings"},
         lambda names: {"byline": "by " + " and ".join(names), "editor": "Carol Jennings"},
         lambda names: {
             "credits": [{"role": "editor", "person": {"name": "Carol Jennings"}}]
@@ -135,6 +136,12 @@ def test_a_list_is_not_one_book_by_all_its_authors():
         for it, b in zip(listed, BOOKS, strict=True)
     ]
     assert [it["title"] for it in fields_of({"title": "Spring Catalogue", "products": named})] == TITLES
+
+
+@pytest.mark.parametrize(("own", "vague"), [("book_title", "name"), ("titel", "label_name")])
+def test_the_key_that_says_more_has_the_title_and_a_reference_may_be_an_isbn(own, vague):
+    found = fields_of([{vague: b.publisher, own: b.title, "ref": b.isbn} for b in BOOKS])
+    assert [(it["title"], it["isbn"]) for it in found] == [(b.title, b.isbn) for b in BOOKS]
 
 
 def test_a_subtitle_follows_the_title_once():

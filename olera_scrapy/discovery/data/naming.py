@@ -72,7 +72,11 @@ def _names(place: Place, found: Sequence[Leaf], things: Sequence[Thing], judge: 
     def order(claim: Claim) -> tuple[float, ...]:
         outer = claim.leaf.keys[:-1]
         is_called_so = any(map(judge.reader.names_records, outer))
-        return (0, not is_called_so, len(outer), *claim.order) if claim.is_by_key else claim.order
+        # Anything has a "name" or a "label_name", but a "book_title" is the book's.
+        words = key_words(claim.leaf.keys[-1])
+        is_plain = naming.name in words or any(map(judge.reader.names_records, words))
+        vagueness = 0 if is_plain else 1 + (len(words) > 1 and listed("fillers").covers(words))
+        return (0, not is_called_so, len(outer), vagueness, *claim.order) if claim.is_by_key else claim.order
 
     naming = judge.domain.fields[judge.domain.name_field]
     return sorted(claims_to(naming, list(filter(is_one, found)), things, judge), key=order)
