@@ -23,7 +23,8 @@ MAX_DATA_SIZE = 64_000_000
 _TOO_DEEP = f"nests its data more than {MAX_DATA_DEPTH} deep"
 _START = 8000
 # Some servers put a line before their JSON that keeps it from being run as a script.
-_JSON_GUARD = re.compile(r"\A(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
+# People put a comment there, or copy it with its Markdown fence.
+_JSON_GUARD = re.compile(r"\A(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|(?://.*\n\s*)+|```\w*)")
 _JSON_START = re.compile(rf"\ufeff?[{{\[]|{_JSON_GUARD.pattern}")
 _JSON_RECORDS = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\[]')
 _HTML_ROOTS = ("html", "head", "body", "div", "p", "ul", "ol", "pre", "span", "meta", "title", "svg")
@@ -159,7 +160,7 @@ class Page:
     def _json(self) -> Any:
         """A refusal is kept too, as a large text takes long to fail."""
         try:
-            data = _parsed_json(_JSON_GUARD.sub("", self._data_text(), count=1))
+            data = _parsed_json(_JSON_GUARD.sub("", self._data_text(), count=1).strip().removesuffix("```"))
         except UnreadableError as error:
             return error
         except json.JSONDecodeError as error:
@@ -199,6 +200,7 @@ class Page:
         return self.html.lstrip("\ufeff \t\r\n")
 
     def _refusal(self, fault: str, remedy: str = "Tell the site's owner") -> UnreadableError:
+        remedy = remedy if "://" in self.url or not self.url else "Correct the file"
         return UnreadableError(f"{self.url or 'The page'} {fault}. {remedy}.")
 
     @cached_property

@@ -39,6 +39,7 @@ PAGINGS = {
     styles.refused_size: 5,
     styles.dollar_skip: 5,
     styles.opaque_offset: 7,
+    styles.after_the_last_id: 9,
     styles.in_german: 10,
     styles.xml_file: 4,
     styles.xml_link: 7,
@@ -291,8 +292,12 @@ def test_a_record_is_completed_from_its_own_json_if_that_says_more(work, serve):
     same = serve(Api(next_link, make_books(9, seed=1)))
     same.books = [book | {"url": f"{same.start}/{book['id']}"} for book in same.books]
     same.others = {f"/api/books/{book['id']}": book for book in same.books}
-    work.crawl(serve(api).start, same.start)
-    assert work.isbns() == api.isbns | same.isbns
+    bare = Api(
+        lambda api, _: [{"id": b["id"], "title": b["title"]} for b in api.books], make_books(9, seed=2)
+    )
+    bare.others = {f"/api/books/{book['id']}": book for book in bare.books}
+    work.crawl(serve(api).start, same.start, serve(bare).start)
+    assert work.isbns() == api.isbns | same.isbns | bare.isbns
     assert len(same.asked) == 2
 
 

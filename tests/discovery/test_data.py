@@ -144,6 +144,11 @@ def test_the_key_that_says_more_has_the_title_and_a_reference_may_be_an_isbn(own
     assert [(it["title"], it["isbn"]) for it in found] == [(b.title, b.isbn) for b in BOOKS]
 
 
+def test_a_table_by_columns_is_not_one_book():
+    with pytest.raises(LearnError):
+        fields_of({key: [plain(b)[key] for b in BOOKS] for key in plain(BOOKS[0])}, single=False)
+
+
 def test_a_subtitle_follows_the_title_once():
     found = fields_of(
         [

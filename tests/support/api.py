@@ -164,6 +164,11 @@ def opaque_offset(api, call):
     return {"records": api.cut(start)} | ({"offset": f"itr/{start + SIZE}"} if start < 40 else {})
 
 
+def after_the_last_id(api, call):
+    start = number(call, "after")
+    return {"books": api.cut(start), "last_id": min(start + SIZE, len(api.books))}
+
+
 def in_german(api, call):
     page = number(call, "seite", 1)
     return {"buecher": api.cut((page - 1) * 14, 14), "seite": page, "seiten": 4}

@@ -69,7 +69,11 @@ def claims_to(
 
 
 def _may_tell_by_values(field: Field, leaf: Leaf, reader: KeyReader) -> bool:
-    if field.kind == "isbn" and leaf.keys and all(it in listed("handles") or reader.is_own(it) for it in leaf.keys):
+    if (
+        field.kind == "isbn"
+        and leaf.keys
+        and all(it in listed("handles") or reader.is_own(it) for it in leaf.keys)
+    ):
         return True  # An "id" may well be one, and the check digit tells.
     if leaf.meaning.is_foreign or leaf.meaning.sureness == 1 or field.kind not in _BY_VALUES:
         return False

@@ -66,7 +66,7 @@ def _names(place: Place, found: Sequence[Leaf], things: Sequence[Thing], judge: 
     """The best first. A review has a title, and so has the book in it; a link has one too."""
 
     def is_one(leaf: Leaf) -> bool:
-        is_column = not place.is_list and len(select(leaf.path, things[0])) > 2
+        is_column = (not place.is_list or len(things) == 1) and len(select(leaf.path, things[0])) > 2
         return not (leaf.in_list or leaf.way.join or is_column)
 
     def order(claim: Claim) -> tuple[float, ...]:

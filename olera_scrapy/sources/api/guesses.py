@@ -10,7 +10,10 @@ from olera_scrapy.sources.api.paging import ByCursor, ByLastItem, ByOffset, ByPa
 from olera_scrapy.sources.api.request import ApiRequest, place_in
 
 POSITIONS = (*names.PAGE, *names.OFFSET, *names.CURSOR, *names.LAST_ID)
-_CURSORS = (*names.CURSOR, "endcursor", "nextcursormark", "nextmarker", "nextpage", "nextoffset", "nextstart")
+_CURSORS = (
+    *names.CURSOR,
+    *names.names("endcursor nextcursormark nextmarker nextpage nextoffset nextstart token lastid lastkey"),
+)
 _USUAL_CURSORS = ("cursor", "after", "_next", "next", "page_token", "pageToken")
 _USUAL_LAST_IDS = ("starting_after", "after", "after_id", "since_id")
 _USUAL_COUNTERS = names.names(
@@ -141,4 +144,5 @@ def _parameters_for(cursor: Fact) -> list[str]:
         return ["after", "cursor"]
     if not bare:
         return ["page", "_page", "offset", "_next"] if type(cursor.value) is int else list(_USUAL_CURSORS)
-    return list(dict.fromkeys((bare[0].lower() + bare[1:], key, *_USUAL_CURSORS[:2])))
+    usual = _USUAL_LAST_IDS[1:] if cursor.name == "lastid" else _USUAL_CURSORS[:2]
+    return list(dict.fromkeys((bare[0].lower() + bare[1:], key, *usual)))

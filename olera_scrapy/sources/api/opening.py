@@ -1,28 +1,36 @@
 """From one request and its answer, or from what the rule has saved of them, to a way in."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from urllib.parse import urlsplit
 
 from olera_scrapy.discovery import discover
 from olera_scrapy.domain.text import as_list
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import LearnError, LimitError
+from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.live_rule import KNOWN_RECORDS
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
-from olera_scrapy.sources.api.answer import find_list
+from olera_scrapy.html.embedded import Embedded
+from olera_scrapy.sources.api.answer import Answer, find_list
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered, sound
+from olera_scrapy.sources.api.paging import linked
 from olera_scrapy.sources.api.picking import Picker
 from olera_scrapy.sources.api.related import Related, references
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.api.roots import is_description
 from olera_scrapy.sources.api.searching import SearchedSource
 from olera_scrapy.sources.entrance import Entrance
-from olera_scrapy.wrapper import RecordExtractor, Way
+from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Way
+from olera_scrapy.wrapper.paths.groups import FieldPath
+from olera_scrapy.wrapper.paths.path import Step
 
 
 async def read_list(
@@ -59,6 +67,7 @@ async def approach_to(
     related, is_new = Related(client, endpoint.request, endpoint.related), not client.entrance.rule
     if is_new and (endpoint.request.method, endpoint.kind) == ("GET", "json"):
         endpoint, answer, results = await _with_related(client, related, endpoint, answer, results)
+        results = await _with_own_addresses(client, endpoint.answer(answer), results)
     context = client.entrance.context
     if is_new and (unread := references(endpoint.answer(answer), context.domain, results.fields)):
         context.note(f"The API gives only links or ids for {', '.join(unread)}, which could not be followed.")
@@ -88,6 +97,31 @@ async def _with_related(
             return *fuller, more
     related.collections = {}
     return endpoint, page, results
+
+
+async def _with_own_addresses(client: Client, first: Answer, results: RecordExtractor) -> RecordExtractor:
+    """A list may give little but ids, and leave the rest to /books/7. That becomes the records' link."""
+    domain = client.entrance.context.domain
+    url, lacking = field_of_kind(domain, "url"), set(map(domain.field_for, ("creator", "identifier")))
+    lacking -= {None, *results.fields}
+    if not (url and lacking and isinstance(results, PathExtractor)) or url in results.fields:
+        return results
+    group, own = results.paths[0], urlsplit(first.page.url)
+    address = own._replace(path=re.sub(r"(/|\.json)?$", r"/{}\1", own.path, count=1), query="").geturl()
+    way, things = FieldPath(((Step("id"),),), template=address), group.things(Embedded(first.page))
+    links = way.values(*things[:1])
+    if not links or not re.fullmatch(r"[\w-]+", str(things[0]["id"])) or is_harmful_link(links[0]):
+        return results
+    with suppress(FetchError, LearnError, LimitError):
+        page = sound(await client.ask(linked(ApiRequest(first.page.url), links[0])))
+        listed = [group.record(things[0])]
+        detail = await in_background(lambda: discover([page], domain, single=True))
+        name = domain.name_field
+        if lacking & set(detail.fields) and [it.get(name) for it in detail.extract(page)] == [
+            listed[0].get(name)
+        ]:
+            return replace(results, paths=(replace(group, fields={**group.fields, url: way}),))
+    return results
 
 
 async def saved_approach(entrance: Entrance, way: Way) -> Approach:

@@ -126,7 +126,7 @@ def _links(node: Any, url: str, base: str, name: str, depth: int) -> Iterator[tu
         if re.match(r"https?://|\.?/\S*$", node):
             is_bare = url.endswith(".json") and plain(name) == "path" and not node.endswith(".json")
             yield name, f"{node}.json" if is_bare else node
-        elif depth <= 2 and _NAME.fullmatch(node) and not name:
+        elif depth <= 2 and _NAME.fullmatch(node) and " " not in node and not name:
             yield node, None
     elif isinstance(node, list) and depth < _DEEPEST:
         for child in node[:_MOST_ITEMS]:
