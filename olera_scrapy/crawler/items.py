@@ -71,6 +71,7 @@ class ItemReader:
                 key,
                 detail,
                 cut_off=bool(delivery and delivery.cut_off),
+                with_all_offers=bool(delivery and delivery.with_all_offers),
             )
         return reading.listing
 

@@ -19,7 +19,8 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.rulebook import Rulebook, rule_for
 from olera_scrapy.page import Page
 from olera_scrapy.store.rows import combined
-from olera_scrapy.wrapper import Rule, load_rule
+from olera_scrapy.wrapper import Rule, load_rule, offers_of
+from olera_scrapy.wrapper.extraction import Offered
 
 
 def _one_or_many(values: list[Any]) -> Any:
@@ -48,7 +49,7 @@ class OleraLoader(ItemLoader):
     def from_response(
         cls, response: Response, rule: Rule | str | Path | None = None, *, crawler: Crawler | None = None
     ) -> Iterator[Self]:
-        """A loader for each record. Under `HiddenWebSpider`, `crawler` alone gives the site's rule."""
+        """A loader for each offer. Under `HiddenWebSpider`, `crawler` alone gives the site's rule."""
         runtime, scrape = Runtime.of(crawler) if crawler else None, current_scrape()
         delivery = scrape.delivery if runtime else None
         page = delivery.page if delivery and response is scrape.response else Page.of(response)
@@ -62,7 +63,9 @@ class OleraLoader(ItemLoader):
             rule = rule if isinstance(rule, Rule) else _rule_at(str(rule))
             records, domain = rule.extract(page), load_domain(rule.domain)
         processed = {name.rpartition("_")[0] for name in dir(cls) if name.endswith(("_in", "_out"))}
-        for record in records:
+        if delivery and any(isinstance(it, Offered) and it.is_whole for it in records):
+            delivery.with_all_offers = True
+        for record in (offer for title in records for offer in offers_of(title)):
             loader = cls()
             loader.record, loader._page, loader._response = record, page, response
             loader._domain, loader._runtime = domain, runtime

@@ -13,6 +13,7 @@ from scrapy.exceptions import CloseSpider, DropItem
 
 from olera_scrapy.crawler.repeats import SeenOffers, Sight
 from olera_scrapy.crawler.runtime import Runtime
+from olera_scrapy.domain.model import TITLE_URL
 from olera_scrapy.domain.values import is_out_of_stock, is_usable
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.recorder import added_counts
@@ -138,6 +139,7 @@ class IntegrationPipeline(_WritingPipeline):
         elif listed := delivery.completes:
             # Only what the detail page added, or a later pass could not update what the list says.
             added = {n: v for n, v in listing.values.items() if n in listing.raw or v != listed.values.get(n)}
+            added |= {TITLE_URL: listing.raw[TITLE_URL]} if TITLE_URL in listing.raw else {}
             delivery.listings.append(replace(listing, values=added))
         else:
             is_further = listing.key in delivery.further

@@ -1,6 +1,7 @@
 """Rules with no example: find the records, name their fields by evidence, and teach the wrapper from them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from olera_scrapy.discovery.data import discover_data, is_data
@@ -12,6 +13,7 @@ from olera_scrapy.discovery.embedded.reading import Reading, is_telling
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.lead_entry import with_lead_entry
 from olera_scrapy.discovery.naming import RecordTable
+from olera_scrapy.discovery.offers import are_offers, may_be_one_title, offered
 from olera_scrapy.discovery.profiles import profiles_of
 from olera_scrapy.discovery.survey import MOST_PAGES, survey
 from olera_scrapy.discovery.teaching import teach
@@ -42,6 +44,24 @@ def discover(
     Raises LearnError if the pages hold no records of the domain.
     """
     index = known if isinstance(known, Known) else Known(known, domain)
+    titles = _titles(pages, domain, index, queries, listed, single, threshold)
+    if single is None and not titles.single and may_be_one_title(titles, pages, domain):
+        with suppress(LearnError):
+            whole = offered(_titles(pages, domain, index, queries, listed, True, threshold), pages, domain)
+            if any(are_offers(titles.extract(page), whole.extract(page), domain) for page in pages):
+                return whole
+    return offered(titles, pages, domain)
+
+
+def _titles(
+    pages: Sequence[Page],
+    domain: Domain,
+    index: Known,
+    queries: Sequence[str],
+    listed: Sequence[Record],
+    single: bool | None,
+    threshold: float | None,
+) -> LearnedExtractor:
     if is_data(pages):
         return discover_data(pages, domain, index, queries=queries, listed=listed, single=single)
     reading = Reading(pages[:MOST_PAGES], domain)

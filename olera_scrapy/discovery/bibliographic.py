@@ -54,8 +54,10 @@ def bibliographic(pages: Sequence[Page], domain: Domain) -> PathExtractor | None
 
 def reads_standard(extractor: RecordExtractor) -> bool:
     """Its values are named by a standard, so they cannot move or swap."""
-    return isinstance(extractor, PathExtractor) and all(
-        it.records[0].key in _SOURCES for it in extractor.paths
+    return (
+        isinstance(extractor, PathExtractor)
+        and bool(extractor.paths)
+        and all(it.records[0].key in _SOURCES for it in extractor.paths)
     )
 
 

@@ -18,6 +18,7 @@ from olera_scrapy.discovery.naming import RecordTable
 from olera_scrapy.discovery.profiles import shapes_of
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.model import TERM_KINDS
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import page_outcome, shown_total
@@ -31,7 +32,7 @@ _CLOSE_LOOK = 30
 _USUALLY_FILLED = 0.8
 _SURE = 0.8
 _TEXT_SHAPES = frozenset({"name", "phrase", "words"})
-_UNWATCHED_KINDS = ("url", "image", "prose", "currency", "availability")
+_UNWATCHED_KINDS = ("url", "image", "prose", "currency", "availability", *TERM_KINDS)
 _UNMISTAKABLE = {"price": "a price", "isbn": "an ISBN"}
 _LONG_ISBN = re.compile(r"97[89]-?\d{10}")
 

@@ -7,12 +7,21 @@ from olera_scrapy.discovery import discover
 from olera_scrapy.discovery.data import is_data
 from olera_scrapy.discovery.data.example import learn_data
 from olera_scrapy.discovery.embedded.example import learn_from_examples
+from olera_scrapy.discovery.offers import with_taught_offers, without_offers
 from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain.model import Domain, load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.page import Page
 from olera_scrapy.site import site_of
-from olera_scrapy.wrapper import Example, RecordExtractor, Rule
+from olera_scrapy.wrapper import (
+    Example,
+    LearnedExtractor,
+    RecordExtractor,
+    Rule,
+    offer_reader,
+    parts_of,
+    with_paths,
+)
 
 Values = Mapping[str, str | Sequence[str]]
 
@@ -42,14 +51,28 @@ def learn(
     else:
         given = [example] if isinstance(example, Mapping) else example or []
         examples = [one if isinstance(one, Example) else Example(one) for one in given]
-        if is_data(pages):
-            extractor = learn_data(pages, examples, domain, base=base, single=single)
-        else:
-            extractor = learn_from_examples(
-                pages, examples, domain, base=base, single=single, threshold=threshold
-            )
-        extractor = profiled(extractor, pages)
+        extractor = profiled(_taught(pages, examples, domain, base, single, threshold), pages)
     # Nothing need lead from a site's home page to its API.
     is_listing = is_data(pages) and not extractor.single
     start = urljoin(pages[0].url, "" if is_listing else "/") if site_of(pages[0].url) else None
     return Rule(extractor, start=start, domain=domain.name, origin="learned" if unaided else "taught")
+
+
+def _taught(
+    pages: Sequence[Page],
+    examples: Sequence[Example],
+    domain: Domain,
+    base: RecordExtractor | None,
+    single: bool | None,
+    threshold: float | None,
+) -> LearnedExtractor:
+    reader = offer_reader(base)
+    old = without_offers(base) if base and reader else base
+
+    def by(some: Sequence[Example], pages: Sequence[Page]) -> LearnedExtractor:
+        if is_data(pages):
+            return learn_data(pages, some, domain, base=old, single=single)
+        return learn_from_examples(pages, some, domain, base=old, single=single, threshold=threshold)
+
+    titles = with_taught_offers(by, examples, pages, domain)
+    return with_paths(*parts_of(titles), offer_reader(titles) or reader)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from olera_scrapy.discovery.drift import Health, check, distinct
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.naming import RecordTable
+from olera_scrapy.discovery.offers import are_offers, offered
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.discovery.teaching import teach
 from olera_scrapy.domain import Domain, Record
@@ -19,7 +20,16 @@ from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import shown_total
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, LearnedExtractor, RecordExtractor, parts_of, with_paths
+from olera_scrapy.wrapper import (
+    Extractor,
+    LearnedExtractor,
+    RecordExtractor,
+    offer_reader,
+    parts_of,
+    with_paths,
+)
+from olera_scrapy.wrapper.extraction import Offered
+from olera_scrapy.wrapper.offers.words import TERMS
 
 _SURE = 0.8
 
@@ -40,10 +50,14 @@ def check_results(
     """`check` for a result page, which may be a list whatever the rule expects."""
     if reads_one(extractor, records):
         table = _reading(page, domain, known)
-        if table and not table.detail:
+        if (
+            table
+            and not table.detail
+            and not are_offers([table.record(it) for it in table.rows], records, domain)
+        ):
             why = f"the page lists {len(table.rows)} {domain.plural}, but the rule reads it as one"
             return Health("drift", (why,))
-        if table and (why := _other_price(table, records[0], domain)):
+        if table and not isinstance(records[0], Offered) and (why := _other_price(table, records[0], domain)):
             return Health("drift", (why,))
     return check(extractor, page, records, domain, known)
 
@@ -61,12 +75,13 @@ def is_one_hit(page: Page, query: str, domain: Domain, known: Known) -> bool:
 
 def one_hit_templates(
     pages: Sequence[Page], fields: Collection[str], domain: Domain, known: Known
-) -> Extractor:
+) -> LearnedExtractor:
     """With no other fields than a list's, or a record would not be known again there."""
     table = survey(pages, domain, known, single=True)
     if table.name_field not in fields:
         raise LearnError(f"The rule has no {table.name_field}.")
-    return teach(table, domain, known, fields, single=True).extractor
+    titles = teach(table, domain, known, fields, single=True).extractor
+    return offered(titles, pages, domain) if set(fields) & set(TERMS) else titles
 
 
 def joined(
@@ -81,7 +96,11 @@ def joined(
     ]
     for (first, first_paths), (second, second_paths) in (parts, parts[::-1]):
         signatures = Extractor((*first.templates, *second.templates), {**new.profiles, **old.profiles})
-        both = with_paths(signatures, (*first_paths, *(it for it in second_paths if it not in first_paths)))
+        both = with_paths(
+            signatures,
+            (*first_paths, *(it for it in second_paths if it not in first_paths)),
+            offer_reader(old),
+        )
         if all(both.extract(page) == records for page, records in wanted):
             return both
     return None

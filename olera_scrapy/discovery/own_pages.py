@@ -17,7 +17,14 @@ from olera_scrapy.domain.text import as_list, before_ellipsis, folded_words, has
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, LearnedExtractor, PathExtractor, parts_of
+from olera_scrapy.wrapper import (
+    Extractor,
+    LearnedExtractor,
+    PathExtractor,
+    offer_reader,
+    parts_of,
+    with_paths,
+)
 from olera_scrapy.wrapper.paths.extractor import headings_of, narrowed
 from olera_scrapy.wrapper.signature import only_fields
 
@@ -165,4 +172,4 @@ def _only(extractor: LearnedExtractor, fields: Collection[str]) -> LearnedExtrac
     signatures, _ = parts_of(extractor)
     profiles = {name: it for name, it in signatures.profiles.items() if name in fields}
     templates = only_fields(fields, signatures.templates)
-    return Extractor(templates, profiles) if templates else extractor
+    return with_paths(Extractor(templates, profiles), (), offer_reader(extractor)) if templates else extractor

@@ -1,7 +1,7 @@
 """Learning a site's rule again from the records that the store already holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import unified_diff
 
 from olera_scrapy.discovery import discover
@@ -9,6 +9,7 @@ from olera_scrapy.discovery.data.drift import relearned
 from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.naming import RecordTable
+from olera_scrapy.discovery.offers import offered, without_offers
 from olera_scrapy.discovery.shapes import find_values
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.discovery.teaching import Lesson, teach
@@ -18,7 +19,7 @@ from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Rule, reads_data
+from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Rule, offer_reader, reads_data
 from olera_scrapy.wrapper.paths.extractor import narrowed
 
 _ONE_HIT_PAGES = 3
@@ -37,6 +38,9 @@ def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, k
     Known records on the pages show which value is which. Where the pages show none, the other evidence decides
     alone. A field that the new layout does not show is left out.
     """
+    if offer_reader(extractor):
+        titles = relearn(without_offers(extractor), pages, domain, known)
+        return replace(titles, extractor=offered(without_offers(titles.extractor), pages, domain))
     if isinstance(extractor, PathExtractor) and reads_data(extractor):
         return Candidate(relearned(extractor, pages, domain, known), ())
     if isinstance(extractor, PathExtractor):
@@ -58,7 +62,7 @@ def _with_data(old: RecordExtractor, pages: Sequence[Page], domain: Domain, know
         return None
     if not isinstance(new, PathExtractor) or new.single != old.single:
         return None
-    if (own := narrowed(new, old.fields)) is None:
+    if (own := narrowed(replace(new, offers=None), old.fields)) is None:
         return None
     # Which record the signatures were taught is not known here, so the first page's cannot test them.
     return Candidate(own, own.extract(pages[0]) if own.templates else ())
@@ -66,7 +70,7 @@ def _with_data(old: RecordExtractor, pages: Sequence[Page], domain: Domain, know
 
 def _from_text(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate:
     names = dict.fromkeys([domain.name_field, *extractor.fields])
-    fields = {name: domain.fields.get(name) or Field(name, "code", None, (), (), ()) for name in names}
+    fields = {name: domain.sought.get(name) or Field(name, "code", None, (), (), ()) for name in names}
     try:
         table = survey(pages, domain, known, fields=fields)
     except LearnError:

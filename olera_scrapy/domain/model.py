@@ -12,6 +12,10 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.toml_text import toml_data
 
 Record = dict[str, str | list[str]]
+TITLE_URL = "title_url"
+"""Holds the link of the title, in an offer that has one of its own. A listing's key is made of it."""
+NO_URL = "-"
+"""Its value where the title has none."""
 
 TERM_KINDS = ("list price", "shipping", "condition", "seller")
 """What an offer has beside its price. These are read with the offers, and not sought as a record's fields are."""

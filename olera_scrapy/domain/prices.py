@@ -41,7 +41,9 @@ CURRENCY = "(?:(?:{})?\\$|[{}]|(?<![A-Za-z])(?:{})(?![A-Za-z]))".format(
 )
 """The pattern of a currency beside an amount, in running text."""
 _FIGURE = r"(?:\d{1,3}(?:[,.'\u00a0\u202f]\d{3})+|\d{1,9})(?:[.,](?:\d\d?|--?|–))?(?!\d)"
-AMOUNT = re.compile(rf"{CURRENCY}\s?{_FIGURE}|(?<![\d.,]){_FIGURE}\s?{CURRENCY}(?!\d)")
+AMOUNT = re.compile(
+    rf"{CURRENCY}\s?{_FIGURE}|(?<![\d.,]){_FIGURE}\s?{CURRENCY}(?!\d)(?!\s\d+[.,]\d\d(?!\s?{CURRENCY}))"
+)
 """An amount with its currency, in running text."""
 
 _BARE = re.compile(r"\+? ?\d{1,6}(?:[.,]\d+)?|\D{0,20}\d{1,4}[.,]\d\d\D{0,20}")

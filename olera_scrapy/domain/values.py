@@ -9,10 +9,10 @@ from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.languages import parse_language
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import NO_URL, TITLE_URL, Domain, Record
 from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price, parse_shipping
-from olera_scrapy.domain.text import without_entities
+from olera_scrapy.domain.text import as_list, without_entities
 from olera_scrapy.domain.urls import parse_url, with_query_in
 
 # Zero-width joiners stay: Persian and Indic spelling needs them.
@@ -39,7 +39,9 @@ def normalise(
         if not texts:
             continue
         value: str | list[str] | None
-        if field is None:
+        if name == TITLE_URL and texts[0] != NO_URL:
+            value = parse_url(with_query_in(texts[0], charset), base_url) or NO_URL
+        elif field is None:
             value = texts if isinstance(given, list | tuple) else texts[0]
         elif field.role == "name":
             value = " ".join(dict.fromkeys(texts))
@@ -62,6 +64,12 @@ def normalise(
 def field_of_kind(domain: Domain, kind: str) -> str:
     """The name of the domain's first field of this kind, or ""."""
     return next((field.name for field in domain.fields.values() if field.kind == kind), "")
+
+
+def title_link(values: Record, domain: Domain) -> str | None:
+    """The link of what a listing offers, which may be another than that of the offer."""
+    links = as_list(values.get(TITLE_URL) or values.get(field_of_kind(domain, "url")))
+    return links[0] if links and links[0] != NO_URL else None
 
 
 def is_out_of_stock(values: Record, domain: Domain) -> bool:

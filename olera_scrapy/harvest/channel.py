@@ -49,6 +49,8 @@ class Delivery:
     """For a detail page, the listing that it adds to."""
     awaits_details: bool = False
     """These records are stored now, but reach the feeds only with their detail pages."""
+    with_all_offers: bool = False
+    """The page shows all the offers of each of its titles."""
     cut_off: bool = False
     """The page will be asked for again."""
     stored: bool = False

@@ -11,6 +11,7 @@ from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
 from olera_scrapy.harvest.details import additions, is_about
 from olera_scrapy.harvest.kept import MASK, Note, Shown
+from olera_scrapy.harvest.look_ahead import has_the_offers
 from olera_scrapy.harvest.pairing import pair
 from olera_scrapy.harvest.rereading import Found, PageReading
 from olera_scrapy.store.corrections import Corrections, Reread
@@ -88,9 +89,9 @@ class Corrector:
     def take(self, note: Note, reading: PageReading | None) -> None:
         shown = self._shown(note)
         if reading and note.is_detail:
-            for each in shown:
+            for each, offer in zip(shown, self._own_offers(shown, reading), strict=True):
                 if row := self._row(each):
-                    self._complete(row, each, note, reading)
+                    self._complete(row, each, offer, note, reading)
         elif reading:
             self._take_list(note, shown, reading)
         self._met.update((each.row, note.is_detail) for each in shown if self._row(each) and not each.repeat)
@@ -170,9 +171,22 @@ class Corrector:
             )
         return is_latest
 
-    def _complete(self, row: ListingRow, was: Shown, note: Note, reading: PageReading) -> None:
-        domain, (offer, *_) = self._domain, reading.offers
-        if not is_about(row.listed, offer.raw, domain):
+    def _own_offers(self, shown: list[Shown], reading: PageReading) -> list[Found | None]:
+        """What a detail page says of each row. Where it has the offers, each row stands for one of them."""
+        offers = reading.offers
+        if not has_the_offers(self._rule.detail, self._rule.results):
+            return [offers[0]] * len(shown)
+        pairs = pair(
+            [it.values for it in offers], [it.values for it in shown], identifier_field(self._domain)
+        )
+        own = (at in pairs and (row := self._row(it)) and row.is_from_detail for at, it in enumerate(shown))
+        return [offers[pairs[at]] if is_own else None for at, is_own in enumerate(own)]
+
+    def _complete(
+        self, row: ListingRow, was: Shown, offer: Found | None, note: Note, reading: PageReading
+    ) -> None:
+        domain = self._domain
+        if not offer or not is_about(row.listed, offer.raw, domain):
             self._unread.add(row.id)
             return
         raw = additions(offer.raw, row.listed, self._rule, domain)

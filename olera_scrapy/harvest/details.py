@@ -8,14 +8,16 @@ from itertools import islice
 
 from olera_scrapy.discovery.own_pages import Hit, is_headed_so, is_telling, show_records
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.model import NO_URL, TITLE_URL
 from olera_scrapy.domain.text import as_list, folded_words
-from olera_scrapy.domain.values import field_of_kind, normalise
+from olera_scrapy.domain.values import field_of_kind, normalise, title_link
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.harvest.background import in_background
 from olera_scrapy.harvest.channel import Delivery, FetchError, Refused, Reply
 from olera_scrapy.harvest.context import Context, logger
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.look_ahead import (
+    has_the_offers,
     is_bare,
     learn_from_hits,
     link_of,
@@ -31,7 +33,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.store.fill import fill_counts
 from olera_scrapy.store.ledger import HOPELESS, WAITING, Change, Entry, Result
 from olera_scrapy.store.repository import Listing, StoredListing, listing_key
-from olera_scrapy.wrapper import RecordExtractor, Rule, parts_of, with_paths
+from olera_scrapy.wrapper import RecordExtractor, Rule, offer_reader, offers_of, parts_of, with_paths
 
 WITNESS_PAGES = 5
 NO_RECORD = "no-record"
@@ -78,7 +80,14 @@ class Details:
     @property
     def are_vital(self) -> bool:
         """Whether a listing is of little use without its page: it lacks who made it, which it is, or its price."""
-        return self.detail is not None and (not self._added or not self._added.isdisjoint(self._vital))
+        return self.detail is not None and (
+            not self._added or self._has_the_offers or not self._added.isdisjoint(self._vital)
+        )
+
+    @property
+    def _has_the_offers(self) -> bool:
+        assert self._rule.current
+        return has_the_offers(self.detail, self._rule.current.results)
 
     @property
     def _added(self) -> set[str]:
@@ -157,7 +166,9 @@ class Details:
             return
         hits = proven if len(proven) > 1 else opened
         try:
-            learned = await learn_from_hits(context, with_paths(*parts_of(rule.results)), [results], hits)
+            learned = await learn_from_hits(
+                context, with_paths(*parts_of(rule.results), offer_reader(rule.results)), [results], hits
+            )
         except (LearnError, LimitError) as error:
             context.note(f"Detail pages are not fetched, as no rule was learned for them: {error}")
             return
@@ -219,7 +230,7 @@ class Details:
         added = self._added
         for listing in context.stores.repository.listings(context.site, keys=keys):
             # A price that only the detail page shows, if only for this listing, is read again in each pass.
-            again = not self._offer.isdisjoint(
+            again = self._has_the_offers or not self._offer.isdisjoint(
                 added | ((listing.detail_raw or {}).keys() - listing.raw.keys())
             )
             due = listing.seen_at >= context.job.pass_started and (again or not listing.has_detail)
@@ -256,7 +267,7 @@ class Details:
             return
         await self._rule.fit_detail(page, self._other_pages(url))
         deliveries = []
-        for stored in listings:
+        for stored in _one_of_each_title(listings) if self._has_the_offers else listings:
             # Without what this page said last time, which would else pass for the list's word and prevail.
             listing = Listing(stored.site, stored.raw, stored.listed, stored.page, stored.query, stored.key)
             deliveries.append(
@@ -334,7 +345,8 @@ class Details:
             raise FetchError(
                 f"{page.url} does not show the {self._context.domain.singular} that links to it."
             )
-        return [additions(found, listing.values, self._rule.current, self._context.domain)]
+        offers = offers_of(found) if self._has_the_offers else [found]
+        return [additions(it, listing.values, self._rule.current, self._context.domain) for it in offers]
 
     async def release(self) -> None:
         """Give the feeds, as they stand, the listings whose detail pages this run did not fetch."""
@@ -348,6 +360,10 @@ class Details:
 
     def _stored(self, keys: list[int], _: Page) -> list[Record]:
         return [one.values for one in self._context.stores.repository.listings(self._context.site, keys=keys)]
+
+
+def _one_of_each_title(listings: list[StoredListing]) -> Iterable[StoredListing]:
+    return {one.key: one for one in sorted(listings, key=lambda one: (not one.gone, one.seen_at))}.values()
 
 
 def is_about(listed: Record, found: Record, domain: Domain) -> bool:
@@ -368,4 +384,10 @@ def additions(found: Record, listed: Record, rule: Rule, domain: Domain) -> Reco
     """The list's link keys the listing, and its offer is read anew in every pass."""
     offered = {field.name for field in domain.fields.values() if field.role == "offer"}
     settled = {field_of_kind(domain, "url"), *offered}.intersection(rule.results.fields, listed)
+    if has_the_offers(rule.detail, rule.results):
+        own = {name: value for name, value in found.items() if name != "url" or TITLE_URL in found}
+        return own | {TITLE_URL: title_link(listed, domain) or NO_URL}
+    if (reader := offer_reader(rule.results)) and reader.several:
+        # The page's one seller or postage is not that of each offer in the list.
+        settled = {*offered, TITLE_URL} - ({field_of_kind(domain, "currency")} - settled)
     return {name: value for name, value in found.items() if name not in settled}

@@ -7,8 +7,10 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from olera_scrapy.discovery.drift import Health, Known
 from olera_scrapy.discovery.first_rule import ProbedPage, first_rule
+from olera_scrapy.discovery.offers import without_offers
 from olera_scrapy.discovery.one_hit import reads_one
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.model import NO_URL, TITLE_URL
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError
@@ -18,7 +20,8 @@ from olera_scrapy.harvest.mender import Mender
 from olera_scrapy.harvest.rule_keeper import RuleKeeper
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import RecordExtractor, Rule
+from olera_scrapy.wrapper import RecordExtractor, Rule, offer_reader
+from olera_scrapy.wrapper.extraction import reworked
 
 KNOWN_RECORDS = 5000
 
@@ -207,8 +210,17 @@ class LiveRule:
 
 def as_listed(record: Record, page: Page, rule: Rule, domain: Domain) -> Record:
     """With the list's fields and no others, or it would not be known again in a list."""
-    linked = record | {field_of_kind(domain, "url"): page.url}
-    return {name: value for name, value in linked.items() if name in rule.results.fields}
+    results, link = rule.results, field_of_kind(domain, "url")
+    reader = offer_reader(results)
+    is_linked = link in (without_offers(results) if reader else results).fields
+
+    def listed(one: Record) -> Record:
+        kept = {name: value for name, value in one.items() if name in results.fields and name != link}
+        if reader and link in reader.fields and TITLE_URL in one:
+            return kept | {link: one[link], TITLE_URL: page.url if is_linked else NO_URL}
+        return kept | ({link: page.url} if is_linked else {})
+
+    return reworked(record, listed) if reader and reader.several else listed(record)
 
 
 def _refuse_drift(page: Page, health: Health) -> None:

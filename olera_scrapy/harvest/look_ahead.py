@@ -7,6 +7,7 @@ from functools import partial
 
 from olera_scrapy.discovery import discover
 from olera_scrapy.discovery.known import Known
+from olera_scrapy.discovery.offers import of_titles_alone
 from olera_scrapy.discovery.own_pages import (
     Hit,
     borne_out,
@@ -16,8 +17,8 @@ from olera_scrapy.discovery.own_pages import (
     show_records,
 )
 from olera_scrapy.domain import Domain, Record
-from olera_scrapy.domain.text import as_list, is_cut
-from olera_scrapy.domain.values import field_of_kind, normalise
+from olera_scrapy.domain.text import is_cut
+from olera_scrapy.domain.values import normalise, title_link
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.background import activity, in_background
@@ -25,7 +26,7 @@ from olera_scrapy.harvest.channel import FetchError
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.page import Page
 from olera_scrapy.site import same_site
-from olera_scrapy.wrapper import LearnedExtractor, RecordExtractor
+from olera_scrapy.wrapper import LearnedExtractor, RecordExtractor, offer_reader, offers_of
 
 TRAINING_PAGES = 3
 MOST_OPENED = 8
@@ -87,15 +88,17 @@ async def learn_with_own_pages(
 
 def link_of(context: Context, record: Record) -> str | None:
     """The address of a normalised record's own page, if that may be fetched."""
-    urls = as_list(record.get(field_of_kind(context.domain, "url")))
-    return urls[0] if urls and same_site(context.start, urls[0]) and not is_harmful_link(urls[0]) else None
+    url = title_link(record, context.domain)
+    return url if url and same_site(context.start, url) and not is_harmful_link(url) else None
 
 
 def linked_records(
     context: Context, lists: Iterable[Page], extract: Callable[[Page], list[Record]]
 ) -> dict[str, Record]:
     listed = (
-        normalise(one, context.domain, page.base_url, page.charset) for page in lists for one in extract(page)
+        normalise(offers_of(one)[0], context.domain, page.base_url, page.charset)
+        for page in lists
+        for one in extract(page)
     )
     return {url: record for record in listed if (url := link_of(context, record))}
 
@@ -132,6 +135,8 @@ async def learn_from_hits(
         detail = discover([hit.page for hit in hits], domain, listed=[hit.listed for hit in hits])
         if not names_alike(detail, hits, domain):
             raise LearnError(f"The links lead to other {domain.plural} than the list names.")
+        if (reader := offer_reader(results)) and reader.several:
+            detail = of_titles_alone(detail)
         kept = borne_out(results, lists, detail, hits, domain)
         records = (record for page in lists for record in kept.extract(page))
         return Learned(kept, detail if says_more(detail, kept, records, domain) else None)
@@ -140,11 +145,17 @@ async def learn_from_hits(
         return await in_background(learn)
 
 
+def has_the_offers(detail: RecordExtractor | None, results: RecordExtractor) -> bool:
+    """Whether a title's offers are on its own page, and not in the list."""
+    inside, listed = (bool(reader and reader.several) for reader in map(offer_reader, (detail, results)))
+    return inside and not listed
+
+
 def says_more(
     detail: RecordExtractor, results: RecordExtractor, records: Iterable[Record], domain: Domain
 ) -> bool:
     """Whether a detail page says more than any of these records of the list, as it showed them."""
-    if set(detail.fields) - set(results.fields):
+    if set(detail.fields) - set(results.fields) or has_the_offers(detail, results):
         return True
     whole = {domain.name_field, domain.field_for("creator") or ""}.intersection(detail.fields)
     return any(

@@ -25,7 +25,7 @@ def added_counts(added: Added) -> dict[str, int]:
         "books/new": added.new_books,
         "listings/duplicate": added.duplicates,
         "listings/changed": added.changed,
-    }
+    } | ({"listings/gone": added.gone} if added.gone else {})
 
 
 class PipelineError(Exception):

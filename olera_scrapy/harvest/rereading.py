@@ -14,7 +14,7 @@ from olera_scrapy.harvest.checker import Checker
 from olera_scrapy.harvest.kept import Note
 from olera_scrapy.harvest.live_rule import KNOWN_RECORDS, as_listed
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import RecordExtractor, Rule
+from olera_scrapy.wrapper import RecordExtractor, Rule, offers_of
 
 _USUALLY_FILLED = 0.8
 
@@ -54,6 +54,7 @@ class Rereader:
             extractor, records = self._records(page, note)
         except (InputError, LimitError) as error:
             raise Unfit(str(error)) from None
+        records = [offer for title in records for offer in offers_of(title)]
         found = (Found(raw, normalise(raw, self._domain, page.base_url, page.charset)) for raw in records)
         offers = [each for each in found if note.is_detail or is_usable(each.values, self._domain)]
         if not offers and not note.cut_off:

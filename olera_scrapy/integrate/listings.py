@@ -26,6 +26,8 @@ class Listing:
     """The same query has shown it at another price, so this is one more offer."""
     cut_off: bool = False
     """Its page was cut off and will be asked for again, maybe when the price is another."""
+    with_all_offers: bool = False
+    """Its page showed all the offers of its title."""
 
 
 @dataclass(frozen=True, slots=True)

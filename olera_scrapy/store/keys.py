@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from hashlib import blake2b
 
-from olera_scrapy.domain.model import MONEY_KINDS, Domain, Record
+from olera_scrapy.domain.model import MONEY_KINDS, NO_URL, TITLE_URL, Domain, Record
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind, plain
 
@@ -27,8 +27,8 @@ def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -
     described, _, addresses = _key_fields(domain)
     parts = [site, *[_comparable(values.get(name, "")) for name in described]]
     for name in addresses:
-        if name in values:
-            parts.append(lasting_part(str(values[name]), asked=asked, ids_only=is_telling(values, domain)))
+        if (link := _link(values, name)) is not None:
+            parts.append(lasting_part(link, asked=asked, ids_only=is_telling(values, domain)))
     text = "\x1e".join([part if isinstance(part, str) else "\x1f".join(part) for part in parts])
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
@@ -38,7 +38,7 @@ def description(values: Record, names: Iterable[str], domain: Domain, query: str
     found = {name: _comparable(values[name]) for name in names if name in values}
     for name in found.keys() & _key_fields(domain)[2]:
         asked = _BOX_NAME.sub(" ", query)[1:]
-        found[name] = lasting_part(str(values[name]), asked=asked, ids_only=ids_only)
+        found[name] = lasting_part(_link(values, name) or "", asked=asked, ids_only=ids_only)
     return found
 
 
@@ -60,7 +60,10 @@ def tells_apart(name: str, domain: Domain) -> bool:
 
 def offer_terms(values: Record, domain: Domain) -> Record:
     """What sets apart offers with one key, besides the price: the condition, the seller and so on."""
-    return {name: value for name, value in values.items() if _is_term(name, domain)}
+    terms = {name: value for name, value in values.items() if _is_term(name, domain)}
+    if TITLE_URL in values and "url" in values:
+        terms["url"] = lasting_part(str(values["url"]), ids_only=True)
+    return terms
 
 
 def offer_price(values: Record, domain: Domain) -> object:
@@ -76,7 +79,13 @@ def identifier_field(domain: Domain) -> str:
 def _is_term(name: str, domain: Domain) -> bool:
     if field := domain.fields.get(name):
         return field.role == "offer" and field.kind not in _CHANGING
-    return not _PASSING.fullmatch(name)
+    return name != TITLE_URL and not _PASSING.fullmatch(name)
+
+
+def _link(values: Record, name: str) -> str | None:
+    """All offers of a title have its key, also those with links of their own."""
+    link = values.get(TITLE_URL, values.get(name)) if name == "url" else values.get(name)
+    return None if link in (None, NO_URL) else str(link)
 
 
 def _comparable(value: str | list[str]) -> str | list[str]:

@@ -7,8 +7,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import TITLE_URL, Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words, is_cut
+from olera_scrapy.domain.values import field_of_kind
 
 COLUMNS = (
     "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone, fields"
@@ -67,14 +68,28 @@ class ListingRow:
     def listed(self) -> Record:
         return self.detail.listed if self.detail else self.values
 
+    @property
+    def is_from_detail(self) -> bool:
+        """Whether it is one of the offers on its title's own page. These share one record of the list."""
+        return self.detail is not None and TITLE_URL in self.detail.values
+
 
 def storable(text: str) -> str:
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def combined(listed: Record, detail: Record, domain: Domain) -> Record:
-    """A list record with its detail page's values, where these add to it. The list has the fresher offer."""
+    """A list record with its detail page's values, where these add to it. The list has the fresher offer.
+
+    But one of several offers on a detail page takes nothing of the offer that the list shows.
+    """
+    if TITLE_URL in detail and field_of_kind(domain, "price") in detail:
+        offered = {it.name for it in domain.fields.values() if it.role == "offer"}
+        kept = {field_of_kind(domain, "url"), field_of_kind(domain, "currency")} - detail.keys()
+        listed = {name: value for name, value in listed.items() if name not in offered - kept}
     values = detail | listed
+    if TITLE_URL in values and values[TITLE_URL] == values.get("url"):
+        del values[TITLE_URL]
     for name in listed.keys() & detail.keys() & domain.fields.keys():
         field, short, full = domain.fields[name], listed[name], detail[name]
         if field.role == "offer":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from olera_scrapy.domain.model import MONEY_KINDS, Domain, Record
+from olera_scrapy.domain.model import MONEY_KINDS, TITLE_URL, Domain, Record
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store import undo
@@ -28,6 +28,8 @@ class Added:
     changed: int = 0
     former_keys: tuple[int, ...] = ()
     """Of listings that this pass had seen, and that have another key now."""
+    gone: int = 0
+    """Offers that have vanished from under a title."""
 
     def __add__(self, other: "Added") -> "Added":
         return Added(
@@ -36,6 +38,7 @@ class Added:
             self.duplicates + other.duplicates,
             self.changed + other.changed,
             self.former_keys + other.former_keys,
+            self.gone + other.gone,
         )
 
 
@@ -60,6 +63,8 @@ class Sightings:
         self._new: dict[int, ListingRow] = {}
         self._changed: dict[int, tuple[ListingRow, Record]] = {}
         self._seen: set[int] = set()
+        self._unplaced: dict[int, list[Listing]] = defaultdict(list)
+        self._withdrawn = 0
         self._former_keys: list[int] = []
         self._completed: set[int] = set()
         """Rows that got their first detail page, which is no change on the site."""
@@ -78,12 +83,22 @@ class Sightings:
                 if row.seen_at >= self._since:
                     self._follow(row, listing)
         # Unchanged offers find their rows first, so that a changed one cannot take a neighbour's.
-        for sighting in [each for each in shown if not self._see_again(*each)]:
+        for key, listing, _ in (unplaced := [each for each in shown if not self._see_again(*each)]):
+            self._unplaced[key].append(listing)
+        for sighting in unplaced:
             if not self._see_again(*sighting):
                 self._place(*sighting)
+            self._unplaced[sighting[0]].remove(sighting[1])
+        for key in {key for key, each, _ in shown if each.with_all_offers}:
+            self._withdraw(row for row in self._known[key] if row.seen_at < self._since)
+        offers = defaultdict(list)
         for key, listing in keyed:
-            if listing.detail:
+            if listing.detail and TITLE_URL in listing.values and self._known[key]:
+                offers[key].append(listing)
+            elif listing.detail:
                 self._add_detail(key, listing)
+        for key, own in offers.items():
+            self._add_offers(key, own)
         return self._write(len(listings))
 
     def _write(self, given: int) -> Added:
@@ -104,9 +119,9 @@ class Sightings:
         )
         new, changed = list(self._new.values()), list(self._changed.values())
         books = self._linker.save(new, changed) if new or changed else 0
-        duplicates = max(given - len(new) - len(changed), 0)
-        altered = len(self._changed.keys() - self._completed)
-        return Added(len(new), books, duplicates, altered, tuple(self._former_keys))
+        duplicates = max(given - len(new) - len(changed) + self._withdrawn, 0)
+        altered = len(self._changed.keys() - self._completed) - self._withdrawn
+        return Added(len(new), books, duplicates, altered, tuple(self._former_keys), self._withdrawn)
 
     def _keyed(self, listings: Sequence[Listing]) -> list[_Keyed]:
         return [
@@ -169,10 +184,20 @@ class Sightings:
         """An offer that this answer does not show has changed. If there is none, this is one more."""
         siblings = self._siblings(key, listing, candidates)
         if siblings and (replaced := self._replaceable(siblings, listing)):
-            row = min(replaced, key=lambda row: self._distance(row, listing))
+            peers = [
+                it.values
+                for it in self._unplaced[key]
+                if self._terms(it.values) == self._terms(listing.values)
+            ]
+            alike = [it for it in replaced if not it.gone and self._same_terms(it, listing)]
+            row = self._in_order(listing.values, peers, {it: it.listed for it in alike}) or min(
+                replaced, key=lambda row: self._distance(row, listing)
+            )
             self._update_with_twins(row, key, listing, siblings)
             return
-        more = next((each.detail for each in self._known[key] if each.detail), None)
+        more = next(
+            (each.detail for each in self._known[key] if each.detail and not each.is_from_detail), None
+        )
         row = self._create(key, listing)
         if more:
             row.detail = Detail(more.page, more.raw, more.values, listing.values)
@@ -187,10 +212,42 @@ class Sightings:
         # The offer that this answer showed before may have been shown by another query since.
         if listing.further and len(elsewhere) == len(alike) == 1:
             elsewhere = []
-        return elsewhere or [row for row in siblings if row.seen_at < self._since]
+        if any(row.is_from_detail and not row.gone for row in siblings):
+            siblings = [row for row in siblings if not row.gone]
+        stale = (row for row in siblings if row.seen_at < self._since)
+        return elsewhere or [row for row in stale if not self._is_another_offer(row, listing)]
+
+    def _is_another_offer(self, row: ListingRow, listing: Listing) -> bool:
+        """A shop may regrade its one copy. Among several offers, or from another seller, that is a new one."""
+        if row.is_from_detail or self._same_terms(row, listing):
+            return False
+        sellers = {
+            values.get(field_of_kind(self._domain, "seller")) for values in (row.listed, listing.values)
+        }
+        return listing.with_all_offers or len(sellers - {None}) > 1
+
+    def _terms(self, values: Record) -> Record:
+        return offer_terms(values, self._domain)
+
+    def _amount(self, values: Record) -> float:
+        return float(str(values.get(self._price, 0)))
+
+    def _in_order(
+        self, values: Record, peers: list[Record], rows: dict[ListingRow, Record]
+    ) -> ListingRow | None:
+        """Offers that only their prices tell apart keep their order when all of them are repriced."""
+        if len(peers) != len(rows):
+            return None
+        rank = sorted(map(self._amount, peers)).index(self._amount(values))
+        return sorted(rows, key=lambda row: self._amount(rows[row]))[rank]
+
+    def _withdraw(self, rows: Iterable[ListingRow]) -> None:
+        for row in [row for row in rows if not row.gone]:
+            self._will_change(row)
+            row.gone, self._withdrawn = 1, self._withdrawn + 1
 
     def _distance(self, row: ListingRow, listing: Listing) -> tuple[bool, int, float]:
-        old, new = (float(str(values.get(self._price, 0))) for values in (row.listed, listing.values))
+        old, new = self._amount(row.listed), self._amount(listing.values)
         return not self._same_terms(row, listing), row.gone and old != new, abs(old - new)
 
     def _update_with_twins(
@@ -203,6 +260,9 @@ class Sightings:
             for each in siblings
             if each is not row and reading.are_twins(row, each) and self._same_terms(each, listing)
         ]
+        for each in siblings:
+            if each is not row and each.is_from_detail and not each.gone:
+                self._update(each, key, listing, {})
         for each, kept in [(each, reading.kept(each, listing, siblings)) for each in (row, *twins)]:
             if each is row or not reading.adds_to(each, listing):
                 self._update(each, key, listing, kept)
@@ -257,17 +317,59 @@ class Sightings:
 
     def _add_detail(self, key: int, listing: Listing) -> None:
         for row in self._known[key] or [self._create(key, listing)]:
-            if row.detail is None or row.detail.values != listing.values:
-                if row.detail is None and row.id not in self._changed:
-                    self._completed.add(row.id)
+            self._complete(row, listing, row.listed)
+
+    def _complete(self, row: ListingRow, listing: Listing, listed: Record) -> None:
+        if row.detail is None or row.detail.values != listing.values or row.listed != listed:
+            if row.detail is None and row.id not in self._changed:
+                self._completed.add(row.id)
+            self._will_change(row)
+            row.detail = Detail(listing.page, listing.raw, listing.values, listed)
+            row.values = combined(listed, listing.values, self._domain)
+
+    def _add_offers(self, key: int, offers: list[Listing]) -> None:
+        """All that a title's own page shows. Each has a row, and the rows that are left over are gone."""
+        free = sorted(self._known[key], key=lambda row: row.gone)
+        title = max(free, key=lambda row: (not row.gone, row.seen_at))
+        listed = Listing(title.site, title.raw, title.listed, title.page, title.query)
+        # Unchanged offers find their rows first, then repriced ones.
+        offers = sorted(
+            offers, key=lambda it: all(self._offer(it.values) != self._offer(_own(row)) for row in free)
+        )
+        for at, offer in enumerate(offers):
+            terms, amount = self._offer(offer.values)
+            alike = {row: _own(row) for row in free if row.is_from_detail and self._terms(_own(row)) == terms}
+            peers = [it.values for it in offers[at:] if self._terms(it.values) == terms]
+            row = (
+                next((row for row, own in alike.items() if self._amount(own) == amount), None)
+                or self._in_order(
+                    offer.values, peers, {row: own for row, own in alike.items() if not row.gone}
+                )
+                or min(
+                    alike, key=lambda row: (row.gone, abs(self._amount(alike[row]) - amount)), default=None
+                )
+                or next((row for row in free if not row.is_from_detail and not row.gone), None)
+                or self._create(key, listed)
+            )
+            free = [each for each in free if each is not row]
+            if row.gone:
                 self._will_change(row)
-                row.detail = Detail(listing.page, listing.raw, listing.values, row.listed)
-                row.values = combined(row.listed, listing.values, self._domain)
+                row.gone, row.raw = 0, listed.raw
+            self._follow(row, listed)
+            self._complete(row, offer, listed.values)
+        self._withdraw(free)
+
+    def _offer(self, values: Record) -> tuple[Record, float]:
+        return self._terms(values), self._amount(values)
 
     def _will_change(self, row: ListingRow) -> None:
         row.changed_at = self._now
         if row.id not in self._new:
             self._changed.setdefault(row.id, (row, row.values))
+
+
+def _own(row: ListingRow) -> Record:
+    return row.detail.values if row.detail else {}
 
 
 def _origin(listing: Listing) -> tuple[str, str]:

@@ -2,11 +2,12 @@
 
 from olera_scrapy.wrapper.encoding import encodings, register_encoding
 from olera_scrapy.wrapper.extract.extractor import Extractor, by_signatures
-from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor
+from olera_scrapy.wrapper.extraction import Extraction, Profile, RecordExtractor, offers_of
 from olera_scrapy.wrapper.learn.learner import Example, learn_extractor
 from olera_scrapy.wrapper.paths.extractor import (
     LearnedExtractor,
     PathExtractor,
+    offer_reader,
     parts_of,
     reads_data,
     record_objects,
@@ -40,6 +41,8 @@ __all__ = [
     "encodings",
     "learn_extractor",
     "load_rule",
+    "offer_reader",
+    "offers_of",
     "parse_rule",
     "parts_of",
     "reads_data",

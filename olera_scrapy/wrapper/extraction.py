@@ -1,10 +1,11 @@
 """What the rest of the product knows of an extractor, whatever it finds its records by."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from olera_scrapy.domain.model import Record
+from olera_scrapy.domain.model import NO_URL, TITLE_URL, Record
+from olera_scrapy.domain.prices import parse_currency
 from olera_scrapy.page import Page
 
 
@@ -22,6 +23,50 @@ class Extraction:
     records: list[Record]
     fallbacks: int
     """How many of the records did not fit the rule exactly, and were matched approximately."""
+    html: str = field(default="", compare=False, repr=False)
+    spans: tuple[tuple[int, int], ...] = field(default=(), compare=False, repr=False)
+    """Where each record's block stands in `html`. One that is spread over its page begins at -1."""
+
+
+class Offered(Record):
+    """A title's record with its main offer's values, which also knows all its offers."""
+
+    offers: list[Record]
+    """A whole record for each, the main one first."""
+    is_whole: bool
+    """The site shows a title's offers together, so it has no others."""
+
+
+def offers_of(record: Record) -> list[Record]:
+    return record.offers if isinstance(record, Offered) else [record]
+
+
+def with_offers(title: Record, offers: Sequence[Record], is_whole: bool) -> Record:
+    """What the title's record says of a price is the main offer's alone, or nobody's."""
+    if not offers:
+        return title
+    own = {name for offer in offers for name in offer} - {"url", "currency"}
+    shared = {name: value for name, value in title.items() if name not in own}
+    record = Offered(
+        {name: it for name, it in (title | offers[0]).items() if name in shared or name in offers[0]}
+    )
+    record.update({"url": title["url"]} if "url" in title else {})
+    first = parse_currency(str(offers[0]["price"]))
+    record.offers, record.is_whole = [], is_whole
+    for offer in offers:
+        is_foreign = parse_currency(str(offer["price"])) != first
+        whole = {name: it for name, it in shared.items() if name != "currency" or not is_foreign} | offer
+        record.offers.append(whole | ({TITLE_URL: title.get("url", NO_URL)} if "url" in offer else {}))
+    return record
+
+
+def reworked(record: Record, change: Callable[[Record], Record]) -> Record:
+    """The record changed, and each of its offers too."""
+    if not isinstance(record, Offered):
+        return change(record)
+    changed = Offered(change(record))
+    changed.offers, changed.is_whole = list(map(change, record.offers)), record.is_whole
+    return changed
 
 
 class RecordExtractor(Protocol):

@@ -12,7 +12,8 @@ from olera_scrapy.errors import InputError, RuleError
 from olera_scrapy.hosts import read_hosts
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extraction import RecordExtractor
-from olera_scrapy.wrapper.paths.extractor import parts_of
+from olera_scrapy.wrapper.paths.extractor import offer_reader, parts_of
+from olera_scrapy.wrapper.rulefile.offers import offer_lines
 from olera_scrapy.wrapper.rulefile.paths import path_lines
 from olera_scrapy.wrapper.rulefile.reader import read_extractor
 from olera_scrapy.wrapper.rulefile.table import MAX_RULE_BYTES, TomlTable, parse_toml
@@ -20,7 +21,7 @@ from olera_scrapy.wrapper.rulefile.way import Way, read_way, way_lines
 from olera_scrapy.wrapper.rulefile.writer import profile_lines, template_lines, toml_lines
 
 FORMAT = 2
-"""The newest. A rule without paths, source and allowed hosts is written as format 1, which every release reads."""
+"""The newest. A rule that needs nothing of it is written as format 1, which every release reads."""
 ORIGINS = ("taught", "learned", "repaired")
 
 
@@ -64,7 +65,8 @@ class Rule:
         """The text of the rule file."""
         sections = {"results": self.results, "detail": self.detail}
         parts = {section: parts_of(extractor) for section, extractor in sections.items() if extractor}
-        version = FORMAT if self.way or self.allow_hosts or any(paths for _, paths in parts.values()) else 1
+        is_plain = not any(paths or offer_reader(sections[name]) for name, (_, paths) in parts.items())
+        version = FORMAT if self.way or self.allow_hosts or not is_plain else 1
         head = {"format": version, "start": self.start, "domain": self.domain, "origin": self.origin}
         lines = [*toml_lines(head | {"allow_hosts": self.allow_hosts or None}), *way_lines(self.way)]
         for hint in self.forms:
@@ -73,6 +75,7 @@ class Rule:
         for section, (signatures, paths) in parts.items():
             lines += template_lines(section, signatures)
             lines += path_lines(section, paths)
+            lines += offer_lines(section, offer_reader(sections[section]))
             lines += profile_lines(section, signatures)
         return "\n".join(lines) + "\n"
 

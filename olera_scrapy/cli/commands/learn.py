@@ -73,7 +73,17 @@ def command(
     from olera_scrapy.harvest.fetch import Fetcher, load_pages
     from olera_scrapy.harvest.rule_copies import overwrite
     from olera_scrapy.site import site_of
-    from olera_scrapy.wrapper import Example, Extractor, Rule, Workbench, load_rule, parts_of, with_paths
+    from olera_scrapy.wrapper import (
+        Example,
+        Extractor,
+        Rule,
+        Workbench,
+        load_rule,
+        offer_reader,
+        offers_of,
+        parts_of,
+        with_paths,
+    )
 
     for option, address in (("--url", url), ("--start", start)):
         if address is not None and not site_of(address):
@@ -95,7 +105,7 @@ def command(
         bench = Workbench(loaded, signatures)
         bench = bench.enclose(*block, encoding=encoding or "text-tag", threshold=threshold, single=single)
         new = Rule(
-            with_paths(bench.extractor, paths),
+            with_paths(bench.extractor, paths, offer_reader(base)),
             start=urljoin(loaded[0].url, "/") if site_of(loaded[0].url) else None,
         )
     elif encoding:
@@ -106,7 +116,7 @@ def command(
             loaded, examples, domain=load_domain(domain), base=base, single=single, threshold=threshold
         )
     records = [record for page in loaded for record in new.extract(page)]
-    if lost := [name for name in values if not any(name in record for record in records)]:
+    if lost := [name for name in values if not any(name in it for one in records for it in offers_of(one))]:
         raise LearnError(
             f"No rule was found that reads {lost[0]}={values[lost[0]][0]!r}, so nothing was written. Give the whole "
             "value as the page shows it, in single quotes if it has a $, or choose another record."
@@ -224,7 +234,7 @@ def _check_explainable(fields: list[str], domain: Domain, *, is_taught: bool) ->
 
 def _explain(fields: list[str], rule: Rule, pages: list[Page], domain: Domain, single: bool | None) -> None:
     from olera_scrapy.discovery.explanation import candidates
-    from olera_scrapy.wrapper import parts_of
+    from olera_scrapy.wrapper import offer_reader, parts_of
     from olera_scrapy.wrapper.paths.path import path_text
 
     (signatures, groups), is_html = parts_of(rule.results), pages[0].kind == "html"
@@ -238,6 +248,8 @@ def _explain(fields: list[str], rule: Rule, pages: list[Page], domain: Domain, s
             for group in groups
             if name in group.fields
         ]
+        if (reader := offer_reader(rule.results)) and name in reader.fields:
+            sources = ["the offers under each title"]
         typer.echo(
             f"{name} is read from {', or else '.join(sources)}." if sources else f"{name} is not read."
         )

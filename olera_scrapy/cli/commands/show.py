@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from rich.text import Text
 
+    from olera_scrapy.domain import Record
     from olera_scrapy.page import Page
     from olera_scrapy.wrapper import Heading, Sheet, Workbench
     from olera_scrapy.wrapper.paths.groups import PathGroup
@@ -48,7 +49,7 @@ def command(
     """
     from olera_scrapy.harvest.fetch import Fetcher, load_pages
     from olera_scrapy.harvest.rule_copies import overwrite
-    from olera_scrapy.wrapper import Workbench, load_rule, parts_of, with_paths
+    from olera_scrapy.wrapper import Workbench, load_rule, offer_reader, parts_of, with_paths
 
     loaded = load_rule(rule)
     extractor = loaded.detail if detail else loaded.results
@@ -63,8 +64,10 @@ def command(
         first += len(sheet.headings)
     for group in paths:
         _print_paths(group, before.pages, rows)
+    if reader := offer_reader(extractor):
+        _print_offers([it for page in before.pages for it in extractor.extract(page)], reader.fields, rows)
     if bench.extractor != signatures and save:
-        part = with_paths(bench.extractor, paths)
+        part = with_paths(bench.extractor, paths, offer_reader(extractor))
         overwrite(rule, replace(loaded, detail=part) if detail else replace(loaded, results=part))
         typer.echo(f"Wrote {rule}.")
     elif bench.extractor != signatures:
@@ -117,6 +120,20 @@ def _print(sheet: Sheet, first: int, count: int) -> None:
         slot = f"{number} @{heading.attribute}" if heading.attribute else str(number)
         style = "bold" if heading.name else "dim" if heading.constant else None
         table.add_row(_shown(slot), _shown(heading.name), *map(_shown, cells), style=style)
+    Console(file=styled(sys.stdout)).print(table)
+
+
+def _print_offers(records: Sequence[Record], fields: Sequence[str], count: int) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    from olera_scrapy.wrapper import offers_of
+
+    typer.echo(f"Offers: {sum(len(offers_of(it)) for it in records):,}")
+    table = Table("record", *fields, box=None)
+    for number, record in enumerate(records[:count], 1):
+        for offer in offers_of(record):
+            table.add_row(str(number), *(_shown(str(offer.get(name, ""))) for name in fields))
     Console(file=styled(sys.stdout)).print(table)
 
 

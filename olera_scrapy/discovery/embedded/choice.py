@@ -75,7 +75,9 @@ def choose(reading: Reading, visible: Visible | None, single: bool | None) -> Ch
 def stated_records(page: Page, domain: Domain, like: RecordExtractor) -> list[Record]:
     """The records that the data alone gives, if it takes the page for the kind that `like` reads."""
     # Scripts hold recommendations and baskets too, so they count only on a site that is known to need them.
-    choice = choose(Reading([page], domain, scripts=isinstance(like, PathExtractor)), None, None)
+    choice = choose(
+        Reading([page], domain, scripts=isinstance(like, PathExtractor) and bool(like.paths)), None, None
+    )
     is_alike = choice.leads and choice.paths[0].single == like.single
     return PathExtractor(choice.paths).extract(page) if is_alike else []
 

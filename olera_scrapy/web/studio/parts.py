@@ -9,7 +9,16 @@ from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.errors import InputError, LearnError, LimitError
 from olera_scrapy.page import Page
-from olera_scrapy.wrapper import Extractor, LearnedExtractor, RecordExtractor, Workbench, parts_of, with_paths
+from olera_scrapy.wrapper import (
+    Extractor,
+    LearnedExtractor,
+    RecordExtractor,
+    Workbench,
+    offer_reader,
+    parts_of,
+    with_paths,
+)
+from olera_scrapy.wrapper.paths.extractor import OfferReader
 from olera_scrapy.wrapper.paths.groups import PathGroup
 
 MOST_PAGES = 30
@@ -42,14 +51,15 @@ class RulePart:
     """Pages that the rule is tried on, and learns nothing from."""
     paths: tuple[PathGroup, ...] = ()
     """They read embedded data, which has no place on the page to click, and so are only carried along."""
+    offers: OfferReader | None = None
 
     @property
     def whole(self) -> LearnedExtractor:
-        return with_paths(self.extractor, self.paths)
+        return with_paths(self.extractor, self.paths, self.offers)
 
     def holding(self, extractor: RecordExtractor) -> "RulePart":
         signatures, paths = parts_of(extractor)
-        return replace(self, extractor=signatures, paths=paths)
+        return replace(self, extractor=signatures, paths=paths, offers=offer_reader(extractor))
 
     def reads_as(self, other: "RulePart") -> bool:
         return (self.extractor.templates, self.paths) == (other.extractor.templates, other.paths)

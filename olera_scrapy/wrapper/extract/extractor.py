@@ -56,15 +56,21 @@ class Extractor:
         return self.run(page).records
 
     def run(self, page: Page) -> Extraction:
-        records, fallbacks = [], 0
-        for blocks in self.locate(self.source(page).html):
+        return self.read(self.source(page).html)
+
+    def read(self, html: str) -> Extraction:
+        """`html` is that of a page's `source`."""
+        records, fallbacks, spans = [], 0, []
+        for blocks in self.locate(html):
             values, exact = blocks[0][1], blocks[0][0].plan.fit.exact
             for match, more in blocks[1:]:
                 values, exact = values + more, exact and match.plan.fit.exact
             if values:
                 records.append(as_record(values))
                 fallbacks += not exact
-        return Extraction(records, fallbacks)
+                first = blocks[0][0]
+                spans.append((-1, -1) if first.reader.template.single else (first.start, first.end))
+        return Extraction(records, fallbacks, html, tuple(spans))
 
     def locate(self, html: str) -> list[Found]:
         """The blocks of each record, in the HTML of a `StrippedHtml`."""

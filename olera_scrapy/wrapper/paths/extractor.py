@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.html.embedded import DOCUMENTS, Embedded
@@ -20,16 +20,33 @@ _TITLE_PARTS = re.compile(r"\s(?:[|–—·•»-]|::)\s|\||: ")
 _MOST_HEADINGS = 3
 
 
+class OfferReader(Protocol):
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """Those that each offer has of its own."""
+
+    @property
+    def several(self) -> bool:
+        """Whether titles were seen to have more than one."""
+
+    def titles(self, signatures: Extractor, page: Page) -> Extraction:
+        """The records that the signatures find."""
+
+    def add(self, found: Extraction, page: Page) -> list[Record]:
+        """The records, as `Offered` where they have offers."""
+
+
 @dataclass(frozen=True)
 class PathExtractor:
     """The records are those of `signatures`, or failing that, of the first group that finds any.
 
-    The other groups fill in the fields that they lack.
+    The other groups fill in the fields that they lack, and `offers` reads each record's offers.
     """
 
     paths: tuple[PathGroup, ...]
     signatures: Extractor = field(default_factory=lambda: Extractor(()))
     profiles: Mapping[str, Profile] = field(default_factory=dict)
+    offers: OfferReader | None = None
 
     @property
     def templates(self) -> tuple[Template, ...]:
@@ -38,7 +55,9 @@ class PathExtractor:
     @property
     def fields(self) -> tuple[str, ...]:
         by_paths = (name for group in self.paths for name in group.fields)
-        return tuple(dict.fromkeys([*self.signatures.fields, *by_paths]))
+        return tuple(
+            dict.fromkeys([*self.signatures.fields, *by_paths, *(self.offers.fields if self.offers else ())])
+        )
 
     @property
     def single(self) -> bool:
@@ -48,8 +67,13 @@ class PathExtractor:
         return self.run(page).records
 
     def run(self, page: Page) -> Extraction:
-        found = self.signatures.run(page) if self.templates else Extraction([], 0)
-        return Extraction(self.completed(found.records, page), found.fallbacks)
+        found = Extraction([], 0)
+        if self.templates:
+            found = self.offers.titles(self.signatures, page) if self.offers else self.signatures.run(page)
+        found = replace(found, records=self.completed(found.records, page))
+        return (
+            replace(found, records=self.offers.add(found, page)) if self.offers and found.records else found
+        )
 
     def completed(self, records: list[Record], page: Page) -> list[Record]:
         """The page's records, given those that the signatures have found."""
@@ -111,7 +135,9 @@ def narrowed(extractor: PathExtractor, fields: Collection[str]) -> PathExtractor
     if not paths or any(not it.fields or (it.key and it.key not in fields) for it in paths):
         return None
     profiles = {name: it for name, it in extractor.profiles.items() if name in fields}
-    return PathExtractor(paths, Extractor(only_fields(fields, extractor.templates)), profiles)
+    return PathExtractor(
+        paths, Extractor(only_fields(fields, extractor.templates)), profiles, extractor.offers
+    )
 
 
 def parts_of(extractor: RecordExtractor) -> tuple[Extractor, tuple[PathGroup, ...]]:
@@ -121,6 +147,14 @@ def parts_of(extractor: RecordExtractor) -> tuple[Extractor, tuple[PathGroup, ..
     return by_signatures(extractor), ()
 
 
-def with_paths(signatures: Extractor, paths: tuple[PathGroup, ...]) -> LearnedExtractor:
-    """The opposite of `parts_of`."""
-    return PathExtractor(paths, Extractor(signatures.templates), signatures.profiles) if paths else signatures
+def offer_reader(extractor: RecordExtractor | None) -> OfferReader | None:
+    return extractor.offers if isinstance(extractor, PathExtractor) else None
+
+
+def with_paths(
+    signatures: Extractor, paths: tuple[PathGroup, ...], offers: OfferReader | None = None
+) -> LearnedExtractor:
+    """The opposite of `parts_of` and `offer_reader`."""
+    if not paths and not offers:
+        return signatures
+    return PathExtractor(paths, Extractor(signatures.templates), signatures.profiles, offers)

@@ -10,7 +10,7 @@ from typing import Any
 
 from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, parse_availability
 from olera_scrapy.domain.isbn import parse_isbn
-from olera_scrapy.domain.prices import CURRENCY, parse_price
+from olera_scrapy.domain.prices import CURRENCY, parse_price, parse_shipping
 from olera_scrapy.domain.values import plain
 from olera_scrapy.wrapper.paths.path import flattened
 
@@ -59,6 +59,14 @@ def _amount(texts: list[str], divisor: int) -> list[str]:
     return []
 
 
+def _postage(texts: list[str], divisor: int) -> list[str]:
+    """Unlike a price, it may be 0."""
+    amounts = (
+        f"{Decimal(it) / divisor:.2f}" if _DECIMAL.fullmatch(it) else parse_shipping(it) for it in texts
+    )
+    return list(filter(None, amounts))[:1]
+
+
 def _price(texts: list[str]) -> list[str]:
     """A price as people write it. One of 0 stands for one that is not given."""
     for text in texts:
@@ -97,6 +105,8 @@ READINGS: Mapping[str, Callable[[list[str]], list[str]]] = {
     "amount": lambda texts: _amount(texts, 1),
     "cents": lambda texts: _amount(texts, 100),
     "price": _price,
+    "postage": lambda texts: _postage(texts, 1),
+    "postage-cents": lambda texts: _postage(texts, 100),
     "isbn": lambda texts: [text.rpartition(":")[2].strip() for text in texts if _is_isbn(text)][:1],
     "seconds": lambda texts: _since_1970(texts, "seconds"),
     "milliseconds": lambda texts: _since_1970(texts, "milliseconds"),

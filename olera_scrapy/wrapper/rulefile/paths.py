@@ -20,8 +20,8 @@ def read_paths(section: TomlTable) -> tuple[PathGroup, ...]:
 def _group(table: TomlTable) -> PathGroup:
     named = table.table("fields")
     group = PathGroup(
-        records=_path(table, "records", table.text("records")),
-        fields={name: _field(named, name) for name in named.data},
+        records=read_path(table, "records", table.text("records")),
+        fields={name: read_field(named, name) for name in named.data},
         single=bool(table.get("single", bool)),
         key=table.text("key"),
         adds=bool(table.get("adds", bool)),
@@ -38,7 +38,7 @@ def _group(table: TomlTable) -> PathGroup:
     return group
 
 
-def _field(named: TomlTable, name: str) -> FieldPath:
+def read_field(named: TomlTable, name: str) -> FieldPath:
     if not isinstance(named.data[name], dict):
         return FieldPath(_paths(named, name))
     table = named.table(name, "path read join between template")
@@ -52,10 +52,10 @@ def _paths(table: TomlTable, key: str) -> tuple[Path, ...]:
     texts = table.texts(key) if isinstance(table.data.get(key), list) else (table.text(key),)
     if not any(texts):
         table.fail(key, 'has no path. Give one, such as "offers/price"')
-    return tuple(_path(table, key, text) for text in texts)
+    return tuple(read_path(table, key, text) for text in texts)
 
 
-def _path(table: TomlTable, key: str, text: str) -> Path:
+def read_path(table: TomlTable, key: str, text: str) -> Path:
     try:
         return parse_path(text)
     except ValueError as error:
@@ -66,7 +66,7 @@ def _path(table: TomlTable, key: str, text: str) -> Path:
         )
 
 
-def _written(field: FieldPath) -> object:
+def written_field(field: FieldPath) -> object:
     texts = list(map(path_text, field.paths))
     path = texts if len(texts) > 1 else texts[0]
     table = {
@@ -90,5 +90,5 @@ def path_lines(section: str, groups: tuple[PathGroup, ...]) -> Iterator[str]:
             "header": group.header,
         }
         yield from ("", f"[[{section}.paths]]", *toml_lines({key: it or None for key, it in head.items()}))
-        fields = {name: _written(field) for name, field in group.fields.items()}
+        fields = {name: written_field(field) for name, field in group.fields.items()}
         yield from (f"fields.{line}" for line in toml_lines(fields))

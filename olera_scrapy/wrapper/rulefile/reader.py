@@ -6,6 +6,7 @@ from olera_scrapy.wrapper.encoding import AUTO, TEXT_TAG, encodings
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extraction import Profile
 from olera_scrapy.wrapper.paths.extractor import LearnedExtractor, with_paths
+from olera_scrapy.wrapper.rulefile.offers import read_offers
 from olera_scrapy.wrapper.rulefile.paths import read_paths
 from olera_scrapy.wrapper.rulefile.table import TomlTable
 from olera_scrapy.wrapper.signature import (
@@ -27,7 +28,7 @@ _TEMPLATE_KEYS = (
 
 
 def read_extractor(top: TomlTable, section: str) -> LearnedExtractor:
-    table = top.table(section, "templates paths profiles")
+    table = top.table(section, "templates paths offers profiles")
     paths = read_paths(table)
     templates = tuple(map(_template, table.tables("templates", _TEMPLATE_KEYS)))
     if paths and top.data["format"] == 1:
@@ -36,7 +37,7 @@ def read_extractor(top: TomlTable, section: str) -> LearnedExtractor:
         table.fail("templates", "is missing. Make the rule with `olera learn`")
     named = table.table("profiles")
     profiles = {name: _profile(named.table(name, "fill confidence shape")) for name in named.data}
-    return with_paths(Extractor(templates, profiles), paths)
+    return with_paths(Extractor(templates, profiles), paths, read_offers(table))
 
 
 def _profile(table: TomlTable) -> Profile:

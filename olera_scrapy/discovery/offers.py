@@ -1,0 +1,355 @@
+"""Learning whether titles have offers under them, and where these keep what no label announces."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from statistics import fmean
+
+from olera_scrapy.discovery.data_offers import data_offers
+from olera_scrapy.discovery.profiles import profiles_of
+from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.prices import parse_price, parse_shipping
+from olera_scrapy.domain.text import as_list, squeeze
+from olera_scrapy.errors import LearnError
+from olera_scrapy.forms import is_harmful_link
+from olera_scrapy.page import Page
+from olera_scrapy.wrapper import (
+    Example,
+    Extractor,
+    LearnedExtractor,
+    PathExtractor,
+    RecordExtractor,
+    offer_reader,
+    offers_of,
+    parts_of,
+    with_paths,
+)
+from olera_scrapy.wrapper.offers.grouping import Offer, offers_in
+from olera_scrapy.wrapper.offers.pieces import TEXT, Piece
+from olera_scrapy.wrapper.offers.text import ISBN, Entry, TextOffers, entries
+from olera_scrapy.wrapper.offers.titles import thinned
+from olera_scrapy.wrapper.offers.words import (
+    AVAILABILITY,
+    CONDITION,
+    FIELDS,
+    LINK,
+    LIST_PRICE,
+    LOWEST,
+    PRICE,
+    SELLER,
+    SHIPPING,
+    TERMS,
+)
+from olera_scrapy.wrapper.paths.extractor import OfferReader, narrowed
+from olera_scrapy.wrapper.signature import only_fields
+
+_MOST_PAGES = 8
+_MOST_PLACES = 3
+_TRADE = re.compile(
+    r"(?i)book|buch|büch|livre|librai|libr[eo]|boek|antiqua|shop|store|seller|vendor|merchant|dealer|anbieter|vendeur"
+    r"|\b(?:ltd|inc|gmbh|co)\b"
+)
+_BUYING = re.compile(
+    r"(?i)basket|cart|checkout|buy|order|warenkorb|panier|wish|login|contact|^#|^javascript:|^mailto:"
+)
+
+Values = Mapping[str, str | Sequence[str]]
+_Spot = tuple[Entry, Offer, Piece]
+
+
+def has_terms(domain: Domain) -> bool:
+    return all(name in domain.fields and domain.fields[name].role == "offer" for name in (PRICE, *TERMS))
+
+
+def without_offers(extractor: RecordExtractor) -> LearnedExtractor:
+    signatures, paths = parts_of(extractor)
+    bare = with_paths(signatures, paths)
+    return replace(bare, profiles={name: it for name, it in bare.profiles.items() if name in bare.fields})
+
+
+def of_titles_alone(extractor: RecordExtractor) -> LearnedExtractor:
+    """Without all that only an offer has."""
+    return _without(without_offers(extractor), set(FIELDS) - {"currency"})
+
+
+def offered(
+    titles: LearnedExtractor, pages: Sequence[Page], domain: Domain, example: Values | None = None
+) -> LearnedExtractor:
+    """`titles` with a reader of offers, if the pages show any. `example` is a record of the first page."""
+    if not has_terms(domain):
+        return titles
+    pages = pages[:_MOST_PAGES]
+    found = [titles.run(page) for page in pages]
+    shown = [it for pair in zip(found, pages, strict=True) if pair[1].kind == "html" for it in entries(*pair)]
+    in_text, in_data = _text_offers(shown, example or {}), data_offers(found, pages, domain)
+    if not in_text and not example and 2 * sum(map(_reads_lowest, shown)) > len(shown):
+        titles = _without(titles, {PRICE})
+    rivals = [_joined(titles, in_data, pages)] if in_data else []
+    if in_text:
+        strays = _read_from_offers(shown, in_text, domain) - set(example or ()) if in_text.several else set()
+        rivals.append(_joined(_without(titles, strays), in_text, pages))
+    return max(rivals, key=lambda it: _worth(it, pages), default=titles)
+
+
+def with_taught_offers(
+    learn: Callable[[Sequence[Example], Sequence[Page]], LearnedExtractor],
+    examples: Sequence[Example],
+    pages: Sequence[Page],
+    domain: Domain,
+) -> LearnedExtractor:
+    """What `learn` makes of the examples, with a reader if the first is one of the several offers that titles have."""
+    first = examples[0] if examples else Example({})
+    own = {name: it for name, it in first.values.items() if name in (PRICE, *TERMS, AVAILABILITY)}
+    if PRICE not in own or own == first.values or not has_terms(domain) or not 0 <= first.page < len(pages):
+        return learn(examples, pages)
+    ordered = [pages[first.page], *pages[: first.page], *pages[first.page + 1 :]]
+
+    def reads_it(extractor: LearnedExtractor) -> bool:
+        reader = offer_reader(extractor)
+        offers = (offer for record in extractor.extract(ordered[0]) for offer in offers_of(record))
+        return bool(reader and reader.several and (len(own) > 1 or SELLER in reader.fields)) and any(
+            all(_is_same(name, offer.get(name), it) for name, it in own.items()) for offer in offers
+        )
+
+    # The example's price may be only in the data, and then teaches the signature nothing.
+    for left_out in (own.keys() - {PRICE}, own.keys()):
+        some = [
+            replace(it, values={n: v for n, v in it.values.items() if n not in left_out}) for it in examples
+        ]
+        try:
+            titles = learn(some, pages)
+        except LearnError:
+            continue
+        if reads_it(extractor := offered(titles, ordered, domain, first.values)):
+            rivals = [extractor]
+            # A signature that expects all of the example's offers would miss the titles with few.
+            with suppress(LearnError):
+                if not titles.single and isinstance(titles, Extractor) and not any(it.block for it in some):
+                    rest = [
+                        replace(it, values={n: v for n, v in it.values.items() if n not in own})
+                        for it in some
+                    ]
+                    rivals.append(
+                        offered(
+                            learn(rest, [_thinned(titles, it) for it in pages]), ordered, domain, first.values
+                        )
+                    )
+            return max(filter(reads_it, rivals), key=lambda it: sum(len(it.extract(page)) for page in pages))
+        if not left_out:
+            return titles
+        if own.keys().isdisjoint((SELLER, CONDITION)):
+            break
+    return learn(examples, pages)
+
+
+def _thinned(titles: Extractor, page: Page) -> Page:
+    found = titles.run(page)
+    return Page(thinned(found.html, [start for start, _ in found.spans]), page.url)
+
+
+def _is_same(name: str, read: object, wanted: object) -> bool:
+    one, other = (squeeze(" ".join(as_list(it))) for it in (read, wanted))
+    parse = {PRICE: parse_price, LIST_PRICE: parse_price, SHIPPING: parse_shipping}.get(name, str.casefold)
+    return bool(one) and parse(one) == parse(other)
+
+
+def _reads_lowest(entry: Entry) -> bool:
+    """Whether the signature has taken "from $5" for a price."""
+    amounts = (it for it in entry.pieces if it.kind in (PRICE, LOWEST))
+    return {it.kind for it in amounts if parse_price(it.text) == entry.read_price} == {LOWEST}
+
+
+def _worth(extractor: PathExtractor, pages: Sequence[Page]) -> int:
+    offers = (offer for page in pages for record in extractor.extract(page) for offer in offers_of(record))
+    return sum(len(offer.keys() & {PRICE, *TERMS}) for offer in offers)
+
+
+def _joined(titles: LearnedExtractor, reader: OfferReader, pages: Sequence[Page]) -> PathExtractor:
+    signatures, paths = parts_of(titles)
+    extractor = PathExtractor(paths, Extractor(signatures.templates), offers=reader)
+    offers = [offer for page in pages for record in extractor.extract(page) for offer in offers_of(record)]
+    own = profiles_of(reader.fields, offers)
+    kept = {
+        name: replace(it, confidence=titles.profiles[name].confidence)
+        for name, it in own.items()
+        if name in titles.profiles
+    }
+    return replace(extractor, profiles={**titles.profiles, **own, **kept})
+
+
+def _without(titles: LearnedExtractor, fields: set[str]) -> LearnedExtractor:
+    if fields.isdisjoint(titles.fields):
+        return titles
+    kept = [name for name in titles.fields if name not in fields]
+    if isinstance(titles, PathExtractor) and (narrow := narrowed(titles, kept)):
+        return narrow
+    profiles = {name: it for name, it in titles.profiles.items() if name in kept}
+    return Extractor(only_fields(kept, titles.templates), profiles)
+
+
+def _read_from_offers(shown: Sequence[Entry], reader: TextOffers, domain: Domain) -> set[str]:
+    """The title's fields for which the signature has taken a seller, a condition or a link of the first offer."""
+    inside, filled = Counter[str](), Counter[str]()
+    for entry in shown:
+        offers = entry.offers(reader.places)
+        if len(offers) < 2:
+            continue
+        level = min(offers[0].price.nearness(it.price) for it in offers[1:])
+        texts = [it.text for it in entry.pieces if any(it.nearness(one.price) > level for one in offers)]
+        texts += [piece.text for offer in offers for piece in offer.terms.values()]
+        for name, value in entry.record.items():
+            filled[name] += 1
+            inside[name] += any(
+                text in it or it in text for it in as_list(value)[:1] for text in texts if len(text) > 2
+            )
+    vital = {domain.name_field, domain.field_for("identifier"), PRICE, "currency"}
+    return {name for name in filled if name not in vital and 2 * inside[name] > filled[name]}
+
+
+def _text_offers(shown: Sequence[Entry], example: Values) -> TextOffers | None:
+    places: dict[str, tuple[str, ...]] = {}
+    for name in (CONDITION, SELLER):
+        taught = _taught_place(shown, name, example)
+        if found := (*taught, *(_seller_places(shown, places | {name: taught}) if name == SELLER else ())):
+            places[name] = found
+    offers = [entry.offers(places) for entry in shown]
+    several = [
+        own
+        for own in offers
+        if sum(it.is_named for it in own) > 1 or (len(own) > 1 and SELLER in own[1].terms)
+    ]
+    if several and (links := _link_places(shown, places)):
+        places[LINK] = links
+        offers = [entry.offers(places) for entry in shown]
+    every = [offer for own in offers for offer in own]
+    seen = {name: {it.values[name] for it in every if name in it.values} for name in FIELDS}
+    if not several:
+        # A badge that says "New" is no condition, and one word of a description no seller.
+        usual = {name for name in TERMS if 2 * sum(name in it.terms for it in every) > len(shown)}
+        if not (usual & {SELLER, SHIPPING} or (CONDITION in usual and len(seen[CONDITION]) > 1)):
+            return None
+        return TextOffers(
+            (PRICE, *(name for name in TERMS if name in usual or (name == LIST_PRICE and seen[name]))),
+            several=False,
+        )
+    # The next pages may show postage or a list price, where these have none.
+    return TextOffers(tuple(name for name in FIELDS if seen[name] or name in (SHIPPING, LIST_PRICE)), places)
+
+
+def _taught_place(shown: Sequence[Entry], name: str, example: Values) -> tuple[str, ...]:
+    for entry in shown if name in example else ():
+        for offer in offers_in(entry.pieces, {}):
+            if _is_same(PRICE, offer.price.text, example[PRICE]) and name not in offer.terms:
+                same = [it for it in offer.nearby.items() if _is_same(name, it[1].text, example[name])]
+                if same:
+                    return (max(same, key=lambda it: it[1].nearness(offer.price))[0],)
+    return ()
+
+
+def _spots(
+    shown: Sequence[Entry], places: Mapping[str, Sequence[str]], name: str
+) -> tuple[dict[str, list[_Spot]], int]:
+    """By place, what stands there in the offers that lack a field; and how many of these there are."""
+    spots, count = defaultdict(list), 0
+    for entry in shown:
+        offers = offers_in(entry.pieces, places)
+        for at, offer in enumerate(offers if len(offers) > 1 else ()):
+            if name in offer.terms or (name == LINK and not offer.is_named):
+                continue
+            count += 1
+            level = max(
+                offer.price.nearness(it.price) for it in offers[max(0, at - 1) : at + 2] if it is not offer
+            )
+            for place, piece in offer.nearby.items():
+                if (piece.kind == TEXT) == (name != LINK) and piece.nearness(offer.price) >= level:
+                    spots[place].append((entry, offer, piece))
+    return spots, count
+
+
+def _seller_places(shown: Sequence[Entry], known: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    places: tuple[str, ...] = ()
+    for _ in range(_MOST_PLACES):
+        spots, count = _spots(shown, {**known, SELLER: (*known[SELLER], *places)}, SELLER)
+        sellers = {
+            offer.terms[SELLER].text
+            for entry in shown
+            for offer in offers_in(entry.pieces, {SELLER: (*known[SELLER], *places)})
+            if SELLER in offer.terms
+        }
+        scores = {place: _as_sellers(own, count, sellers) for place, own in spots.items()}
+        if max(scores.values(), default=0) <= 0:
+            break
+        places += (max(scores, key=scores.__getitem__),)
+    return places
+
+
+def _as_sellers(spots: Sequence[_Spot], count: int, sellers: set[str]) -> float:
+    """Sellers differ under one title, come again under others at other prices, and are named as traders are."""
+    names = [piece.text for _, _, piece in spots]
+    if len(set(names)) < 2 or len({(id(entry), piece.text) for entry, _, piece in spots}) < 0.6 * len(spots):
+        return 0
+    if len({(piece.text, offer.amount) for _, offer, piece in spots}) < 0.7 * len(spots):
+        return 0  # The same box of other things on every page.
+    known = fmean(name in sellers for name in names)
+    if sellers and known < 0.3 and len(sellers) > 2:
+        return 0
+    fill, recurs = len(spots) / count, 1 - len(set(names)) / len(names)
+    trade = fmean(bool(_TRADE.search(name)) for name in names)
+    marked = fmean(
+        any(
+            _TRADE.search(f"{it.get('class', '')} {it.get('href', '')}".replace("book", ""))
+            for it in piece.lineage[-2:]
+        )
+        for _, _, piece in spots
+    )
+    capitals = fmean(
+        sum(word[0].islower() and len(word) > 3 for word in name.split()) == 0 or " " not in name
+        for name in names
+    )
+    graded = fmean(CONDITION in offer.terms or SHIPPING in offer.terms for _, offer, _ in spots)
+    in_list = spots[0][0].extent.root is not None
+    is_backed = (
+        max(known, marked) > 0.5
+        or (graded > 0.5 and (in_list or recurs or trade))
+        or (recurs > 0.2 and trade)
+    )
+    if not is_backed or capitals < 0.6 or (fill < 0.4 and known < 0.5):
+        return 0
+    is_set_off = fmean(piece.element.tag in ("a", "b", "strong") for _, _, piece in spots)
+    return 2 * fill + 2 * marked + 2 * known + 2 * trade + is_set_off / 2 - fmean("," in it for it in names)
+
+
+def _link_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """An offer's link is no other's. A seller's name leads to the seller, unless it is seen to lead elsewhere."""
+    spots, count = _spots(shown, places, LINK)
+    for place, own in sorted(spots.items(), key=lambda pair: (-len(pair[1]), _is_on_seller(pair[1][0]))):
+        links = [piece.text for _, _, piece in own]
+        names = [spot[1].values[SELLER] for spot in own if _is_on_seller(spot)]
+        is_own = len(set(links)) == len(links) >= count / 2 and (not names or len(set(names)) < len(names))
+        if is_own and not any(_BUYING.search(it) or is_harmful_link(it) for it in links):
+            return (place,)
+    return ()
+
+
+def _is_on_seller(spot: _Spot) -> bool:
+    _, offer, link = spot
+    return squeeze(link.element.text_content()) == offer.values.get(SELLER)
+
+
+def may_be_one_title(listed: LearnedExtractor, pages: Sequence[Page], domain: Domain) -> bool:
+    """Whether pages that are read as lists with prices have only one ISBN each."""
+    has_one = has_terms(domain) and all(len(set(ISBN.findall(page.html))) == 1 for page in pages)
+    return has_one and PRICE in listed.fields and any(len(listed.extract(page)) > 1 for page in pages)
+
+
+def are_offers(rows: Sequence[Record], records: Sequence[Record], domain: Domain) -> bool:
+    """Whether `rows`, which were read as titles, are the offers of the page's one record."""
+    offers = offers_of(records[0]) if len(records) == 1 else []
+    terms = {str(offer[name]) for offer in offers for name in (SELLER, CONDITION) if name in offer}
+    names = [str(row.get(domain.name_field, "")) for row in rows]
+    return (
+        len(offers) > 1
+        and 2 * sum(any(it in name or name in it for it in terms) for name in names) >= len(names) > 0
+    )

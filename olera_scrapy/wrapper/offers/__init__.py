@@ -1,0 +1,1 @@
+"""The offers under a title, read from the words around its prices or from its data."""

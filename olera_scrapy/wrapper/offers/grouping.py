@@ -1,0 +1,206 @@
+"""Giving each price the terms that belong to it, and to no other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from olera_scrapy.domain.prices import parse_price
+from olera_scrapy.wrapper.offers.pieces import TEXT, Piece
+from olera_scrapy.wrapper.offers.words import (
+    AVAILABILITY,
+    CONDITION,
+    FORMAT,
+    LINK,
+    LIST_PRICE,
+    LOWEST,
+    NO_NAME,
+    PRICE,
+    SELLER,
+    TERMS,
+)
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+Places = Mapping[str, Sequence[str]]
+"""For a field that no label announces, where it stands as seen from the price: "before 1 tr/td:2"."""
+
+_KINDS = (*TERMS, AVAILABILITY, FORMAT)
+_REACH = 30
+_STRESSED = frozenset({"b", "strong", "ins"})
+
+
+@dataclass(eq=False)
+class Offer:
+    price: Piece
+    nearby: dict[str, Piece]
+    """The links and the unexplained texts between it and the next prices, by their places."""
+    terms: dict[str, Piece] = field(default_factory=dict)
+
+    @property
+    def is_named(self) -> bool:
+        """A price with neither is as likely that of something else."""
+        return SELLER in self.terms or CONDITION in self.terms
+
+    @property
+    def amount(self) -> str | None:
+        return parse_price(self.price.text)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {PRICE: self.price.text} | {kind: piece.text for kind, piece in self.terms.items()}
+
+
+def offers_in(pieces: Sequence[Piece], places: Places) -> list[Offer]:
+    """One for each price, in page order."""
+    pieces = _one_price_each(pieces)
+    # "Used from $5" is no offer, but its words are no other's.
+    spots = [at for at, piece in enumerate(pieces) if piece.kind in (PRICE, LOWEST)]
+    offers = [Offer(pieces[at], dict(_nearby(pieces, at))) for at in spots]
+    for offer in offers:
+        for name, known in places.items():
+            if found := next((offer.nearby[it] for it in known if it in offer.nearby), None):
+                offer.terms[name] = found
+    _Sharing(pieces, spots, offers).share()
+    return [offer for offer in offers if offer.price.kind == PRICE]
+
+
+def _nearby(pieces: Sequence[Piece], at: int) -> Iterator[tuple[str, Piece]]:
+    price = pieces[at]
+    for side, some in (
+        ("before", pieces[max(0, at - _REACH) : at][::-1]),
+        ("after", pieces[at + 1 : at + _REACH]),
+    ):
+        counts: dict[str, int] = {}
+        for piece in some:
+            if piece.kind in (PRICE, LOWEST):
+                break
+            if piece.kind == LINK or (
+                piece.kind == TEXT and len(piece.text) <= 60 and not NO_NAME.search(piece.text)
+            ):
+                depth, in_line, _ = piece.nearness(price)
+                steps = [piece.lineage[depth - 1].tag, *map(_step, piece.lineage[depth:])]
+                path = "/".join(steps) + "@href" * (piece.kind == LINK) + " inline" * in_line
+                counts[path] = counts.get(path, 0) + 1
+                yield f"{side} {counts[path]} {path}", piece
+
+
+def _step(element: HtmlElement) -> str:
+    tag, classes = element.tag, element.get("class", "").split()
+    if tag in ("td", "th"):
+        return f"td:{element.getparent().index(element) + 1}"
+    return ".".join([tag, *[it for it in classes[:1] if not re.search(r"\d{3}|odd|even", it)]])
+
+
+def _one_price_each(pieces: Sequence[Piece]) -> list[Piece]:
+    """Of two prices in a row or a clause that has one seller or condition, only one can be what is paid."""
+    kept: list[Piece] = []
+    last: Piece | None = None
+    for piece in pieces:
+        if piece.kind == PRICE and last and _share_an_offer(last, piece, pieces):
+            if _stress(piece) <= _stress(last):
+                continue
+            kept.remove(last)
+        kept.append(piece)
+        last = piece if piece.kind == PRICE else last
+    return kept
+
+
+def _share_an_offer(one: Piece, other: Piece, pieces: Sequence[Piece]) -> bool:
+    near = one.nearness(other)
+    at = pieces.index(other)
+    around = pieces[max(0, at - _REACH) : at + _REACH]
+    inside = [it for it in around if it.nearness(one)[: 1 + near[1]] >= near[: 1 + near[1]]]
+    if not near[1] and one.lineage[near[0] - 1].tag != "tr" and any(it.kind != PRICE for it in inside):
+        return False
+    kinds = [it.kind for it in inside]
+    return max(kinds.count(SELLER), kinds.count(CONDITION)) == 1 or (
+        pieces[at - 1] is one and max(kinds.count(SELLER), kinds.count(CONDITION)) == 0
+    )
+
+
+def _stress(price: Piece) -> int:
+    around = price.lineage[-2:]
+    classes = " ".join(it.get("class", "") for it in around)
+    is_current = re.search(r"(?i)now|sale|special|current|final|our", classes)
+    return 2 * bool(is_current) + any(it.tag in _STRESSED for it in around)
+
+
+class _Sharing:
+    """A term goes to the nearer of the prices beside it. Where both are as near, the order of the others tells."""
+
+    def __init__(self, pieces: Sequence[Piece], spots: Sequence[int], offers: list[Offer]) -> None:
+        self._offers = offers
+        bounds = zip([-1, *spots], [*spots, len(pieces)], strict=True)
+        self._gaps = [[it for it in pieces[start + 1 : end] if it.kind in _KINDS] for start, end in bounds]
+        """The terms before each price, and those after the last."""
+
+    def share(self) -> None:
+        if len(self._offers) == 1:
+            for term in (it for gap in self._gaps for it in gap):
+                self._give(self._offers[0], term)
+            return
+        undecided = [
+            (at, term)
+            for at, gap in enumerate(self._gaps)
+            for term in gap
+            if self._offers and not self._place(at, term)
+        ]
+        whole = {offer for offer in self._offers if offer.is_named}
+        rivals = [(at, term, self._rivals(at, term)) for at, term in undecided]
+        between = {term.kind for _, term, sides in rivals if len(sides) == 2}
+        leading = {term.kind for at, term, sides in rivals if sides and sides == self._offers[at : at + 1]}
+        leading -= {term.kind for at, term, sides in rivals if sides and sides == self._offers[at - 1 : at]}
+        has_turned = -1
+        for at, term, sides in rivals:
+            loose = [it for it in sides if it not in whole]
+            if not sides or not (loose or term.kind in between):
+                self._spread(at, term)
+            elif len(sides) == 1 or len(loose) == 1:
+                self._give((loose or sides)[0], term)
+            elif has_turned == at or term.kind in leading or term.kind in sides[0].terms:
+                has_turned = at
+                self._give(sides[1], term)
+            else:
+                self._give(sides[0], term)
+
+    def _rivals(self, at: int, term: Piece) -> list[Offer]:
+        """The nearest of the prices beside a term, unless it stands outside their list."""
+        nearest = max(term.nearness(it.price) for it in self._sides(at))
+        level = (it for it in self._sides(at) if nearest >= max(self._to_neighbours(it)))
+        return [it for it in level if term.nearness(it.price) == nearest]
+
+    def _sides(self, at: int) -> Sequence[Offer]:
+        return self._offers[max(0, at - 1) : at + 1]
+
+    def _place(self, at: int, term: Piece) -> bool:
+        """Gives a term to the price that it is nearer to than any other price is."""
+        for offer in self._sides(at):
+            if all(term.nearness(offer.price) > it for it in self._to_neighbours(offer)):
+                self._give(offer, term)
+                return True
+        return False
+
+    def _to_neighbours(self, offer: Offer) -> list[tuple[int, bool, bool]]:
+        at = self._offers.index(offer)
+        others = self._offers[max(0, at - 1) : at + 2]
+        return [offer.price.nearness(it.price) for it in others if it is not offer]
+
+    def _spread(self, at: int, term: Piece) -> None:
+        """Outside all offers, a list price is the title's, and a condition heads those that follow."""
+        heads = (
+            self._offers[at:] if term.kind == CONDITION else self._offers if term.kind == LIST_PRICE else ()
+        )
+        for offer in heads:
+            held = offer.terms.get(term.kind)
+            if held is None or (term.kind == CONDITION and any(held in gap for gap in self._gaps[:at])):
+                offer.terms[term.kind] = term
+
+    @staticmethod
+    def _give(offer: Offer, term: Piece) -> None:
+        held = offer.terms.get(term.kind)
+        if held is None or term.nearness(offer.price) > held.nearness(offer.price):
+            offer.terms[term.kind] = term

@@ -1,0 +1,287 @@
+"""Cutting a record's lines into prices, postage, sellers, conditions and other texts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from olera_scrapy.domain.availability import speaks_of_stock
+from olera_scrapy.domain.labels import label_words
+from olera_scrapy.domain.prices import AMOUNT, CURRENCY, parse_shipping
+from olera_scrapy.domain.text import has_letters, squeeze
+from olera_scrapy.html.markup import is_struck_out
+from olera_scrapy.html.text import block_of, short_text
+from olera_scrapy.wrapper.offers import words
+from olera_scrapy.wrapper.offers.lines import EDGE, Line, lineage
+from olera_scrapy.wrapper.offers.words import ASIDE, LIST_PRICE, PRICE, SHIPPING, TAKEN, wording
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+TEXT = "text"
+_LONGEST_LINE = 1500
+_BARE = re.compile(r"\d{1,6}[.,]\d\d")
+_TO_AMOUNT = re.compile(
+    r"(?i)\s?(?:\([^()]{0,20}\)|costs?|fee|price|is|of|at|de|von|to \w+)?\s?[:.]?\s?[-−+]?\s?"
+)
+_TO_LABEL = re.compile(r"(?i)\s?(?:(?:for|de|für|in|standard|uk|us|flat)\s){0,2}")
+_NOT_ITS_COST = re.compile(r"(?i)\s?:|\s(?:in|from|within|by|time|aus|innerhalb|sous|en)\b")
+_ORIGIN = re.compile(r"(?i)\b(?:ships?|dispatch\w*)\sfrom\b")
+_APART = re.compile(rf"[{TAKEN}{EDGE}|·•()\[\];]|(?:^| )[-–—/](?: |$)|: ")
+_IN_SENTENCE = re.compile(rf"{_APART.pattern}|,(?: |$)")
+_LINKING = re.compile(
+    rf"^(?:(?:{words.LINKING}|[-–—+,.:@])(?: |$))+|(?:(?:^| )(?:{words.LINKING}|[-–—+@])\.?)*[,:]?$"
+)
+_CLAUSE = re.compile(rf"[;|•]|(?<=[\d)a-z])\.[ {EDGE}](?=[A-Z])")
+
+
+@dataclass(eq=False)
+class Piece:
+    kind: str
+    text: str
+    element: HtmlElement
+    line: Line
+    start: int
+
+    @cached_property
+    def lineage(self) -> list[HtmlElement]:
+        """From the root down to its element."""
+        return list(lineage(self.element))[::-1]
+
+    def nearness(self, other: Piece) -> tuple[int, bool, bool]:
+        """How deep their common element is, and whether they share a line and a clause."""
+        depth = 0
+        for one, two in zip(self.lineage, other.lineage, strict=False):
+            if one is not two:
+                break
+            depth += 1
+        in_line = self.line is other.line
+        return (
+            depth,
+            in_line,
+            in_line and not _CLAUSE.search(self.line.text, *sorted((self.start, other.start))),
+        )
+
+
+def pieces_of(lines: Iterable[Line], own: Iterable[str]) -> list[Piece]:
+    """In page order. `own` are the values that describe the title, in which nothing is looked for."""
+    pieces: list[Piece] = []
+    unmet, announced, columns = [squeeze(it) for it in own if it.strip()], "", _Columns()
+    for line in lines:
+        pieces += [Piece(words.LINK, link.get("href"), link, line, start) for start, link in line.links]
+        if not line.text or len(line.text) > _LONGEST_LINE or columns.is_heading(line.elements[0]):
+            continue
+        cutter = _Cutter(line, columns.of(line.elements[0]))
+        unmet = [value for value in unmet if not cutter.skip(value) or len(value) > 12]
+        announced = cutter.cut(announced)
+        pieces += sorted(cutter.pieces, key=lambda it: it.start)
+    return pieces
+
+
+def heading_kind(text: str) -> str:
+    """What a label or a column's heading announces. Of "Price + shipping", the first counts."""
+    headings, said = wording().headings, label_words(re.sub(r"\(.*", "", text[:60]))
+    first = label_words(re.split(r"[+/&,]", text[:60])[0])
+    return headings.get(said) or headings.get(first, "")
+
+
+class _Columns:
+    """The headings of tables, be they made of <td> or of <div>."""
+
+    def __init__(self) -> None:
+        self._headings: dict[HtmlElement, list[str]] = {}
+
+    def is_heading(self, element: HtmlElement) -> bool:
+        return any(self._of_row(row) for row in islice(lineage(element), 4))
+
+    def of(self, element: HtmlElement) -> str:
+        """The heading of the column that the element stands in."""
+        for cell in islice(lineage(element), 5):
+            if label := cell.get("data-label"):
+                return str(label)
+            if (row := cell.getparent()) is None or len(row) < 2 or (table := row.getparent()) is None:
+                continue
+            above = table.getprevious()
+            for first in (*table[:2], *(() if above is None else (above, *above[:1]))):
+                if len(headings := self._of_row(first)) == len(row):
+                    return headings[row.index(cell)]
+        return ""
+
+    def _of_row(self, row: HtmlElement) -> list[str]:
+        if row not in self._headings:
+            is_row = (
+                2 <= len(row) <= 12 and row.tag != "dl" and not re.search(r"\d", row.text_content()[:400])
+            )
+            texts = [short_text(cell) for cell in row] if is_row else []
+            kinds = set(map(heading_kind, texts))
+            self._headings[row] = texts if PRICE in kinds and len(kinds - {""}) > 1 else []
+        return self._headings[row]
+
+
+class _Cutter:
+    """Takes what it understands out of one line, the surest first."""
+
+    def __init__(self, line: Line, heading: str) -> None:
+        self._line, self._left, self._heading = line, line.text, heading
+        self.pieces: list[Piece] = []
+
+    def skip(self, value: str) -> bool:
+        start = self._left.replace(EDGE, " ").find(value)
+        end = start + len(value)
+        if (
+            start < 0
+            or self._left[max(start - 1, 0) : start].isalnum()
+            or self._left[end : end + 1].isalnum()
+        ):
+            return False
+        self._take(start, end)
+        return True
+
+    def cut(self, announced: str) -> str:
+        """`announced` is what a label that ended the line before stands for. Gives the same for the next line."""
+        known, label = wording(), heading_kind(self._left) if not re.search(r"\d", self._left) else ""
+        if label and label != words.AVAILABILITY and not re.search(r"[(+/&,:]\s?\w", self._left):
+            return label
+        column = announced or heading_kind(self._heading)
+        for found in known.free.finditer(self._left):
+            self._take(*found.span(), "" if found["unless"] else SHIPPING)
+        self._amounts(column)
+        if column == SHIPPING and parse_shipping(self._left) == "0.00" and TAKEN not in self._left:
+            self._take(0, len(self._left), SHIPPING)
+        waiting = ""
+        for kind, pattern in ((words.SELLER, known.seller_label), (words.CONDITION, known.condition_label)):
+            for found in pattern.finditer(self._left):
+                self._take(*found.span())
+                if not self._value(kind, found.end()) and not self._left[found.end() :].strip():
+                    waiting = kind
+        is_first = announced or _starts_cell(self._line)
+        if (
+            column in (words.SELLER, words.CONDITION)
+            and is_first
+            and all(it.kind != column for it in self.pieces)
+        ):
+            self._value(column, 0)
+        for found in known.condition.finditer(self._left):
+            self._take(*found.span("grades"), words.CONDITION)
+        for start, end in list(self._texts(0)):
+            text = self._left[start:end]
+            is_stock = column == words.AVAILABILITY or (speaks_of_stock(text) and not _ORIGIN.search(text))
+            other = words.FORMAT if known.format.fullmatch(text) else TEXT
+            self._take(start, end, words.AVAILABILITY if is_stock and len(text) < 50 else other)
+        return waiting
+
+    def _take(self, start: int, end: int, kind: str = "", text: str = "") -> None:
+        if kind:
+            text = text or squeeze(self._line.text[start:end])
+            self.pieces.append(Piece(kind, text, self._line.element_at(start), self._line, start))
+        self._left = self._left[:start] + TAKEN * (end - start) + self._left[end:]
+
+    def _value(self, kind: str, after: int) -> bool:
+        """Takes what follows a label."""
+        start, end = next(self._texts(after), (0, 0))
+        if not end or TAKEN in self._left[after:start]:
+            return False
+        if kind == words.CONDITION and (graded := wording().condition.search(self._left, start)):
+            end = graded.end("grades") if graded.start("grades") == start else end
+        self._take(start, end, kind)
+        return True
+
+    def _texts(self, after: int) -> Iterator[tuple[int, int]]:
+        """What is left, between separators and without linking words. An element's whole text keeps its commas."""
+        line, left = self._line, self._left
+        for start, following in zip(line.starts, [*line.starts[1:], len(left)], strict=True):
+            run = left[start:following].rstrip(EDGE)
+            is_whole = TAKEN not in run[max(0, after - start) :]
+            at = max(start, after)
+            cuts = (_APART if is_whole else _IN_SENTENCE).finditer(left, at, start + len(run))
+            for end, resumed in (*(it.span() for it in cuts), (start + len(run), 0)):
+                text = _LINKING.sub("", left[at:end].strip())
+                text = text if re.search(r"\b(?:Co|Ltd|Inc|Bros|[A-Z])\.$", text) else text.rstrip(".")
+                if has_letters(text):
+                    first = left.index(text, at)
+                    yield first, first + len(text)
+                at = resumed
+
+    def _amounts(self, column: str) -> None:
+        amounts = list(AMOUNT.finditer(self._left))
+        if not amounts and _BARE.fullmatch(self._left) and column in (PRICE, LIST_PRICE, SHIPPING):
+            sign = re.search(CURRENCY, self._heading)
+            self._take(0, len(self._left), column, f"{self._left} {sign[0] if sign else ''}".strip())
+        kinds = self._labelled(amounts)
+        for at, found in enumerate(amounts):
+            shown = _shown_as(self._line.element_at(found.start()))
+            if words.RATE.match(self._left, found.end()):
+                kind = ASIDE
+            elif shown == "struck":
+                kind = LIST_PRICE if kinds.get(at) != SHIPPING else ASIDE
+            elif at in kinds:
+                kind = kinds[at]
+            elif words.PLUS.search(self._left, 0, found.start()):
+                kind = SHIPPING
+            else:
+                kind = (column if at == 0 and column in (LIST_PRICE, SHIPPING, ASIDE) else shown) or PRICE
+            self._take(*found.span(), kind)
+
+    def _labelled(self, amounts: list[re.Match[str]]) -> dict[int, str]:
+        """What labels say of the amounts, by their number. A label between two belongs to only one."""
+        left, kinds = self._left, {}
+        for label in wording().amount_label.finditer(left) if amounts else ():
+            at = sum(it.start() < label.start() for it in amounts)
+            kind, before = str(label.lastgroup), amounts[at - 1] if at and at - 1 not in kinds else None
+            is_added = before is not None and words.PLUS.search(left, 0, before.start())
+            leads = at < len(amounts) and _TO_AMOUNT.fullmatch(left, label.end(), amounts[at].start())
+            trails = (
+                before is not None
+                and kind in (SHIPPING, LIST_PRICE, ASIDE)
+                and _TO_LABEL.fullmatch(left, before.end(), label.start())
+                and (is_added or at > 1 or not _NOT_ITS_COST.match(left, label.end()))
+                and (
+                    is_added
+                    or at > 1
+                    or label[0][0].islower()
+                    or EDGE not in left[before.end() : label.start()]
+                )
+            )
+            if before and trails and leads:
+                edges = (
+                    EDGE in left[a:b]
+                    for a, b in ((before.end(), label.start()), (label.end(), amounts[at].start()))
+                )
+                is_nearer = (
+                    list(edges) == [False, True] and ":" not in left[label.end() : amounts[at].start()]
+                )
+                leads = not (is_added or is_nearer)
+            if leads or trails:
+                # "From $1.50 shipping" tells no postage, and "list price" is not "price".
+                kinds.setdefault(at if leads else at - 1, kind)
+                self._take(*label.span())
+        return kinds
+
+
+def _starts_cell(line: Line) -> bool:
+    """The lines after the first in a seller's cell tell its rating and its town."""
+    cell = next(
+        (it for it in islice(lineage(line.elements[0]), 5) if it.tag == "td"), block_of(line.elements[0])
+    )
+    return squeeze(cell.text_content()).startswith(line.text.split(EDGE)[0])
+
+
+def _shown_as(element: HtmlElement) -> str:
+    """What the tags and classes around an amount, and around no other, say that it is."""
+    kind = ""
+    for each in islice(lineage(element), 3):
+        classes = each.get("class", "")
+        if is_struck_out(each.tag, classes, each.get("style", "")):
+            return "struck"
+        if classes and not kind and len(text := each.text_content()) < 60 and len(AMOUNT.findall(text)) < 2:
+            is_price = "price" in classes.lower() and "free" in classes.lower()
+            kind = (
+                ""
+                if is_price
+                else next((name for name, it in words.CLASSES.items() if it.search(classes)), "")
+            )
+    return kind
