@@ -101,12 +101,10 @@ def _owners(found: Sequence[Extraction], pages: Sequence[Page], domain: Domain) 
         keys = {key_of(record.get(name)) for record in records} - {""}
         for source in _SOURCES if 2 * len(keys) > len(records) or name == domain.name_field else ():
             for path, objects in _objects([Embedded(page)[source] for page in pages], _DEEPEST):
-                texts = (
-                    (key, str(it))
-                    for each in objects
-                    for key, it in each.items()
-                    if isinstance(it, str | int)
+                pairs = (
+                    (key, it) for each in objects for key, own in each.items() for it in flattened([own])
                 )
+                texts = ((key, str(it)) for key, it in pairs if isinstance(it, str | int))
                 for key, count in Counter(key for key, it in texts if key_of(it) in keys).most_common(1):
                     if 2 * count > len(keys):
                         yield PathGroup((Step(source), *path), {name: FieldPath(((Step(key),),))}, key=name)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
@@ -26,6 +26,7 @@ from olera_scrapy.wrapper import (
     parts_of,
     with_paths,
 )
+from olera_scrapy.wrapper.learn.learner import learn_extractor
 from olera_scrapy.wrapper.offers.grouping import Offer, offers_in
 from olera_scrapy.wrapper.offers.pieces import TEXT, Piece
 from olera_scrapy.wrapper.offers.text import ISBN, Entry, TextOffers, entries
@@ -89,7 +90,9 @@ def offered(
     rivals = [_joined(titles, in_data, pages)] if in_data else []
     if in_text:
         strays = _read_from_offers(shown, in_text, domain) - set(example or ()) if in_text.several else set()
-        rivals.append(_joined(_without(titles, strays), in_text, pages))
+        rivals.append(whole := _joined(_without(titles, strays), in_text, pages))
+        if in_text.several and not example and any(it.span > 1 for it in whole.templates):
+            rivals[-1] = _retaught(whole, in_text, pages) or whole
     return max(rivals, key=lambda it: _worth(it, pages), default=titles)
 
 
@@ -106,42 +109,64 @@ def with_taught_offers(
         return learn(examples, pages)
     ordered = [pages[first.page], *pages[: first.page], *pages[first.page + 1 :]]
 
-    def reads_it(extractor: LearnedExtractor) -> bool:
+    def without(names: Collection[str]) -> list[Example]:
+        return [replace(it, values={n: v for n, v in it.values.items() if n not in names}) for it in examples]
+
+    def merit(extractor: LearnedExtractor) -> int:
+        """How many titles it reads whole, if it reads the example."""
         reader = offer_reader(extractor)
-        offers = (offer for record in extractor.extract(ordered[0]) for offer in offers_of(record))
-        return bool(reader and reader.several and (len(own) > 1 or SELLER in reader.fields)) and any(
-            all(_is_same(name, offer.get(name), it) for name, it in own.items()) for offer in offers
+        if not (reader and reader.several and (len(own) > 1 or SELLER in reader.fields)):
+            return 0
+        found = [extractor.extract(page) for page in ordered]
+        offers = (offer for record in found[0] for offer in offers_of(record))
+        if not any(
+            all(_is_same(name, one.get(name), it) for name, it in first.values.items()) for one in offers
+        ):
+            return 0
+        return sum(
+            1 if it.keys() >= first.values.keys() - own.keys() else -1 for some in found for it in some
         )
 
-    # The example's price may be only in the data, and then teaches the signature nothing.
-    for left_out in (own.keys() - {PRICE}, own.keys()):
-        some = [
-            replace(it, values={n: v for n, v in it.values.items() if n not in left_out}) for it in examples
-        ]
-        try:
-            titles = learn(some, pages)
-        except LearnError:
-            continue
-        if reads_it(extractor := offered(titles, ordered, domain, first.values)):
-            rivals = [extractor]
-            # A signature that expects all of the example's offers would miss the titles with few.
-            with suppress(LearnError):
-                if not titles.single and isinstance(titles, Extractor) and not any(it.block for it in some):
-                    rest = [
-                        replace(it, values={n: v for n, v in it.values.items() if n not in own})
-                        for it in some
-                    ]
-                    rivals.append(
-                        offered(
-                            learn(rest, [_thinned(titles, it) for it in pages]), ordered, domain, first.values
-                        )
-                    )
-            return max(filter(reads_it, rivals), key=lambda it: sum(len(it.extract(page)) for page in pages))
-        if not left_out:
-            return titles
-        if own.keys().isdisjoint((SELLER, CONDITION)):
-            break
-    return learn(examples, pages)
+    plain = None if len(own) > 1 else learn(examples, pages)
+    if plain and not merit(offered(plain, ordered, domain, first.values)):
+        return plain
+    rivals = [plain] if plain else []
+    with suppress(LearnError):
+        rivals.append(titles := learn(without(own), pages))
+        # A signature that expects all of the example's offers would miss the titles with few.
+        if isinstance(titles, Extractor) and not titles.single and not any(it.block for it in examples):
+            rivals.append(learn(without(own), [_thinned(titles, page) for page in pages]))
+    best = max((offered(it, ordered, domain, first.values) for it in rivals), key=merit, default=None)
+    if best and merit(best) > 0:
+        # A main offer with no seller and no condition is known by the price that the signature reads.
+        with suppress(LearnError):
+            priced = offered(learn(without(own.keys() - {PRICE}), pages), ordered, domain, first.values)
+            return max((priced, best), key=merit)
+        return best
+    return plain or learn(examples, pages)
+
+
+def _retaught(old: PathExtractor, reader: TextOffers, pages: Sequence[Page]) -> PathExtractor | None:
+    """Where a title has no element of its own, a signature that takes in its offers counts them to find its end."""
+    found = [old.extract(page) for page in pages]
+    fields = set(old.signatures.fields) - set(FIELDS) | {LINK}
+    values = [
+        {name: it for name, it in record.items() if name in fields}
+        for record in old.signatures.extract(pages[0])
+    ]
+    try:
+        signatures = learn_extractor(pages, [Example(max(values, key=len, default={}))], single=False)
+    except LearnError:
+        return None
+    new = replace(old, signatures=Extractor(signatures.templates))
+    again = [new.extract(page) for page in pages]
+    fewest = min(len(record.keys() & fields) for some in found for record in some)
+    is_sound = all(len(record.keys() & fields) >= fewest for some in again for record in some)
+    return (
+        new
+        if is_sound and all(it in more for some, more in zip(found, again, strict=True) for it in some)
+        else None
+    )
 
 
 def _thinned(titles: Extractor, page: Page) -> Page:
@@ -151,6 +176,7 @@ def _thinned(titles: Extractor, page: Page) -> Page:
 
 def _is_same(name: str, read: object, wanted: object) -> bool:
     one, other = (squeeze(" ".join(as_list(it))) for it in (read, wanted))
+    one, other = (it.removesuffix("Condition") if name == CONDITION else it for it in (one, other))
     parse = {PRICE: parse_price, LIST_PRICE: parse_price, SHIPPING: parse_shipping}.get(name, str.casefold)
     return bool(one) and parse(one) == parse(other)
 

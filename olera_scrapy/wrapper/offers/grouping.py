@@ -82,16 +82,16 @@ def _nearby(pieces: Sequence[Piece], at: int) -> Iterator[tuple[str, Piece]]:
                 piece.kind == TEXT and len(piece.text) <= 60 and not NO_NAME.search(piece.text)
             ):
                 depth, in_line, _ = piece.nearness(price)
-                steps = [piece.lineage[depth - 1].tag, *map(_step, piece.lineage[depth:])]
+                steps = [str(piece.lineage[depth - 1].tag), *map(_step, piece.lineage[depth:])]
                 path = "/".join(steps) + "@href" * (piece.kind == LINK) + " inline" * in_line
                 counts[path] = counts.get(path, 0) + 1
                 yield f"{side} {counts[path]} {path}", piece
 
 
 def _step(element: HtmlElement) -> str:
-    tag, classes = element.tag, element.get("class", "").split()
+    tag, classes = str(element.tag), element.get("class", "").split()
     if tag in ("td", "th"):
-        return f"td:{element.getparent().index(element) + 1}"
+        return f"td:{len(list(element.itersiblings(preceding=True))) + 1}"
     return ".".join([tag, *[it for it in classes[:1] if not re.search(r"\d{3}|odd|even", it)]])
 
 
@@ -134,6 +134,7 @@ class _Sharing:
 
     def __init__(self, pieces: Sequence[Piece], spots: Sequence[int], offers: list[Offer]) -> None:
         self._offers = offers
+        self._outside: set[Piece] = set()
         bounds = zip([-1, *spots], [*spots, len(pieces)], strict=True)
         self._gaps = [[it for it in pieces[start + 1 : end] if it.kind in _KINDS] for start, end in bounds]
         """The terms before each price, and those after the last."""
@@ -149,15 +150,26 @@ class _Sharing:
             for term in gap
             if self._offers and not self._place(at, term)
         ]
-        whole = {offer for offer in self._offers if offer.is_named}
+        whole = {
+            it
+            for it in self._offers
+            for name in it.terms.keys() & {SELLER, CONDITION}
+            if self._is_inside(it.terms[name], it)
+        }
         rivals = [(at, term, self._rivals(at, term)) for at, term in undecided]
-        between = {term.kind for _, term, sides in rivals if len(sides) == 2}
+        # Terms between like offers show that each is several elements in a row.
+        is_flat = any(len(sides) == 2 and len(whole.intersection(sides)) != 1 for _, _, sides in rivals)
         leading = {term.kind for at, term, sides in rivals if sides and sides == self._offers[at : at + 1]}
         leading -= {term.kind for at, term, sides in rivals if sides and sides == self._offers[at - 1 : at]}
         has_turned = -1
         for at, term, sides in rivals:
             loose = [it for it in sides if it not in whole]
-            if not sides or not (loose or term.kind in between):
+            is_heading = (
+                term.kind == CONDITION
+                and sides == self._offers[at - 1 : at]
+                and CONDITION in self._offers[at - 1].terms
+            )
+            if not sides or not (loose or is_flat) or is_heading:
                 self._spread(at, term)
             elif len(sides) == 1 or len(loose) == 1:
                 self._give((loose or sides)[0], term)
@@ -179,10 +191,13 @@ class _Sharing:
     def _place(self, at: int, term: Piece) -> bool:
         """Gives a term to the price that it is nearer to than any other price is."""
         for offer in self._sides(at):
-            if all(term.nearness(offer.price) > it for it in self._to_neighbours(offer)):
+            if self._is_inside(term, offer):
                 self._give(offer, term)
                 return True
         return False
+
+    def _is_inside(self, term: Piece, offer: Offer) -> bool:
+        return term.nearness(offer.price) > max(self._to_neighbours(offer))
 
     def _to_neighbours(self, offer: Offer) -> list[tuple[int, bool, bool]]:
         at = self._offers.index(offer)
@@ -194,13 +209,12 @@ class _Sharing:
         heads = (
             self._offers[at:] if term.kind == CONDITION else self._offers if term.kind == LIST_PRICE else ()
         )
+        self._outside.add(term)
         for offer in heads:
-            held = offer.terms.get(term.kind)
-            if held is None or (term.kind == CONDITION and any(held in gap for gap in self._gaps[:at])):
-                offer.terms[term.kind] = term
+            self._give(offer, term)
 
-    @staticmethod
-    def _give(offer: Offer, term: Piece) -> None:
+    def _give(self, offer: Offer, term: Piece) -> None:
         held = offer.terms.get(term.kind)
-        if held is None or term.nearness(offer.price) > held.nearness(offer.price):
+        is_outdated = held in self._outside and (term.kind == CONDITION or term not in self._outside)
+        if held is None or is_outdated or term.nearness(offer.price) > held.nearness(offer.price):
             offer.terms[term.kind] = term

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from olera_scrapy.domain.prices import CURRENCY
+from olera_scrapy.domain.prices import AMOUNT, CURRENCY
 from olera_scrapy.html.text import BLOCKS, UNREAD, walk
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.offers.words import OTHER_THINGS, OTHER_THINGS_NAMED
@@ -22,7 +22,7 @@ EDGE = "\x1f"
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _MARK = "data-olera-record"
 _OPENING = re.compile(r"<[a-zA-Z][^\s<>/]*")
-_UNREAD = UNREAD | {"nav", "svg", "button"}
+_UNREAD = UNREAD - {"select"} | {"nav", "svg"}
 _WHOLE = re.compile(rf"(?:{CURRENCY}\s?\d[\d,]*)[.,]?$")
 _CENTS = re.compile(r"[.,]?\d\d")
 _BLANKS = re.compile(r"\s+")
@@ -102,6 +102,10 @@ def lineage(element: HtmlElement) -> Iterator[HtmlElement]:
     yield from element.iterancestors()
 
 
+def _parent(element: HtmlElement) -> HtmlElement:
+    return next(element.iterancestors(), element)
+
+
 def _own(root: HtmlElement, held: dict[HtmlElement, int]) -> list[HtmlElement]:
     top = root
     for parent in islice(root.iterancestors(), 3):
@@ -127,7 +131,9 @@ def _is_like(one: HtmlElement, other: HtmlElement) -> bool:
 
 def _lines(roots: Sequence[HtmlElement]) -> list[Line]:
     def is_skipped(element: HtmlElement) -> bool:
-        if element.tag in _UNREAD or (element.tag == "footer" and element.getparent().tag == "body"):
+        if element.tag in _UNREAD or (element.tag == "footer" and _parent(element).tag == "body"):
+            return True
+        if element.tag in ("button", "option") and not AMOUNT.search(element.text_content()):
             return True
         names = f"{element.get('class', '')} {element.get('id', '')}"
         return (
@@ -139,12 +145,14 @@ def _lines(roots: Sequence[HtmlElement]) -> list[Line]:
     lines = [Line()]
     for root in roots:
         for event, element, text in walk(root, is_skipped) if isinstance(root.tag, str) else ():
-            if element.tag in BLOCKS and (lines[-1].text or lines[-1].links):
+            if (element.tag in BLOCKS or element.tag == "option") and (lines[-1].text or lines[-1].links):
                 if len(lines) > _MOST_LINES:
                     break
                 lines.append(Line())
             if event == "start" and element.tag == "a" and element.get("href"):
                 lines[-1].links.append((len(lines[-1].text), element))
-            lines[-1].add(text, element if event == "start" else element.getparent())
-        lines[-1].add(root.tail or "", root.getparent())
+            if event == "start" and element.tag == "img":
+                text = element.get("alt", "")
+            lines[-1].add(text, element if event == "start" else _parent(element))
+        lines[-1].add(root.tail or "", _parent(root))
     return [line for line in lines if line.text or line.links]

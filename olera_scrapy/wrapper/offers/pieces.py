@@ -30,6 +30,8 @@ _TO_AMOUNT = re.compile(
 )
 _TO_LABEL = re.compile(r"(?i)\s?(?:(?:for|de|für|in|standard|uk|us|flat)\s){0,2}")
 _NOT_ITS_COST = re.compile(r"(?i)\s?:|\s(?:in|from|within|by|time|aus|innerhalb|sous|en)\b")
+_PERCENTAGE = re.compile(r":?\s?(?:up to )?\d{1,2}\s?%")
+_AMOUNTS = re.compile(rf"{AMOUNT.pattern}|(?:(?<=\+)|(?<=\+\s)){_BARE.pattern}(?!\d)")
 _ORIGIN = re.compile(r"(?i)\b(?:ships?|dispatch\w*)\sfrom\b")
 _APART = re.compile(rf"[{TAKEN}{EDGE}|·•()\[\];]|(?:^| )[-–—/](?: |$)|: ")
 _IN_SENTENCE = re.compile(rf"{_APART.pattern}|,(?: |$)")
@@ -72,7 +74,7 @@ def pieces_of(lines: Iterable[Line], own: Iterable[str]) -> list[Piece]:
     pieces: list[Piece] = []
     unmet, announced, columns = [squeeze(it) for it in own if it.strip()], "", _Columns()
     for line in lines:
-        pieces += [Piece(words.LINK, link.get("href"), link, line, start) for start, link in line.links]
+        pieces += [Piece(words.LINK, link.get("href", ""), link, line, start) for start, link in line.links]
         if not line.text or len(line.text) > _LONGEST_LINE or columns.is_heading(line.elements[0]):
             continue
         cutter = _Cutter(line, columns.of(line.elements[0]))
@@ -207,7 +209,9 @@ class _Cutter:
                 at = resumed
 
     def _amounts(self, column: str) -> None:
-        amounts = list(AMOUNT.finditer(self._left))
+        amounts = list(_AMOUNTS.finditer(self._left))
+        if not column and "price" in self._line.elements[0].get("class", "").lower():
+            column = _shown_as(self._line.elements[0]) or PRICE
         if not amounts and _BARE.fullmatch(self._left) and column in (PRICE, LIST_PRICE, SHIPPING):
             sign = re.search(CURRENCY, self._heading)
             self._take(0, len(self._left), column, f"{self._left} {sign[0] if sign else ''}".strip())
@@ -228,16 +232,17 @@ class _Cutter:
 
     def _labelled(self, amounts: list[re.Match[str]]) -> dict[int, str]:
         """What labels say of the amounts, by their number. A label between two belongs to only one."""
-        left, kinds = self._left, {}
+        left, kinds = self._left, dict[int, str]()
         for label in wording().amount_label.finditer(left) if amounts else ():
             at = sum(it.start() < label.start() for it in amounts)
             kind, before = str(label.lastgroup), amounts[at - 1] if at and at - 1 not in kinds else None
             is_added = before is not None and words.PLUS.search(left, 0, before.start())
-            leads = at < len(amounts) and _TO_AMOUNT.fullmatch(left, label.end(), amounts[at].start())
+            leads = at < len(amounts) and bool(_TO_AMOUNT.fullmatch(left, label.end(), amounts[at].start()))
             trails = (
                 before is not None
                 and kind in (SHIPPING, LIST_PRICE, ASIDE)
                 and _TO_LABEL.fullmatch(left, before.end(), label.start())
+                and not _PERCENTAGE.match(left, label.end())
                 and (is_added or at > 1 or not _NOT_ITS_COST.match(left, label.end()))
                 and (
                     is_added
@@ -256,7 +261,6 @@ class _Cutter:
                 )
                 leads = not (is_added or is_nearer)
             if leads or trails:
-                # "From $1.50 shipping" tells no postage, and "list price" is not "price".
                 kinds.setdefault(at if leads else at - 1, kind)
                 self._take(*label.span())
         return kinds
@@ -275,7 +279,7 @@ def _shown_as(element: HtmlElement) -> str:
     kind = ""
     for each in islice(lineage(element), 3):
         classes = each.get("class", "")
-        if is_struck_out(each.tag, classes, each.get("style", "")):
+        if is_struck_out(str(each.tag), classes, each.get("style", "")):
             return "struck"
         if classes and not kind and len(text := each.text_content()) < 60 and len(AMOUNT.findall(text)) < 2:
             is_price = "price" in classes.lower() and "free" in classes.lower()

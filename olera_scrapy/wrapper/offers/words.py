@@ -57,7 +57,7 @@ _SAYS_NO_NAME = (
 )
 NO_NAME = re.compile(rf"(?i)%|\b(?:{_SAYS_NO_NAME})\b")
 LINKING = (
-    "from|by|at|for|with|plus|and|in|is|an?|copy|condition|sold|offered|offers|sells|has|it|this|one|ships|only|incl|available"
+    "from|via|by|at|for|with|plus|and|in|is|an?|copy|condition|sold|offered|offers|sells|has|it|this|one|ships|only|incl|available"
     "|von|bei|für|mit|im|zum|bietet|verkauft|angeboten|chez|par|pour|à|en|avec|vendu|vend|propose|de|por|da|a|door|voor|zzgl|inkl"
 )
 """The small words that join an offer's values into a sentence."""
