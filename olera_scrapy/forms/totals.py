@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
 from olera_scrapy.domain.text import squeeze
-from olera_scrapy.forms.words import alternatives, entries, mentions, without_echo
+from olera_scrapy.forms.words import alternatives, entries, mentions, says, without_echo
 from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.html.text import block_of, is_shown, short_text, short_texts
 from olera_scrapy.page import Page
@@ -23,6 +23,8 @@ _NTH_TEXT = etree.XPath("(//text())[$n]")
 _NUMBER = r"(?:\d{1,3}(?:[,.'’ \xa0\u202f]\d{3}){1,3}|\d{1,9})(?!\d)"
 _GAP = r"[\s\0]{0,200}+"
 _END = r"(?![^\W\d_\u3040-\u9fff])"
+_SHARE = re.compile(r"\d\d (\w+) $")
+"""As in "Showing 24 of 310 products"."""
 _MAX_CANDIDATES = 40
 
 
@@ -119,7 +121,9 @@ def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int
         parent = block.getparent()
         beside = short_text(parent) if parent is not None else ""
         in_basket = len(beside) < 100 and mentions("other_matter", without_echo(beside.replace(":", " ")))
-        alone = len(line) <= len(said) + 12 and not in_basket and not is_repeated(block)
+        share = _SHARE.search(lead)
+        is_share = share and says("of", share[1]) and not mentions("page_word", lead)
+        alone = len(line) <= len(said) + (30 if is_share else 12) and not in_basket and not is_repeated(block)
         return alone or mentions("pager", around(element, 2))
     if found.lastgroup == "total" and found[0].rstrip("0123456789,. \0").endswith("("):
         return len(line) <= len(said) + 12 and not is_repeated(block)

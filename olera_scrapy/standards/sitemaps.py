@@ -93,9 +93,12 @@ def _from_xml(chunk: bytes, chunks: Iterator[bytes], url: str) -> Iterator[Menti
             parser.feed(chunk) if chunk else parser.close()
         except etree.XMLSyntaxError as error:
             fault = error.msg
+        found: list[Mention] = []
         for _, element in parser.read_events():
             has_begun = True
-            yield from _take(element)
+            found += _take(element)
+        # Where the file is cut off, the parser closes the last address as it stands.
+        yield from found[:-1] if fault and not chunk else found
         if fault:
             raise UnreadableError(f"{url} is broken XML ({fault}). Tell the site's owner.")
         if not chunk:

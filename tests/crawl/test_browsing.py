@@ -353,3 +353,26 @@ def test_records_with_an_address_in_each_category_are_read_once_at_their_canonic
     assert COMPLETE in work.crawl(site.url)
     assert work.isbns() == site.isbns and len(work.listings()) == 24
     assert sum("/book/" in path for path in site.paths) <= 24 + 12
+
+
+def test_a_sitemap_that_lags_behind_a_counted_list_is_not_the_stock(work, serve):
+    def pages(site):
+        listed = site.paged("/", site.books, site.titles, "<p>Showing 10 of 50 books</p>", size=10)
+        return {**listed, "/sitemap.xml": Answer(urlset(site.urls(site.books[:40])))}
+
+    site = serve(Site(50, pages))
+    assert "/sitemap.xml" in work.crawl(site.url)
+    assert work.isbns() == site.isbns
+
+
+def test_a_sitemap_that_is_none_and_indexes_without_end_are_failed_pages(work, serve):
+    def pages(site):
+        chain = {f"/deep{n}.xml": Answer(sitemap_index([f"{site.url}deep{n + 1}.xml"])) for n in range(30)}
+        parts = (f"{site.url}{name}.xml" for name in ("books", "down", "deep0"))
+        maps = {"/sitemap.xml": Answer(sitemap_index(parts)), "/books.xml": Answer(urlset(site.urls()))}
+        return {**chain, **maps, "/down.xml": "<p>Back soon.</p>"}
+
+    site = serve(Site(8, pages))
+    summary = work.crawl(f"{site.url}sitemap.xml")
+    assert "down.xml is named as a sitemap, but is none" in summary and "sitemaps deep" in summary
+    assert work.isbns() == site.isbns and "Incomplete" in summary and "/deep20.xml" not in site.paths

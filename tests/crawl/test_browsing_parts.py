@@ -81,6 +81,13 @@ def test_a_damaged_sitemap_gives_what_stands_before_the_damage(at, noise, is_cut
     assert kind_of(page) in (None, "sitemap")
 
 
+def test_an_address_that_is_cut_off_is_not_used():
+    whole, found = urlset(["/book/emma", "/book/kim-and-others"]), []
+    with pytest.raises(UnreadableError):
+        found.extend(one.url for one in mentions_in(Page(whole[: whole.index("-and")].encode(), HOME)))
+    assert found == [f"{HOME}/book/emma"]
+
+
 @seed(2)
 @quick
 @given(st.sampled_from([b"", b"\x1f\x8b", b"\x1f\x8b\x08\0\0\0\0\0\0\3", b"<", b"http://"]), st.binary())

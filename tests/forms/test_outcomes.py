@@ -34,6 +34,7 @@ def page(body, status=200):
         "Showing <b>21</b> to <b>40</b> of <b>1234</b> entries",
         "20 results per page. Results 1 - 20 of about 1,234",
         "Showing 20 of 1,234 results",
+        "You have viewed 24 of 1234 products",
         "Your search for 1984 returned 1234 results.",
         "Results: 1234",
         "1234 Results for: history",

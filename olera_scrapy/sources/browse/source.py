@@ -97,7 +97,7 @@ class BrowseSource:
         frontier, has_new = self._frontier, self._stock.add(result.listings)
         frontier.claim(entry, note.promise)
         goes_on = self._tally.saw_list(entry, result, note, has_new, pays=frontier.pays(entry))
-        is_hit = bool(note.fresh) or (has_new and not note.links)
+        is_hit = bool(note.fresh) or (has_new and not note.links) or self._tally.counts_more(result, note)
         frontier.close(entry, is_hit=is_hit, leads_to="" if note.links else note.leads_to)
         if goes_on:
             frontier.add(Entry(LIST, entry.query, (entry.number or 1) + 1, entry.url), first=is_hit)

@@ -25,7 +25,7 @@ class Tally:
         self._chains: dict[str, _Chain] = defaultdict(_Chain)
         self._mapped: dict[str, int] = {}
         """How many records each sitemap names."""
-        self._linked = self._read = self._blank = 0
+        self._linked = self._read = self._blank = self._most_counted = 0
         self._is_beyond_lists = False
         """A record was found that the plan's lists do not have."""
         self._has_gap = self._has_map_gap = self._has_unlinked = False
@@ -41,13 +41,16 @@ class Tally:
         url = entry.url or ""
         self._read += len(result.listings)
         self._linked += note.fresh
+        self._most_counted = max(self._most_counted, (note.links and result.total) or 0)
         self._has_unlinked |= has_new and not note.links
         self._is_beyond_lists |= url not in self._plan.lists and bool(
             note.fresh or (has_new and not note.links)
         )
         if note.kind == "sitemap":
             self._mapped[url] = note.links
-        elif note.promise == Promise.SITEMAP or (result.outcome == "error" and pays):
+        elif (note.promise == Promise.SITEMAP and note.kind != "feed") or (
+            result.outcome == "error" and pays
+        ):
             self._has_map_gap |= url not in self._plan.lists
         if url not in self._plan.lists and not (result.more or url in self._chains):
             return False
@@ -60,6 +63,10 @@ class Tally:
         is_dead = note.kind == "dead" and chain.total is None
         chain.has_ended = not result.more and result.outcome != "error" and not is_dead
         return result.more
+
+    def counts_more(self, result: Result, note: Note) -> bool:
+        """Whether a list says that it has more records than the sitemaps and lists have named, as if they lag."""
+        return bool(self._mapped and note.links and result.more) and (result.total or 0) > self._linked
 
     @property
     def _total(self) -> int | None:
@@ -83,7 +90,7 @@ class Tally:
             return False
         if self._has_gap or harmful or context.ledger.failures():
             return False
-        is_mapped = sum(self._mapped.values()) >= max(self._linked, 1)
+        is_mapped = sum(self._mapped.values()) >= max(self._linked, self._most_counted, 1)
         if is_mapped and not (self._has_map_gap or self._has_unlinked or untried):
             return True
         # A total that is far too low has counted something else.

@@ -46,6 +46,7 @@ GONE = 0
 
 BATCH = 1000
 MOST_LISTS = 50_000
+MOST_NESTED = 5
 SAMPLES = 20
 """So many of a sitemap's addresses are kept of each pattern that is not known to hold records."""
 SAMPLED_PATTERNS = 100
@@ -95,11 +96,17 @@ class Visitor:
         self._patterns, self._results, self._own_pages = patterns, results, own_pages
         self._endings = {form: Endings(tuple) for form in (LIST, RECORD, RECHECK)}
         self._blank: set[Entry] = set()
+        self._nesting: dict[str, int] = {}
+        """How many indexes lead to each sitemap."""
         self._spare_blanks: float = SPARE_BLANKS
         """Pages with no record lead on only while they are the exception, or all of a wiki would be read."""
 
     async def visit(self, entry: Entry, following: str | None, count: Count) -> Visit:
         url, request = entry.url or "", Note.load(following).next
+        if self._nesting.get(url, 0) > MOST_NESTED:
+            raise Refused(
+                "unreadable", f"{url} lies more than {MOST_NESTED} sitemaps deep. Tell the site's owner."
+            )
         depth = 2 if entry.form != LIST else 0 if url == self._context.start else 1
         target: str | Submission = url
         if (entry.number or 1) > 1:
@@ -115,6 +122,8 @@ class Visitor:
             return Visit(page, False)
         if page.status >= 400:
             raise FetchError(f"{page.url} answers with status {page.status}.")
+        if entry.form == LIST and self._frontier.promise_of(entry) == Promise.SITEMAP:
+            raise FetchError(f"{page.url} is named as a sitemap, but is none. Tell the site's owner.")
         return await (self._list(entry, page, count) if entry.form == LIST else self._record(entry, page))
 
     async def _fetch(self, target: str | Submission, depth: int) -> Reply:
@@ -302,6 +311,9 @@ class Visitor:
                 if url in self._frontier and not entry.query:
                     context.note(f"The sitemaps go round in a circle, or name one twice: {url} is read once.")
                 lists[url] = Promise.SITEMAP
+                self._nesting.setdefault(
+                    url, self._nesting.get(entry.url or "", 0) + (note.kind == "sitemap")
+                )
             elif url in self._patterns:
                 if is_harmful_link(url):
                     context.count("browse/harmful")
