@@ -4,10 +4,11 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.model import TITLE_URL
 from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
 from olera_scrapy.harvest.details import additions, is_about
 from olera_scrapy.harvest.kept import MASK, Note, Shown
@@ -18,7 +19,6 @@ from olera_scrapy.store.corrections import Corrections, Reread
 from olera_scrapy.store.history import State
 from olera_scrapy.store.keys import (
     identifier_field,
-    is_key_field,
     listing_key,
     offer_price,
     offer_terms,
@@ -65,7 +65,14 @@ class Corrector:
         self._stored: dict[int, ListingRow] = {}
         """The rows that have been touched, as they were."""
         self._by_time = defaultdict(list)
+        self._titles: dict[int, list[ListingRow]] = {}
+        """For each offer from a title's own page, all of them. They share the list's record."""
+        self._offers_inside = has_the_offers(rule.detail, rule.results)
+        by_key = defaultdict(list)
         for row in rows:
+            if row.is_from_detail:
+                by_key[row.key].append(row)
+                self._titles[row.id] = by_key[row.key]
             self._by_time[row.found_at].append(row)
         self._latest_pass = 0.0
         self._explained: set[int] = set()
@@ -89,16 +96,17 @@ class Corrector:
     def take(self, note: Note, reading: PageReading | None) -> None:
         shown = self._shown(note)
         if reading and note.is_detail:
-            for each, offer in zip(shown, self._own_offers(shown, reading), strict=True):
-                if row := self._row(each):
-                    self._complete(row, each, offer, note, reading)
+            self._take_detail(note, shown, reading)
         elif reading:
             self._take_list(note, shown, reading)
         self._met.update((each.row, note.is_detail) for each in shown if self._row(each) and not each.repeat)
 
     def _shown(self, note: Note) -> list[Shown]:
         # A row that an earlier correction added has the page's time, and is in no note.
-        added = [Shown(row.listed, row.id, note.at) for row in self._by_time.get(note.at, ())]
+        added = [
+            Shown(row.detail.values if row.detail and note.is_detail else row.listed, row.id, note.at)
+            for row in self._by_time.get(note.at, ())
+        ]
         if self._rows and not added:
             return list(note.shown)
         # What is deleted is not added again, unless the site has been forgotten as a whole.
@@ -157,53 +165,93 @@ class Corrector:
         values |= {
             name: edit for name, edit in was.edits.items() if offer.values.get(name) == was.values.get(name)
         }
-        self._note_reread(row, note, was, values)
+        if not (self._offers_inside or row.is_from_detail):
+            self._note_reread(row, note, values)
         if (row.id, False) in self._settled:
             return False
         is_latest = self._is_latest(row, note)
         listed, raw = self._merged(row, row.listed, row.raw, was, Found(offer.raw, values), is_latest)
-        self._set(row, listed, raw, row.detail, note)
-        if is_latest:
-            self._settled[row.id, False] = (
-                note.since,
-                self._offer(was.values, note),
-                self._offer(offer.values, note),
-            )
+        readings = self._offer(was.values, note), self._offer(offer.values, note)
+        for each in self._titles.get(row.id, [row]):
+            self._set(each, listed, raw, each.detail, note)
+            if is_latest:
+                self._settled[each.id, False] = note.since, *readings
         return is_latest
 
-    def _own_offers(self, shown: list[Shown], reading: PageReading) -> list[Found | None]:
-        """What a detail page says of each row. Where it has the offers, each row stands for one of them."""
-        offers = reading.offers
-        if not has_the_offers(self._rule.detail, self._rule.results):
-            return [offers[0]] * len(shown)
-        pairs = pair(
-            [it.values for it in offers], [it.values for it in shown], identifier_field(self._domain)
-        )
-        own = (at in pairs and (row := self._row(it)) and row.is_from_detail for at, it in enumerate(shown))
-        return [offers[pairs[at]] if is_own else None for at, is_own in enumerate(own)]
-
-    def _complete(
-        self, row: ListingRow, was: Shown, offer: Found | None, note: Note, reading: PageReading
-    ) -> None:
-        domain = self._domain
-        if not offer or not is_about(row.listed, offer.raw, domain):
-            self._unread.add(row.id)
+    def _take_detail(self, note: Note, shown: list[Shown], reading: PageReading) -> None:
+        """Where the page has the title's offers, each row stands for one of them."""
+        domain, offers = self._domain, reading.offers
+        stored = [(row, each) for each in shown if (row := self._row(each))]
+        if not all(is_about(row.listed, offers[0].raw, domain) for row, _ in stored):
+            self._unread.update(row.id for row, _ in stored)
             return
-        raw = additions(offer.raw, row.listed, self._rule, domain)
-        values: dict[str, Any] = {name: None for name in reading.fields if name not in row.listed}
+        if not self._offers_inside:
+            # The main offer's values are not those of the others, which an earlier rule has read.
+            for row, was in (each for at, each in enumerate(stored) if not (at and each[0].is_from_detail)):
+                self._complete(row, was, offers[0], note, reading)
+            return
+        stored.sort(key=lambda each: not each[0].is_from_detail and each[0].gone)
+        pairs = pair(
+            [was.values for _, was in stored], [each.values for each in offers], identifier_field(domain)
+        )
+        if stored and not pairs:
+            pairs = {0: 0}
+        self._unread.update(row.id for row, _ in stored)
+        settled = [
+            stored[one][0]
+            for at, one in pairs.items()
+            if self._complete(*stored[one], offers[at], note, reading)
+        ]
+        live = [row for row in settled if not row.gone]
+        for offer in (
+            (each for at, each in enumerate(offers) if at not in pairs) if len(live) == len(pairs) > 0 else ()
+        ):
+            self._add_inside(live[0], offer, note)
+
+    def _added_by(self, offer: Found, row: ListingRow) -> Found:
+        """What a detail page adds to the list's record, as a crawl stores it."""
+        raw = additions(offer.raw, row.listed, self._rule, self._domain)
         own = {name: value for name, value in offer.values.items() if name in raw or name not in row.listed}
-        whole = combined(row.listed, own, domain)
-        values |= {name: value for name, value in whole.items() if name in own}
+        link = {TITLE_URL: raw[TITLE_URL]} if TITLE_URL in raw else {}
+        whole = combined(row.listed, own | link, self._domain)
+        return Found(raw, {name: value for name, value in whole.items() if name in own} | link)
+
+    def _complete(self, row: ListingRow, was: Shown, offer: Found, note: Note, reading: PageReading) -> bool:
+        """Gives whether this is the row's latest detail page."""
+        added = self._added_by(offer, row)
+        values: dict[str, Any] = {
+            name: None for name in reading.fields if name not in row.listed
+        } | added.values
         values |= {
             name: edit for name, edit in was.edits.items() if offer.values.get(name) == was.values.get(name)
         }
-        self._note_reread(row, note, was, {name: v for name, v in values.items() if name not in row.listed})
+        self._note_reread(
+            row, note, {n: v for n, v in values.items() if self._offers_inside or n not in row.listed}
+        )
         if (row.id, True) in self._settled or not row.detail:
-            return
+            return False
         if is_latest := self._is_latest(row, note):
             self._settled[row.id, True] = note.since, "", ""
-        more, raw = self._merged(row, row.detail.values, row.detail.raw, was, Found(raw, values), is_latest)
+        more, raw = self._merged(
+            row, row.detail.values, row.detail.raw, was, Found(added.raw, values), is_latest
+        )
         self._set(row, row.listed, row.raw, Detail(row.detail.page, raw, more, row.listed), note)
+        return is_latest
+
+    def _add_inside(self, title: ListingRow, offer: Found, note: Note) -> None:
+        added = self._added_by(offer, title)
+        if MASK in str(added.values) or (
+            note.drops_out_of_stock and is_out_of_stock(added.values, self._domain)
+        ):
+            self.counts["not added"] += MASK in str(added.values)
+            return
+        detail = Detail(note.link, added.raw, added.values, title.listed)
+        values = combined(title.listed, added.values, self._domain)
+        self._found.added.append(
+            replace(
+                title, id=0, book_id=0, values=values, detail=detail, found_at=note.at, changed_at=note.at
+            )
+        )
 
     def _merged(
         self, row: ListingRow, stored: Record, raw: Record, was: Shown, new: Found, is_latest: bool
@@ -235,14 +283,14 @@ class Corrector:
         if listed == row.listed and detail == row.detail:
             return
         self._stored.setdefault(row.id, deepcopy(row))
-        if any(is_key_field(n, domain) and listed.get(n) != row.listed.get(n) for n in listed | row.listed):
+        if self._key(listed, note) != self._key(row.listed, note):
             row.key = self._key(listed, note)
         if row.fields is not None:
             row.fields = _noted({*json.loads(row.fields), *listed}, domain)
         row.raw, row.detail = raw, detail and Detail(detail.page, detail.raw, detail.values, listed)
         row.values = combined(listed, detail.values, domain) if detail else listed
 
-    def _note_reread(self, row: ListingRow, note: Note, was: Shown, values: Mapping[str, Any]) -> None:
+    def _note_reread(self, row: ListingRow, note: Note, values: Mapping[str, Any]) -> None:
         names = {kind: field_of_kind(self._domain, kind) for kind in State._fields}
         told = {kind: values[name] for kind, name in names.items() if name in values}
         if not note.is_detail and row.detail:

@@ -7,8 +7,10 @@ from hashlib import blake2b
 from typing import Any, Protocol, Self
 
 from olera_scrapy.domain import Domain, Record
+from olera_scrapy.domain.model import TITLE_URL
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.harvest.channel import Delivery, Reply
+from olera_scrapy.store.repository import Listing
 from olera_scrapy.store.rows import ListingRow
 
 MASK = "__hidden__"
@@ -83,18 +85,23 @@ def shown_in(
     for yielded in delivery.yielded:
         values = normalise(yielded.raw, domain, page.base_url, page.charset)
         listing = arrived.get(id(yielded.raw)) or by_key.get(yielded.key)
-        if not listing or not rows[listing.key]:
+        if not listing or not (own := rows[listing.key]):
             yield Shown(values)
         elif is_detail:
             names = (name for name in values if listing.values.get(name) != yielded.values.get(name))
             edits = {name: listing.values.get(name) for name in names}
-            yield from (Shown(values, row.id, row.found_at, edits) for row in rows[listing.key])
+            own = [_stored_as(listing, own)] if TITLE_URL in listing.values else own
+            yield from (Shown(values, row.id, row.found_at, edits) for row in own)
         else:
-            given = listing.values.items()
-            row = max(
-                rows[listing.key],
-                key=lambda row: (not row.gone, sum(row.listed.get(n) == v for n, v in given)),
-            )
+            row = _stored_as(listing, own)
             names = (name for name in values | listing.values if row.listed.get(name) != values.get(name))
             edits = {name: row.listed.get(name) for name in names}
             yield Shown(values, row.id, row.found_at, edits, id(listing) in repeats)
+
+
+def _stored_as(listing: Listing, rows: list[ListingRow]) -> ListingRow:
+    def likeness(row: ListingRow) -> tuple[bool, int]:
+        stored = row.detail.values if listing.detail and row.detail else row.listed
+        return not row.gone, sum(stored.get(name) == value for name, value in listing.values.items())
+
+    return max(rows, key=likeness)

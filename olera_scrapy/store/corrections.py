@@ -101,16 +101,19 @@ def _correct_history(connection: Connection, site: str, rereads: Mapping[int, Se
 def _corrected(entries: Sequence[Entry], rereads: Sequence[Reread]) -> list[Entry]:
     """Each entry gets the values of the page that made it. What the old rule overlooked is no change, but is kept."""
     result: list[Entry] = []
+    told: set[str] = set()
     waiting, was, state, last = list(rereads), State(), State(), State()
 
     def add_overlooked(until: float) -> None:
         nonlocal state
         while waiting and waiting[0].at < until:
             reread = waiting.pop(0)
+            is_first = told.isdisjoint(reread.values)
+            told.update(reread.values)
             if (newer := state._replace(**reread.values)) == state:
                 continue
             # A detail page completes what its list began in the same pass.
-            if result and result[-1].at >= reread.since and not any(getattr(state, k) for k in reread.values):
+            if is_first and result and result[-1].change == "new" and result[-1].at >= reread.since:
                 result[-1] = result[-1]._replace(state=newer)
             else:
                 result.append(Entry(reread.at, READ, newer, state))
@@ -125,6 +128,7 @@ def _corrected(entries: Sequence[Entry], rereads: Sequence[Reread]) -> list[Entr
             lasting = {kind: true for kind, old, new, true in kinds if result and old == new}
             was, state = entry.state, entry.state._replace(**lasting)
             if waiting and waiting[0].began <= entry.at:
+                told.update(waiting[0].values)
                 state = state._replace(**waiting.pop(0).values)
         old = last if result and result[0].at != entry.at else entry.old
         is_void = {"price": old[:2] == state[:2], "availability": old.availability == state.availability}

@@ -126,6 +126,8 @@ class History:
         if was.gone != row.gone:
             yield "gone" if row.gone else "back"
             return
+        if row.is_from_detail != was.is_from_detail:
+            return  # What a list shows of a title, such as its lowest price, is not this offer's.
         new = self._state(row)
         if old.price and new.price:
             if old.price != new.price or (old.currency and new.currency and old.currency != new.currency):
@@ -153,7 +155,8 @@ class History:
         last = earlier[-1] if earlier else None
         if not last or last.at < self._since or last.tentative != tentative:
             return False
-        if any(had and had != has for had, has in zip(last.state, state, strict=True)):
+        differs = any(had and had != has for had, has in zip(last.state, state, strict=True))
+        if differs and not (row.is_from_detail and last.change == "new"):
             return False
         sql = "UPDATE history SET price = ?, currency = ?, availability = ? WHERE listing_id = ? AND at = ?"
         run(self._connection, sql, [(*state, row.id, last.at)])

@@ -2,13 +2,17 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from olera_scrapy import Page, learn
+from olera_scrapy import Page, learn, load_rule
+from olera_scrapy.discovery.offers import without_offers
 from olera_scrapy.harvest.pairing import pair
+from tests.crawl.test_markets import OffersInside, offered, stored
+from tests.support.markets import MARKETS, stock
 from tests.support.processes import olera
 from tests.support.shop import Answer, Shop, links, make_books, rows
 
@@ -221,3 +225,33 @@ def test_records_are_paired_although_a_field_is_misread_and_each_reading_misses_
     old, new = sorted(old | {0, 11}), sorted(new | {0, 11})
     found = pair([books[n] | {misread: "Add to basket"} for n in old], [books[n] for n in new], "isbn")
     assert {(new[at], old[was]) for at, was in found.items()} == {(n, n) for n in old if n in new}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("inside", [False, True])
+def test_further_offers_are_added_and_each_keeps_its_own_values(work, serve, inside):
+    books, market = stock(10, sizes=(2, 3)), MARKETS["plain_table"]
+    night = Night(work, serve(OffersInside(books, market) if inside else Shop(books, layout=market)))
+    layout = night.shop.layout
+    night.shop.layout = lambda some: layout(some).replace("from $", "from $1")
+    night.crawl()
+    assert {each[0] for each in night.changes()} == {"new"}
+    (path,) = work.rules.iterdir()
+    path = path.rename(work.rules / "shop.toml")
+    rule, history = load_rule(path), night.changes()
+    assert "0 corrected, 0 added" in night.reextract()
+    assert night.changes() == history
+
+    night.run("rebuild", "--forget", work.listings()[0].site)
+    shutil.rmtree(work.folder / "kept")
+    part = "detail" if inside else "results"
+    replace(rule, **{part: without_offers(getattr(rule, part))}).save(path)
+    night.crawl()
+    assert len(work.listings()) == len(books)
+    rule.save(path)
+    night.reextract()
+    assert stored(work) == offered(books)
+    assert "0 corrected, 0 added" in night.reextract()
+    assert len(night.changes()) == len(books)
+    night.crawl()
+    assert (stored(work), night.changes()) == (offered(books), [])
