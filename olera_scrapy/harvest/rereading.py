@@ -40,7 +40,7 @@ class PageReading:
 class Rereader:
     def __init__(self, rule: Rule, domain: Domain, stored: Iterable[Record]) -> None:
         self._rule, self._domain = rule, domain
-        self._knowns = Known(islice(stored, KNOWN_RECORDS), domain), Known((), domain)
+        self._knowns = Known((), domain), Known(islice(stored, KNOWN_RECORDS), domain)
 
     def read(self, record: WarcRecord, note: Note) -> PageReading:
         """Raises Unfit."""

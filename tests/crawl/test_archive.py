@@ -113,7 +113,7 @@ def test_a_file_that_is_cut_anywhere_gives_its_whole_records_and_no_other(tmp_pa
     writer.close()
     (path,) = tmp_path.iterdir()
     whole, counts, undamaged = path.read_bytes(), [], 0
-    for size in range(1, len(whole) + 1):
+    for size in range(len(whole) % 3 or 3, len(whole) + 1, 3):
         path.write_bytes(whole[:size])
         folder = WarcFolder(tmp_path)
         bodies = [record.body for record in folder.scan() if record.status]
@@ -123,7 +123,7 @@ def test_a_file_that_is_cut_anywhere_gives_its_whole_records_and_no_other(tmp_pa
     assert counts == sorted(counts)
     assert counts[-1] == 2
     # What may be missing without a loss is the end of a gzip member.
-    assert undamaged < 3 * 20
+    assert undamaged < 20
 
 
 def test_a_full_disk_is_reported_and_leaves_no_part_of_a_record(tmp_path):

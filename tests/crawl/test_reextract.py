@@ -21,7 +21,7 @@ WRONG = {"title": "series", "isbn": "isbn", "price": "listed"}
 
 
 def facts(book):
-    more = {"series": f"Shelf Classics no. {book['id']}", "listed": f"${60 + book['id']}.00"}
+    more = {"series": f"The Shelf Classics no. {book['id']}", "listed": f"${60 + book['id']}.00"}
     return book | more | {"shown": f"${book['price']}"}
 
 
