@@ -18,6 +18,7 @@ from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.sources.api.answer import Answer, find_list, header_links
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered
+from olera_scrapy.sources.api.guesses import pagings
 from olera_scrapy.sources.api.paging import ByCursor, ByLink, ByOffset, ByPage
 from olera_scrapy.sources.api.picking import Picker
 from olera_scrapy.sources.api.request import SECRET, ApiRequest
@@ -219,15 +220,29 @@ def test_a_wrong_setting_is_named(settings, message):
         Endpoint.load(Way("json", URL, settings=settings))
 
 
-@given(JSON, st.text() | st.just('<a,b>; rel="next last", <c>'))
-def test_any_answer_is_read_or_refused(data, link):
-    page = Reply(json.dumps(data), URL, headers={"Link": link})
+XML = st.recursive(
+    WORDS,
+    lambda inner: st.builds(
+        '<{0} {1}="{2}">{3}</{0}>'.format,
+        *[st.sampled_from("next href rel total error link offset".split())] * 2,
+        WORDS,
+        st.lists(inner, max_size=4).map("".join),
+    ),
+).map("<?xml version='1.0'?><list>{}</list>".format)
+
+
+@given(JSON.map(json.dumps) | XML, st.text() | st.just('<a,b>; rel="next last", <c>'))
+def test_any_answer_is_read_or_refused(text, link):
+    page = Reply(text, URL, headers={"Link": link})
     assert all(url in link for _, url, _ in header_links(page))
-    assert all(offer.url.startswith("http") for offer in offers(page, load_domain()))
+    assert page.kind == "xml" or all(offer.url.startswith("http") for offer in offers(page, load_domain()))
     answer = Answer(page, find_list(page, ["next"]) or "/body")
     with suppress(FetchError):
         answer = Answer(page, answer.records, answer.find_total())
         assert answer.total is None or answer.total >= len(answer.items)
+        for paging in pagings(ApiRequest(URL), answer, None) if answer.items else ():
+            if step := paging.following(answer, None):
+                assert paging.request(ApiRequest(URL), step.step).url.startswith(f"{URL}?")
         following = ByLink().following(answer, None)
         assert following is None or ByLink().request(ApiRequest(URL), following.step).url.startswith(
             "http://shop.test"

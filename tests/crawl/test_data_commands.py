@@ -48,6 +48,8 @@ def test_the_evidence_is_shown_and_a_block_is_refused(tmp_path):
     assert "like a person" in told
     done = olera("learn", "a.json", "-o", "a.toml", "--enclose", "li", cwd=tmp_path, status=1)
     assert "JSON has no block to enclose" in done.stderr
+    (tmp_path / "a.json").write_text("")
+    assert "a.json is empty" in olera("learn", "a.json", "-o", "a.toml", cwd=tmp_path, status=1).stderr
 
 
 def test_a_server_that_negotiates_is_asked_for_json_and_the_taught_rule_crawls(work, serve):

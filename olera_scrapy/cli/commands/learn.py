@@ -98,6 +98,8 @@ def command(
         explain or [], load_domain(domain), is_taught=bool(values or improve or enclose or first or last)
     )
     loaded = load_pages(pages, url, Fetcher(base, prefers_json=not (base or enclose or first or last)))
+    if not loaded[0].html.strip():
+        raise InputError(f"{pages[0]} is empty. Save it again, or give another page.")
     block = _block(loaded[0], enclose, first, last)
     single = True if detail and single is None else single
     if block and not values:
