@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from olera_scrapy.domain import Record
+from olera_scrapy.domain.values import title_link
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop
 from olera_scrapy.integrate.wanted import FAILED, FOUND, NOT_STOCKED, Answer, Wanted, WantedList
@@ -76,9 +77,12 @@ class Lookup:
             {_COUNTS[FOUND]: 0, _COUNTS[NOT_STOCKED]: 0, _COUNTS[FAILED]: len(self._answers)}
         )
 
+    def _link(self, values: Record) -> str:
+        return title_link(values, self._repository.domain) or ""
+
     def completed(self, values: Record) -> Record:
         """A list's record, with what only its own page says in full."""
-        own = self.own_pages.get(str(values.get("url")))
+        own = self.own_pages.get(self._link(values))
         return values | {name: own[1][name] for name in NAMING if name in own[1]} if own else values
 
     def offered_by(self, values: Record) -> list[Wanted]:
@@ -92,7 +96,7 @@ class Lookup:
             if listing.key not in self.met:
                 self.met.add(listing.key or 0)
                 self._lacking.update(set(NAMING).difference(self.completed(listing.values)))
-        self.links += [str(listing.values["url"]) for listing in shown if "url" in listing.values]
+        self.links += filter(None, (self._link(listing.values) for listing in shown))
         if entry and entry in self.questions:
             self.shown[entry] = [self._with_own_page(listing) for listing in shown]
         for listing in shown:
@@ -105,7 +109,7 @@ class Lookup:
                 self._awaited.pop(delivery.completes.key or 0, None)
 
     def _with_own_page(self, listing: Listing) -> Listing:
-        written = self.own_pages.get(str(listing.values.get("url")), ({}, {}))[0]
+        written = self.own_pages.get(self._link(listing.values), ({}, {}))[0]
         return replace(listing, raw=written | listing.raw, values=self.completed(listing.values))
 
     def is_found(self, book: Wanted) -> bool:

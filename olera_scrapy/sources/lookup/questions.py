@@ -94,7 +94,9 @@ class Questions:
             if by_isbn and not any(map(alone.offered_by, records)):
                 break
             if not result.more:
-                if total > len(keys) and not by_isbn:
+                # The site may count titles or offers, and cuts its answer at a round number.
+                is_capped = total > len(keys) or (total > len(set(keys)) and len(set(keys)) % 10 == 0)
+                if is_capped and not by_isbn:
                     doubt = f"The search for {text!r} shows only some of its {total:,} hits. Give the ISBN."
                 break
         else:
