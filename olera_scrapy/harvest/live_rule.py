@@ -59,7 +59,10 @@ class LiveRule:
 
     @property
     def reads_own_pages(self) -> bool:
-        return bool(self._own_pages or (self.current and self.current.detail))
+        """Whether a record's own page can stand for the list. A detail rule may leave the offers to that."""
+        rule, price = self.current, field_of_kind(self._context.domain, "price")
+        own = rule and (rule.detail or self._own_pages)
+        return bool(rule and own and (price in own.fields or price not in rule.results.fields))
 
     def count(self, page: Page) -> int | None:
         return len(self._unchecked(page)[1]) if self.current else None
@@ -122,12 +125,15 @@ class LiveRule:
     async def _sole_hit(self, page: Page) -> list[Record]:
         """Many sites go straight to the detail page when a search has one hit."""
         is_own = getattr(page, "redirected", False)
-        records = self.sole_hits.extract(page) if self.sole_hits else []
+        if is_own and (self.reads_own_pages or not self._context.lookup) and not self.sole_hits:
+            return await self._own_record(page)
+        reader = self.sole_hits or (self._own_pages if is_own else None)
+        records = reader.extract(page) if reader else []
         # A page that says "nothing found" has a heading too.
-        if self.sole_hits and len(records) == 1 and len(records[0]) > len(self.sole_hits.fields) / 2 >= 1:
-            _refuse_drift(page, await self._checkers[True].health(self.sole_hits, page, records))
-            return [self._as_listed(records[0], page)] if is_own else records
-        return await self._own_record(page) if is_own else []
+        if not reader or len(records) != 1 or len(records[0]) < min(3, max(2, len(reader.fields))):
+            return []
+        _refuse_drift(page, await self._checkers[True].health(reader, page, records))
+        return [self._as_listed(records[0], page)] if is_own else records
 
     async def _own_record(self, page: Page) -> list[Record]:
         assert self.current

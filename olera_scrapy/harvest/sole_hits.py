@@ -15,6 +15,7 @@ from olera_scrapy.harvest.controls import Controls
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.html.text import visible_texts
 from olera_scrapy.store.ledger import Entry
+from olera_scrapy.wrapper import offers_of
 
 ATTEMPTS = 2
 
@@ -48,8 +49,11 @@ class SoleHits:
         known = Known([values for _, values in shown], domain)
         with suppress(LearnError, LimitError), activity(context, "learning to read a sole hit"):
             reader = await in_background(lambda: one_hit_templates(pages, rule.results.fields, domain, known))
-            read = [(values, normalise(next(iter(reader.extract(one)), {}), domain)) for one, values in shown]
-            if len(read) > 1 and all(_agree(*pair) for pair in read):
+            read = [(values, next(iter(reader.extract(one)), {})) for one, values in shown]
+            if len(read) > 1 and all(
+                any(_agree(values, normalise(offer, domain)) for offer in offers_of(record))
+                for values, record in read
+            ):
                 self._rule.sole_hits = reader
                 context.note(
                     "A sole hit has a page of its own kind. It is read as the site's lists bear out."

@@ -167,6 +167,47 @@ def test_a_rule_that_knows_only_lists_learns_the_page_of_a_sole_hit(work, serve)
     ] == [taught]
 
 
+class Market(IsbnShop):
+    """Its lists and its books' pages both show all offers, and a sole hit leads to its page."""
+
+    def __init__(self):
+        super().__init__(layout=lambda some: "".join(map(self.card, some)))
+        terms = [("New", "Alpha Books"), ("Used - Good", "Beta Shelf"), ("Used - Fair", "Corner Shop")]
+        for book in self.books:
+            prices = (
+                f"{float(book['price']) + 2 * place:.2f}" for place in range(1 + (book["id"] + 1) // 2 % 3)
+            )
+            book["offers"] = [(*some, price) for some, price in zip(terms, prices, strict=False)]
+
+    def table(self, book):
+        row = "<tr><td>{}</td><td>Sold by <i>{}</i></td><td><b>${}</b></td></tr>"
+        return f"<table>{''.join(row.format(*offer) for offer in book['offers'])}</table>"
+
+    def card(self, book):
+        return (
+            f"<article><h3><a href='/book/{book['id']}'>{book['title']}</a></h3>"
+            f"<p>by {', '.join(book['author'])}</p><p>ISBN {book['isbn']}</p>{self.table(book)}</article>"
+        )
+
+    def detail(self, book):
+        return super().detail(book) + self.table(book)
+
+    def search(self, call):
+        hits = self.hits(call.fields)
+        return redirect(f"/book/{hits[0]['id']}") if len(hits) == 1 else super().search(call)
+
+
+def test_each_offer_is_kept_from_the_page_of_a_sole_hit_until_it_is_sold(work, serve):
+    shop = serve(Market())
+    only = want(work, wanted := shop.books[2::7])
+    for _ in range(2):
+        work.crawl(shop.url, *only, "--strict")
+        offers = [(book["isbn"], seller, price) for book in wanted for _, seller, price in book["offers"]]
+        assert [(row["isbn"], row["seller"], row["price"]) for row in sheet(work)] == offers
+        assert len(live(work)) == len(offers)
+        wanted[0]["offers"].pop(0)
+
+
 def test_a_box_that_takes_no_isbn_is_asked_for_titles_and_says_nothing_of_the_others(work, serve):
     shop = serve(Shop(40, blank=False))
     work.teach(shop)
