@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import log
 
+from olera_scrapy.discovery.bibliographic import reads_standard
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.page import Page
@@ -25,6 +26,9 @@ def faded_fields(extractor: RecordExtractor, records: Sequence[Record], domain: 
             extractor.profiles.get(name),
             domain.fields[name].kind if name in domain.fields else "",
         )
+        # A standard's rule has a path for every field, whether this catalogue fills it or not.
+        if not profile and name != domain.name_field and reads_standard(extractor):
+            continue
         usual, count = profile.fill if profile else _FULLEST, sum(name in record for record in records)
         # "Ask us" is no price.
         if profile and profile.shape.get(kind, 0) > 0.5:

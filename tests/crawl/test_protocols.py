@@ -14,7 +14,7 @@ import pytest
 from tests.conftest import missing
 from tests.support.crawling import Workplace, figure
 from tests.support.library import OPDS, Oai, Opds, Sru, books, diagnostic, marc
-from tests.support.processes import free_port, olera, wait_for
+from tests.support.processes import free_port, olera, olera_process, wait_for
 
 LATER = "2021-06-01T00:00:01Z"
 BOMB = '<?xml version="1.0"?><!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>'
@@ -87,6 +87,23 @@ def test_oai_begins_anew_when_its_token_has_expired_and_keeps_the_first_date(wor
     assert harvested(work) == facts(server.stock)
     work.crawl(url)
     assert "from=2021-03-04T" in server.asked[-1]
+
+
+def test_servers_that_bend_the_protocols_are_read(work, run):
+    class Forgetful(Oai):
+        def _body(self, query):
+            if "resumptionToken" in query and "metadataPrefix" not in query:
+                return '<error code="badArgument">Missing metadataPrefix parameter</error>'
+            return super()._body(query).replace('"></resumptionToken>', '">0</resumptionToken>')
+
+    class Unwrapped(Sru):
+        def answer(self, path, query):
+            text = super().answer(path, query)
+            return text and re.sub(r"</?(\w+:)?records>", "", text)
+
+    oai, sru = run(Forgetful(books(25), size=10)), run(Unwrapped(books(25), size=10))
+    assert work.crawl(f"{oai.url}/oai", f"{sru.url}/sru").count("Complete") == 2
+    assert len(work.listings()) == 2 * 25
 
 
 def test_changes_that_lack_a_field_raise_no_alarm_and_replace_their_listings(work, run):
@@ -205,6 +222,22 @@ def test_sru_gives_way_to_what_an_old_server_objects_to(work, run):
 
 def test_sru_records_that_are_packed_as_strings_are_a_whole_list(work, run):
     assert "Complete" in work.crawl(f"{run(Sru(books(12), escapes=True)).url}/sru")
+
+
+def test_fields_that_a_catalogue_never_fills_do_not_fail_its_check(work, run):
+    url = f"{run(Sru(books(12))).url}/sru"
+    work.crawl(url)
+    options = (
+        "--db",
+        work.db,
+        "--rules",
+        work.rules,
+        "-s",
+        "DOWNLOAD_DELAY=0",
+        "-s",
+        "AUTOTHROTTLE_ENABLED=0",
+    )
+    assert "the rule fits" in olera_process("check", url, *options).stdout
 
 
 def test_an_sru_query_narrows_the_harvest(work, run):

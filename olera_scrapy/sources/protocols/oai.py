@@ -47,6 +47,7 @@ class OaiSource(ProtocolSource):
         is_open_ended = arguments.keys().isdisjoint({"until", "identifier"})
         self._last = self._memory.last_finished() if is_open_ended and not self.context.lookup else None
         self._restarts = 0
+        self._beside_token: dict[str, str] = {}
         self._ways_to: dict[tuple[str, int], str | None] = {}
         self._empty_pages = Counter[str]()
         self._keys: dict[str, int] = {}
@@ -61,7 +62,7 @@ class OaiSource(ProtocolSource):
         is_roll_call = url.startswith(self._roll_call)
         verb = "ListIdentifiers" if is_roll_call else self._verb
         if following:
-            answer = await self._ask(verb, {"resumptionToken": following.partition(" ")[2]})
+            answer = await self._resume(verb, following.partition(" ")[2])
         else:
             answer = await (
                 self._changes() if self._last and not is_roll_call else self._ask(verb, self._arguments)
@@ -73,12 +74,26 @@ class OaiSource(ProtocolSource):
         if not following and not is_roll_call and (stamp := _STAMP.match(answer.date)):
             self._memory.begin(stamp[0])
         # Some servers keep the place in the list themselves, and give the same token for every page.
-        step = f"{self._fingerprint(url, following, answer)} {answer.token}" if answer.token else None
+        # Others end it with a position of 0.
+        is_over = answer.token == "0" and 0 < (answer.total or 0) <= self.listed + len(answer.headers)
+        step = (
+            f"{self._fingerprint(url, following, answer)} {answer.token}"
+            if answer.token and not is_over
+            else None
+        )
         holds = self._call_roll(answer) if is_roll_call else self._remember(answer)
         return Visit(answer.page, bool(step), step, holds=holds, total=answer.total)
 
     async def _ask(self, verb: str, arguments: dict[str, str] | None = None) -> Answer:
         return Answer((await self.fetch(request_url(self._base, verb, arguments)))[0])
+
+    async def _resume(self, verb: str, token: str) -> Answer:
+        """By the protocol a token stands alone, but some servers want the list's arguments beside it."""
+        answer = await self._ask(verb, self._beside_token | {"resumptionToken": token})
+        if self._beside_token or answer.error != "badArgument" or "metadataPrefix" not in answer.words:
+            return answer
+        self._beside_token = self._arguments
+        return await self._resume(verb, token)
 
     async def _changes(self) -> Answer:
         """Every repository must take a day, and some take none of the forms that they declare."""

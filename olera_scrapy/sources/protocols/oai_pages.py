@@ -45,7 +45,8 @@ class Answer:
         self.page, self.root = page, page.xml
         error, token = self.root.find("{*}error"), self.root.find("{*}*/{*}resumptionToken")
         self.error = "" if error is None else error.get("code") or "error"
-        self.fault = f"{page.url} answers {self.error[:50]}: {text_in(error)[:200].rstrip('.')}."
+        self.words = text_in(error)[:200].rstrip(".")
+        self.fault = f"{page.url} answers {self.error[:50]}: {self.words}."
         self.token = "" if token is None else (token.text or "").strip()
         self.total = None if token is None else number_in(token.get("completeListSize"))
         self.date = text_at(self.root, "responseDate")

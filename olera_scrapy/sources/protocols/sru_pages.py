@@ -83,7 +83,7 @@ class Answer:
         stated = text_at(root, "version")
         self.version = stated if stated in VERSIONS else "2.0" if "search-ws" in namespace_of(root) else "1.2"
         self.total = number_in(text_at(root, "numberOfRecords"))
-        records = root.findall("{*}records/{*}record")
+        records = root.findall("{*}records/{*}record") or (root.findall("{*}record") if self.total else [])
         self.sent = len(records)
         inside = (it for it in records if "diagnostic" in text_at(it, "recordSchema") or _has_surrogate(it))
         self.surrogates = [_diagnostic(next(it.iter("{*}diagnostic"), it)) for it in inside]
