@@ -79,6 +79,9 @@ def night(work, serve):
 
 def test_a_misread_title_and_price_are_corrected_and_the_next_crawl_finds_no_change(night, db_url):
     night.work.db, books = db_url, night.shop.books
+    for book in books:
+        # The search knows the misread titles too, which spares the crawl its doubts.
+        book["author"] = [facts(book)["series"]]
     night.teach(WRONG)
     night.crawl()
     sold, first_price = books.pop(3), books[5]["price"]
