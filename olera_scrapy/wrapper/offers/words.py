@@ -55,7 +55,8 @@ _SAYS_NO_NAME = (
     r"|copy|copies|price|prices|qty|quantity|isbn|vat|mwst|ttc"
     r"|warenkorb|kaufen|angebote?|bewertung\w*|panier|acheter|offres?"
 )
-NO_NAME = re.compile(rf"(?i)%|\b(?:{_SAYS_NO_NAME})\b")
+NO_NAME = re.compile(rf"%|^(?i:{_SAYS_NO_NAME})\b|\b(?:{_SAYS_NO_NAME}|MwSt|VAT|TTC)\b")
+"""Within a text only in lower case: Half Price Books is a seller."""
 LINKING = (
     "from|via|by|at|for|with|plus|and|in|is|an?|copy|condition|sold|offered|offers|sells|has|it|this|one|ships|only|incl|available"
     "|von|bei|für|mit|im|zum|bietet|verkauft|angeboten|chez|par|pour|à|en|avec|vendu|vend|propose|de|por|da|a|door|voor|zzgl|inkl"
@@ -89,7 +90,7 @@ def wording() -> Wording:
     labels = {
         name: [it.replace("_", " ") for it in fields[name].labels] for name in (*TERMS, PRICE, AVAILABILITY)
     }
-    postage = _either([*labels[SHIPPING], "post", "frais de livraison", "frais d'envoi", "lieferung", "p+p"])
+    postage = _either([*labels[SHIPPING], "frais de livraison", "frais d'envoi", "lieferung", "p+p"])
     postage = rf"{postage}(?:\s(?:and|&)\s(?:handling|packing|packaging))?"
     amounts = {name: re.sub(r"\n *", "", it).replace(" ", r"\s") for name, it in _AMOUNT_LABELS.items()}
     amounts = {
@@ -113,7 +114,7 @@ def wording() -> Wording:
         re.compile(rf"(?i)(?<!\w)(?:{'|'.join(f'(?P<{name}>{it})' for name, it in amounts.items())})(?!\w)"),
         re.compile(
             rf"(?i)(?<!\w)(?:{free}\s(?:\w+\s)?{postage}|{postage}:?\s(?:is\s)?{free}(?!\s{postage})|ships\s(?:for\s)?free"
-            rf"|(?:versandkosten|porto)frei|(?:incl|inkl)\.?\s{postage})(?!\w)"
+            rf"|(?:versandkosten|porto)frei|post.free|(?:incl|inkl)\.?\s{postage})(?!\w)"
             rf"(?P<unless>[^\d{TAKEN}]{{0,20}}\b(?:over|above|of|ab|dès|partir\sde|vanaf)\s(?:{AMOUNT.pattern})"
             r"|\s(?:with|for|mit)\s(?:prime|club|members?))?"
         ),
