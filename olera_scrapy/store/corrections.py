@@ -113,7 +113,8 @@ def _corrected(entries: Sequence[Entry], rereads: Sequence[Reread]) -> list[Entr
             if (newer := state._replace(**reread.values)) == state:
                 continue
             # A detail page completes what its list began in the same pass.
-            if is_first and result and result[-1].change == "new" and result[-1].at >= reread.since:
+            began = result[-1].change if result and result[-1].at >= reread.since else None
+            if began == "back" or (is_first and began == "new"):
                 result[-1] = result[-1]._replace(state=newer)
             else:
                 result.append(Entry(reread.at, READ, newer, state))

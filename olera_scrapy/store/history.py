@@ -108,7 +108,10 @@ class History:
             else:
                 old = _with_last_price(self._state(was), earlier)
                 changes = list(self._changes(was, row, old, readable.get(row.site, {})))
-                if (
+                if self._completes_return(was, row, earlier, tentative):
+                    self._restate(row, earlier[-1], state)
+                    changes = []
+                elif (
                     not changes
                     and state != self._state(was)
                     and not self._amend(row, earlier, state, tentative)
@@ -158,9 +161,21 @@ class History:
         differs = any(had and had != has for had, has in zip(last.state, state, strict=True))
         if differs and not (row.is_from_detail and last.change == "new"):
             return False
-        sql = "UPDATE history SET price = ?, currency = ?, availability = ? WHERE listing_id = ? AND at = ?"
-        run(self._connection, sql, [(*state, row.id, last.at)])
+        self._restate(row, last, state)
         return True
+
+    def _completes_return(
+        self, was: ListingRow, row: ListingRow, earlier: list[Entry], tentative: int
+    ) -> bool:
+        """A list brings a listing back with what its own page said before. That page now says what it costs."""
+        last = earlier[-1] if earlier else None
+        if not last or (last.change, last.tentative) != ("back", tentative) or last.at < self._since:
+            return False
+        return not row.gone and was.listed == row.listed
+
+    def _restate(self, row: ListingRow, entry: Entry, state: State) -> None:
+        sql = "UPDATE history SET price = ?, currency = ?, availability = ? WHERE listing_id = ? AND at = ?"
+        run(self._connection, sql, [(*state, row.id, entry.at)])
 
     def _disproved(
         self, reread: Iterable[tuple[ListingRow | None, ListingRow]]

@@ -106,6 +106,13 @@ def test_a_detail_page_completes_a_listing_and_later_reprices_it(night):
     assert night(bare, SAND, fields=ALL, details=late) == [("availability", "Salt", "6.00", "6.00")]
 
 
+def test_what_is_back_has_the_price_that_its_own_page_gives_now(night):
+    salt, sand = ({"title": one["title"], "author": one["author"]} for one in (SALT, SAND))
+    night(salt, sand, details={"Salt": {"price": "5"}})
+    night(sand)
+    assert night(salt, sand, details={"Salt": {"price": "6"}}) == [("back", "Salt", "5.00", "6.00")]
+
+
 def test_a_rejected_repair_takes_its_history_back_and_an_accepted_one_keeps_it(repository, night):
     first = night(SALT, SAND)
     assert len(night(SALT | {"price": "3.99"}, {"title": "Shipping"}, repair="r")) == 3
