@@ -13,7 +13,7 @@ from olera_scrapy.forms import Dimension
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.source import unseen
 from olera_scrapy.planner import Query, Step
-from olera_scrapy.sources.queries import entry_of
+from olera_scrapy.sources.queries import entry_of, is_shuffled
 from olera_scrapy.store.ledger import Entry
 from olera_scrapy.store.repository import StoredListing
 
@@ -176,15 +176,21 @@ class Inquiry:
         return list({key for word, keys in self._missing.items() if is_answered(word) for key in keys})
 
     def _read(self, word: str) -> "_Hits":
-        query, shown = self._queries.of_word(word), list[int]()
+        query, shown, pages = self._queries.of_word(word), list[int](), list[Sequence[int]]()
+        total: int | None = None
         for number in range(1, MAX_PAGES + 1):
             result = self._ledger.result(entry_of(Step(query, number)))
             if result is None:
                 return _Hits(set(shown), next_step=Step(query, number))
             shown += result.listings
+            pages.append(result.listings)
+            # A sale between two pages lowers the count, and moves a record to the page that has been read.
+            total = total if result.total is None else max(total or 0, result.total)
             if not result.more:
                 # An answer that ends with a full page may have been cut there, and its count with it.
-                counted = len(shown) < self._page_size if result.total is None else result.total <= len(shown)
+                counted = len(shown) < self._page_size if total is None else total <= len(shown)
+                if is_shuffled(pages):
+                    counted = total is not None and total <= len(set(shown))
                 is_capped = not counted or (bool(shown) and len(shown) % self._page_size == 0)
                 is_sound, is_short = result.outcome != "error", len(shown) < self._fullest[query.form]
                 return _Hits(set(shown), is_sound and not is_capped, is_sound and is_short)

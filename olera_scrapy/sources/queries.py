@@ -1,7 +1,7 @@
 """Between the planner and the database: its first words, and its steps as entries of the ledger."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from olera_scrapy.domain import Record
@@ -21,6 +21,18 @@ def entry_of(step: Step) -> Entry:
 
 def step_of(entry: Entry) -> Step:
     return Step(Query(entry.form or "", entry.query), entry.number or 1)
+
+
+def is_shuffled(pages: Sequence[Sequence[int]]) -> bool:
+    """Whether the order changed between the pages of one answer: for each record shown twice, one was not shown."""
+    keys = [key for page in pages for key in page]
+    if any(len(set(page)) < len(page) for page in pages):
+        # A title has a record for each of its offers, and those may run on to the next page.
+        pages = [
+            [key for key in page if not (before and key == before[-1] == page[0])]
+            for before, page in zip([(), *pages], pages, strict=False)
+        ]
+    return sum(len(set(page)) for page in pages) > len(set(keys))
 
 
 def new_planner(context: Context) -> Planner:

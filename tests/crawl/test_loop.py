@@ -95,6 +95,28 @@ def test_a_later_pass_asks_after_what_a_capped_site_no_longer_shows(work, serve)
     assert [listing.values["isbn"] for listing in work.listings() if listing.gone] == [sold["isbn"]]
 
 
+def test_a_listing_is_not_gone_for_an_answer_that_changes_its_order_between_pages(work, serve):
+    class Shuffling(Shop):
+        """Later pages repeat a book of the first, in place of one that is then on no page."""
+
+        skipped = None
+
+        def hits(self, fields):
+            hits = super().hits(fields)
+            return [hits[0] if book is self.skipped else book for book in hits]
+
+    shop = serve(Shuffling(15, blank=False))
+    for book in shop.books:
+        book |= {"title": f"Gardening {book['id']:02}"}
+    shop.books[14] |= {"title": "Gardening", "author": shop.books[0]["author"]}
+    work.teach(shop)
+    (work.folder / "words.csv").write_text("title\ngardening\n")
+    work.crawl(shop.url, "--values", "words.csv")
+    shop.skipped = shop.books[14]
+    work.crawl(shop.url)
+    assert [listing.gone for listing in work.listings()] == [False] * 15
+
+
 def test_a_selection_that_calls_itself_the_total_is_not_believed(work, serve):
     class Modest(Shop):
         def hits(self, fields):
