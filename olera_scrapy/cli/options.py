@@ -7,6 +7,7 @@ import typer
 
 from olera_scrapy.errors import InputError
 from olera_scrapy.harvest.project import rules_folder
+from olera_scrapy.site import site_of
 
 DEFAULT_DB = "olera.db"
 DEFAULT_RULES = rules_folder()
@@ -51,3 +52,8 @@ def parse_settings(given: list[str] | None) -> dict[str, object]:
             raise InputError(f"--set {name} has no value. Write --set NAME=VALUE.")
         settings[name] = value
     return settings
+
+
+def site_name(typed: str | None) -> str | None:
+    """A site may be given by the address that it was crawled from."""
+    return typed and (site_of(typed) or typed)

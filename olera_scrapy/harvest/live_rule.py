@@ -67,6 +67,19 @@ class LiveRule:
     def count(self, page: Page) -> int | None:
         return len(self._unchecked(page)[1]) if self.current else None
 
+    def listed(self, page: Page) -> list[Record]:
+        """What the list's rule reads there, whether or not it fits."""
+        return self._unchecked(page)[1]
+
+    async def accept_own(self, page: Page, read: Record, listed: Record) -> bool:
+        """Take a page for that of the one record which the detail rule has `read`, if that rule fits it."""
+        assert self.current and self.current.detail
+        if (await self._checkers[True].health(self.current.detail, page, [read])).status == "drift":
+            return False
+        self.own_pages.add(page)
+        self._accepted[page] = [listed]
+        return True
+
     def _unchecked(self, page: Page) -> tuple[RecordExtractor, list[Record]]:
         assert self.current
         results, found = self.current.results, self._extracted.get(page)

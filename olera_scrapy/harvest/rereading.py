@@ -67,6 +67,8 @@ class Rereader:
         rule = self._rule
         if page.status >= 400:
             raise Unfit(f"its status is {page.status}")
+        if note.is_own_page and note.is_look_up and note.query and not note.redirected:
+            raise Unfit("it shows a sole hit in place of a list")
         if not note.is_detail and (rule.results.single or not note.is_own_page):
             records = rule.results.extract(page)
             if records or not note.redirected:

@@ -92,7 +92,10 @@ class ResultProcessor:
         context, page = self._context, visit.page
         readable = page.status < 400 and not empty and visit.holds != 0
         past_end = visit.holds is None and self.evidence.is_past_end(entry, page)
-        if self._sole_hits and readable:
+        is_whole = readable and not visit.is_cut_off
+        if self._sole_hits and is_whole and await self._sole_hits.recognise(entry, page):
+            visit = replace(visit, more=False, following=None)
+        elif self._sole_hits and readable:
             await self._sole_hits.learn(entry, page)
         if self._rule and readable:
             others = self.controls.pages(entry, visit)

@@ -345,3 +345,111 @@ def test_sru_is_asked_and_oai_is_read_whole_each_time(work, kind, path):
         summary = work.crawl(f"{server.url}/{path}", *want(work, [first, second, ABSENT[0]]), "--strict")
     assert live(work) == isbns([first, second]) and results(work) == expected([first, second], ABSENT[:1])
     assert ("its catalogue is read" in summary) == (kind is Oai)
+
+
+def priced(some):
+    return "".join(
+        f'<div class="book"><h3><a href="/book/{book["id"]}">{book["title"]}</a></h3>'
+        f'<span class="author">by {", ".join(book["author"])}</span><b>${book["price"]}</b></div>'
+        for book in some
+    )
+
+
+class Recommending(IsbnShop):
+    """A sole hit is shown as its own page, where other books stand in the cards of a list."""
+
+    def __init__(self, jumps):
+        super().__init__(layout=priced)
+        self.jumps = jumps
+
+    def detail(self, book):
+        state = "Sold out" if book.get("is_sold") else "In stock"
+        others = [self.books[(book["id"] + step) % 40] for step in (3, 11, 19)]
+        offer = f"<p class=price>${book['price']}</p><p class=stock>{state}</p>"
+        return f"{super().detail(book)}{offer}<h2>Customers also bought</h2>{priced(others)}"
+
+    def search(self, call):
+        if len(hits := self.hits(call.fields)) != 1:
+            return super().search(call)
+        return redirect(f"/book/{hits[0]['id']}") if self.jumps else Answer(self.frame(self.detail(hits[0])))
+
+
+@pytest.mark.parametrize("jumps", [True, False])
+def test_a_sole_hit_is_not_taken_for_the_list_of_books_that_it_recommends(work, serve, jumps):
+    shop = serve(Recommending(jumps))
+    first, second = shop.books[25:27]
+    second["is_sold"] = True
+    work.crawl(shop.url, *want(work, [first, second, ABSENT[0]]), "--strict", "-s", "OLERA_ARCHIVE=kept")
+    rows = sheet(work)
+    assert [(row["result"], row.get("price")) for row in rows] == [
+        ("found", first["price"]),
+        ("out of stock", second["price"]),
+        ("not stocked", None),
+    ]
+    olera("reextract", shop.url, "--archive", work.folder / "kept", "--db", work.db, "--rules", work.rules)
+    assert sheet(work) == rows
+
+
+def test_a_best_match_that_the_rule_does_not_read_is_neither_gone_nor_not_stocked(work, serve):
+    class Featuring(IsbnShop):
+        featured = ()
+
+        def results(self, fields):
+            for book in self.featured:
+                if fields.get("q") == book["isbn"]:
+                    box = f"<aside>Best match: <a href='/book/{book['id']}'>{book['title']}</a></aside>"
+                    return box + cards(self.books[:4])
+            return super().results(fields)
+
+    shop = serve(Featuring())
+    work.teach(shop)
+    work.crawl(shop.url, *(only := want(work, wanted := shop.books[20:22])))
+    shop.featured = wanted[:1]
+    assert "where the rule reads no record" in work.crawl(shop.url, *only)
+    assert live(work) == isbns(wanted) and results(work) == expected(wanted[1:], [], wanted[:1])
+
+
+def test_a_search_that_misses_a_known_isbn_proves_nothing_by_an_empty_answer(work, serve):
+    class Hyphenating(TwoSpellings):
+        @staticmethod
+        def spell(isbn):
+            return f"{isbn[:5]}-{isbn[5:]}" if int(isbn[-2]) % 2 else isbn
+
+    shop = serve(Hyphenating())
+    plain, titled, bare = shop.books[20], shop.books[21], shop.books[23] | {"title": "", "author": [""]}
+    summary = work.crawl(shop.url, *want(work, [plain, titled, bare, ABSENT[0]], titles=True))
+    assert results(work) == expected([plain, titled], ABSENT[:1], [bare]) and "only some" in summary
+
+
+class Uncounted(IsbnShop):
+    """It counts only the hits that it shows."""
+
+    def hits(self, fields):
+        return super().hits(fields)[:20]
+
+
+class Shuffling(IsbnShop):
+    def hits(self, fields):
+        return super().hits(fields)[:: -1 if fields.get("page") else 1]
+
+
+@pytest.mark.parametrize(("make", "namesakes", "cause"), [(Uncounted, 25, "limit"), (Shuffling, 15, "order")])
+def test_an_answer_that_may_have_left_hits_out_is_no_proof(work, serve, make, namesakes, cause):
+    shop = serve(make())
+    work.teach(shop)
+    for book in shop.books[:namesakes]:
+        book["title"] += " Garlic"
+    shop.books[namesakes - 1] |= {"title": "Garlic"}
+    work.crawl(
+        shop.url, *want(work, [{"isbn": "", "title": "Garlic", "author": [""]}], titles=True), status=1
+    )
+    assert [(row["result"], cause in row["note"]) for row in sheet(work)] == [("failed", True)]
+
+
+def test_a_title_that_the_site_spells_otherwise_is_found_by_its_author(work, serve):
+    shop = serve(IsbnShop())
+    work.teach(shop)
+    shop.books[30] |= {"title": "Les Misérables", "author": ["Victor Hugot"]}
+    (work.folder / "wanted.csv").write_text('Title,Author\nLes Miserables,"Hugot, V."\n')
+    work.crawl(shop.url, "--only", "wanted.csv", "--strict")
+    assert [row["isbn"] for row in sheet(work, "--site", shop.url)] == [shop.books[30]["isbn"]]

@@ -7,13 +7,15 @@ from typing import Annotated
 
 import typer
 
-from olera_scrapy.cli.options import DEFAULT_DB, Db
+from olera_scrapy.cli.options import DEFAULT_DB, Db, site_name
 from olera_scrapy.cli.sheets import Output, SheetFormat, chosen_format, write_sheet
 
 
 def command(
     db: Db = DEFAULT_DB,
-    site: Annotated[str | None, typer.Option(metavar="NAME", help="Only this site's changes.")] = None,
+    site: Annotated[
+        str | None, typer.Option(metavar="NAME", callback=site_name, help="Only this site's changes.")
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(

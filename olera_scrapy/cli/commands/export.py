@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from olera_scrapy.cli.options import DEFAULT_DB, Db, RatesFile
+from olera_scrapy.cli.options import DEFAULT_DB, Db, RatesFile, site_name
 from olera_scrapy.cli.sheets import Output, SheetFormat, chosen_format, write_sheet
 from olera_scrapy.errors import InputError
 
@@ -25,7 +25,9 @@ def command(
     form: SheetFormat = None,
     output: Output = None,
     by: Annotated[Unit, typer.Option(help="What one row is.")] = Unit.BOOK,
-    site: Annotated[str | None, typer.Option(metavar="NAME", help="Only what this site lists.")] = None,
+    site: Annotated[
+        str | None, typer.Option(metavar="NAME", callback=site_name, help="Only what this site lists.")
+    ] = None,
     only: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The offers of the books in this spreadsheet, in its order."),

@@ -17,6 +17,7 @@ from olera_scrapy.integrate.listings import Listing, StoredListing
 from olera_scrapy.integrate.wanted import Wanted
 from olera_scrapy.sources.lookup.boxes import ANY, GUESS, ISBN, TITLE, Box
 from olera_scrapy.sources.lookup.questions import Asking, Questions, Said
+from olera_scrapy.sources.lookup.traces import Traces
 from olera_scrapy.sources.lookup.wording import PLAIN, SPELLINGS, TEN, lesson_words, spelling_of, title_words
 from olera_scrapy.store.ledger import Entry
 
@@ -25,6 +26,9 @@ MOST_BOXES = 3
 WITNESSES = 2
 NO_ISBNS = "The site's search finds no book by its ISBN. Give the title and the author in the list."
 UNPROVEN = "No ISBN is known to be found on this site, so an empty answer proves nothing. Give the title."
+SOME_ISBNS = (
+    "The site's search finds only some of its books by their ISBN. Give the title and the author in the list."
+)
 NO_TITLES = "The site's search finds no book by its title. Give the ISBN in the list."
 NO_BOOKS = "No search brought a book. Give words that do with --values."
 INSTEAD = (
@@ -42,6 +46,8 @@ class Witness:
     beside: frozenset[int] = frozenset()
     """The listings of the page that showed it, which a deaf search shows for anything."""
     values: Record = field(default_factory=dict)
+    is_fresh: bool = False
+    """This run has seen it, so it cannot have been sold long ago."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +64,11 @@ class Route:
 class Inquirer:
     """With `may_read`, books that cannot be asked for are left for a reading of the catalogue."""
 
-    def __init__(self, context: Context, lookup: Lookup, boxes: Sequence[Box], *, may_read: bool) -> None:
+    def __init__(
+        self, context: Context, lookup: Lookup, boxes: Sequence[Box], traces: Traces, *, may_read: bool
+    ) -> None:
         self._context, self._lookup, self._may_read = context, lookup, may_read
-        self.questions = Questions(context, lookup)
+        self.questions = Questions(context, lookup, traces)
         self._for_isbns, self._for_titles = (
             [box for takes in order for box in boxes if box.takes == takes][:MOST_BOXES]
             for order in ((ISBN, ANY, GUESS, TITLE), (TITLE, ANY))
@@ -68,6 +76,8 @@ class Inquirer:
         self._for_titles.sort(key=lambda box: box.takes != ANY and any(one.authors for one in lookup.in_turn))
         self._lessons: list[Entry] = []
         self._witnesses: list[Witness] = []
+        self._missed: list[Witness] = []
+        """Those that no way of asking found."""
         self.unasked: list[Wanted] = []
 
     def ask(self) -> Asking[None]:
@@ -78,7 +88,13 @@ class Inquirer:
         routes = (yield from self._isbn_routes()) if numbered else {}
         cause = self._fault(by_isbn=True) or NO_ISBNS
         if routes:
-            numbered = yield from self._ask_each(numbered, routes)
+            has_gaps = any(
+                one.is_fresh and SPELLINGS[route.spelling or PLAIN](one.book.isbn)
+                for one in self._missed
+                for route in routes
+            )
+            numbered = yield from self._ask_each(numbered, routes, has_gaps=has_gaps)
+            cause = self._fault(by_isbn=True) or SOME_ISBNS if has_gaps else cause
         elif numbered and not any(one.book.isbn for one in self._witnesses):
             numbered = numbered if self._may_read else (yield from self._ask_on_trust(numbered))
             cause = self._fault(by_isbn=True) or UNPROVEN
@@ -87,7 +103,8 @@ class Inquirer:
         titled = [book for book in left if self._title_of(book)]
         if titled and (routes := (yield from self._title_route())):
             if numbered and not self._may_read:
-                self._context.note("The search was not seen to find an ISBN, so titles are asked for.")
+                which = "every" if cause == SOME_ISBNS else "an"
+                self._context.note(f"The search was not seen to find {which} ISBN, so titles are asked for.")
             yield from self._ask_each(titled, routes)
             left = [book for book in left if not self._title_of(book)]
         self.unasked = left
@@ -173,6 +190,7 @@ class Inquirer:
                 if works:
                     proven[route] = witness
                     return
+            self._missed.append(witness)
 
     def _finds(self, route: Route, witness: Witness, again: int) -> Asking[bool]:
         said = yield from self._ask(route, witness.book, again, trial=True)
@@ -222,14 +240,18 @@ class Inquirer:
                 break
         return [book for book in books if not self._lookup.is_found(book)]
 
-    def _ask_each(self, books: Iterable[Wanted], routes: dict[Route, Witness]) -> Asking[list[Wanted]]:
-        """Returns those that no route can ask for."""
+    def _ask_each(
+        self, books: Iterable[Wanted], routes: dict[Route, Witness], *, has_gaps: bool = False
+    ) -> Asking[list[Wanted]]:
+        """Returns those that no route can ask for, and those not found by routes that have missed a known book."""
         lookup, lacking, left = self._lookup, dict[Wanted, str](), []
         asked = 0
         for book in books:
             before = len(self.questions.results)
             asked = asked if lacking else before
             said = yield from self._by_any(partial(self._ask, book=book, again=0), routes)
+            if said and has_gaps and not said.has_it:
+                said = None
             if said and not (said.has_it or said.doubt) and lookup.stored.get(book.key):
                 # "No results" is also what a search says in a bad moment, and this would mark offers gone.
                 said = yield from self._by_any(
@@ -285,7 +307,7 @@ def _witness(listing: Listing | StoredListing, beside: frozenset[int] = frozense
         str(values.get("isbn", "")), str(values.get("title", "")), tuple(as_list(values.get("author")))
     )
     spelling = book.isbn and spelling_of(book.isbn, str((written | listing.raw).get("isbn")))
-    return Witness(book, spelling, beside, values)
+    return Witness(book, spelling, beside, values, is_fresh=not isinstance(listing, StoredListing))
 
 
 def _remark(book: Wanted, said: Said, *, by_isbn: bool) -> str:

@@ -9,11 +9,15 @@ from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.lookup import Lookup, Question
 from olera_scrapy.harvest.sifting import FIRST_HITS
 from olera_scrapy.integrate.wanted import Wanted, WantedList, is_same_work, may_be
+from olera_scrapy.sources.inquiry import LEAST_CAP
 from olera_scrapy.sources.lookup.boxes import ANY, Box
+from olera_scrapy.sources.lookup.traces import Traces
 from olera_scrapy.sources.lookup.wording import surname, title_words
+from olera_scrapy.sources.queries import is_shuffled
 from olera_scrapy.store.ledger import Entry, Result
 
 MOST_PAGES = 10
+AUTHOR_PAGES = 3
 
 T = TypeVar("T")
 Asking = Generator[Entry, None, T]
@@ -36,8 +40,8 @@ class Said:
 
 
 class Questions:
-    def __init__(self, context: Context, lookup: Lookup) -> None:
-        self._context, self._lookup = context, lookup
+    def __init__(self, context: Context, lookup: Lookup, traces: Traces) -> None:
+        self._context, self._lookup, self._traces = context, lookup, traces
         self.results: dict[Entry, Result] = {}
         self.boxes: dict[tuple[str | None, str], Box] = {}
         self.trials: set[Entry] = set()
@@ -81,7 +85,7 @@ class Questions:
         trial: bool = False,
     ) -> Asking[Said]:
         """Pages are turned while they may hold it. For an ISBN, that is while they do."""
-        alone, shown, keys, total, doubt = WantedList([book]), list[Record](), list[int](), 0, ""
+        alone, shown, pages, doubt = WantedList([book]), list[Record](), dict[Entry, Result](), ""
         for number in range(1, most + 1):
             entry = yield from self.page(box, text, Question(book, by_isbn), number, again, trial=trial)
             result = self.results.get(entry)
@@ -90,14 +94,11 @@ class Questions:
                 doubt = self.refusals.get(box) or (kept and kept.error) or f"The search for {text} failed."
                 break
             records = [listing.values for listing in self._lookup.shown.get(entry, ())]
-            shown, keys, total = shown + records, [*keys, *result.listings], result.total or total
+            shown, pages[entry] = shown + records, result
             if by_isbn and not any(map(alone.offered_by, records)):
                 break
             if not result.more:
-                # The site may count titles or offers, and cuts its answer at a round number.
-                is_capped = total > len(keys) or (total > len(set(keys)) and len(set(keys)) % 10 == 0)
-                if is_capped and not by_isbn:
-                    doubt = f"The search for {text!r} shows only some of its {total:,} hits. Give the ISBN."
+                doubt = self._gap(book, text, list(pages.values()), by_isbn=by_isbn)
                 break
         else:
             doubt = f"The search for {text!r} has too many hits to read. Give the ISBN or the author."
@@ -106,12 +107,41 @@ class Questions:
         if place is None and not doubt:
             near = [one for one in shown if not by_isbn or str(one.get("title")) in titles[:FIRST_HITS]]
             doubt = next(filter(None, (_vagueness(book, one) for one in near)), "")
-        return Said(place, doubt, shown, frozenset(keys))
+        doubt = doubt or self._traces.doubt(pages, shown)
+        return Said(place, doubt, shown, frozenset(key for page in pages.values() for key in page.listings))
+
+    def _gap(self, book: Wanted, text: str, pages: Sequence[Result], *, by_isbn: bool) -> str:
+        """Why an answer that was read to its end may have left hits out."""
+        keys, total = [key for page in pages for key in page.listings], max(page.total or 0 for page in pages)
+        if is_shuffled([page.listings for page in pages]) and not 0 < total <= len(set(keys)):
+            return f"The search for {text!r} changes its order from page to page, and so leaves hits out."
+        if by_isbn:
+            return ""
+        advice = "" if book.isbn else " Give the ISBN."
+        # The site may count titles or offers, and cuts its answer at a round number.
+        if total > len(keys) or (total > len(set(keys)) and len(set(keys)) % 10 == 0):
+            return f"The search for {text!r} shows only some of its {total:,} hits.{advice}"
+        if self._may_be_the_cap(len(keys), pages[-1]):
+            return f"The search for {text!r} shows {len(keys):,} hits, which may be its limit.{advice}"
+        return ""
+
+    def _may_be_the_cap(self, hits: int, last: Result) -> bool:
+        """A site may count only what it shows. The answer then ends with a full page, and none is longer."""
+        sizes = [len(result.listings) for result in self.results.values()]
+        if len(last.listings) < max([*sizes, LEAST_CAP]) or sizes.count(len(last.listings)) < 2:
+            return False
+        return all(
+            max(
+                result.total or 0, ((entry.number or 1) - 1) * max(sizes) + len(result.listings) + result.more
+            )
+            <= hits
+            for entry, result in self.results.items()
+        )
 
     def by_title(
         self, book: Wanted, title: str, box: Box, again: int, *, trial: bool = False
     ) -> Asking[Said]:
-        """Where the title has many hits, the author's name may spare their pages."""
+        """The author's name may spare the pages of a title with many hits, or find one that is spelt otherwise."""
         text = title_words(title)
         if box.takes == ANY and (name := surname(book)):
             first = yield from self.page(box, text, Question(book), 1, again, trial=trial)
@@ -121,7 +151,13 @@ class Questions:
                 )
                 if said.has_it and not said.doubt:
                     return said
-        return (yield from self.about(book, box, text, again, by_isbn=False, trial=trial))
+        said = yield from self.about(book, box, text, again, by_isbn=False, trial=trial)
+        if box.takes == ANY and not (said.has_it or trial) and (name := surname(book)):
+            # To a search, "Miserables" may not be "Misérables", nor "Colour" "Color".
+            more = yield from self.about(book, box, name, again, by_isbn=False, most=AUTHOR_PAGES, trial=True)
+            if more.has_it:
+                return replace(more, doubt=more.doubt or said.doubt)
+        return said
 
 
 def _vagueness(book: Wanted, values: Record) -> str:

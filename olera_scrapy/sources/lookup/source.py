@@ -14,6 +14,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.sources.api.source import Declined
 from olera_scrapy.sources.lookup.boxes import Box, boxes_of
 from olera_scrapy.sources.lookup.inquirer import Inquirer
+from olera_scrapy.sources.lookup.traces import Traces
 from olera_scrapy.sources.protocols.sru import BadQuery
 from olera_scrapy.sources.search.source import NO_WORDS
 from olera_scrapy.store.ledger import Change, Entry, Result
@@ -31,6 +32,7 @@ class LookupSource:
         self._awaited: Entry | None = None
         self._is_reading = self._may_read = False
         self._has_asked = False
+        self._traces = Traces(context, lookup, self._inner.other_pages)
 
     async def open(self) -> None:
         context = self._context
@@ -40,7 +42,7 @@ class LookupSource:
         # Emptying a site through its form takes many times the requests that the user has meant to spend.
         self._may_read = not boxes or self._approach.way.kind != "search"
         if boxes:
-            self._inquirer = Inquirer(context, self._lookup, boxes, may_read=self._may_read)
+            self._inquirer = Inquirer(context, self._lookup, boxes, self._traces, may_read=self._may_read)
             self._lessons, self._course = self._inquirer.learn(), self._inquirer.ask()
 
     def _box(self, entry: Entry) -> Box | None:
@@ -77,6 +79,7 @@ class LookupSource:
         ways_on, number = self._inquirer.questions.following, entry.number or 1
         following = following or ways_on.get(replace(entry, number=number - 1))
         visit = await box.send(entry.query[0][1], number, following, count)
+        self._traces.look_at(entry, visit.page)
         if visit.following:
             ways_on[entry] = visit.following
         self._context.count("forms/filled", not self._has_asked and not self._may_read)
