@@ -23,8 +23,8 @@ _NTH_TEXT = etree.XPath("(//text())[$n]")
 _NUMBER = r"(?:\d{1,3}(?:[,.'’ \xa0\u202f]\d{3}){1,3}|\d{1,9})(?!\d)"
 _GAP = r"[\s\0]{0,200}+"
 _END = r"(?![^\W\d_\u3040-\u9fff])"
-_SHARE = re.compile(r"\d\d (\w+) $")
-"""As in "Showing 24 of 310 products"."""
+_SHARE = re.compile(r"(?:[^\W\d]+ )?\d{2,9} (\w+) $")
+"""The middle of "You have viewed 24 of 310 products". Its verb tells of no other matter."""
 _MAX_CANDIDATES = 40
 
 
@@ -113,17 +113,17 @@ def _is_about_the_list(element: HtmlElement, found: re.Match[str], sureness: int
     if sureness == RANGE:
         return len(line) < len(said) + 4 or not is_repeated(block) or mentions("pager", around(element, 4))
     lead, _, rest = line.lower().partition(squeeze(said))
-    context = [*without_echo(lead).split()[-3:], *without_echo(rest).split()[:3]]
+    share = _SHARE.search(lead[-60:])
+    seen = share[0] if share and says("of", share[1]) and not mentions("page_word", lead) else ""
+    context = [*without_echo(lead.removesuffix(seen)).split()[-3:], *without_echo(rest).split()[:3]]
     if mentions("other_matter", " ".join(context)) or mentions("other_place", around(element, 4)):
         return False
     # "1001 Books to Read" and "Found 3 Miles Away" are titles; a count has its line nearly to itself.
     if sureness == THINGS:
         parent = block.getparent()
-        beside = short_text(parent) if parent is not None else ""
+        beside = short_text(parent).lower().replace(seen, "") if parent is not None else ""
         in_basket = len(beside) < 100 and mentions("other_matter", without_echo(beside.replace(":", " ")))
-        share = _SHARE.search(lead)
-        is_share = share and says("of", share[1]) and not mentions("page_word", lead)
-        alone = len(line) <= len(said) + (30 if is_share else 12) and not in_basket and not is_repeated(block)
+        alone = len(line) <= len(said) + (30 if seen else 12) and not in_basket and not is_repeated(block)
         return alone or mentions("pager", around(element, 2))
     if found.lastgroup == "total" and found[0].rstrip("0123456789,. \0").endswith("("):
         return len(line) <= len(said) + 12 and not is_repeated(block)

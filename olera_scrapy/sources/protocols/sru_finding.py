@@ -159,7 +159,7 @@ async def _agree(
 
 def _lists_everything(query: str, answer: Answer) -> bool:
     """A server that knows no such index may search for the word "1" instead."""
-    records = answer.root.iterfind("{*}records/{*}record/{*}recordData")
+    records = (data for record in answer.records for data in record.iterfind("{*}recordData"))
     # A record that is packed as a string has its tags in its text.
     texts = (re.sub("<[^<>]*>", " ", " ".join(map(str, record.itertext()))) for record in records)
     is_index = re.fullmatch(r"(?i)[\w.]*all_?records ?= ?1", query)

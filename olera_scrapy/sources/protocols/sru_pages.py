@@ -84,7 +84,7 @@ class Answer:
         self.version = stated if stated in VERSIONS else "2.0" if "search-ws" in namespace_of(root) else "1.2"
         self.total = number_in(text_at(root, "numberOfRecords"))
         records = root.findall("{*}records/{*}record") or (root.findall("{*}record") if self.total else [])
-        self.sent = len(records)
+        self.records, self.sent = records, len(records)
         inside = (it for it in records if "diagnostic" in text_at(it, "recordSchema") or _has_surrogate(it))
         self.surrogates = [_diagnostic(next(it.iter("{*}diagnostic"), it)) for it in inside]
         """What stands in place of single records."""
