@@ -11,6 +11,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from olera_scrapy.crawler.guards import RetryGuardMiddleware, SiteGuardMiddleware
+from olera_scrapy.crawler.internals import keep_suffix_list_offline
 from olera_scrapy.crawler.middleware import FormFillerMiddleware, is_harvester
 from olera_scrapy.crawler.pacing import PacingMiddleware
 from olera_scrapy.crawler.pipelines import (
@@ -79,8 +80,7 @@ class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         if not is_harvester(self._crawler.spidercls):
             return
-        # On the first cookie, tldextract would download the public suffix list. Its bundled copy will do.
-        os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+        keep_suffix_list_offline()
         # Scrapy's TLS library brings its own OpenSSL, which may not know where this system keeps its certificates.
         if trusted := ssl.get_default_verify_paths().cafile:
             os.environ.setdefault("SSL_CERT_FILE", trusted)

@@ -5,6 +5,7 @@ against the new release and run the slow tests.
 """
 
 import asyncio
+import os
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from http.cookiejar import CookieJar
@@ -12,7 +13,7 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware, _split_domain
 from scrapy.downloadermiddlewares.retry import RetryMiddleware
 from scrapy.http import Response
 from scrapy.utils.asyncio import is_asyncio_available
@@ -62,6 +63,12 @@ def current_delay(crawler: Crawler, request: Request) -> float | None:
 def cookie_jar(crawler: Crawler) -> CookieJar | None:
     cookies = crawler.get_downloader_middleware(CookiesMiddleware)
     return cookies.jars[None].jar if cookies else None
+
+
+def keep_suffix_list_offline() -> None:
+    """On the first cookie with a domain, tldextract would download the public suffix list. Its own copy will do."""
+    if "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS" not in os.environ:
+        _split_domain.suffix_list_urls = ()
 
 
 def retry_server_errors(crawler: Crawler) -> None:

@@ -4,7 +4,9 @@ import shutil
 from textwrap import dedent
 
 import pytest
+from scrapy.downloadermiddlewares import cookies
 
+from olera_scrapy.crawler.internals import keep_suffix_list_offline
 from tests.support.crawling import UNTHROTTLED
 from tests.support.processes import ROOT
 from tests.support.shop import CHECKS, Shop, links
@@ -181,3 +183,10 @@ def test_a_page_whose_record_breaks_a_pipeline_is_not_called_done(project, serve
     pipelines.write_text(sound)
     assert "Complete" in project.crawl("shop")
     assert project.isbns() == shop.isbns
+
+
+def test_a_cookie_does_not_make_scrapy_download_the_public_suffix_list(monkeypatch):
+    monkeypatch.delenv("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS")
+    monkeypatch.setattr(cookies._split_domain, "suffix_list_urls", ("https://list.invalid/",))
+    keep_suffix_list_offline()
+    assert not cookies._split_domain.suffix_list_urls
