@@ -228,3 +228,53 @@ def test_an_example_adds_to_a_rule_and_one_that_no_record_has_is_refused():
     assert learn([page], {"isbn": BOOKS[1].isbn}, base=first).results.fields == ("title", "isbn")
     with pytest.raises(LearnError, match=r"is in no record of this JSON that has the other values"):
         learn([page], {"title": BOOKS[0].title, "isbn": BOOKS[1].isbn})
+
+
+def labelled(label, texts):
+    return [{"type": "literal", "property_label": label, "@value": it} for it in texts]
+
+
+def attribute(name, texts):
+    return {"name": name, "taxonomy": f"pa_{name.lower()}", "terms": [{"name": it} for it in texts]}
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda b: {"dcterms:title": labelled("Title", [b.title]), "creator": labelled("Creator", b.authors)},
+        lambda b: {"name": b.title, "attributes": [attribute("Author", b.authors)]},
+        lambda b: {"name": b.title, "specs": [{"attribute": {"name": "Author"}, "values": b.authors}]},
+        lambda b: {
+            "headline": b.title,
+            "contributors": [{"role": "A01", "displayName": it} for it in b.authors]
+            + [{"role": "B06", "displayName": "Carol Jennings"}],
+        },
+        lambda b: {
+            "name": f"projects/p/(default)/books/{b.id}",
+            "fields": {"title": {"stringValue": b.title}, "authors": {"arrayValue": {"values": b.authors}}},
+        },
+        lambda b: {"title": b.title, "creator": "admin", "writer": b.authors, "format": "standard"},
+        lambda b: {"title": b.title, "Has author": [{"fulltext": it} for it in b.authors]},
+    ],
+)
+def test_a_programs_own_words_are_no_values(shape):
+    found = fields_of([shape(b) | {"isbn": f"{b.isbn} | 0000000000"} for b in BOOKS])
+    assert found == [{"title": b.title, "author": b.authors, "isbn": b.isbn} for b in BOOKS]
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [
+        lambda net, paid: {"price_excl_tax": net, "price_incl_tax": paid},
+        lambda net, paid: {"netPrice": net, "grossPrice": paid},
+        lambda net, paid: {"price": {"excl_tax": net, "incl_tax": paid, "tax": "1.00"}},
+        lambda net, paid: {"price": {"$numberDecimal": paid}},
+        lambda net, paid: {"pricing": {"amount": paid}},
+        lambda net, paid: {"rrp": paid},
+        lambda net, paid: {"rrp": "99.00", "price": paid},
+        lambda net, paid: {"amount": paid},
+    ],
+)
+def test_the_price_is_what_a_buyer_pays(prices):
+    found = fields_of([{"title": b.title, "isbn": b.isbn} | prices(f"{b.id}.10", b.price) for b in BOOKS])
+    assert [it["price"] for it in found] == [b.price for b in BOOKS]

@@ -30,13 +30,18 @@ class Claim:
         return self.leaf.meaning.field == self.field.name and self.leaf.meaning.sureness == 1
 
     @property
+    def is_untaxed(self) -> bool:
+        return self.field.kind == "price" and listed("without_tax").meets(self.leaf.words)
+
+    @property
     def order(self) -> tuple[float, ...]:
         """A field's own keys first: the fullest, then as the domain file ranks them. Else the likeliest."""
         leaf, kind = self.leaf, self.field.kind
         if not self.is_by_key:
-            return 1, -self.named.confidence
+            return 1, self.is_untaxed, -self.named.confidence
         return (
             0,
+            self.is_untaxed,
             leaf.in_list and kind != "people",
             # Of these, the next key is read where a record lacks the first.
             0 if kind in ("price", "isbn") else -len(self.named.column.rows),
@@ -59,7 +64,7 @@ def claims_to(
             own = [it for it in more if leaf.way.values(it)][: len(things)]
         if not (way := way_to(field, leaf, own, judge.domain)):
             continue
-        values = [[as_shown(field, it) for it in way.values(thing)] for thing in own]
+        values = [[as_shown(field, it, is_called) for it in way.values(thing)] for thing in own]
         if not is_called and field.kind == "text" and len(own) > 2 and len(set(map(tuple, values))) == 1:
             continue  # It names the table, or the site.
         named = judge.weigh(field, values, leaf.meaning, " ".join(leaf.words))
@@ -111,4 +116,5 @@ def with_fallbacks(claim: Claim, claims: Sequence[Claim]) -> FieldPath:
     alike = [
         it for it in claims if it.field is claim.field and it.is_by_key and it.way.read == claim.way.read
     ]
+    alike = [it for it in alike if it.is_untaxed == claim.is_untaxed]
     return replace(claim.way, paths=tuple(dict.fromkeys(path for it in alike[:3] for path in it.way.paths)))

@@ -9,6 +9,7 @@ from importlib import resources
 from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import Words, label_words
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.toml_text import toml_data
 
 _SHAPED_KINDS = ("price", "isbn", "date", "availability", "currency", "code")
@@ -50,6 +51,11 @@ def key_words(key: str) -> Words:
     return label_words(key[:80])
 
 
+def _without_tax_words(words: Words) -> Words:
+    kept = tuple(it for it in words if it not in listed("with_tax") and it not in listed("without_tax"))
+    return words if kept == words else tuple(it for it in kept if it not in listed("taxes"))
+
+
 @dataclass(frozen=True)
 class Meaning:
     field: str = ""
@@ -73,6 +79,10 @@ class KeyReader:
         for field in domain.sought.values():
             for rank, key in enumerate(field.keys):
                 self._keys.setdefault(_letters(key), (field.name, rank))
+        self._price_field = field_of_kind(domain, "price")
+        self._list_prices = {
+            _letters(key) for it in domain.fields.values() if it.kind == "list price" for key in it.keys
+        }
         self._nouns = {*label_words(domain.singular), *label_words(domain.plural)}
         self.of_key = lru_cache(4096)(self._of_key)
 
@@ -129,7 +139,7 @@ class KeyReader:
             _is_empty([word], ids=kind in ("isbn", "code"))
             or (kind == "price" and word in listed("amounts"))
             or (is_named and word in listed("entities"))
-            for word in key_words(key)
+            for word in (_without_tax_words(key_words(key)) if kind == "price" else key_words(key))
         )
 
     def _of_key(self, key: str) -> Meaning:
@@ -142,6 +152,8 @@ class KeyReader:
             return Meaning(creator, 0.9)
         if count := self._counted(words):
             return count
+        if price := self._price(words):
+            return price
         for bare in self._stripped(words):
             digits = "".join(it for it in _NUMBERED.findall(key) if it in ("10", "13"))
             if exact := self._exact(" ".join(bare) + digits) or self._exact(" ".join(map(singular, bare))):
@@ -157,6 +169,14 @@ class KeyReader:
         is_word = len(_letters(key)) > 2 or not key.isascii() or key == "by"
         name = is_word and (self._words.exact(key) or (" " not in key and self._words.marked(key)))
         return Meaning(name, 1, len(self.domain.fields[name].keys) + (key.lower() != name)) if name else None
+
+    def _price(self, words: Words) -> Meaning | None:
+        """One with or without tax; or a list price, which is the price where there is no other."""
+        if self._price_field and "".join(words) in self._list_prices:
+            return None if listed("foreign").meets(words) else Meaning(self._price_field, 0.6)
+        bare = _without_tax_words(words)
+        found = self._exact(" ".join(bare)) if bare and bare != words else None
+        return found if found and found.field == self._price_field else None
 
     def _counted(self, words: Words) -> Meaning | None:
         found = self._exact(" ".join(word for word in words if word not in listed("counting")))

@@ -159,7 +159,8 @@ class _Walk:
         roleless = Condition(member, lacking=True)
         for values, label in sorts:
             condition = Condition(member, values)
-            on = trail.on(Step(key, (condition,)), label)
+            is_helper = is_people and not self._reader.of_key(label).field
+            on = trail.on(Step(key, (condition,)), label, is_foreign=is_helper)
             own = list(filter(condition.holds, things))
             if values == makers and any(map(roleless.holds, things)):
                 on = _Trail(

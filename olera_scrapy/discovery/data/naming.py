@@ -11,6 +11,7 @@ from olera_scrapy.discovery.data.keys import BLANK, Meaning, key_words, listed
 from olera_scrapy.discovery.data.leaves import Leaf, leaves
 from olera_scrapy.discovery.data.links import link_leaf, picture_leaf
 from olera_scrapy.discovery.data.places import MOST_THINGS, Place
+from olera_scrapy.discovery.data.readings import are_handles
 from olera_scrapy.discovery.embedded.walk import Thing, where
 from olera_scrapy.discovery.naming import weight_of
 from olera_scrapy.domain.names import person_likeness
@@ -76,7 +77,10 @@ def _names(place: Place, found: Sequence[Leaf], things: Sequence[Thing], judge: 
         words = key_words(claim.leaf.keys[-1])
         is_plain = naming.name in words or any(map(judge.reader.names_records, words))
         vagueness = 0 if is_plain else 1 + (len(words) > 1 and listed("fillers").covers(words))
-        return (0, not is_called_so, len(outer), vagueness, *claim.order) if claim.is_by_key else claim.order
+        if not claim.is_by_key:
+            return claim.order
+        is_handle = are_handles([it.value for it in claim.named.column.firsts])
+        return 0, is_handle, not is_called_so, len(outer), vagueness, *claim.order
 
     naming = judge.domain.fields[judge.domain.name_field]
     return sorted(claims_to(naming, list(filter(is_one, found)), things, judge), key=order)

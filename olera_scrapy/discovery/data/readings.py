@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
-from olera_scrapy.discovery.data.keys import key_words, listed
+from olera_scrapy.discovery.data.keys import key_words, listed, reader_of
 from olera_scrapy.discovery.data.leaves import Leaf
 from olera_scrapy.discovery.data.places import members
 from olera_scrapy.discovery.embedded.walk import Thing
@@ -14,6 +14,7 @@ from olera_scrapy.discovery.vocabulary import vocabulary_of
 from olera_scrapy.domain import Domain, Field
 from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
 from olera_scrapy.domain.dates import parse_date
+from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.wrapper.paths.groups import FieldPath
 from olera_scrapy.wrapper.paths.path import Step, select
 from olera_scrapy.wrapper.paths.readings import FIRST, texts_of
@@ -24,7 +25,8 @@ _AMOUNT = re.compile(r"\d{1,6}(?:\.\d\d?)?")
 _CENTS = re.compile(r"\d{2,6}\.\d\d")
 _TIME = re.compile(r"[T ]\d\d:(\d\d)(?::(\d\d))?")
 _LOCAL_DAYTIME = re.compile(r"[T ](?:0[6-9]|1[013-8]):[\d:.]+ ?[+-](?!00)\d\d")
-_ID = re.compile(r"(?=.*\d)[\w:./=-]+|[a-z]+(?:[-_][a-z]+)+|\w+://\S+", re.ASCII)
+_ID = re.compile(r"(?=.*\d)[\w:./=-]+|[a-z]+(?:[-_][a-z]+)+|\w+://\S+|(?:[^\s/]+/){3}\S+", re.ASCII)
+_TOKEN = re.compile(r"[a-z][a-z0-9_]*")
 _DEAR_CURRENCIES = frozenset({"USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD"})
 
 
@@ -33,7 +35,7 @@ def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) ->
     texts = [text for thing in things for text in leaf.way.values(thing)]
     read: str | None = _READS.get(field.kind, FIRST)
     is_called = leaf.meaning.field == field.name
-    if not texts:
+    if not texts or _is_the_programs_own(field, leaf, texts, domain):
         return None
     if field.kind == "price":
         read = _price(leaf, texts, things, domain) if is_called else _uncalled_price(leaf, texts)
@@ -46,7 +48,7 @@ def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) ->
         read = "sold-out"
     elif field.kind == "text" and leaf.meaning.sureness < 1 and max(map(len, texts)) < 3:
         read = None  # They are codes.
-    elif field.kind in ("people", "text", "texts") and 2 * sum(map(_is_id, texts)) > len(texts):
+    elif field.kind in ("people", "text", "texts") and are_handles(texts):
         is_one_name = field.role == "name" and len(texts) == 1 and len(texts[0]) < 5  # "1984"
         is_word = (
             field.kind != "people" and leaf.meaning.sureness == 1 and (is_one_name or not _are_ids(texts))
@@ -55,11 +57,30 @@ def way_to(field: Field, leaf: Leaf, things: Sequence[Thing], domain: Domain) ->
     return replace(leaf.way, read=read) if read else None
 
 
-def as_shown(field: Field, value: str) -> str:
+def as_shown(field: Field, value: str, is_called: bool) -> str:
     """As a page would show it, for the models know only that."""
     if field.kind == "date" and len(value) < 40 and _TIME.search(value):
         return parse_date(value) or value
+    if field.kind == "isbn" and is_called and " " in value:
+        return parse_isbn(value) or value
     return value
+
+
+def _is_the_programs_own(field: Field, leaf: Leaf, texts: Sequence[str], domain: Domain) -> bool:
+    """One word in all records: the field's own label, a style of text, or the account that entered them."""
+    if field.kind not in ("people", "text", "texts") or len(set(texts)) > 1:
+        return False
+    said, is_token = reader_of(domain).of_key(texts[0]), bool(_TOKEN.fullmatch(texts[0]))
+    if len(leaf.keys) > 1 and (said.field, said.sureness) == (field.name, 1):
+        return True
+    if field.kind == "people":
+        return is_token and len(texts) > 2
+    return is_token and field.role != "name" and listed("styles").meets(key_words(texts[0]))
+
+
+def are_handles(texts: Sequence[str]) -> bool:
+    """Slugs, paths or numbers."""
+    return 2 * sum(map(_is_id, texts)) > len(texts)
 
 
 def _is_id(text: str) -> bool:
