@@ -37,6 +37,8 @@ _SAID: Mapping[str, frozenset[str]] = {
     ),
 }
 _REACH = 150
+# What is called "price-and-shipping" holds both, and does not say which is which.
+_OF_BOTH = re.compile(r"(?<!\S)(?=\S{0,60}[Pp]rice)\S{0,60}(?:[-_]and[-_]|And[A-Z])\S*")
 _TRAILING = re.compile(r"[^\d\n:]{1,20}\n")
 _RATE = re.compile(r" ?(?:/|per |pro |par |a month|p\.? ?m\b|mtl)", re.IGNORECASE)
 _TIMES = re.compile(r"\d ?[xX×] ?(?:de |of )?$")
@@ -50,6 +52,7 @@ def said_of(region: Region, cell: PageCell) -> set[str]:
         for node in around
         if node.end - node.start < len(cell.value) + 25
     )
+    classes = _OF_BOTH.sub(" ", classes)
     label = cell.caption.text if cell.caption else ""
     before = "" if cell.is_attribute else cell.before
     words = label_words(f"{label} {before} {classes.replace('price', ' ')} {cell.cut * cell.is_attribute}")

@@ -1,9 +1,11 @@
 """Giving each field its column."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from olera_scrapy.discovery.clues import link_of
 from olera_scrapy.discovery.columns import CellColumn, line_up
 from olera_scrapy.discovery.evidence import Evidence
 from olera_scrapy.discovery.known import value_key
@@ -25,6 +27,7 @@ _LEAST_FOR_MINOR = 0.7
 _LEAST_FOR_CREDITED = 0.3
 _LEAST_FOR_NAME = 0.1
 """Whether there are records at all is judged later, with all their fields in view."""
+_SORTS = re.compile(r"[?&;](?:sort|order)\w{0,10}=", re.IGNORECASE)
 _CONTENDERS = 10
 _ADDRESSES = ("@href", "@src", "@data-src")
 
@@ -90,12 +93,22 @@ def name_columns(regions: Sequence[Region], context: SurveyContext, *, detail: b
     name = _best(naming, rivals_for(naming, columns, None), context)
     if name is None or name.confidence < _LEAST_FOR_NAME:
         return None
+    name = replace(name, column=_without_headings(name.column))
     fields = _other_fields(name.column, columns, regions, context)
     others = [item.column for item in fields.values()]
     whole = whole_name(name.column, [it.column for it in columns], others, context.words)
     boxed = boxed_name(name.column, [it.column for it in columns]) if detail else None
     fields[name_field] = replace(name, column=boxed or whole)
     return RecordTable(regions, {it: fields[it] for it in context.fields if it in fields}, name_field, detail)
+
+
+def _without_headings(names: CellColumn) -> CellColumn:
+    """A column's heading that sorts the list is a link, like the names below it."""
+    links = {row: link_of(cells[0]) for row, cells in names.rows.items()}
+    sorting = {row for row, it in links.items() if it and _SORTS.search(it.attributes.get("href", ""))}
+    if not 0 < 2 * len(sorting) < len(links):
+        return names
+    return CellColumn({row: it for row, it in names.rows.items() if row not in sorting}, names.repeats)
 
 
 def with_links(table: RecordTable, context: SurveyContext) -> RecordTable:

@@ -482,3 +482,24 @@ def test_a_scripts_sale_price_falls_back_on_its_plain_price():
 @pytest.mark.parametrize(("text", "currency"), [("KSh 6,500", "KES"), ("RM 45.90", "MYR"), ("₦4,500", "NGN")])
 def test_further_currencies_mark_a_price(text, currency):
     assert (shape_of(text), parse_currency(text)) == ("price", currency)
+
+
+def test_a_box_for_price_and_shipping_does_not_make_its_prices_postage():
+    layout = each(
+        lambda b: (
+            f'<li><h3>{b.name}</h3><div class="product-price-and-shipping">'
+            + f'<span class="regular-price">$59.{b.number + 10}</span> ' * (b.number % 5 == 1)
+            + f'<span class="price">${b.price}</span></div>'
+        )
+    )
+    page = page_of(layout(BOOKS[:10]))
+    assert misread(discover([page], DOMAIN).extract(page), BOOKS[:10], "title price") == []
+
+
+def test_headings_that_sort_a_list_are_no_record():
+    head = '<tr><td><a href="?sort=2d">Product Name+</a></td><td><a href="?sort=3a">Price</a></td></tr>'
+    layout = each(
+        lambda b: f'<tr><td><a href="/item?id={b.number}">{b.name}</a></td><td>${b.price}</td></tr>',
+        f"<table>{head}{{}}</table>",
+    )
+    assert misread(read(page_of(layout(BOOKS[:10]))), BOOKS[:10], "title price") == []
