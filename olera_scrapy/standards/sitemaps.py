@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import IO
+from urllib.parse import urlsplit
 
 from lxml import etree
 
 from olera_scrapy.errors import LimitError, UnreadableError
 from olera_scrapy.page import Page, join_url
+from olera_scrapy.site import origin_of, same_site, site_of
 
 MAX_BYTES = 50 * 2**20
 """Unpacked, as the sitemap protocol has it."""
@@ -49,9 +51,17 @@ def mentions_in(page: Page) -> Iterator[Mention]:
     chunks = _chunks(page)
     first = next(chunks, b"").lstrip(_BLANK)
     found = _from_xml(first, chunks, page.url) if first.startswith(b"<") else _from_lines(first, chunks)
+    built_for, is_first = "", urlsplit(page.url).path == "/sitemap.xml"
     for mention in found:
-        if url := join_url(page.url, mention.url):
-            yield Mention(url, mention.changed, mention.is_part)
+        if not (url := join_url(page.url, mention.url)):
+            continue
+        # A host's own sitemap that begins with another host was built for that, and is served here.
+        if is_first and not mention.is_part and site_of(url) and not same_site(page.url, url):
+            built_for = origin_of(url)
+        if built_for and not mention.is_part and url.startswith(f"{built_for}/"):
+            url = origin_of(page.url) + url.removeprefix(built_for)
+        is_first = False
+        yield Mention(url, mention.changed, mention.is_part)
 
 
 def _opened(page: Page) -> IO[bytes] | gzip.GzipFile:

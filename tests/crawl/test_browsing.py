@@ -376,3 +376,23 @@ def test_a_sitemap_that_is_none_and_indexes_without_end_are_failed_pages(work, s
     summary = work.crawl(f"{site.url}sitemap.xml")
     assert "down.xml is named as a sitemap, but is none" in summary and "sitemaps deep" in summary
     assert work.isbns() == site.isbns and "Incomplete" in summary and "/deep20.xml" not in site.paths
+
+
+def in_two_languages(site, front):
+    """Each link is marked with its language, as some programs do."""
+    shelves = {f"shelf/s{n}": site.books[n::3] for n in range(3)}
+    pages = {"/": front}
+    for language in ("en", "de"):
+        pages[f"/{language}/"] = anchors((f"/{language}/{path}", path) for path in shelves)
+        for path, books in shelves.items():
+            pages[f"/{language}/{path}"] = site.titles(books).replace("<a ", f'<a hreflang="{language}" ')
+    return pages
+
+
+def test_a_site_is_read_in_one_language_if_its_start_names_none(work, serve):
+    chooser = '<a href="/de/" hreflang="de">Deutsch</a> <a href="/en/" hreflang="en">English</a>'
+    fronts = (redirect("/en/"), Answer(f'<html lang="en"><title>Books</title>{chooser}</html>'))
+    sites = [serve(Site(12, lambda site, it=front: in_two_languages(site, it))) for front in fronts]
+    summary = work.crawl(*(site.url for site in sites))
+    assert len(work.listings()) == 24
+    assert all(f"Browsing at {site.url}en/" in summary for site in sites)

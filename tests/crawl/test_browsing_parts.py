@@ -14,9 +14,10 @@ from olera_scrapy.errors import RuleError, UnreadableError
 from olera_scrapy.sources.browse.addresses import Patterns, address, is_trap, patterns_of, shape
 from olera_scrapy.sources.browse.links import Link, Promise, next_page, page_links, promise
 from olera_scrapy.sources.browse.plan import Plan
+from olera_scrapy.sources.browse.reading import sight_of
 from olera_scrapy.standards.sitemaps import kind_of, mentions_in
 from olera_scrapy.wrapper import Way
-from tests.support.browsed import urlset
+from tests.support.browsed import anchors, urlset
 
 HOME = "https://books.example"
 quick = settings(max_examples=150, deadline=None, database=None)
@@ -165,3 +166,20 @@ def test_what_a_link_promises(path, text, expected):
 def test_a_wrong_saved_way_is_named(wrong):
     with pytest.raises(RuleError, match=f"source.{next(iter(wrong))}"):
         Plan.of(Way("browse", HOME, settings=wrong), HOME)
+
+
+@pytest.mark.parametrize(("path", "host"), [("/sitemap.xml", HOME), ("/other.xml", "https://built.example")])
+def test_a_hosts_own_sitemap_that_was_built_for_another_names_its_own_pages(path, host):
+    page = Page(urlset(["https://built.example/a", "https://third.example/b"]).encode(), HOME + path)
+    assert [one.url for one in mentions_in(page)] == [f"{host}/a", "https://third.example/b"]
+
+
+def test_a_list_of_people_is_not_one_of_titles_and_authors():
+    given, family = (
+        ("Amy", "Andrew", "Erin", "Kevin", "Melissa", "Peter"),
+        ("Brown", "Gomez", "Smith", "Young"),
+    )
+    names = [f"{one} {other}" for one in given for other in family]
+    links = anchors((f"/writers/{name.lower().replace(' ', '-')}/", name) for name in names)
+    page = Page(f"<title>Writers – Corner Books</title><h1>Writers</h1>{links}", f"{HOME}/writers/")
+    assert not sight_of(page, load_domain()).records

@@ -4,7 +4,7 @@ A pattern is a path and query in which `*` stands for one name and `#` for a num
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import parse_qsl, unquote, urlsplit, urlunsplit
 
@@ -121,6 +121,13 @@ def _fits(wanted: str, name: str) -> bool:
 def _language(url: str) -> str:
     first = urlsplit(url).path[1:].partition("/")[0]
     return first.lower() if _LANGUAGE.fullmatch(first) else ""
+
+
+def home_of(start: str, others: Iterable[str]) -> str:
+    """An address in the language to keep to: the start's own, or else the one that most others have."""
+    urls = [start] if _language(start) else list(others)
+    usual = Counter(map(_language, urls)).most_common(1)
+    return next((url for url in urls if _language(url) == usual[0][0]), start)
 
 
 def is_trap(url: str, home: str) -> bool:

@@ -59,6 +59,7 @@ def page_links(page: Page) -> list[Link]:
     """Each address on the site once, with the link that best names it."""
     found: dict[str, Link] = {}
     plain, sending, here = set(), set(), address(page.url)
+    foreign = _other_languages(page)
     for element in page.tree.iter("a", "area", "frame", "iframe"):
         written = element.get("href" if element.tag in ("a", "area") else "src")
         url = written and address(join_url(page.base_url, written) or "", page.charset)
@@ -71,10 +72,23 @@ def page_links(page: Page) -> list[Link]:
         if text and not is_harmful_link(url, text):
             plain.add(url)
         if url not in found or (text and not found[url].text):
-            is_aside = bool(element.get("hreflang")) or "nofollow" in element.get("rel", "")
+            is_aside = _language(element.get("hreflang")) in foreign or "nofollow" in element.get("rel", "")
             found[url] = Link(url, text, _place(element), is_aside)
     harmful = sending.union(url for url in found.keys() - plain if is_harmful_link(url, found[url].text))
     return [replace(link, is_harmful=True) if link.url in harmful else link for link in found.values()]
+
+
+def _language(tag: str | None) -> str:
+    return (tag or "").partition("-")[0].lower()
+
+
+def _other_languages(page: Page) -> set[str]:
+    """Those that a switcher offers. A site may also mark each of its ordinary links with its language."""
+    marked = Counter(map(_language, page.tree.xpath("//a/@hreflang")))
+    own = _language(page.tree.get("lang"))
+    if len(marked) > 1 and own not in marked and marked.total() == len(page.tree.xpath("//a[@href]")):
+        own = next(iter(marked))  # The page only asks for a language.
+    return {language for language, count in marked.items() if count < SMALLEST_GROUP} - {own, ""}
 
 
 def _place(element: HtmlElement) -> str:

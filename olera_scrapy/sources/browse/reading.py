@@ -1,5 +1,7 @@
 """What a page is: one record's own, a list of records, or neither. These take long, so run them in the background."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,6 +12,7 @@ from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, normalise
 from olera_scrapy.errors import LearnError
+from olera_scrapy.html.text import short_text
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import RecordExtractor
 
@@ -37,8 +40,20 @@ def sight_of(page: Page, domain: Domain) -> Sight:
         if 2 * sum(not facts(domain).isdisjoint(record) for record in records) > len(records):
             if table.detail or len(records) == 1:
                 return Sight((records[0],), True) if _is_about(page, records[0], domain) else Sight()
-            return Sight(tuple(records))
+            return Sight() if _pairs_entries(page, records, domain) else Sight(tuple(records))
     return Sight()
+
+
+def _pairs_entries(page: Page, records: Sequence[Record], domain: Domain) -> bool:
+    """In a list of people, each two may pass for a title and its author."""
+    lists = defaultdict(set)
+    for link in page.tree.iter("a"):
+        if (item := link.getparent()) is not None and item.tag == "li" and len(item) == 1:
+            lists[item.getparent()].add(short_text(item))
+    entries = max(lists.values(), key=len, default=set())
+    fields = domain.name_field, domain.field_for("creator") or ""
+    paired = sum(all(not entries.isdisjoint(as_list(one.get(it))) for it in fields) for one in records)
+    return 2 * paired > len(records)
 
 
 def _is_about(page: Page, record: Record, domain: Domain) -> bool:

@@ -16,7 +16,7 @@ from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.look_ahead import link_of
 from olera_scrapy.html.text import short_text
 from olera_scrapy.site import origin_of, same_site
-from olera_scrapy.sources.browse.addresses import Patterns, address, patterns_of, shape
+from olera_scrapy.sources.browse.addresses import Patterns, address, home_of, patterns_of, shape
 from olera_scrapy.sources.browse.links import (
     Link,
     Promise,
@@ -89,6 +89,7 @@ class Scout:
         self._taken: set[str] = set()
         self._shapes = Counter[str]()
         self._has_begun = False
+        self._home = ""
         self.hubs: list[Hub] = []
         self.own_pages: dict[str, Sight] = {}
         self.patterns: list[str] = []
@@ -244,7 +245,9 @@ class Scout:
             )
             bonus = 4 * mentions("things", url) - 20 * (is_likely == Promise.CROSS_LIST)
             self._push(Lead(url, Promise.SITEMAP, hub), Promise.SAMPLE + bonus)
-        promises = {link.url: promise(link, context.start, context.domain) for link in hub.links}
+        if not self._home and hub.links:
+            self._home = home_of(page.url, (link.url for link in hub.links if not link.is_aside))
+        promises = {link.url: promise(link, self._home, context.domain) for link in hub.links}
         links = [link for link in hub.links if promises[link.url] and not is_page_of(link, page.url)]
         # What an index of everything leads to is as likely as the index itself.
         boost = 20 * (lead.promise >= Promise.CATALOGUE) - 2 * depth

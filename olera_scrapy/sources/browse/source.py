@@ -9,7 +9,7 @@ from olera_scrapy.harvest.channel import Refused, Reply
 from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Count, Proof, Visit
 from olera_scrapy.page import Page
-from olera_scrapy.sources.browse.addresses import Patterns, address, patterns_of, shape, skeleton
+from olera_scrapy.sources.browse.addresses import Patterns, address, home_of, patterns_of, shape, skeleton
 from olera_scrapy.sources.browse.frontier import Frontier
 from olera_scrapy.sources.browse.links import Promise
 from olera_scrapy.sources.browse.plan import Plan
@@ -37,7 +37,9 @@ class BrowseSource:
         self._frontier = Frontier(
             sitemaps_last=not results.single, is_whole=bool(plan.whole or plan.sitemaps)
         )
-        self._visitor = Visitor(entrance, self._frontier, self._patterns, results, self._own_pages)
+        start = entrance.context.start
+        home = home_of(plan.lists[0] if plan.lists else start, (*plan.records, *plan.lists))
+        self._visitor = Visitor(entrance, self._frontier, self._patterns, results, self._own_pages, home)
         self._stock, self._tally = Stock(self._context, single=results.single), Tally(self._context, plan)
         self._waiting: list[Entry] = []
         self._answered: deque[Entry] = deque(maxlen=KNOWN_PAGES)

@@ -91,7 +91,9 @@ class Visitor:
         patterns: Patterns,
         results: RecordExtractor,
         own_pages: RecordExtractor | None,
+        home: str,
     ) -> None:
+        self._home = home
         self._entrance, self._context, self._frontier = entrance, entrance.context, frontier
         self._patterns, self._results, self._own_pages = patterns, results, own_pages
         self._endings = {form: Endings(tuple) for form in (LIST, RECORD, RECHECK)}
@@ -267,7 +269,7 @@ class Visitor:
     def _queue_links(self, links: Iterable[Link], *, first: bool) -> str:
         context = self._context
         new = (link for link in links if link.url not in self._frontier)
-        promises = {link.url: promise(link, context.start, context.domain) for link in new}
+        promises = {link.url: promise(link, self._home, context.domain) for link in new}
         wanted = {url: found for url, found in promises.items() if found and found > Promise.SIDESHOW}
         shapes = Counter(shape(entry.url or "") for entry in self._queue_lists(wanted, first=first))
         return max(shapes, key=shapes.__getitem__, default="")
@@ -332,4 +334,4 @@ class Visitor:
 
     def _may_be_record(self, url: str) -> bool:
         link = Link(url, is_harmful=is_harmful_link(url))
-        return (promise(link, self._context.start, self._context.domain) or 0) >= Promise.SELECTION
+        return (promise(link, self._home, self._context.domain) or 0) >= Promise.SELECTION
