@@ -51,7 +51,7 @@ class Reach:
 
     def learn(self, term: str, holders: list[int], answer: Answer) -> None:
         """Studies the first page for a term, which the records in `holders` were expected to match."""
-        if holders:
+        if holders or (answer.failed and shape(term) < PLAIN):
             self._asked[shape(term)] += 1
             self._taken[shape(term)] += bool(answer.records)
         if answer.failed or (self._pages >= _PAGES_STUDIED and answer.records):

@@ -41,6 +41,7 @@ PAGINGS = {
     styles.opaque_offset: 7,
     styles.after_the_last_id: 9,
     styles.in_german: 10,
+    styles.rare_counter: 24,
     styles.xml_file: 4,
     styles.xml_link: 7,
     styles.xml_offset: 9,
@@ -156,6 +157,7 @@ def test_roots_lead_to_the_list_and_to_nothing_that_changes_anything(work, serve
         {"routes": {"/books/delete": {"methods": ["GET"]}, "/books": {"methods": ["GET", "POST"]}}},
         {"_links": {"child": [{"href": name, "title": name} for name in ("authors", "books")]}},
         {"book": {"list_endpoint": "/api/books", "schema": "/api/books/schema"}},
+        {"d": {"EntitySets": ["authors", "books"]}},
         {"resources": ["users", "authors", "books"]},
         {"featured": make_books(5), "links": [{"rel": "books", **link("books")}]},
     ]
@@ -233,6 +235,19 @@ def test_an_address_that_is_of_no_use_says_why(work, serve, answer, message):
     api = serve(Api(lambda *_: answer))
     assert message in work.crawl(api.start, status=1)
     assert len(api.asked) <= 2
+
+
+def test_the_pages_after_a_broken_one_are_read_if_its_link_counts_them(work, serve):
+    api = serve(Api(failing(next_link, 3, Answer('{"results": [{"title": "The Cu'))))
+    work.crawl(api.start)
+    assert results(work, api) == [("incomplete", SIZE)]
+
+
+def test_the_title_of_a_post_is_not_taken_for_the_name_of_a_list(work, serve):
+    posts = [{"title": f"How we chose our {it}", "body": "Slowly."} for it in ("product", "name", "shelves")]
+    api = serve(Api(None, others={"/api/posts": posts}))
+    assert "lists no books" in work.crawl(f"{api.url}api/posts", status=1)
+    assert api.asked == ["/api/posts"]
 
 
 def test_a_cursor_that_is_renamed_does_not_end_the_list(work, serve):
@@ -379,6 +394,8 @@ def test_authors_that_are_only_pointed_to_are_fetched(work, serve):
         return {"meta": {"total": len(listed), "offset": start}, "objects": listed[start : start + size]}
 
     apis.append(serve(Api(pointing("author_ids", int), books, {**single, "/api/authors": by_eights})))
+    table = [{"author_id": one["id"], "name": one["name"]} for one in listed]
+    apis.append(serve(Api(pointing("author_ids", int), books, {"/api/authors": table})))
     lost = serve(Api(pointing("publisher", "/api/publishers/{}".format), books))
     assert "only links or ids for publisher" in work.crawl(*(api.start for api in (*apis, lost)))
     assert len(apis[0].asked) == 3 + 2

@@ -197,6 +197,28 @@ def test_other_ways_to_draw_a_list(work, serve, chromium, kind):
     harvested(work, serve(kind()))
 
 
+class RoutedShop(JsonShop):
+    """No search. Each page of its list has an address, and the third has the most JSON."""
+
+    def form(self, call):
+        script = """const page = +new URLSearchParams(location.search).get("page") || 1;
+          fetch("/api?page=" + page).then(answer => answer.json()).then(found => out.innerHTML =
+            `<ul>${found.rows.map(card).join("")}</ul>`
+            + (found.left ? `<a href="/?page=${page + 1}">Next</a>` : ""))"""
+        return f'<div id="out"></div><script>{CARD}{script}</script>'
+
+    def api(self, call):
+        page = max(int(call.fields["page"]), 1)
+        return as_json(self.window("", (page - 1) * self.page_size) | {"note": "x" * 999 * (page == 3)})
+
+
+@pytest.mark.parametrize("start", ["", "?page=2"])
+def test_a_list_whose_pages_have_addresses_is_read_from_its_first(work, serve, chromium, start):
+    shop = serve(RoutedShop())
+    assert "JSON API" in work.crawl(shop.url + start)
+    assert work.isbns() == shop.isbns
+
+
 class SignedShop(JsonShop):
     def api(self, call):
         is_signed = (

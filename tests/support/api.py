@@ -174,6 +174,10 @@ def in_german(api, call):
     return {"buecher": api.cut((page - 1) * 14, 14), "seite": page, "seiten": 4}
 
 
+def rare_counter(api, call):
+    return {"list": api.cut((number(call, "pageNo", 1) - 1) * SIZE), "totalCount": str(len(api.books))}
+
+
 def as_xml(books, around="{}", **attributes):
     def element(book):
         authors = "".join(f"<author>{escape(name)}</author>" for name in book["author"])

@@ -49,9 +49,9 @@ def command(
     ] = False,
     set_: Settings = None,
 ) -> None:
-    """Harvest sites through their search forms.
+    """Harvest sites by their search, lists, API or library protocol.
 
-    A site without a rule gets one learned. Exits with 1 if a site gave no form or no record, or had to be stopped.
+    A site without a rule gets one learned. Exits with 1 if a site gave no way in or no record, or had to be stopped.
     """
     from olera_scrapy.cli.progress import run_crawl
     from olera_scrapy.harvest.outcome import Reason

@@ -17,7 +17,8 @@ _CURSORS = (
 _USUAL_CURSORS = ("cursor", "after", "_next", "next", "page_token", "pageToken")
 _USUAL_LAST_IDS = ("starting_after", "after", "after_id", "since_id")
 _USUAL_COUNTERS = names.names(
-    "page offset skip start _page page[number] startIndex from pageNumber page_number p pageIndex"
+    "page offset skip start _page page[number] startIndex from pageNumber page_number p pageIndex "
+    "pageNo pageNum page_no currentPage paged page[offset] pagination[page] $skip _start _offset startAt"
 )
 _COUNTER_BESIDE = {"limit": "offset", "numfound": "start", "timedout": "from", "kind": "startIndex"}
 """By a name in the answer, which gives away the program or the style."""

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.page import join_url
-from olera_scrapy.sources.api.answer import Answer
+from olera_scrapy.sources.api.answer import Answer, as_number
+from olera_scrapy.sources.api.names import OFFSET, PAGE, plain
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.wrapper.rulefile.table import TomlTable
 
@@ -38,6 +39,15 @@ class ByLink:
         is_same = urlsplit(answer.page.url).path.rstrip("/").endswith(f"/{path}")
         url = join_url(answer.page.url, f"?{query}" if is_same else answer.link)
         return Next(ApiRequest(url).hiding(ApiRequest(answer.page.url).blanks()).url) if url else None
+
+    def past(self, step: str, size: int) -> str | None:
+        """The step after that of a page which could not be read, if its link counts pages or records."""
+        request = ApiRequest(step)
+        for place, value in request.parameters().items():
+            name, number = plain(request.name_of(place)), as_number(value)
+            if place.startswith("/query/") and number and name in (*PAGE, *OFFSET):
+                return request.with_values({place: number + (1 if name in PAGE else size)}).url
+        return None
 
     def request(self, first: ApiRequest, step: str) -> ApiRequest:
         request = linked(first, step)

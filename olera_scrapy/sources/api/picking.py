@@ -24,7 +24,7 @@ from olera_scrapy.sources.api.paging import (
 )
 from olera_scrapy.sources.api.request import ApiRequest
 
-MOST_TRIALS = 12
+MOST_TRIALS = 24
 _SOME_TRIALS = 8
 _ALL = 1000
 _SIZES = (500, 100, 40)

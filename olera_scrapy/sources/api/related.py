@@ -18,6 +18,7 @@ from olera_scrapy.page import join_url
 from olera_scrapy.sources.api.answer import Answer, at, largest_list
 from olera_scrapy.sources.api.client import Client, rewritten
 from olera_scrapy.sources.api.endpoint import Endpoint, sound
+from olera_scrapy.sources.api.names import plain
 from olera_scrapy.sources.api.paging import linked, may_be_page_size
 from olera_scrapy.sources.api.picking import Picker
 from olera_scrapy.sources.api.request import ApiRequest
@@ -27,6 +28,8 @@ _ID_ENDING = re.compile(r"_ids?$|(?<=[a-z])Ids?$")
 _ID = re.compile(r"\d+|[0-9a-f]{24}|[0-9a-f-]{36}")
 _SAMPLE = 20
 _GONE = (404, 410)
+_MOST_RECORDS = 2000
+_OWN_KEYS = ("url", "resource_uri", "@id", "id", "_id", "pk")
 
 
 def references(answer: Answer, domain: Domain, read: Collection[str]) -> dict[str, Any]:
@@ -66,6 +69,8 @@ class Related:
         self._things: dict[tuple[str, str], Any] = {}
         self._unread: dict[str, AsyncIterator[Answer]] = {}
         """The further pages of each collection."""
+        self._has_singles: dict[str, bool] = {}
+        """Whether the things of a collection have addresses of their own, once that is known."""
         self._lock = asyncio.Lock()
 
     async def add(self, key: str, value: Any) -> None:
@@ -99,17 +104,29 @@ class Related:
         return rewritten(page, json.dumps(data))
 
     async def _read_through(self, collection: str, wanted: set[tuple[str, str]], records: int) -> None:
+        # /books/7/publisher stands beneath one record, and in no list.
+        is_one_record = _ID.fullmatch(collection.rstrip("/").rpartition("/")[2])
+        if is_one_record or not self._has_singles.get(collection, True):
+            return
         pages = self._unread.setdefault(collection, self._pages(linked(self._request, collection), records))
         while len(wanted - self._things.keys()) > 1 and (answer := await anext(pages, None)):
-            for thing in (one for one in answer.items if isinstance(one, dict)):
-                own = next((thing[key] for key in ("url", "resource_uri", "@id", "id") if key in thing), None)
-                self._things[_identity(collection, _pointer(own) or "")] = thing
+            self._keep(collection, answer)
 
-    async def _pages(self, request: ApiRequest, records: int) -> AsyncIterator[Answer]:
+    def _keep(self, collection: str, answer: Answer) -> None:
+        name = plain(urlsplit(collection).path.rstrip("/").rpartition("/")[2]).removesuffix("s")
+        for thing in (one for one in answer.items if isinstance(one, dict)):
+            keys = [*_OWN_KEYS, *(key for key in thing if plain(key) == f"{name}id")]
+            own = next((thing[key] for key in keys if key in thing), None)
+            self._things[_identity(collection, _pointer(own) or "")] = thing
+
+    async def _pages(
+        self, request: ApiRequest, records: int, *, may_fail: bool = True
+    ) -> AsyncIterator[Answer]:
         """As many as cost less than a request for each of so many records. What they lack is asked for singly."""
-        with suppress(FetchError):
-            page = sound(await self._client.ask(request))
-            endpoint = Endpoint(request, largest_list(page))
+        with suppress(*[FetchError] * may_fail):
+            if (page := await self._client.ask(request)).status in _GONE:
+                return
+            endpoint = Endpoint(request, largest_list(sound(page)))
             yield (answer := endpoint.answer(page))
             if not answer.items or 2 * _size_of(answer) >= records * len(answer.items):
                 return
@@ -124,7 +141,8 @@ class Related:
                 request = paging.request(endpoint.request, step := following.step)
 
     async def _thing(self, collection: str, pointer: str) -> Any:
-        if (identity := _identity(collection, pointer)) not in self._things:
+        identity = _identity(collection, pointer)
+        if identity not in self._things and self._has_singles.get(collection, True):
             slash = "/" * collection.endswith("/")
             url = pointer if "/" in pointer else f"{collection.rstrip('/')}/{pointer}{slash}"
             url = join_url(collection, url) or ""
@@ -132,7 +150,18 @@ class Related:
                 return None
             page = await self._client.ask(linked(self._request, url))
             self._things[identity] = None if page.status in _GONE else sound(page).json
-        return self._things[identity]
+            if page.status not in _GONE:
+                self._has_singles[collection] = True
+            elif "/" not in pointer and collection not in self._has_singles:
+                await self._read_all(collection, identity)
+        return self._things.get(identity)
+
+    async def _read_all(self, collection: str, wanted: tuple[str, str]) -> None:
+        """A table that is served as it is has no address for a row. Raises FetchError if it breaks off."""
+        del self._things[wanted]
+        async for answer in self._pages(linked(self._request, collection), _MOST_RECORDS, may_fail=False):
+            self._keep(collection, answer)
+        self._has_singles[collection] = self._things.setdefault(wanted, None) is None
 
 
 def _size_of(answer: Answer) -> int:

@@ -43,7 +43,9 @@ class Offer(NamedTuple):
 def offers(page: Page, domain: Domain) -> list[Offer]:
     """A name that is no link is a guess, and is made only if it is likely."""
     found: dict[str, int] = {}
-    for name, link in _links(page.json, page.url, _base(page), "", 0):
+    # OData 2 wraps each answer so.
+    data = page.json["d"] if isinstance(page.json, dict) and [*page.json] == ["d"] else page.json
+    for name, link in _links(data, page.url, _base(page), "", 0):
         url = join_url(page.url, re.sub(r"\{[?&/][^{}]*\}$", "", link or _beneath(page.url, name)))
         if not url or not leads_beneath(url, page.url) or _NO_LIST_PATH.search(path := urlsplit(url).path):
             continue
@@ -147,7 +149,7 @@ def _members(
     address = next((node[key] for key in (*_ADDRESS, "path") if key in node), None)
     if isinstance(address, str) and _NAME.fullmatch(address):
         yield own or name, _beneath(url, address)
-    elif own and depth and not address and _NAME.fullmatch(own):
+    elif own and depth and not address and _NAME.fullmatch(own) and own.count(" ") < 2:
         yield own, _beneath(url, own) if name in ("tables", "collections") else None
     for key, child in list(node.items())[:_MOST_ITEMS]:
         if key.startswith("/"):

@@ -16,7 +16,7 @@ from olera_scrapy.sources.api.answer import Answer, complaint
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
 from olera_scrapy.sources.api.guesses import places
-from olera_scrapy.sources.api.paging import ByOffset, may_be_cap, may_be_page_size
+from olera_scrapy.sources.api.paging import ByLink, ByOffset, may_be_cap, may_be_page_size
 from olera_scrapy.sources.api.related import Related
 from olera_scrapy.sources.api.request import SECRET, ApiRequest
 from olera_scrapy.sources.chain import ChainSource
@@ -59,7 +59,7 @@ class ListSource(ChainSource):
         self._first_entries: dict[str, object] = {}
         """By each link that they have."""
         self._details_repeat_them = False
-        self._met_again = self._empty_pages = self._unread = 0
+        self._met_again = self._empty_pages = self._unread = self._size = 0
 
     async def page(self, url: str, following: str | None) -> Visit:
         return await self._page(self._endpoint.request, following)
@@ -87,7 +87,10 @@ class ListSource(ChainSource):
         if isinstance(paging, ByOffset) and paging.size and step and not is_search and self._skips(page):
             after = paging.past(step, self.total)
             return Visit(page, bool(after), after, holds=0)
+        if not is_search and (after := self._link_past(step)) and self._skips(page):
+            return Visit(page, True, after, holds=0)
         answer = endpoint.answer(page)
+        self._size = self._size or len(answer.items)
         if last_page == _digest(answer):
             return Visit(page, more=False, holds=0)
         if said := complaint(page):
@@ -106,6 +109,12 @@ class ListSource(ChainSource):
         page = await self._related.filled_in(answer)
         page.link = endpoint.page or ""
         return Visit(page, more, text, holds=len(answer.items), total=total)
+
+    def _link_past(self, step: str) -> str | None:
+        """Unless the total says that the list ends with this page."""
+        paging, seen = self._endpoint.paging, self.listed + (1 + self.skipped) * self._size
+        goes_on = step and self._size and (self.total is None or seen < self.total)
+        return paging.past(step, self._size) if isinstance(paging, ByLink) and goes_on else None
 
     def _skips(self, page: Reply) -> bool:
         try:

@@ -11,10 +11,14 @@ from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError, Refused
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
+from olera_scrapy.sources.api import names
+from olera_scrapy.sources.api.answer import as_number
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint
+from olera_scrapy.sources.api.guesses import places
 from olera_scrapy.sources.api.opening import unreachable
 from olera_scrapy.sources.api.picking import Picker
+from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.overheard.hearing import Listener, Showing
 from olera_scrapy.sources.overheard.naming import learn_reader
@@ -62,6 +66,11 @@ async def with_overheard(
         raise end
 
 
+def _is_later_page(request: ApiRequest) -> bool:
+    parameters = request.parameters()
+    return any((as_number(parameters[at]) or 0) > 1 for at in places(request, (*names.PAGE[:-1], "offset")))
+
+
 class Overhearer:
     def __init__(self, entrance: Entrance, search: SearchSource) -> None:
         self._entrance, self._context, self._search = entrance, entrance.context, search
@@ -101,8 +110,13 @@ class Overhearer:
         except Stop as stop:
             if stop.reason not in _DEAD_ENDS:
                 raise
-            return [ListStage(self._browser, url) for url in self._browser.scripted_lists()[:MOST_LISTS]]
+            return [ListStage(self._browser, url) for url in self._lists()[:MOST_LISTS]]
         return [*box_stages(self._context, await self._search.in_browser())][:1]
+
+    def _lists(self) -> list[str]:
+        """Without their later pages, unless only such were seen."""
+        urls = self._browser.scripted_lists()
+        return [url for url in urls if not _is_later_page(ApiRequest(url))] or urls
 
     async def _guarded(
         self, stage: Stage, heard: tuple[Replay, list[Showing]] | None = None
@@ -129,7 +143,7 @@ class Overhearer:
         if not (heard := [one for one in showings if one.exchange]):
             return None
         replay = plan_replay(showings, stage.page)
-        is_one_of_many = len(self._browser.scripted_lists()) > 1 and replay.has_parameters
+        is_one_of_many = len(self._lists()) > 1 and replay.has_parameters
         if isinstance(stage, ListStage) and (replay.is_a_selection or is_one_of_many):
             self._selections.append((stage, replay, heard))
             if heard[-1].number > 1 and not context.options.source:
@@ -153,7 +167,10 @@ class Overhearer:
         tokens = Tokens(context, self._browser, same_stage, endpoint.request, replay.secrets)
         client = Client(self._entrance, tokens)
         try:
-            picker = Picker(client, endpoint, await verify(client, replay))
+            first = await verify(client, replay)
+            # Without its paging, the picker goes back to the first page.
+            is_later = _is_later_page(endpoint.request)
+            picker = Picker(client, replace(endpoint, paging=None) if is_later else endpoint, first)
             endpoint = await picker.pick()
         except FetchError as error:
             raise NotReplayable(f"sent again, it fails. {error}".rstrip(".")) from None
