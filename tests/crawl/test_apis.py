@@ -247,7 +247,7 @@ def test_the_title_of_a_post_is_not_taken_for_the_name_of_a_list(work, serve):
     posts = [{"title": f"How we chose our {it}", "body": "Slowly."} for it in ("product", "name", "shelves")]
     api = serve(Api(None, others={"/api/posts": posts}))
     assert "lists no books" in work.crawl(f"{api.url}api/posts", status=1)
-    assert api.asked == ["/api/posts"]
+    assert {call.path for call in api.calls} == {"/robots.txt", "/api/posts"}
 
 
 def test_a_cursor_that_is_renamed_does_not_end_the_list(work, serve):
