@@ -1,9 +1,11 @@
 """Finding the offers of each record in JSON, XML or embedded data."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from olera_scrapy.discovery.offer_example import Values, is_same
 from olera_scrapy.domain import Domain, Field, Record
 from olera_scrapy.domain.prices import parse_price
 from olera_scrapy.domain.text import as_list
@@ -20,6 +22,7 @@ from olera_scrapy.wrapper.offers.words import (
     PRICE,
     SELLER,
     SHIPPING,
+    TERMS,
     wording,
 )
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup, key_of
@@ -27,34 +30,30 @@ from olera_scrapy.wrapper.paths.path import Path, Step, flattened, select
 
 _SOURCES = ("json-ld", "microdata", "rdfa", "state", "json", "xml")
 _MOST_OBJECTS = 20_000
+_MOST_TAUGHT = 500
 _DEEPEST = 10
-_INNER = (
-    "shippingrate",
-    "price",
-    "amount",
-    "value",
-    "cost",
-    "cents",
-    "amountcents",
-    "name",
-    "displayname",
-    "label",
-)
+_INNER_AMOUNTS = ("shippingrate", "price", "amount", "value", "cost", "cents", "amountcents")
+_INNER_NAMES = ("name", "displayname", "username", "label")
 _MORE_KEYS = {
     PRICE: ("amount", "priceSpecification", "cost"),
     LINK: ("url", "link", "href", "offerUrl"),
-    AVAILABILITY: ("stock",),
+    AVAILABILITY: ("stock", "quantity", "qty"),
+    SELLER: ("store", "storeName", "shop"),
+    CONDITION: ("bookCondition",),
 }
 
 
-def data_offers(found: Sequence[Extraction], pages: Sequence[Page], domain: Domain) -> DataOffers | None:
+def data_offers(
+    found: Sequence[Extraction], pages: Sequence[Page], domain: Domain, example: Values
+) -> DataOffers | None:
     """None unless offers have sellers or conditions that differ."""
     best, most = None, 0
     for titles in _owners(found, pages, domain):
         things = [it for page in pages for it in titles.things(Embedded(page))]
-        for each, _ in _objects(things, 3):
+        for each, _ in _objects(things, 4):
             offers = select(each, things)
-            paths = _paths(offers, domain) if len(each) < 3 else {}
+            paths = _paths(offers, domain)
+            paths = (_taught_paths(offers, example) if each else {}) | paths
             if not each and SELLER in paths and "seller" not in str(paths[SELLER]).lower():
                 del paths[SELLER]  # A product's "vendor" is who made it.
             named = {
@@ -118,6 +117,12 @@ def _paths(offers: Sequence[Any], domain: Domain) -> dict[str, FieldPath]:
     paths = {
         name: way for name in FIELDS if name in domain.fields and (way := _path(domain.fields[name], offers))
     }
+    for (step,), held in [] if PRICE in paths else list(_objects(offers, 2))[1:]:
+        # The amounts may have an object of their own.
+        if re.search(r"(?i)pric|cost", step.key or ""):
+            for name in (PRICE, LIST_PRICE, SHIPPING):
+                if name not in paths and (way := _path(domain.fields[name], held)):
+                    paths[name] = FieldPath(((step, *way.paths[0]),), way.read)
     if PRICE in paths and "currency" not in paths and len(paths[PRICE].paths[0]) > 1:
         holder = paths[PRICE].paths[0][:-1]
         if inner := "currency" in domain.fields and _path(
@@ -129,6 +134,38 @@ def _paths(offers: Sequence[Any], domain: Domain) -> dict[str, FieldPath]:
         if 2 * sum(bool(wording().condition.match(it)) for it in values) <= len(values):
             del paths[CONDITION]
     return paths
+
+
+def _taught_paths(offers: Sequence[Any], example: Values) -> dict[str, FieldPath]:
+    """To the example's values, in the offer that has most of them."""
+    names = [name for name in (PRICE, *TERMS) if name in example]
+    best: dict[str, FieldPath] = {}
+    for offer in offers[:_MOST_TAUGHT] if len(names) > 1 else ():
+        leaves = [
+            ((*path, Step(key)), str(value))
+            for path, held in _objects([offer], 2)
+            for key, value in held[0].items()
+            if key and isinstance(value, str | int | float) and len(held) == 1
+        ]
+        found = {
+            name: _reading(name, path)
+            for path, value in reversed(leaves)
+            for name in names
+            if is_same(name, value, example[name])
+        }
+        best = found if PRICE in found and len(found) > len(best) else best
+    return best
+
+
+def _reading(name: str, path: Path) -> FieldPath:
+    is_cents = "cents" in str(path[-1]).lower()
+    reads = {
+        PRICE: "cents" if is_cents else "amount",
+        LIST_PRICE: "cents" if is_cents else "amount",
+        SHIPPING: "postage-cents" if is_cents else "postage",
+        AVAILABILITY: "sold-out" if "out" in str(path[0].key).lower() else "stock",
+    }
+    return FieldPath((path,), reads.get(name, "first"))
 
 
 def _path(field: Field, offers: Sequence[Any]) -> FieldPath | None:
@@ -145,17 +182,10 @@ def _path(field: Field, offers: Sequence[Any]) -> FieldPath | None:
                 if isinstance(it, Mapping)
                 for key in it
             }
-            names = _INNER[-3:] if field.name in (SELLER, CONDITION) else _INNER[:-3]
+            names = _INNER_NAMES if field.name in (SELLER, CONDITION) else _INNER_AMOUNTS
             if step := next((inner[it] for it in names if it in inner), None):
                 path += (Step(step),)
-        is_cents = "cents" in str(path[-1]).lower()
-        reads = {
-            PRICE: "cents" if is_cents else "amount",
-            LIST_PRICE: "cents" if is_cents else "amount",
-            SHIPPING: "postage-cents" if is_cents else "postage",
-            AVAILABILITY: "sold-out" if "out" in key.lower() else "stock",
-        }
-        way = FieldPath((path,), reads.get(field.name, "first"))
+        way = _reading(field.name, path)
         if any(way.values(offer) for offer in offers):
             return way
     return None

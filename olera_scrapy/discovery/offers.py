@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
 from olera_scrapy.discovery.data_offers import data_offers
+from olera_scrapy.discovery.offer_example import Values, is_example, is_same
 from olera_scrapy.discovery.profiles import profiles_of
 from olera_scrapy.domain import Domain, Record
-from olera_scrapy.domain.prices import parse_price, parse_shipping
+from olera_scrapy.domain.prices import parse_price
 from olera_scrapy.domain.text import as_list, squeeze
 from olera_scrapy.errors import LearnError
 from olera_scrapy.forms import is_harmful_link
@@ -27,17 +28,19 @@ from olera_scrapy.wrapper import (
     with_paths,
 )
 from olera_scrapy.wrapper.learn.learner import learn_extractor
-from olera_scrapy.wrapper.offers.grouping import Offer, offers_in
+from olera_scrapy.wrapper.offers.grouping import BY_ORDER, Offer, beside, is_free, offers_in
 from olera_scrapy.wrapper.offers.pieces import TEXT, Piece
 from olera_scrapy.wrapper.offers.text import ISBN, Entry, TextOffers, entries
 from olera_scrapy.wrapper.offers.titles import thinned
 from olera_scrapy.wrapper.offers.words import (
+    ASIDE,
     AVAILABILITY,
     CONDITION,
     FIELDS,
     LINK,
     LIST_PRICE,
     LOWEST,
+    NO_NAME,
     PRICE,
     SELLER,
     SHIPPING,
@@ -56,7 +59,6 @@ _BUYING = re.compile(
     r"(?i)basket|cart|checkout|buy|order|warenkorb|panier|wish|login|contact|^#|^javascript:|^mailto:"
 )
 
-Values = Mapping[str, str | Sequence[str]]
 _Spot = tuple[Entry, Offer, Piece]
 
 
@@ -84,12 +86,12 @@ def offered(
     pages = pages[:_MOST_PAGES]
     found = [titles.run(page) for page in pages]
     shown = [it for pair in zip(found, pages, strict=True) if pair[1].kind == "html" for it in entries(*pair)]
-    in_text, in_data = _text_offers(shown, example or {}), data_offers(found, pages, domain)
-    if not in_text and not example and 2 * sum(map(_reads_lowest, shown)) > len(shown):
+    in_text, in_data = _text_offers(shown, example or {}), data_offers(found, pages, domain, example or {})
+    if not in_text and not example and 2 * sum(map(_reads_no_price, shown)) > len(shown):
         titles = _without(titles, {PRICE})
     rivals = [_joined(titles, in_data, pages)] if in_data else []
     if in_text:
-        strays = _read_from_offers(shown, in_text, domain) - set(example or ()) if in_text.several else set()
+        strays = _read_from_offers(shown, in_text, domain) - set(example or ())
         rivals.append(whole := _joined(_without(titles, strays), in_text, pages))
         if in_text.several and not example and any(it.span > 1 for it in whole.templates):
             rivals[-1] = _retaught(whole, in_text, pages) or whole
@@ -119,9 +121,7 @@ def with_taught_offers(
             return 0
         found = [extractor.extract(page) for page in ordered]
         offers = (offer for record in found[0] for offer in offers_of(record))
-        if not any(
-            all(_is_same(name, one.get(name), it) for name, it in first.values.items()) for one in offers
-        ):
+        if not any(is_example(it, first.values) for it in offers):
             return 0
         return sum(
             1 if it.keys() >= first.values.keys() - own.keys() else -1 for some in found for it in some
@@ -143,7 +143,20 @@ def with_taught_offers(
             priced = offered(learn(without(own.keys() - {PRICE}), pages), ordered, domain, first.values)
             return max((priced, best), key=merit)
         return best
-    return plain or learn(examples, pages)
+    plain = plain or learn(examples, pages)
+    # Taught without its offer, a title may look so like one that each offer passes for a record.
+    if merit(whole := offered(_without(plain, own.keys() - {PRICE}), ordered, domain, first.values)) > 0:
+        return whole
+    return _with_free_postage(plain, ordered, first.values) if SHIPPING in own else plain
+
+
+def _with_free_postage(titles: LearnedExtractor, pages: Sequence[Page], example: Values) -> LearnedExtractor:
+    """A signature that was taught an amount misses the words that say there is none to pay."""
+    if any(page.kind != "html" for page in pages):
+        return titles
+    reading = _joined(titles, TextOffers((PRICE, SHIPPING), several=False), pages)
+    is_sound = any(is_example(it, example) for it in reading.extract(pages[0]))
+    return max((titles, reading), key=lambda it: _worth(it, pages)) if is_sound else titles
 
 
 def _retaught(old: PathExtractor, reader: TextOffers, pages: Sequence[Page]) -> PathExtractor | None:
@@ -174,20 +187,14 @@ def _thinned(titles: Extractor, page: Page) -> Page:
     return Page(thinned(found.html, [start for start, _ in found.spans]), page.url)
 
 
-def _is_same(name: str, read: object, wanted: object) -> bool:
-    one, other = (squeeze(" ".join(as_list(it))) for it in (read, wanted))
-    one, other = (it.removesuffix("Condition") if name == CONDITION else it for it in (one, other))
-    parse = {PRICE: parse_price, LIST_PRICE: parse_price, SHIPPING: parse_shipping}.get(name, str.casefold)
-    return bool(one) and parse(one) == parse(other)
+def _reads_no_price(entry: Entry) -> bool:
+    """Whether the signature has taken "from $5" for a price, or an instalment or the like beside the price."""
+    amounts = [it for it in entry.pieces if it.kind in (PRICE, LOWEST, ASIDE)]
+    read = {it.kind for it in amounts if parse_price(it.text) == entry.read_price}
+    return read == {LOWEST} or (read == {ASIDE} and any(it.kind == PRICE for it in amounts))
 
 
-def _reads_lowest(entry: Entry) -> bool:
-    """Whether the signature has taken "from $5" for a price."""
-    amounts = (it for it in entry.pieces if it.kind in (PRICE, LOWEST))
-    return {it.kind for it in amounts if parse_price(it.text) == entry.read_price} == {LOWEST}
-
-
-def _worth(extractor: PathExtractor, pages: Sequence[Page]) -> int:
+def _worth(extractor: RecordExtractor, pages: Sequence[Page]) -> int:
     offers = (offer for page in pages for record in extractor.extract(page) for offer in offers_of(record))
     return sum(len(offer.keys() & {PRICE, *TERMS}) for offer in offers)
 
@@ -218,13 +225,17 @@ def _without(titles: LearnedExtractor, fields: set[str]) -> LearnedExtractor:
 def _read_from_offers(shown: Sequence[Entry], reader: TextOffers, domain: Domain) -> set[str]:
     """The title's fields for which the signature has taken a seller, a condition or a link of the first offer."""
     inside, filled = Counter[str](), Counter[str]()
-    for entry in shown:
-        offers = entry.offers(reader.places)
-        if len(offers) < 2:
+    every = [entry.offers(reader.places) for entry in shown]
+    any_has_several = any(len(offers) > 1 for offers in every)
+    for entry, offers in zip(shown, every, strict=True):
+        texts = [piece.text for offer in offers for piece in offer.terms.values()]
+        if len(offers) > 1:
+            level = min(offers[0].price.nearness(it.price) for it in offers[1:])
+            texts += [it.text for it in entry.pieces if any(it.nearness(one.price) > level for one in offers)]
+        elif any_has_several:
             continue
-        level = min(offers[0].price.nearness(it.price) for it in offers[1:])
-        texts = [it.text for it in entry.pieces if any(it.nearness(one.price) > level for one in offers)]
-        texts += [piece.text for offer in offers for piece in offer.terms.values()]
+        else:
+            texts = [it.terms[SELLER].text for it in offers if SELLER in it.terms]
         for name, value in entry.record.items():
             filled[name] += 1
             inside[name] += any(
@@ -235,17 +246,25 @@ def _read_from_offers(shown: Sequence[Entry], reader: TextOffers, domain: Domain
 
 
 def _text_offers(shown: Sequence[Entry], example: Values) -> TextOffers | None:
-    places: dict[str, tuple[str, ...]] = {}
-    for name in (CONDITION, SELLER):
-        taught = _taught_place(shown, name, example)
-        if found := (*taught, *(_seller_places(shown, places | {name: taught}) if name == SELLER else ())):
-            places[name] = found
+    places = {name: found for name in BY_ORDER if (found := _taught_order(shown, name, example))}
+    if SHIPPING not in places and (found := _postage_places(shown)):
+        places[SHIPPING] = found
+    taught = _taught_seller_place(shown, places, example)
+    if found := (*taught, *_seller_places(shown, places | {SELLER: taught})):
+        places[SELLER] = found
+    if CONDITION not in places and (found := _condition_places(shown, places)):
+        places[CONDITION] = found
     offers = [entry.offers(places) for entry in shown]
     several = [
         own
         for own in offers
         if sum(it.is_named for it in own) > 1 or (len(own) > 1 and SELLER in own[1].terms)
     ]
+    names = {
+        (it.values.get(SELLER), it.values.get(CONDITION)) for own in several for it in own if it.is_named
+    }
+    if len(names) < 2:  # Prices that are all called "new" are those of different things.
+        several = []
     if several and (links := _link_places(shown, places)):
         places[LINK] = links
         offers = [entry.offers(places) for entry in shown]
@@ -258,17 +277,74 @@ def _text_offers(shown: Sequence[Entry], example: Values) -> TextOffers | None:
             return None
         return TextOffers(
             (PRICE, *(name for name in TERMS if name in usual or (name == LIST_PRICE and seen[name]))),
+            {name: it for name, it in places.items() if name in BY_ORDER and name in usual},
             several=False,
         )
     # The next pages may show postage or a list price, where these have none.
     return TextOffers(tuple(name for name in FIELDS if seen[name] or name in (SHIPPING, LIST_PRICE)), places)
 
 
-def _taught_place(shown: Sequence[Entry], name: str, example: Values) -> tuple[str, ...]:
-    for entry in shown if name in example else ():
-        for offer in offers_in(entry.pieces, {}):
-            if _is_same(PRICE, offer.price.text, example[PRICE]) and name not in offer.terms:
-                same = [it for it in offer.nearby.items() if _is_same(name, it[1].text, example[name])]
+def _beside_prices(shown: Sequence[Entry]) -> Iterator[tuple[Piece, str, Piece]]:
+    for entry in shown:
+        for at, price in enumerate(entry.pieces):
+            if price.kind == PRICE:
+                yield from ((price, place, piece) for place, piece in beside(entry.pieces, at))
+
+
+def _taught_order(shown: Sequence[Entry], name: str, example: Values) -> tuple[str, ...]:
+    found = [
+        (piece.nearness(price), place, piece)
+        for price, place, piece in (_beside_prices(shown) if name in example else ())
+        if is_same(PRICE, price.text, example[PRICE]) and is_same(name, piece.text, example[name])
+    ]
+    if not found or any(piece.kind == name for _, _, piece in found):
+        return ()
+    return (max(found, key=lambda it: it[0])[1],)
+
+
+def _postage_places(shown: Sequence[Entry]) -> tuple[str, ...]:
+    """Where "free" takes turns with a few amounts, it is postage, though nothing says so."""
+    amounts, free, nearness = defaultdict[str, list[str]](list), Counter[str](), {}
+    for price, place, piece in _beside_prices(shown):
+        amounts[place] += [piece.text] * (piece.kind == PRICE)
+        free[place] += is_free(piece)
+        nearness[place] = piece.nearness(price)
+    places = [
+        place
+        for place, own in amounts.items()
+        if free[place] > 1 and len(set(own)) < 0.7 * len(own) and 10 * free[place] > len(own)
+    ]
+    # It also has a place as seen from the next offer's price.
+    return tuple(sorted(places, key=lambda it: (nearness[it], free[it] + len(amounts[it])))[-1:])
+
+
+def _condition_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """Where many offers have a known grade, the others have theirs, in words that are not known."""
+    known, others, sellers = Counter[str](), defaultdict(list), set()
+    for entry in shown:
+        for offer in offers_in(entry.pieces, places):
+            sellers.add(offer.values.get(SELLER))
+            for place, piece in beside(entry.pieces, entry.pieces.index(offer.price)):
+                known[place] += piece is offer.terms.get(CONDITION)
+                if CONDITION not in offer.terms and piece.kind == TEXT:
+                    others[place].append(piece.text)
+    return tuple(
+        place
+        for place, count in known.most_common(1)
+        if 2 < count >= len(others[place]) / 2 > 0
+        and sellers.isdisjoint(others[place])
+        and len(set(others[place])) <= len(others[place]) / 2
+        and not any(map(NO_NAME.search, others[place]))
+    )
+
+
+def _taught_seller_place(
+    shown: Sequence[Entry], places: Mapping[str, Sequence[str]], example: Values
+) -> tuple[str, ...]:
+    for entry in shown if SELLER in example else ():
+        for offer in offers_in(entry.pieces, places):
+            if is_same(PRICE, offer.price.text, example[PRICE]) and SELLER not in offer.terms:
+                same = [it for it in offer.nearby.items() if is_same(SELLER, it[1].text, example[SELLER])]
                 if same:
                     return (max(same, key=lambda it: it[1].nearness(offer.price))[0],)
     return ()
@@ -301,7 +377,7 @@ def _seller_places(shown: Sequence[Entry], known: Mapping[str, tuple[str, ...]])
         sellers = {
             offer.terms[SELLER].text
             for entry in shown
-            for offer in offers_in(entry.pieces, {SELLER: (*known[SELLER], *places)})
+            for offer in offers_in(entry.pieces, {**known, SELLER: (*known[SELLER], *places)})
             if SELLER in offer.terms
         }
         scores = {place: _as_sellers(own, count, sellers) for place, own in spots.items()}
@@ -319,8 +395,6 @@ def _as_sellers(spots: Sequence[_Spot], count: int, sellers: set[str]) -> float:
     if len({(piece.text, offer.amount) for _, offer, piece in spots}) < 0.7 * len(spots):
         return 0  # The same box of other things on every page.
     known = fmean(name in sellers for name in names)
-    if sellers and known < 0.3 and len(sellers) > 2:
-        return 0
     fill, recurs = len(spots) / count, 1 - len(set(names)) / len(names)
     trade = fmean(bool(_TRADE.search(name)) for name in names)
     marked = fmean(
@@ -330,6 +404,8 @@ def _as_sellers(spots: Sequence[_Spot], count: int, sellers: set[str]) -> float:
         )
         for _, _, piece in spots
     )
+    if known < 0.3 and len(sellers) > 2 and marked <= 0.5 and trade < 0.3:
+        return 0
     capitals = fmean(
         sum(word[0].islower() and len(word) > 3 for word in name.split()) == 0 or " " not in name
         for name in names
@@ -338,7 +414,7 @@ def _as_sellers(spots: Sequence[_Spot], count: int, sellers: set[str]) -> float:
     in_list = spots[0][0].extent.root is not None
     is_backed = (
         max(known, marked) > 0.5
-        or (graded > 0.5 and (in_list or recurs or trade))
+        or (graded > 0.5 and (in_list or recurs > 0.1 or trade))
         or (recurs > 0.2 and trade)
     )
     if not is_backed or capitals < 0.6 or (fill < 0.4 and known < 0.5):
@@ -368,6 +444,13 @@ def may_be_one_title(listed: LearnedExtractor, pages: Sequence[Page], domain: Do
     """Whether pages that are read as lists with prices have only one ISBN each."""
     has_one = has_terms(domain) and all(len(set(ISBN.findall(page.html))) == 1 for page in pages)
     return has_one and PRICE in listed.fields and any(len(listed.extract(page)) > 1 for page in pages)
+
+
+def misses_isbns(titles: LearnedExtractor, pages: Sequence[Page]) -> bool:
+    """Whether the first page shows several ISBNs, and its records have few of them."""
+    shown = set(ISBN.findall(pages[0].html)) if pages[0].kind == "html" else set()
+    read = {str(it["isbn"]) for it in titles.extract(pages[0]) if "isbn" in it} if len(shown) > 1 else shown
+    return 2 * len(read) < len(shown)
 
 
 def are_offers(rows: Sequence[Record], records: Sequence[Record], domain: Domain) -> bool:

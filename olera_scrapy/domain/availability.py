@@ -23,7 +23,9 @@ _PATTERNS = {
         |lieferbar|verfugbar|auf lager|vorratig|en stock|disponi|em estoque
         |op voorraad|leverbaar|dostepny|в наличии|有货|現貨|现货|在庫あり""",
 }
-_ANSWERS = {OUT_OF_STOCK: "no|false|0|n|nein|non", IN_STOCK: r"yes|true|y|ja|oui|si|[1-9]\d*"}
+SOLD = "sold|reserved|on hold|verkauft|reserviert|vendu|vendido|venduto|verkocht"
+"""Of one copy. These words also begin a seller's label."""
+_ANSWERS = {OUT_OF_STOCK: f"no|false|0|n|nein|non|{SOLD}", IN_STOCK: r"yes|true|y|ja|oui|si|[1-9]\d*"}
 
 
 @lru_cache(maxsize=512)

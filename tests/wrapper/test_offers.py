@@ -9,6 +9,7 @@ from scrapy.http import HtmlResponse
 
 from olera_scrapy import Page, learn
 from olera_scrapy.crawler.loader import OleraLoader
+from olera_scrapy.discovery.buried_titles import buried_titles
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import RuleError
@@ -16,7 +17,7 @@ from olera_scrapy.wrapper import offer_reader, offers_of, parse_rule
 from olera_scrapy.wrapper.offers.grouping import offers_in
 from olera_scrapy.wrapper.offers.lines import whole_page
 from olera_scrapy.wrapper.offers.pieces import pieces_of
-from tests.support.markets import MARKETS, SELLERS, head, stock
+from tests.support.markets import CONDITIONS, MARKETS, SELLERS, Market, each, head, stock
 from tests.support.shop import Shop, cards, make_books
 
 BOOKS = load_domain()
@@ -149,11 +150,202 @@ def test_offers_in_a_json_document():
         ("$12.00 with free shipping", {"shipping": "0.00"}),
         ("$12.00. Free shipping on orders over $35", {}),
         ("<p>from $9.00</p><p>$12.00 or $1.10/month or 3 x $4.00</p>", {}),
+        ("$12.00, delivered free", {"shipping": "0.00"}),
+        ("$12.00 / ship $3.99", {"shipping": "3.99"}),
+        ("<p>$12.00</p><p>$3.99 delivery, free over $30</p>", {"shipping": "3.99"}),
+        ("<b>$12.00</b> <span class=shipping>Free</span>", {"shipping": "0.00"}),
+        ("$12.00 earn points<p>approx. €11.00</p><p>Members pay $10.80</p>", {}),
+        ("<p>Publisher's price: $20.00</p><p>$12.00</p>", {"list_price": "20.00"}),
+        ("<p>$12.00</p><p>The jacket, priced $4.95, is not clipped</p>", {}),
         ("<dl><dt>Postage<dd>$3.99<dt>Price<dd>$12<sup>00</sup></dl>", {"shipping": "3.99"}),
     ],
 )
 def test_what_an_amount_is(html, values):
     assert offers(html) == [{"price": "12.00", "currency": "USD"} | values]
+
+
+@pytest.mark.parametrize(
+    ("html", "values"),
+    [
+        ("<p>Good</p><p>Condition: Fair</p>$12.00", {"condition": "Fair"}),
+        ("<i>Pre-owned</i> · <i>Good</i> $12.00", {"condition": "Good"}),
+        ("$12.00 (Very Good, New Leaf Books)", {"condition": "Very Good"}),
+        ("A fine copy @ $12.00", {"condition": "fine"}),
+        ("$12.00 <b>SOLD</b>", {"availability": "out of stock"}),
+        ("$12.00 <button disabled>Sold out</button>", {"availability": "out of stock"}),
+        ("$12.00 <button>Tell me when available</button>", {}),
+        ("<p>$12.00</p><p>No longer available</p>", {"availability": "out of stock"}),
+    ],
+)
+def test_the_condition_and_stock_of_an_offer(html, values):
+    assert offers(html) == [{"price": "12.00", "currency": "USD"} | values]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<table><tr><th>Store<th>Item<th>Ship.<tr><td>Oak<td>$9.00<td>$2.00<tr><td>Elm<td>$8.00<td>Free</table>",
+        "<table><tr><th>Seller<td>Oak<td>Elm<tr><th>Price<td>$9.00<td>$8.00<tr><th>Postage<td>$2.00<td>Free</table>",
+        "<p><b>Shop</b><b>Post</b><b>Price</b><i>Oak</i><i>$2.00</i><i>$9.00</i><i>Elm</i><i>Free</i><i>$8.00</i>",
+        "<p><i>Shop</i><i>Postage</i><i>Price</i><p><i>Oak</i><i>$2.00</i><i>$9.00</i><p><i>Elm</i><i>Free</i><i>$8.00</i>",
+    ],
+)
+def test_headings_name_the_cells_of_any_table(html):
+    assert offers(html) == [
+        {"seller": "Oak", "price": "9.00", "shipping": "2.00", "currency": "USD"},
+        {"seller": "Elm", "price": "8.00", "shipping": "0.00", "currency": "USD"},
+    ]
+
+
+def test_a_column_for_each_condition():
+    html = "<table><tr><th><th>New<th>Used<tr><td>Oak<td>$9.00<td><tr><td>Elm<td><td>$8.00</table>"
+    assert [(it["price"], it["condition"]) for it in offers(html)] == [("9.00", "New"), ("8.00", "Used")]
+
+
+def listed(form, shows="seller condition shipping", conditions=None, **parts):
+    def entry(book):
+        return f"<article>{head(book)}<div>{each(book, form, **parts)}</div></article>"
+
+    return Market(entry, ("price", *shows.split()), "<div>{}</div>", conditions or {})
+
+
+def example_of(market, book):
+    return {it: book[it] for it in ("title", "isbn")} | market.expected(book)[0]
+
+
+@pytest.mark.parametrize(
+    "market",
+    [
+        listed(
+            "<p><b>{seller}</b> <i>{condition}</i> <u>${price}</u> <tt>{shipping}</tt></p>",
+            shipping=("${}", "Free"),
+        ),
+        listed("<p>1. {seller} sells this book ({condition}) for ${price}.</p>", "seller condition"),
+        listed(
+            "<p>${price} <i>{condition}</i> <span>Get it now from {seller}</span></p>", "seller condition"
+        ),
+        listed('<p><img alt="{seller} logo"> <i>{condition}</i> ${price}</p>', "seller condition"),
+        listed(
+            "<p><b>{seller}</b> <i>{condition}</i> ${price}</p>",
+            "seller condition",
+            {"Acceptable": "Rather tatty"},
+            condition={it: it for it in CONDITIONS} | {"Acceptable": "Rather tatty"},
+        ),
+    ],
+    ids=["bare postage", "verb", "leading words", "logo", "unknown grade"],
+)
+def test_terms_that_no_label_announces(market):
+    assert read(learn([page_of(market(STOCK[:12]))]), market, STOCK) == expected(market, STOCK)
+
+
+def test_an_example_tells_which_of_two_amounts_is_postage():
+    market = listed(
+        "<p><b>{seller}</b> <tt>{shipping}</tt> <u>${price}</u></p>", "seller shipping", shipping="${}"
+    )
+    books = [{**it, "offers": [one | {"shipping": "2.80"} for one in it["offers"]]} for it in STOCK]
+    rule = learn([page_of(market(books[:8]))], example_of(market, books[0]))
+    assert read(rule, market, books) == expected(market, books)
+
+
+def test_an_offer_that_is_a_link_has_its_own():
+    market = listed('<a href="/o/{id}"><b>{seller}</b><i>{condition}</i><u>${price}</u></a>')
+    page = page_of(market(STOCK[:8]))
+    found = [it["url"] for record in learn([page]).extract(page) for it in offers_of(record)]
+    assert found == [f"http://shop.test/o/{it['id']}" for book in STOCK[:8] for it in book["offers"]]
+
+
+def test_titles_are_found_though_their_offers_outweigh_them():
+    market = listed(
+        '<div><p>Used - Softcover</p><p>Condition: {condition}</p><p>Seller: <a href="/s/{id}">{seller}</a>, Leeds</p>'
+        "<p>Seller rating: 5 out of 5 stars</p><p>${price}</p><p>Quantity: 1</p></div>",
+        "seller condition",
+    )
+    page, domain = page_of(market(STOCK[:8])), load_domain()
+    titles = buried_titles(lambda pages: learn(pages).results, [page], domain)
+    assert [it["isbn"] for it in titles.extract(page)] == [it["isbn"] for it in STOCK[:8]]
+    assert read(learn([page]), market, STOCK) == expected(market, STOCK)
+
+
+def test_rows_under_a_title_cell_that_spans_them():
+    def entry(book):
+        cells = (book["title"], "; ".join(book["author"]), book["isbn"])
+        own = "".join(f"<td rowspan={len(book['offers'])}>{it}</td>" for it in cells)
+        return (
+            "<tr>" + own + each(book, "<td>{seller}</td><td>{condition}</td><td>${price}</td></tr>", "<tr>")
+        )
+
+    headings = "<tr><th>Title<th>Author<th>ISBN<th>Dealer<th>Cond.<th>Price</tr>"
+    page = page_of(f"<table>{headings}{''.join(map(entry, STOCK[:10]))}</table>")
+    found = [
+        (it["isbn"], it["seller"], it["price"])
+        for one in learn([page]).extract(page)
+        for it in offers_of(one)
+    ]
+    assert found == [
+        (book["isbn"], it["seller"], f"${it['price']}") for book in STOCK[:10] for it in book["offers"]
+    ]
+
+
+def test_other_sellers_under_a_heading_on_a_title_s_own_page():
+    def entry(book):
+        main = each(
+            book,
+            "<p class=price>${price}</p><p>Condition: {condition}</p><p>Seller: {seller}</p>",
+            offers=slice(1),
+        )
+        more = each(
+            book,
+            '<p><b>${price}</b> <i>{condition}</i> <a href="/shop/1">{seller}</a></p>',
+            offers=slice(1, None),
+        )
+        return f"{head(book, tag='h1')}<div>{main}</div><section><h2>More choices</h2>{more}</section>"
+
+    market = Market(entry, ("price", "seller", "condition"), "{}", {})
+    rule = learn([page_of(market([book])) for book in STOCK[:6]], single=True)
+    assert "publisher" not in rule.results.fields
+    for book in STOCK[6:]:
+        assert read(rule, market, [book]) == expected(market, [book])
+
+
+def test_other_things_that_are_all_new_are_no_offers():
+    def own_page(book):
+        others = (
+            f"<p><i>{it['title']}</i> <i>New</i> ${it['price']}</p>" for it in make_books(3, book["id"] + 1)
+        )
+        return page_of(f"{head(book, tag='h1')}<p>Price: ${book['price']}</p><div>{''.join(others)}</div>")
+
+    pages = [own_page(book) for book in STOCK[:3]]
+    assert offer_reader(learn(pages, single=True).results) is None
+
+
+def test_a_shop_that_is_taught_postage_has_free_postage_too():
+    market = listed("<p>${price}</p><p>{shipping}</p>", "shipping", shipping=("Postage ${}", "Free postage"))
+    books = sorted(stock(12, sizes=(1,)), key=lambda it: it["offers"][0]["shipping"] or "", reverse=True)
+    rule = learn([page_of(market(books))], example_of(market, books[0]))
+    assert read(rule, market, books) == expected(market, books)
+
+
+@pytest.mark.parametrize(
+    ("written", "is_taught"),
+    [
+        (lambda it: {"node": {"store": it["seller"], "pricing": {"sale_price": it["price"]}}}, False),
+        (lambda it: {"who": it["seller"], "ask": it["price"]}, True),
+        (lambda it: {"seller": it["seller"], "priceCents": int(it["price"].replace(".", ""))}, True),
+    ],
+    ids=["nested", "unknown keys", "hundredths"],
+)
+def test_offers_in_data_by_other_keys(written, is_taught):
+    results = [
+        {"title": it["title"], "isbn": it["isbn"], "stock": {"edges": list(map(written, it["offers"]))}}
+        for it in STOCK
+    ]
+    page = Page(json.dumps({"results": results}), "http://shop.test/api")
+    seller, price = (*map(str, results[0]["stock"]["edges"][0].values()), None)[:2]
+    example = {"title": STOCK[0]["title"], "seller": seller, "price": price} if is_taught else None
+    found = [normalise(it, BOOKS) for one in learn([page], example).extract(page) for it in offers_of(one)]
+    assert [(it["seller"], it["price"]) for it in found] == [
+        (it["seller"], it["price"]) for book in STOCK for it in book["offers"]
+    ]
 
 
 @settings(max_examples=60, deadline=None)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from olera_scrapy.domain.prices import parse_price
+from olera_scrapy.domain.prices import parse_price, parse_shipping
 from olera_scrapy.wrapper.offers.pieces import TEXT, Piece
 from olera_scrapy.wrapper.offers.words import (
     AVAILABILITY,
@@ -19,7 +19,9 @@ from olera_scrapy.wrapper.offers.words import (
     NO_NAME,
     PRICE,
     SELLER,
+    SHIPPING,
     TERMS,
+    UNGRADED,
 )
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 Places = Mapping[str, Sequence[str]]
 """For a field that no label announces, where it stands as seen from the price: "before 1 tr/td:2"."""
 
+BY_ORDER = (SHIPPING, LIST_PRICE, CONDITION)
+"""Their places count all values, as their words tell them in some offers and not in others."""
 _KINDS = (*TERMS, AVAILABILITY, FORMAT)
 _REACH = 30
 _STRESSED = frozenset({"b", "strong", "ins"})
@@ -56,19 +60,58 @@ class Offer:
 
 def offers_in(pieces: Sequence[Piece], places: Places) -> list[Offer]:
     """One for each price, in page order."""
-    pieces = _one_price_each(pieces)
+    pieces = _one_price_each(_placed(pieces, places))
     # "Used from $5" is no offer, but its words are no other's.
     spots = [at for at, piece in enumerate(pieces) if piece.kind in (PRICE, LOWEST)]
     offers = [Offer(pieces[at], dict(_nearby(pieces, at))) for at in spots]
     for offer in offers:
         for name, known in places.items():
-            if found := next((offer.nearby[it] for it in known if it in offer.nearby), None):
+            found = next((offer.nearby[it] for it in known if it in offer.nearby), None)
+            if found and name not in BY_ORDER:
                 offer.terms[name] = found
     _Sharing(pieces, spots, offers).share()
     return [offer for offer in offers if offer.price.kind == PRICE]
 
 
+def _placed(pieces: Sequence[Piece], places: Places) -> Sequence[Piece]:
+    """With the postage, list prices and conditions that only their place shows to be such."""
+    kinds = {place: name for name in BY_ORDER for place in places.get(name, ())}
+    placed = list(pieces)
+    for at in range(len(pieces)) if kinds else ():
+        for place, piece in beside(pieces, at) if placed[at].kind == PRICE else ():
+            if place in kinds and _may_be(kinds[place], piece):
+                placed[pieces.index(piece)] = replace(piece, kind=kinds[place])
+    return placed
+
+
+def _may_be(kind: str, piece: Piece) -> bool:
+    if kind == CONDITION:
+        return piece.kind == TEXT and len(piece.text) <= 60
+    return piece.kind == PRICE or (kind == SHIPPING and is_free(piece))
+
+
+def is_free(piece: Piece) -> bool:
+    return piece.kind in (TEXT, SHIPPING) and len(piece.text) < 25 and parse_shipping(piece.text) == "0.00"
+
+
+def beside(pieces: Sequence[Piece], at: int) -> Iterator[tuple[str, Piece]]:
+    """By place, all the values from a price up to the next one on each side."""
+    return _by_place(pieces, at, lambda it: it.kind != LINK)
+
+
 def _nearby(pieces: Sequence[Piece], at: int) -> Iterator[tuple[str, Piece]]:
+    return _by_place(
+        pieces,
+        at,
+        lambda it: (
+            it.kind == LINK or (it.kind == TEXT and len(it.text) <= 60 and not NO_NAME.search(it.text))
+        ),
+    )
+
+
+def _by_place(
+    pieces: Sequence[Piece], at: int, is_wanted: Callable[[Piece], bool]
+) -> Iterator[tuple[str, Piece]]:
     price = pieces[at]
     for side, some in (
         ("before", pieces[max(0, at - _REACH) : at][::-1]),
@@ -76,16 +119,14 @@ def _nearby(pieces: Sequence[Piece], at: int) -> Iterator[tuple[str, Piece]]:
     ):
         counts: dict[str, int] = {}
         for piece in some:
-            if piece.kind in (PRICE, LOWEST):
-                break
-            if piece.kind == LINK or (
-                piece.kind == TEXT and len(piece.text) <= 60 and not NO_NAME.search(piece.text)
-            ):
+            if is_wanted(piece):
                 depth, in_line, _ = piece.nearness(price)
                 steps = [str(piece.lineage[depth - 1].tag), *map(_step, piece.lineage[depth:])]
                 path = "/".join(steps) + "@href" * (piece.kind == LINK) + " inline" * in_line
                 counts[path] = counts.get(path, 0) + 1
                 yield f"{side} {counts[path]} {path}", piece
+            if piece.kind in (PRICE, LOWEST):
+                break
 
 
 def _step(element: HtmlElement) -> str:
@@ -213,8 +254,14 @@ class _Sharing:
         for offer in heads:
             self._give(offer, term)
 
+    def _claim(self, term: Piece, offer: Offer) -> tuple[bool, bool, tuple[int, bool, bool]]:
+        """A label counts most, and a grade says more than "used"."""
+        is_own = term not in self._outside
+        is_graded = term.kind == CONDITION and not UNGRADED.fullmatch(term.text)
+        return is_own and term.is_labelled, is_own and is_graded, term.nearness(offer.price)
+
     def _give(self, offer: Offer, term: Piece) -> None:
         held = offer.terms.get(term.kind)
         is_outdated = held in self._outside and (term.kind == CONDITION or term not in self._outside)
-        if held is None or is_outdated or term.nearness(offer.price) > held.nearness(offer.price):
+        if held is None or is_outdated or self._claim(term, offer) > self._claim(held, offer):
             offer.terms[term.kind] = term

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
 from olera_scrapy.domain.prices import AMOUNT, CURRENCY
 from olera_scrapy.html.text import BLOCKS, UNREAD, walk
 from olera_scrapy.page import Page
+from olera_scrapy.wrapper.offers.sideways import upright
 from olera_scrapy.wrapper.offers.words import OTHER_THINGS, OTHER_THINGS_NAMED
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ _UNREAD = UNREAD - {"select"} | {"nav", "svg"}
 _WHOLE = re.compile(rf"(?:{CURRENCY}\s?\d[\d,]*)[.,]?$")
 _CENTS = re.compile(r"[.,]?\d\d")
 _BLANKS = re.compile(r"\s+")
+_LOGO = re.compile(r"(?i)^logo(?: of|:)? |[ -]logo$")
 _MOST_LINES = 5000
 
 
@@ -39,6 +42,14 @@ class Line:
 
     def element_at(self, position: int) -> HtmlElement:
         return self.elements[max(0, bisect_right(self.starts, position) - 1)]
+
+    def part(self, first: int, end: int) -> Line:
+        """The texts of some of its elements, without links."""
+        if end - first == len(self.elements):
+            return self
+        start, stop = self.starts[first], self.starts[end] if end < len(self.starts) else None
+        starts = [it - start for it in self.starts[first:end]]
+        return Line(self.text[start:stop].rstrip(EDGE), starts, self.elements[first:end])
 
     def add(self, text: str, element: HtmlElement) -> None:
         if not (text := _BLANKS.sub(" ", text).strip()):
@@ -69,7 +80,7 @@ class Extent:
 def whole_page(page: Page) -> Extent:
     """Without the lists of other things, which a class or a heading announces."""
     lines, level = [], ""
-    for line in _lines([page.tree]):
+    for line in _lines([upright(page.tree)]):
         tags = (it.tag for it in islice(lineage(line.elements[0]), 3)) if line.elements else ()
         heading = next((tag for tag in tags if tag in HEADINGS), "")
         if heading and (not level or heading <= level):
@@ -87,6 +98,7 @@ def extents(html: str, starts: Sequence[int]) -> list[Extent]:
             parts += [html[done : tag.end()], f' {_MARK}="{number}" ']
             done = tag.end()
     tree = Page("".join(["<!doctype html>", *parts, html[done:]])).tree
+    tree = upright(tree)
     roots = {it.get(_MARK): it for it in tree.iterfind(f".//*[@{_MARK}]")}
     held: dict[HtmlElement, int] = {}
     for element in (it for root in roots.values() for it in lineage(root)):
@@ -129,11 +141,15 @@ def _is_like(one: HtmlElement, other: HtmlElement) -> bool:
     return isinstance(one.tag, str) and shape(one) == shape(other)
 
 
+def _tells_terms(control: str) -> bool:
+    return bool(AMOUNT.search(control)) or parse_availability(control.strip()) == OUT_OF_STOCK
+
+
 def _lines(roots: Sequence[HtmlElement]) -> list[Line]:
     def is_skipped(element: HtmlElement) -> bool:
         if element.tag in _UNREAD or (element.tag == "footer" and _parent(element).tag == "body"):
             return True
-        if element.tag in ("button", "option") and not AMOUNT.search(element.text_content()):
+        if element.tag in ("button", "option") and not _tells_terms(element.text_content()):
             return True
         names = f"{element.get('class', '')} {element.get('id', '')}"
         return (
@@ -152,7 +168,7 @@ def _lines(roots: Sequence[HtmlElement]) -> list[Line]:
             if event == "start" and element.tag == "a" and element.get("href"):
                 lines[-1].links.append((len(lines[-1].text), element))
             if event == "start" and element.tag == "img":
-                text = element.get("alt", "")
+                text = _LOGO.sub("", element.get("alt", ""))
             lines[-1].add(text, element if event == "start" else _parent(element))
         lines[-1].add(root.tail or "", _parent(root))
     return [line for line in lines if line.text or line.links]

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from olera_scrapy.domain.availability import speaks_of_stock
-from olera_scrapy.domain.labels import label_words
+from olera_scrapy.domain.availability import IN_STOCK, SOLD, parse_availability, speaks_of_stock
 from olera_scrapy.domain.prices import AMOUNT, CURRENCY, parse_shipping
 from olera_scrapy.domain.text import has_letters, squeeze
 from olera_scrapy.html.markup import is_struck_out
-from olera_scrapy.html.text import block_of, short_text
+from olera_scrapy.html.text import block_of
 from olera_scrapy.wrapper.offers import words
+from olera_scrapy.wrapper.offers.columns import Columns
 from olera_scrapy.wrapper.offers.lines import EDGE, Line, lineage
-from olera_scrapy.wrapper.offers.words import ASIDE, LIST_PRICE, PRICE, SHIPPING, TAKEN, wording
+from olera_scrapy.wrapper.offers.words import (
+    ASIDE,
+    LIST_PRICE,
+    PRICE,
+    SHIPPING,
+    TAKEN,
+    column_kind,
+    heading_kind,
+    is_grade,
+    wording,
+)
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
@@ -28,7 +38,7 @@ _BARE = re.compile(r"\d{1,6}[.,]\d\d")
 _TO_AMOUNT = re.compile(
     r"(?i)\s?(?:\([^()]{0,20}\)|costs?|fee|price|is|of|at|de|von|to \w+)?\s?[:.]?\s?[-−+]?\s?"
 )
-_TO_LABEL = re.compile(r"(?i)\s?(?:(?:for|de|für|in|standard|uk|us|flat)\s){0,2}")
+_TO_LABEL = re.compile(r"(?i)\s?(?:(?:for|to|de|di|für|in|standard|uk|us|flat)\s){0,2}")
 _NOT_ITS_COST = re.compile(r"(?i)\s?:|\s(?:in|from|within|by|time|aus|innerhalb|sous|en)\b")
 _PERCENTAGE = re.compile(r":?\s?(?:up to )?\d{1,2}\s?%")
 _AMOUNTS = re.compile(rf"{AMOUNT.pattern}|(?:(?<=\+)|(?<=\+\s)){_BARE.pattern}(?!\d)")
@@ -38,6 +48,10 @@ _IN_SENTENCE = re.compile(rf"{_APART.pattern}|,(?: |$)")
 _LINKING = re.compile(
     rf"^(?:(?:{words.LINKING}|[-–—+,.:@])(?: |$))+|(?:(?:^| )(?:{words.LINKING}|[-–—+@])\.?)*[,:]?$"
 )
+_LEADING_UP = re.compile(r"^[^\W\d]+(?: [a-zà-ÿ]+){1,4}? (?:from|by|von|durch|par|chez|por|da|door) (?=\w)")
+_NUMBERING = re.compile(r"^(?:\d\d?\.|#\d\d?) ")
+_VERB = re.compile(rf" (?:{words.VERBS}) ")
+_PROSE = re.compile(r"(?:^[a-zà-ÿ]{2,}ed| [a-zà-ÿ]{3,})$|(?<!\S)[a-zà-ÿ]{4,} [a-zà-ÿ]{2}")
 _CLAUSE = re.compile(rf"[;|•]|(?<=[\d)a-z])\.[ {EDGE}](?=[A-Z])")
 
 
@@ -48,6 +62,7 @@ class Piece:
     element: HtmlElement
     line: Line
     start: int
+    is_labelled: bool = False
 
     @cached_property
     def lineage(self) -> list[HtmlElement]:
@@ -72,56 +87,38 @@ class Piece:
 def pieces_of(lines: Iterable[Line], own: Iterable[str]) -> list[Piece]:
     """In page order. `own` are the values that describe the title, in which nothing is looked for."""
     pieces: list[Piece] = []
-    unmet, announced, columns = [squeeze(it) for it in own if it.strip()], "", _Columns()
+    unmet, announced, columns = [squeeze(it) for it in own if it.strip()], "", Columns()
     for line in lines:
-        pieces += [Piece(words.LINK, link.get("href", ""), link, line, start) for start, link in line.links]
-        if not line.text or len(line.text) > _LONGEST_LINE or columns.is_heading(line.elements[0]):
-            continue
-        cutter = _Cutter(line, columns.of(line.elements[0]))
-        unmet = [value for value in unmet if not cutter.skip(value) or len(value) > 12]
-        announced = cutter.cut(announced)
-        pieces += sorted(cutter.pieces, key=lambda it: it.start)
+        found = [(start, Piece(words.LINK, it.get("href", ""), it, line, start)) for start, it in line.links]
+        offset = 0
+        for part, heading in columns.split(line) if len(line.text) <= _LONGEST_LINE else ():
+            cutter = _Cutter(part, heading)
+            unmet = [value for value in unmet if not cutter.skip(value) or len(value) > 12]
+            announced = cutter.cut(announced or (column_kind(heading) if part is not line else ""))
+            offset = line.text.index(part.text, offset)
+            found += [(offset + it.start, it) for it in cutter.pieces]
+            offset += len(part.text)
+        pieces += [piece for _, piece in sorted(found, key=lambda it: it[0])]
+    return _without_mentions(pieces)
+
+
+def _without_mentions(pieces: list[Piece]) -> list[Piece]:
+    """Where prices stand by themselves, an amount in a description is none: "jacket priced at $4.95, unclipped"."""
+    prices = [it for it in pieces if it.kind == PRICE]
+    if len(prices) < 2:
+        return pieces
+    prose = {
+        (it.line, it.element)
+        for it in pieces
+        if it.kind == TEXT and _PROSE.search(it.text) and not words.NO_NAME.search(it.text)
+    }
+    prose -= {(it.line, it.element) for it in pieces if it.kind in (words.SELLER, SHIPPING)}
+    mentions = [it for it in prices if (it.line, it.element) in prose]
+    worded = {(it.line, it.element) for it in pieces if it.kind == TEXT}
+    alone = sum((it.line, it.element) not in worded for it in prices)
+    for piece in mentions if len(mentions) <= alone else ():
+        piece.kind = ASIDE
     return pieces
-
-
-def heading_kind(text: str) -> str:
-    """What a label or a column's heading announces. Of "Price + shipping", the first counts."""
-    headings, said = wording().headings, label_words(re.sub(r"\(.*", "", text[:60]))
-    first = label_words(re.split(r"[+/&,]", text[:60])[0])
-    return headings.get(said) or headings.get(first, "")
-
-
-class _Columns:
-    """The headings of tables, be they made of <td> or of <div>."""
-
-    def __init__(self) -> None:
-        self._headings: dict[HtmlElement, list[str]] = {}
-
-    def is_heading(self, element: HtmlElement) -> bool:
-        return any(self._of_row(row) for row in islice(lineage(element), 4))
-
-    def of(self, element: HtmlElement) -> str:
-        """The heading of the column that the element stands in."""
-        for cell in islice(lineage(element), 5):
-            if label := cell.get("data-label"):
-                return str(label)
-            if (row := cell.getparent()) is None or len(row) < 2 or (table := row.getparent()) is None:
-                continue
-            above = table.getprevious()
-            for first in (*table[:2], *(() if above is None else (above, *above[:1]))):
-                if len(headings := self._of_row(first)) == len(row):
-                    return headings[row.index(cell)]
-        return ""
-
-    def _of_row(self, row: HtmlElement) -> list[str]:
-        if row not in self._headings:
-            is_row = (
-                2 <= len(row) <= 12 and row.tag != "dl" and not re.search(r"\d", row.text_content()[:400])
-            )
-            texts = [short_text(cell) for cell in row] if is_row else []
-            kinds = set(map(heading_kind, texts))
-            self._headings[row] = texts if PRICE in kinds and len(kinds - {""}) > 1 else []
-        return self._headings[row]
 
 
 class _Cutter:
@@ -148,10 +145,16 @@ class _Cutter:
         known, label = wording(), heading_kind(self._left) if not re.search(r"\d", self._left) else ""
         if label and label != words.AVAILABILITY and not re.search(r"[(+/&,:]\s?\w", self._left):
             return label
-        column = announced or heading_kind(self._heading)
+        column = announced or column_kind(self._heading)
         for found in known.free.finditer(self._left):
             self._take(*found.span(), "" if found["unless"] else SHIPPING)
         self._amounts(column)
+        if is_grade(self._heading):
+            self.pieces += [
+                replace(it, kind=words.CONDITION, text=self._heading)
+                for it in self.pieces
+                if it.kind == PRICE
+            ]
         if column == SHIPPING and parse_shipping(self._left) == "0.00" and TAKEN not in self._left:
             self._take(0, len(self._left), SHIPPING)
         waiting = ""
@@ -172,7 +175,14 @@ class _Cutter:
         for start, end in list(self._texts(0)):
             text = self._left[start:end]
             is_stock = column == words.AVAILABILITY or (speaks_of_stock(text) and not _ORIGIN.search(text))
+            is_stock = is_stock or bool(re.fullmatch(SOLD, text.lower()))
             other = words.FORMAT if known.format.fullmatch(text) else TEXT
+            if (
+                len(text) < 12
+                and parse_shipping(text) == "0.00"
+                and _shown_as(self._line.element_at(start)) == SHIPPING
+            ):
+                other = SHIPPING
             self._take(start, end, words.AVAILABILITY if is_stock and len(text) < 50 else other)
         return waiting
 
@@ -190,6 +200,7 @@ class _Cutter:
         if kind == words.CONDITION and (graded := wording().condition.search(self._left, start)):
             end = graded.end("grades") if graded.start("grades") == start else end
         self._take(start, end, kind)
+        self.pieces[-1].is_labelled = True
         return True
 
     def _texts(self, after: int) -> Iterator[tuple[int, int]]:
@@ -201,8 +212,7 @@ class _Cutter:
             at = max(start, after)
             cuts = (_APART if is_whole else _IN_SENTENCE).finditer(left, at, start + len(run))
             for end, resumed in (*(it.span() for it in cuts), (start + len(run), 0)):
-                text = _LINKING.sub("", left[at:end].strip())
-                text = text if re.search(r"\b(?:Co|Ltd|Inc|Bros|[A-Z])\.$", text) else text.rstrip(".")
+                text = _trimmed(left[at:end].strip(), in_sentence=not is_whole)
                 if has_letters(text):
                     first = left.index(text, at)
                     yield first, first + len(text)
@@ -242,6 +252,7 @@ class _Cutter:
                 before is not None
                 and kind in (SHIPPING, LIST_PRICE, ASIDE)
                 and _TO_LABEL.fullmatch(left, before.end(), label.start())
+                and not words.LEADING.fullmatch(label[0])
                 and not _PERCENTAGE.match(left, label.end())
                 and (is_added or at > 1 or not _NOT_ITS_COST.match(left, label.end()))
                 and (
@@ -264,6 +275,22 @@ class _Cutter:
                 kinds.setdefault(at if leads else at - 1, kind)
                 self._take(*label.span())
         return kinds
+
+
+def _trimmed(text: str, *, in_sentence: bool) -> str:
+    """Without its number in a list and the words that lead to it or away from it."""
+    if (
+        len(text) < 50
+        and speaks_of_stock(text)
+        and (text[0].isdigit() or parse_availability(text) != IN_STOCK)
+    ):
+        return text.rstrip(".")
+    text = _LINKING.sub("", _NUMBERING.sub("", text))
+    if (lead := _LEADING_UP.match(text)) and not speaks_of_stock(lead[0]) and not _ORIGIN.search(lead[0]):
+        text = text[lead.end() :]
+    if in_sentence and (verb := _VERB.search(text)) and not speaks_of_stock(text):
+        text = text[: verb.start()]
+    return text if re.search(r"\b(?:Co|Ltd|Inc|Bros|[A-Z])\.$", text) else text.rstrip(".")
 
 
 def _starts_cell(line: Line) -> bool:

@@ -70,11 +70,13 @@ class Entry:
         level = max(
             offer.price.nearness(it.price) for it in found[max(0, at - 1) : at + 2] if it is not offer
         )
+        # Over a seller's only offer, a heading is that of the list.
+        names = {"a"} if SELLER in offer.terms else {"a", *HEADINGS}
         return any(
             piece.kind == TEXT
             and piece not in offer.terms.values()
             and piece.nearness(offer.price) > level
-            and any(it.tag in HEADINGS or it.tag == "a" for it in piece.lineage[-2:])
+            and any(it.tag in names for it in piece.lineage[-2:])
             and sum(it.text == piece.text for it in self.pieces) == 1
             for piece in offer.nearby.values()
         )
@@ -132,6 +134,8 @@ class TextOffers:
 
     def _read(self, entry: Entry, page: Page) -> Record:
         offers, record, price = entry.offers(self.places), entry.record, entry.read_price
+        if price is None and len(offers) == 1 and offers[0].is_named:
+            price = offers[0].amount
         if not self.several and all(it.amount != price for it in offers):
             return record
         if not offers:

@@ -20,24 +20,36 @@ LOWEST, ASIDE = "lowest", "aside"
 TAKEN = "\x00"
 """Stands for each character that has been understood."""
 
+_LEADING = "over|above|approx(?:imately)?|gift ?wrap|earn|members? (?:pay|price)|sell (?:us )?yours(?: for)?|buy-?back"
+LEADING = re.compile(_LEADING.replace(" ", r"\s"), re.IGNORECASE)
+"""Labels that say nothing of the amount before them."""
 _AMOUNT_LABELS = {
     PRICE: "price|now|our price|your price|sale price|item price|buy for|only|jetzt|nur|preis|prix|precio|prezzo|prijs",
     LOWEST: "from|starting at|starts at|as low as|lowest price|ab|à partir de|a partir de|dès|desde|a partire da|vanaf",
     ASIDE: """you save|save|saving|savings|discount|off|coupon|total|total price|subtotal|in total
-        |tax|vat|over        |payments? of|instal?lments? of|\\d\\d? ?[x×]|pay in \\d(?: of)?|rent|rental|deposit
+        |tax|vat|payments? of|instal?lments? of|\\d\\d? ?[x×]|pay in \\d(?: of)?|rent|rental|deposit
         |sie sparen|ersparnis|rabatt|gesamt
         |gesamtpreis|summe|raten? (?:à|zu|von)|(?:vous )?économisez|économie|remise|fois|ahorras?|risparmi
-        |korting|totaal|totale|with (?:shipping|postage|delivery)|delivered|we pay|trade-in""",
+        |korting|totaal|totale|with (?:shipping|postage|delivery)|delivered|we pay|trade-in|"""
+    + _LEADING,
+}
+_COLUMNS = {
+    PRICE: ("item", "item price", "cost", "amount", "asking"),
+    SHIPPING: ("ship", "post", "p+p", "s/h"),
+    CONDITION: ("state", "quality"),
+    SELLER: ("from", "source", "retailer", "supplier", "member"),
+    AVAILABILITY: ("status",),
 }
 PLUS = re.compile(r"(?i)(?:\+|\bplus|\bzzgl\.?|\bzuzüglich|\bmás)\s*$")
 RATE = re.compile(
     r"(?i)\s*(?:/\s?|per\s|pro\s|par\s|a\s)(?:mo|we|wk|day|semester|year)|\s*(?:monthly|mtl\b|monatlich)"
 )
+UNGRADED = re.compile(r"(?i)used|pre-owned|second-?hand|gebraucht|(?:d')?occasion|usado|usato|tweedehands")
 OTHER_THINGS = re.compile(
     r"(?i)\b(?:also (?:bought|like|viewed|enjoy)|related|similar|recommend\w*|bestsellers"
     r"|more (?:books|by|like)"
     r"|other (?:books|titles|editions|formats)"
-    r"|recently viewed|ähnliche|kauften auch|andere ausgaben|aimerez|similaires)\b"
+    r"|recently viewed|bought together|ähnliche|kauften auch|andere ausgaben|aimerez|similaires)\b"
 )
 OTHER_THINGS_NAMED = re.compile(
     r"(?i)(?<![a-z])(?:related|similar|recommend|bestsellers|carousel|upsell|cross-?sell)"
@@ -59,9 +71,12 @@ NO_NAME = re.compile(rf"%|^(?i:{_SAYS_NO_NAME})\b|\b(?:{_SAYS_NO_NAME}|MwSt|VAT|
 """Within a text only in lower case: Half Price Books is a seller."""
 LINKING = (
     "from|via|by|at|for|with|plus|and|in|is|an?|copy|condition|sold|offered|offers|sells|has|it|this|one|ships|only|incl|available"
+    "|asks|asking|selling|offering|lists|listed|wants|priced|costs"
     "|von|bei|für|mit|im|zum|bietet|verkauft|angeboten|chez|par|pour|à|en|avec|vendu|vend|propose|de|por|da|a|door|voor|zzgl|inkl"
 )
 """The small words that join an offer's values into a sentence."""
+VERBS = "is|has|offers|sells|asks|lists|wants|can|will|bietet|verkauft|vend|propose|vende|ofrece|verkoopt"
+"""Those that end a seller's name at the head of a sentence."""
 
 
 def _either(phrases: Iterable[str]) -> str:
@@ -80,7 +95,9 @@ class Wording:
     condition: re.Pattern[str]
     format: re.Pattern[str]
     headings: dict[Words, str]
-    """What a column with each heading holds."""
+    """What each label announces, before a value or over a column."""
+    columns: dict[Words, str]
+    """The same for the labels that count only over a column."""
 
 
 @cache
@@ -90,7 +107,9 @@ def wording() -> Wording:
     labels = {
         name: [it.replace("_", " ") for it in fields[name].labels] for name in (*TERMS, PRICE, AVAILABILITY)
     }
-    postage = _either([*labels[SHIPPING], "frais de livraison", "frais d'envoi", "lieferung", "p+p"])
+    postage = _either(
+        [*labels[SHIPPING], "frais de livraison", "frais d'envoi", "lieferung", "p+p", "s/h", "ship", "post"]
+    )
     postage = rf"{postage}(?:\s(?:and|&)\s(?:handling|packing|packaging))?"
     amounts = {name: re.sub(r"\n *", "", it).replace(" ", r"\s") for name, it in _AMOUNT_LABELS.items()}
     amounts = {
@@ -98,12 +117,17 @@ def wording() -> Wording:
         ASIDE: amounts.pop(ASIDE),
         SHIPPING: postage,
     } | amounts
-    free = r"(?:free|gratis|gr[aá]tuite?s?|kostenlose?r?|kostenfreie?r?|offerte?s?|included|inklusive|inclus|compris)"
+    free = (
+        r"(?:free|gr[aá]tis|gr[aá]tuit[aeo]?s?|kostenlose?r?|kostenfreie?r?|offerte?s?"
+        r"|included|inklusive|inclus|compris)"
+    )
     nouns = [it for it in labels[SELLER] if " " not in it or it.startswith("seller")]
-    grade = _either([*fields[CONDITION].hints, "état", "zustand", "condition"])
+    grade = _either(
+        [*fields[CONDITION].hints, "état", "zustand", "condition", "condizioni", "estado", "staat"]
+    )
     first = _either(fields[CONDITION].hints)
-    grades = rf"(?:état\s)?{first}\+?(?:(?:\s?[-–—:,/]\s?|\s){grade}\+?|\s\({first}\)){{0,4}}+"
-    edge = rf"[{TAKEN}\x1f|·•()\[\],;:.+–—/-]"
+    grades = rf"(?:état\s)?{first}\+?(?:(?:\s?[-–—:,/]\s?|\s){grade}\+?|\s\({first}\)){{0,4}}"
+    edge = rf"[{TAKEN}\x1f|·•()\[\],;:.+@–—/-]"
     headings = {label_words(label): name for name, some in labels.items() for label in some}
     headings |= {
         label_words(it): ASIDE
@@ -113,8 +137,9 @@ def wording() -> Wording:
     return Wording(
         re.compile(rf"(?i)(?<!\w)(?:{'|'.join(f'(?P<{name}>{it})' for name, it in amounts.items())})(?!\w)"),
         re.compile(
-            rf"(?i)(?<!\w)(?:{free}\s(?:\w+\s)?{postage}|{postage}:?\s(?:is\s)?{free}(?!\s{postage})|ships\s(?:for\s)?free"
-            rf"|(?:versandkosten|porto)frei|post.free|(?:incl|inkl)\.?\s{postage})(?!\w)"
+            rf"(?i)(?<!\w)(?:{free}\s(?:\w+\s)?{postage}|{postage}:?\s(?:is\s)?{free}(?!\s{postage})"
+            rf"|(?:ships|shipped|delivered|posted|sent)\s(?:for\s)?free|no\s{postage}(?=\s(?:to\spay|charge|cost|fee))"
+            rf"|(?:versandkosten|porto)frei|post.?(?:free|paid)|{postage}\spaid|(?:incl|inkl)\.?\s{postage})(?!\w)"
             rf"(?P<unless>[^\d{TAKEN}]{{0,20}}\b(?:over|above|of|ab|dès|partir\sde|vanaf)\s(?:{AMOUNT.pattern})"
             r"|\s(?:with|for|mit)\s(?:prime|club|members?))?"
         ),
@@ -124,11 +149,28 @@ def wording() -> Wording:
         ),
         re.compile(rf"(?i)(?<!\w){_either(labels[CONDITION])}\s?:|^{_either(labels[CONDITION])}(?=\x1f|$)"),
         re.compile(
-            rf"(?:^|(?<={edge})|(?<={edge} )|\b(?:[Bb]uy|{LINKING})\s)(?P<grades>(?i:{grades}))"
+            rf"(?:^|(?<={edge})|(?<={edge} )|\b(?:[Bb]uy|An?|{LINKING})\s)(?P<grades>(?i:{grades}))"
             rf"(?=\s?(?:$|{edge})|\s(?:{LINKING})\b)"
         ),
         re.compile(
             rf"(?i)(?:\w+\s)?{_either(fields[FORMAT].hints)}(?:\s(?:edition|book|binding|paperback))?"
         ),
         headings,
+        {label_words(it): name for name, some in _COLUMNS.items() for it in some},
     )
+
+
+def heading_kind(text: str) -> str:
+    """What a label or a column's heading announces. Of "Price + shipping", the first counts."""
+    headings, said = wording().headings, label_words(re.sub(r"\(.*", "", text[:60]))
+    first = label_words(re.split(r"[+/&,]", text[:60])[0])
+    return headings.get(said) or headings.get(first, "")
+
+
+def column_kind(text: str) -> str:
+    """Over a column, a word is understood that elsewhere may mean anything."""
+    return heading_kind(text) or wording().columns.get(label_words(re.sub(r"\(.*", "", text[:60])), "")
+
+
+def is_grade(text: str) -> bool:
+    return bool(text and wording().condition.fullmatch(text))
