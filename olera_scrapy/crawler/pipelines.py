@@ -18,6 +18,7 @@ from olera_scrapy.domain.values import is_out_of_stock, is_usable
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.recorder import added_counts
 from olera_scrapy.harvest.seeding import concept_values
+from olera_scrapy.store.keys import offer_price
 from olera_scrapy.store.repository import Listing
 
 BATCH_ITEMS = 500
@@ -71,7 +72,7 @@ class DeduplicationPipeline(_Pipeline):
             raise self._drop("listings/unusable", "Neither a name nor an identifier")
         sight = self._seen.see(listing, domain)
         if delivery and sight is Sight.FURTHER:
-            delivery.further.add(listing.key or 0)
+            delivery.further[listing.key, offer_price(listing.values, domain)] = self._seen.shown_before
         if sight is Sight.REPEAT:
             if delivery:
                 delivery.repeats.append(listing)
@@ -142,8 +143,8 @@ class IntegrationPipeline(_WritingPipeline):
             added |= {TITLE_URL: listing.raw[TITLE_URL]} if TITLE_URL in listing.raw else {}
             delivery.listings.append(replace(listing, values=added))
         else:
-            is_further = listing.key in delivery.further
-            delivery.listings.append(replace(listing, further=True) if is_further else listing)
+            further = delivery.further.get((listing.key, offer_price(listing.values, self._runtime.domain)))
+            delivery.listings.append(replace(listing, further=further) if further else listing)
         return item
 
     def _write(self, listings: list[Listing]) -> None:

@@ -66,8 +66,8 @@ class Delivery:
     """Dropped because this run has seen them before."""
     sold_out: list[int] = field(default_factory=list)
     """Dropped because they are out of stock, and so count as no longer offered."""
-    further: set[int] = field(default_factory=set)
-    """The listings that this query has shown at more than one price."""
+    further: dict[tuple[int | None, object], int] = field(default_factory=dict)
+    """By a listing's key and price: at how many other prices this query has shown it."""
     fed_back: list[tuple[int, Record]] = field(default_factory=list)
     """To become queries."""
     held: list[int] = field(default_factory=list)

@@ -16,12 +16,13 @@ from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import FetchError
 from olera_scrapy.harvest.checker import Checker
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.lookup import NAMING
 from olera_scrapy.harvest.mender import Mender
 from olera_scrapy.harvest.rule_keeper import RuleKeeper
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import RecordExtractor, Rule, offer_reader
-from olera_scrapy.wrapper.extraction import reworked
+from olera_scrapy.wrapper.extraction import Offered, reworked
 
 KNOWN_RECORDS = 5000
 
@@ -71,14 +72,14 @@ class LiveRule:
         """What the list's rule reads there, whether or not it fits."""
         return self._unchecked(page)[1]
 
-    async def accept_own(self, page: Page, read: Record, listed: Record) -> bool:
-        """Take a page for that of the one record which the detail rule has `read`, if that rule fits it."""
+    async def fits_detail(self, page: Page, record: Record) -> bool:
         assert self.current and self.current.detail
-        if (await self._checkers[True].health(self.current.detail, page, [read])).status == "drift":
-            return False
+        return (await self._checkers[True].health(self.current.detail, page, [record])).status != "drift"
+
+    def accept_own(self, page: Page, record: Record) -> None:
+        """Take a result page for this record's own."""
         self.own_pages.add(page)
-        self._accepted[page] = [listed]
-        return True
+        self._accepted[page] = [record]
 
     def _unchecked(self, page: Page) -> tuple[RecordExtractor, list[Record]]:
         assert self.current
@@ -240,6 +241,20 @@ def as_listed(record: Record, page: Page, rule: Rule, domain: Domain) -> Record:
         return kept | ({link: page.url} if is_linked else {})
 
     return reworked(record, listed) if reader and reader.several else listed(record)
+
+
+def as_shown_in_place(record: Record, page: Page, rule: Rule, domain: Domain) -> Record:
+    """Its page has the search's address. So it has no link, and no detail page will name it or say that it is sold."""
+    link, listed = field_of_kind(domain, "url"), as_listed(record, page, rule, domain)
+    state = () if isinstance(listed, Offered) else (field_of_kind(domain, "availability"),)
+    more = {name: record[name] for name in (*NAMING, *state) if name in record}
+
+    def unlinked(one: Record) -> Record:
+        if TITLE_URL in one:
+            return more | one | {TITLE_URL: NO_URL}
+        return more | {name: value for name, value in one.items() if name != link}
+
+    return reworked(listed, unlinked)
 
 
 def _refuse_drift(page: Page, health: Health) -> None:

@@ -118,10 +118,13 @@ class Lookup:
     def is_answered(self, book: Wanted) -> bool:
         return self._answers[book.key].result != FAILED
 
-    def has_all_offers(self, book: Wanted, *, is_whole: bool) -> None:
+    def has_offers(self, book: Wanted, doubt: str) -> None:
         """The site's answer for a book that it has. Only a whole one shows which offers are gone."""
-        if is_whole:
+        if not doubt:
             self._whole.add(book.key)
+        elif self.is_found(book):
+            with self._job.database.write() as connection:
+                self._keep(connection, [book], FOUND, f"It may have more offers. {doubt}")
 
     def has_read(self, absent: Iterable[int], *, is_whole: bool) -> None:
         """The catalogue was read to its end. That counts only once the harvest has seen the site to be working."""

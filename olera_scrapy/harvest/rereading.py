@@ -7,12 +7,12 @@ from itertools import islice
 from olera_scrapy.discovery.drift import Known
 from olera_scrapy.discovery.one_hit import reads_one
 from olera_scrapy.domain import Domain, Record
-from olera_scrapy.domain.values import is_usable, normalise
+from olera_scrapy.domain.values import is_usable, normalise, title_link
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.files.warc import WarcRecord
 from olera_scrapy.harvest.checker import Checker
 from olera_scrapy.harvest.kept import Note
-from olera_scrapy.harvest.live_rule import KNOWN_RECORDS, as_listed
+from olera_scrapy.harvest.live_rule import KNOWN_RECORDS, as_listed, as_shown_in_place
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import RecordExtractor, Rule, offers_of
 
@@ -67,8 +67,6 @@ class Rereader:
         rule = self._rule
         if page.status >= 400:
             raise Unfit(f"its status is {page.status}")
-        if note.is_own_page and note.is_look_up and note.query and not note.redirected:
-            raise Unfit("it shows a sole hit in place of a list")
         if not note.is_detail and (rule.results.single or not note.is_own_page):
             records = rule.results.extract(page)
             if records or not note.redirected:
@@ -82,7 +80,12 @@ class Rereader:
         self._check(rule.detail, page, records, detail=True)
         if note.is_detail:
             return rule.detail, records
-        return rule.results, [as_listed(record, page, rule, self._domain) for record in records]
+        read = as_listed
+        if note.is_look_up and note.query and not note.redirected:
+            # A sole hit in place of the list has the link that the crawl knew it by, or none.
+            link = next((title_link(one.values, self._domain) for one in note.shown), None)
+            read, page = (as_listed, Page("", link)) if link else (as_shown_in_place, page)
+        return rule.results, [read(record, page, rule, self._domain) for record in records]
 
     def _check(self, extractor: RecordExtractor, page: Page, records: list[Record], *, detail: bool) -> None:
         """The stored listings may bear the rule out. They cannot refute it, as they may be what was misread."""

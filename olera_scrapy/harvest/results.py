@@ -106,6 +106,8 @@ class ResultProcessor:
         if visit.is_cut_off:
             await self._keep_all_but_the_last(entry, page, readable)
             raise FetchError(f"{page.url} was cut off.")
+        if self._sole_hits and readable:
+            self._sole_hits.link(entry, page)
         deliveries, keys = await self._read(entry, page) if readable else ([], [])
         await self._recorder.deliver(deliveries)
         # What the spider has made of a rule's records is its own affair.

@@ -3,25 +3,25 @@
 from contextlib import suppress
 
 from olera_scrapy.discovery.known import Known
-from olera_scrapy.discovery.one_hit import one_hit_templates
+from olera_scrapy.discovery.one_hit import one_hit_templates, reads_one
 from olera_scrapy.domain import Record
-from olera_scrapy.domain.model import NO_URL, TITLE_URL
+from olera_scrapy.domain.model import TITLE_URL
 from olera_scrapy.domain.text import fold, squeeze
-from olera_scrapy.domain.values import normalise
+from olera_scrapy.domain.values import normalise, title_link
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import shown_total
 from olera_scrapy.harvest.background import activity, in_background
 from olera_scrapy.harvest.channel import Reply
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.controls import Controls
-from olera_scrapy.harvest.live_rule import LiveRule, as_listed
+from olera_scrapy.harvest.live_rule import LiveRule, as_listed, as_shown_in_place
 from olera_scrapy.harvest.look_ahead import has_the_offers, link_of
 from olera_scrapy.harvest.lookup import NAMING
 from olera_scrapy.html.text import visible_texts
 from olera_scrapy.integrate.wanted import Wanted, WantedList
 from olera_scrapy.store.ledger import Entry
 from olera_scrapy.wrapper import offers_of
-from olera_scrapy.wrapper.extraction import Offered, reworked
+from olera_scrapy.wrapper.extraction import reworked
 
 ATTEMPTS = 2
 
@@ -37,55 +37,64 @@ class SoleHits:
 
     async def recognise(self, entry: Entry, page: Reply) -> bool:
         """Have the detail rule read the page of the book that was asked for, though it lists related ones too."""
-        context, rule = self._context, self._rule.current
-        question = context.lookup.questions.get(entry) if context.lookup else None
-        if not (rule and rule.detail and question and question.book and self._rule.reads_own_pages):
+        context, rule, book = self._context, self._rule.current, self._book(entry)
+        if not (rule and rule.detail and book and self._rule.reads_own_pages) or page.kind != "html":
             return False
-        if page.kind != "html" or (page.redirected and not self._rule.count(page)):
+        listed = self._rule.listed(page)
+        if reads_one(rule.results, listed):
+            listed = []
+        if (page.redirected and not listed) or (
+            not page.redirected and has_the_offers(rule.detail, rule.results)
+        ):
             return False
         if len(records := rule.detail.extract(page)) != 1 or (shown_total(page, context.domain) or 0) > 1:
             return False
-        own, listed = (
-            self._values(records[0], page),
-            [self._values(it, page) for it in self._rule.listed(page)],
-        )
-        is_asked = bool(WantedList([question.book]).offered_by(own))
-        if not (is_asked or (self._is_proven and not listed)) or not _stands_apart(own, listed):
+        own = self._values(records[0], page)
+        is_expected = WantedList([book]).offered_by(own) or (self._is_proven and not listed)
+        if not is_expected or not _stands_apart(own, [self._values(one, page) for one in listed]):
             return False
-        record = as_listed(records[0], page, rule, context.domain)
-        if not page.redirected:
-            if has_the_offers(rule.detail, rule.results):
-                return False
-            record = self._in_place(record, records[0], self._known_link(question.book, own))
-        is_read = await self._rule.accept_own(page, records[0], record)
-        self._is_proven |= is_read
-        return is_read
+        if not await self._rule.fits_detail(page, records[0]):
+            return False
+        self._is_proven = True
+        read = as_listed if page.redirected else as_shown_in_place
+        self._rule.accept_own(page, read(records[0], page, rule, context.domain))
+        return True
+
+    def link(self, entry: Entry, page: Reply) -> None:
+        """The address is part of a listing's key, and a page that is shown in the list's place does not give it."""
+        context, rule, book = self._context, self._rule.current, self._book(entry)
+        if (
+            not (rule and book and "url" in rule.results.fields)
+            or len(records := self._rule.extract(page)) != 1
+        ):
+            return
+        own = self._values(records[0], page)
+        if title_link(own, context.domain) or not (link := self._known_link(book, own)):
+            return
+
+        def linked(one: Record) -> Record:
+            kept = {name: value for name, value in one.items() if name in rule.results.fields}
+            return kept | {TITLE_URL if TITLE_URL in one and "url" in one else "url": link}
+
+        self._rule.accept_own(page, reworked(records[0], linked))
+
+    def _book(self, entry: Entry) -> Wanted | None:
+        question = self._context.lookup.questions.get(entry) if self._context.lookup else None
+        return question.book if question else None
 
     def _values(self, record: Record, page: Reply) -> Record:
         return normalise(offers_of(record)[0], self._context.domain, page.base_url, page.charset)
 
     def _known_link(self, book: Wanted, own: Record) -> str | None:
-        """The address is part of a listing's key, and a page that is shown in the list's place does not give it."""
-        assert self._context.lookup
-        stored = (one.values for one in self._context.lookup.stored.get(book.key, ()))
-        same = [one for one in stored if all(one.get(name) == own.get(name) for name in NAMING)]
+        context = self._context
+        assert context.lookup
+        known = [one.values for one in context.lookup.stored.get(book.key, ())]
+        known += [one.values for shown in context.lookup.shown.values() for one in shown]
+        same = [one for one in known if all(one[name] == own.get(name) for name in NAMING if name in one)]
+        same = [one for one in same if link_of(context, one)]
         same = [one for one in same if one.get("price") == own.get("price")] or same
-        links = {link_of(self._context, one) for one in same}
+        links = {link_of(context, one) for one in same}
         return links.pop() if len(links) == 1 else None
-
-    def _in_place(self, record: Record, own: Record, link: str | None) -> Record:
-        """Without a link, no detail page follows to say which book it is, or that it is sold out."""
-        said = (*NAMING, *(() if isinstance(record, Offered) else ("availability",)))
-        more = {name: own[name] for name in said if name in own}
-
-        def placed(one: Record) -> Record:
-            name = TITLE_URL if TITLE_URL in one else "url"
-            if link and name in one:
-                return one | {name: link}
-            kept = more | {key: value for key, value in one.items() if key != name}
-            return kept | {TITLE_URL: NO_URL} if name == TITLE_URL else kept
-
-        return reworked(record, placed)
 
     async def learn(self, entry: Entry, page: Reply) -> None:
         context, rule = self._context, self._rule.current

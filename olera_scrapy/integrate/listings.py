@@ -22,8 +22,8 @@ class Listing:
     key: int | None = None
     detail: bool = False
     """These are a detail page's fields, to be added to the listing with this `key`."""
-    further: bool = False
-    """The same query has shown it at another price, so this is one more offer."""
+    further: int = 0
+    """The same query has shown it at so many other prices, so this is one more offer."""
     cut_off: bool = False
     """Its page was cut off and will be asked for again, maybe when the price is another."""
     with_all_offers: bool = False

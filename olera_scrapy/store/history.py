@@ -137,6 +137,8 @@ class History:
                 yield "price"
         elif new.price and self._gap_is_the_sites(was, row, readable.get("price")):
             yield "price"
+        if was.key != row.key and not new.availability:
+            return  # It is read from another kind of page now.
         if old.availability != new.availability and (
             (old.availability and new.availability)
             or self._gap_is_the_sites(was, row, readable.get("availability"))

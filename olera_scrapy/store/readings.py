@@ -17,6 +17,7 @@ from olera_scrapy.store.history import note_readable, read_so_far
 from olera_scrapy.store.keys import description, identifier_field, is_key_field, is_telling, tells_apart
 from olera_scrapy.store.rows import ListingRow, storable
 from olera_scrapy.store.sql import rows
+from olera_scrapy.store.unlinked import Unlinked
 
 __all__ = ["Reading"]
 
@@ -39,6 +40,7 @@ class Reading:
         self._kinds: set[str] | None = None
         self._notes: set[str] = set()
         self._has_past = bool(rows(connection, "SELECT 1 FROM listings WHERE site = ? LIMIT 1", self._site))
+        self.unlinked = Unlinked(domain, self._site, has_past=self._has_past)
         self._past: dict[str | None, frozenset[str]] = {}
         self._index: dict[_Names, dict[int, list[int]]] = {}
         """Rows with other key fields, by the fields that both readings have and the hash of their values."""

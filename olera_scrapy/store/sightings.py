@@ -147,6 +147,9 @@ class Sightings:
 
     def _with_candidates(self, keyed: list[_Keyed]) -> list[tuple[int, Listing, list[int]]]:
         found = [(key, each, self._readings[each.site].candidates(each)) for key, each in keyed]
+        for key, each, ids in found:
+            if key not in self._known:
+                ids += self._readings[each.site].unlinked.like(self._connection, each)
         self._load("id", {number for _, _, ids in found for number in ids} - self._rows.keys())
         return found
 
@@ -156,7 +159,14 @@ class Sightings:
             return self._known[key]
         others = (row for number in candidates if (row := self._rows.get(number)) and row.key != key)
         reading = self._readings[listing.site]
-        return self._known[key] + [row for row in others if reading.is_same(row, listing)]
+        return self._known[key] + [
+            row for row in others if reading.is_same(row, listing) or self._gains_link(row, listing)
+        ]
+
+    def _gains_link(self, row: ListingRow, listing: Listing) -> bool:
+        """One answer that shows both, with and without a link, shows two listings."""
+        is_elsewhere = row.seen_at < self._since or row.query != storable(listing.query)
+        return is_elsewhere and self._readings[listing.site].unlinked.is_same(row, listing)
 
     def _same_terms(self, row: ListingRow, listing: Listing) -> bool:
         old, new = offer_terms(row.listed, self._domain), offer_terms(listing.values, self._domain)
@@ -209,8 +219,8 @@ class Sightings:
         query = storable(listing.query)
         earlier = (row for row in alike if row.id not in self._seen and row.id not in self._new)
         elsewhere = [row for row in earlier if row.query != query]
-        # The offer that this answer showed before may have been shown by another query since.
-        if listing.further and len(elsewhere) == len(alike) == 1:
+        # The offers that this answer showed before may have been shown by another query since.
+        if len(alike) <= listing.further:
             elsewhere = []
         if any(row.is_from_detail and not row.gone for row in siblings):
             siblings = [row for row in siblings if not row.gone]
@@ -277,6 +287,7 @@ class Sightings:
         row.fields = self._readings[listing.site].noted
         self._new[number] = self._rows[number] = row
         self._known[key].append(row)
+        self._readings[listing.site].unlinked.add(number, listing.values)
         return row
 
     def _follow(self, row: ListingRow, listing: Listing) -> None:

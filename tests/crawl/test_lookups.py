@@ -377,7 +377,7 @@ class Recommending(IsbnShop):
 @pytest.mark.parametrize("jumps", [True, False])
 def test_a_sole_hit_is_not_taken_for_the_list_of_books_that_it_recommends(work, serve, jumps):
     shop = serve(Recommending(jumps))
-    first, second = shop.books[25:27]
+    first, second = shop.books[2], shop.books[26]
     second["is_sold"] = True
     work.crawl(shop.url, *want(work, [first, second, ABSENT[0]]), "--strict", "-s", "OLERA_ARCHIVE=kept")
     rows = sheet(work)
@@ -386,8 +386,10 @@ def test_a_sole_hit_is_not_taken_for_the_list_of_books_that_it_recommends(work, 
         ("out of stock", second["price"]),
         ("not stocked", None),
     ]
-    olera("reextract", shop.url, "--archive", work.folder / "kept", "--db", work.db, "--rules", work.rules)
-    assert sheet(work) == rows
+    done = olera(
+        "reextract", shop.url, "--archive", work.folder / "kept", "--db", work.db, "--rules", work.rules
+    )
+    assert "0 corrected, 0 added" in done.stdout and sheet(work) == rows
 
 
 def test_a_best_match_that_the_rule_does_not_read_is_neither_gone_nor_not_stocked(work, serve):
@@ -444,6 +446,19 @@ def test_an_answer_that_may_have_left_hits_out_is_no_proof(work, serve, make, na
         shop.url, *want(work, [{"isbn": "", "title": "Garlic", "author": [""]}], titles=True), status=1
     )
     assert [(row["result"], cause in row["note"]) for row in sheet(work)] == [("failed", True)]
+
+
+def test_offers_beyond_a_cap_are_not_gone_and_the_sheet_says_that_there_may_be_more(work, serve):
+    shop = serve(IsbnShop(cap=10))
+    work.teach(shop)
+    book = shop.books[30]
+    shop.books += [book | {"price": f"{price}.25"} for price in range(50, 59)]
+    work.crawl(shop.url, *(only := want(work, [book])))
+    shop.books.insert(31, book | {"price": "1.25"})
+    shop.books.insert(31, shop.books[5] | {"isbn": book["isbn"]})
+    work.crawl(shop.url, *only)
+    assert not any(one.gone for one in work.listings())
+    assert "only some of its 12 offers" in sheet(work)[0]["note"]
 
 
 def test_a_title_that_the_site_spells_otherwise_is_found_by_its_author(work, serve):

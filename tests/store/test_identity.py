@@ -57,7 +57,7 @@ class Run:
             known = "a", raw, values, "", query, listing_key("a", values, BOOKS)
             sight = self.seen.see(Listing(*known, cut_off=cut_off), BOOKS)
             (repeats if sight is Sight.REPEAT else listings).append(
-                Listing(*known, further=sight is Sight.FURTHER, cut_off=cut_off)
+                Listing(*known, further=self.seen.shown_before, cut_off=cut_off)
             )
         with self.repository.database.write() as connection:
             self.repository.add(connection, listings, since=self.since, repeats=repeats)
@@ -147,6 +147,31 @@ def test_offers_on_two_pages_stay_apart_although_another_query_comes_between(rep
     for amount, query in [(5, "q=salt"), (5, "q=road"), (7, "q=salt")]:
         run.page(at(amount), query)
     assert prices(repository) == ["5.00", "7.00"]
+
+
+def test_several_offers_on_each_page_stay_apart_although_another_query_comes_between(repository):
+    run = Run(repository.database, time.time())
+    for amounts, query in [((5, 6), "q=salt"), ((5, 6), "q=road"), ((7, 8), "q=salt"), ((9,), "q=salt")]:
+        run.page(at(*amounts), query)
+    assert prices(repository) == ["5.00", "6.00", "7.00", "8.00", "9.00"]
+
+
+@pytest.mark.parametrize("later", [True, False])
+def test_a_listing_from_the_page_of_a_sole_hit_takes_the_link_that_a_list_gives(repository, later):
+    other, salt = {"title": "Sand", "author": "Bo Ek", "url": "http://a.test/2"}, SALT | {"price": "5"}
+    run = Run(repository.database, time.time())
+    run.page([other], "q=sand")
+    run.page([salt], f"q={FIRST}")
+    run = Run(repository.database, time.time()) if later else run
+    run.page([other, salt | {"url": "http://a.test/1"}], "q=the")
+    assert [one.values.get("url") for one in repository.listings()] == ["http://a.test/2", "http://a.test/1"]
+
+
+def test_one_answer_that_shows_it_with_and_without_a_link_shows_two(repository):
+    run = Run(repository.database, time.time())
+    run.page([{"title": "Sand", "url": "http://a.test/2"}, *at(5)], "q=salt")
+    run.page([SALT | {"price": "5", "url": "http://a.test/1"}], "q=salt")
+    assert repository.counts().listings == 3
 
 
 @pytest.mark.parametrize(("first", "again"), [([5], [6]), ([5, 7], [5, 8]), ([5, 6, 7], [5, 6, 7, 8])])

@@ -260,7 +260,7 @@ class Inquirer:
             if said is None:
                 left.append(book)
             elif said.has_it:
-                lookup.has_all_offers(book, is_whole=not said.doubt)
+                lookup.has_offers(book, said.doubt)
                 if len(self.questions.results) > before:
                     self._settle(lacking)
             elif said.doubt:

@@ -98,7 +98,7 @@ class Questions:
             if by_isbn and not any(map(alone.offered_by, records)):
                 break
             if not result.more:
-                doubt = self._gap(book, text, list(pages.values()), by_isbn=by_isbn)
+                doubt = self._gap(book, text, list(pages), by_isbn=by_isbn)
                 break
         else:
             doubt = f"The search for {text!r} has too many hits to read. Give the ISBN or the author."
@@ -110,13 +110,16 @@ class Questions:
         doubt = doubt or self._traces.doubt(pages, shown)
         return Said(place, doubt, shown, frozenset(key for page in pages.values() for key in page.listings))
 
-    def _gap(self, book: Wanted, text: str, pages: Sequence[Result], *, by_isbn: bool) -> str:
+    def _gap(self, book: Wanted, text: str, entries: Sequence[Entry], *, by_isbn: bool) -> str:
         """Why an answer that was read to its end may have left hits out."""
+        pages = [self.results[entry] for entry in entries]
         keys, total = [key for page in pages for key in page.listings], max(page.total or 0 for page in pages)
         if is_shuffled([page.listings for page in pages]) and not 0 < total <= len(set(keys)):
             return f"The search for {text!r} changes its order from page to page, and so leaves hits out."
         if by_isbn:
-            return ""
+            offers = sum(len(self._lookup.shown.get(entry, ())) for entry in entries)
+            is_capped = total > offers and len(keys) >= LEAST_CAP
+            return f"The search for {text} shows only some of its {total:,} offers." if is_capped else ""
         advice = "" if book.isbn else " Give the ISBN."
         # The site may count titles or offers, and cuts its answer at a round number.
         if total > len(keys) or (total > len(set(keys)) and len(set(keys)) % 10 == 0):
