@@ -113,6 +113,12 @@ def test_what_is_back_has_the_price_that_its_own_page_gives_now(night):
     assert night(salt, sand, details={"Salt": {"price": "6"}}) == [("back", "Salt", "5.00", "6.00")]
 
 
+def test_a_sole_hit_that_a_list_then_links_to_has_not_changed(night):
+    sand = SAND | {"url": "http://a.test/2"}
+    night(sand, SALT | {"availability": "In stock"}, fields=(*ALL, "url"))
+    assert night(sand, SALT | {"url": "http://a.test/1"}, fields=(*ALL, "url")) == []
+
+
 def test_a_rejected_repair_takes_its_history_back_and_an_accepted_one_keeps_it(repository, night):
     first = night(SALT, SAND)
     assert len(night(SALT | {"price": "3.99"}, {"title": "Shipping"}, repair="r")) == 3

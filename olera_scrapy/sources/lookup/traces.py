@@ -86,7 +86,7 @@ class Traces:
 def _marks(page: Page, *, linked_names: bool, heading: bool) -> _Marks:
     marks = _Marks({lasting_part(page.url, ids_only=True)})
     for element in page.tree.iter("a", "h1"):
-        if link := element.get("href") and join_url(page.base_url, element.get("href")):
+        if (href := element.get("href")) and (link := join_url(page.base_url, href)):
             marks.links.add(lasting_part(link, ids_only=True))
         if linked_names if element.tag == "a" else heading:
             marks.names.add(_words(short_text(element)))
