@@ -189,6 +189,27 @@ def test_records_of_a_second_pattern_in_a_sitemap_are_found(work, serve):
     assert work.isbns() == site.isbns and max(Counter(site.paths).values()) <= 2
 
 
+@pytest.mark.parametrize(
+    ("closed", "status", "verdict"),
+    [([], 0, COMPLETE), ([11], 0, "Incomplete"), (range(11, 24), 1, "Slow down")],
+)
+def test_a_lone_block_page_costs_only_itself_and_a_second_stops_the_site(
+    work, serve, closed, status, verdict
+):
+    def pages(site):
+        found = all_books(site)
+        found["/list"] += '<p><a href="/special/tools">Tools</a></p>'
+        shut = [site.path_of(site.books[at]) for at in closed] or ["/special/tools"]
+        return found | dict.fromkeys(shut, "<h1>Blocked users</h1><p>Nobody.</p>")
+
+    site = serve(Site(pages=pages))
+    assert verdict in work.crawl(site.url, status=status, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    if status:
+        assert len(set(fetched(site)) & {site.path_of(site.books[at]) for at in closed}) < 10
+    else:
+        assert len(work.listings()) == 24 - len(closed) and "/special/tools" in site.paths
+
+
 def test_a_feed_is_a_start_and_never_complete(work, serve):
     def pages(site):
         items = "".join(f"<item><title>New</title><link>{url}</link></item>" for url in site.urls())

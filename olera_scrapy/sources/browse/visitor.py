@@ -53,6 +53,8 @@ SAMPLED_PATTERNS = 100
 KEPT_PAGES = 100
 SPARE_BLANKS = 50
 RECORDS_A_BLANK = 5
+CALM = 10
+"""Two block pages within so many pages stop the site."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class Visitor:
         self._patterns, self._results, self._own_pages = patterns, results, own_pages
         self._endings = {form: Endings(tuple) for form in (LIST, RECORD, RECHECK)}
         self._blank: set[Entry] = set()
+        self._since_block = CALM
         self._nesting: dict[str, int] = {}
         """How many indexes lead to each sitemap."""
         self._spare_blanks: float = SPARE_BLANKS
@@ -120,8 +123,9 @@ class Visitor:
             return await self._sitemap(entry, page)
         if page.status in (404, 410) or (page.status >= 400 and self._is_trial(entry)):
             return self._dead_end(entry, page)
+        self._since_block += 1
         if is_blocked(page):
-            return Visit(page, False)
+            return self._blocked(entry, page, count)
         if page.status >= 400:
             raise FetchError(f"{page.url} answers with status {page.status}.")
         if entry.form == LIST and self._frontier.promise_of(entry) == Promise.SITEMAP:
@@ -133,6 +137,17 @@ class Visitor:
             target = target.url
         kept = self._entrance.seen.pop(target, None) if isinstance(target, str) else None
         return kept or await self._entrance.fetch(target, depth=depth)
+
+    def _blocked(self, entry: Entry, page: Reply, count: Count) -> Visit:
+        """One page may only speak of blocks, or be closed to guests. A site that means us says so again."""
+        if count(page):
+            return Visit(page, False)
+        is_lone, self._since_block = self._since_block > CALM, 0
+        if is_lone and self._is_trial(entry):
+            return self._dead_end(entry, page)
+        if is_lone and self._frontier.promise_of(entry) < Promise.CATALOGUE:
+            raise Refused("unreadable", f"{page.url} turns the crawler away. Ask the site's owner.")
+        return Visit(page, False)
 
     def _is_trial(self, entry: Entry) -> bool:
         return entry.form == LIST and not self._frontier.pays(entry)
