@@ -19,6 +19,7 @@ from olera_scrapy.wrapper.offers.words import (
     FIELDS,
     LINK,
     LIST_PRICE,
+    OTHER_THINGS_NAMED,
     PRICE,
     SELLER,
     SHIPPING,
@@ -26,7 +27,7 @@ from olera_scrapy.wrapper.offers.words import (
     wording,
 )
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup, key_of
-from olera_scrapy.wrapper.paths.path import Path, Step, flattened, select
+from olera_scrapy.wrapper.paths.path import Path, Step, flattened, path_text, select
 
 _SOURCES = ("json-ld", "microdata", "rdfa", "state", "json", "xml")
 _MOST_OBJECTS = 20_000
@@ -34,6 +35,9 @@ _MOST_TAUGHT = 500
 _DEEPEST = 10
 _INNER_AMOUNTS = ("shippingrate", "price", "amount", "value", "cost", "cents", "amountcents")
 _INNER_NAMES = ("name", "displayname", "username", "label")
+_SELLERS = re.compile(r"(?i)seller|vendor|merchant|dealer|shops|stores")
+_OFFERS = re.compile(rf"{_SELLERS.pattern}|offer|listing|copies|stock|inventory")
+_NAME = FieldPath(((Step("name"),),))
 _MORE_KEYS = {
     PRICE: ("amount", "priceSpecification", "cost"),
     LINK: ("url", "link", "href", "offerUrl"),
@@ -51,9 +55,13 @@ def data_offers(
     for titles in _owners(found, pages, domain):
         things = [it for page in pages for it in titles.things(Embedded(page))]
         for each, _ in _objects(things, 4):
+            if not _may_lead_to_offers(titles, each):
+                continue
             offers = select(each, things)
             paths = _paths(offers, domain)
             paths = (_taught_paths(offers, example) if each else {}) | paths
+            if each and SELLER not in paths and _SELLERS.search(path_text(each)) and _NAME.values(*offers):
+                paths[SELLER] = _NAME
             if not each and SELLER in paths and "seller" not in str(paths[SELLER]).lower():
                 del paths[SELLER]  # A product's "vendor" is who made it.
             named = {
@@ -73,6 +81,13 @@ def data_offers(
             if (count := len(offers) * len(paths)) > most:
                 best, most = reader, count
     return best
+
+
+def _may_lead_to_offers(titles: PathGroup, each: Path) -> bool:
+    """Far from a title, things with a price and a vendor are more often other titles."""
+    is_near = len(each) < 3 and all(len(way.paths[0]) == 1 for way in titles.fields.values())
+    names = path_text(each)
+    return not OTHER_THINGS_NAMED.search(names) and (is_near or bool(_OFFERS.search(names)))
 
 
 def _objects(things: Sequence[Any], depth: int) -> Iterator[tuple[Path, list[Mapping[str, Any]]]]:
@@ -99,14 +114,20 @@ def _owners(found: Sequence[Extraction], pages: Sequence[Page], domain: Domain) 
     for name in (domain.field_for("identifier") or "", domain.name_field):
         keys = {key_of(record.get(name)) for record in records} - {""}
         for source in _SOURCES if 2 * len(keys) > len(records) or name == domain.name_field else ():
-            for path, objects in _objects([Embedded(page)[source] for page in pages], _DEEPEST):
+            roots = [Embedded(page)[source] for page in pages]
+            for path, objects in _objects(roots, _DEEPEST):
                 pairs = (
                     (key, it) for each in objects for key, own in each.items() for it in flattened([own])
                 )
                 texts = ((key, str(it)) for key, it in pairs if isinstance(it, str | int))
                 for key, count in Counter(key for key, it in texts if key_of(it) in keys).most_common(1):
                     if 2 * count > len(keys):
-                        yield PathGroup((Step(source), *path), {name: FieldPath(((Step(key),),))}, key=name)
+                        # The offers may stand beside the object that describes the title.
+                        for up in range(min(2, len(path) + 1)):
+                            owner, inner = path[: len(path) - up], path[len(path) - up :]
+                            way = FieldPath(((*inner, Step(key)),))
+                            if not up or all(len(select(inner, it)) < 2 for it in select(owner, roots)):
+                                yield PathGroup((Step(source), *owner), {name: way}, key=name)
 
 
 def _letters(key: str) -> str:
@@ -206,6 +227,6 @@ def _in_cents(reader: DataOffers, found: Sequence[Extraction], pages: Sequence[P
             for it, page in zip(found, pages, strict=True)
             for pair in zip(it.records, one.add(it, page), strict=True)
         )
-        return sum(price(old) == price(new) for old, new in pairs)
+        return sum(price(old) == price(new) for old, new in pairs if PRICE in old)
 
     return other if agreeing(other) > agreeing(reader) else None

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 from olera_scrapy.discovery.data_offers import data_offers
@@ -304,18 +305,25 @@ def _taught_order(shown: Sequence[Entry], name: str, example: Values) -> tuple[s
 
 def _postage_places(shown: Sequence[Entry]) -> tuple[str, ...]:
     """Where "free" takes turns with a few amounts, it is postage, though nothing says so."""
-    amounts, free, nearness = defaultdict[str, list[str]](list), Counter[str](), {}
-    for price, place, piece in _beside_prices(shown):
-        amounts[place] += [piece.text] * (piece.kind == PRICE)
-        free[place] += is_free(piece)
-        nearness[place] = piece.nearness(price)
-    places = [
-        place
-        for place, own in amounts.items()
-        if free[place] > 1 and len(set(own)) < 0.7 * len(own) and 10 * free[place] > len(own)
-    ]
-    # It also has a place as seen from the next offer's price.
-    return tuple(sorted(places, key=lambda it: (nearness[it], free[it] + len(amounts[it])))[-1:])
+    found, nearest = defaultdict(list), dict[Piece, tuple[int, bool, bool]]()
+    spots = [it for it in _beside_prices(shown) if it[2].kind in (PRICE, SHIPPING) or is_free(it[2])]
+    for price, _, piece in spots:
+        nearest[piece] = max(piece.nearness(price), nearest.get(piece, (0, False, False)))
+    # Postage also has a place as seen from the next offer's price.
+    for price, place, piece in spots:
+        if piece.kind == PRICE or piece.nearness(price) == nearest[piece]:
+            found[place].append(piece)
+    places = [place for place, own in found.items() if _is_postage(own)]
+    return tuple(sorted(places, key=lambda it: (len(found[it]), it.startswith("after")))[-1:])
+
+
+def _is_postage(pieces: Sequence[Piece]) -> bool:
+    amounts = [it for it in pieces if not is_free(it)]
+    free = len(pieces) - len(amounts)
+    if SHIPPING in (kinds := {it.kind for it in amounts}):
+        return kinds == {SHIPPING} and any(it.kind == TEXT for it in pieces)
+    is_few = len({it.text for it in amounts}) < 0.7 * len(amounts)
+    return is_few and free > 1 and 10 * free > len(amounts)
 
 
 def _condition_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
@@ -415,12 +423,18 @@ def _as_sellers(spots: Sequence[_Spot], count: int, sellers: set[str]) -> float:
     is_backed = (
         max(known, marked) > 0.5
         or (graded > 0.5 and (in_list or recurs > 0.1 or trade))
-        or (recurs > 0.2 and trade)
+        or (recurs > 0.2 and (trade or _are_in_no_order(spots)))
     )
     if not is_backed or capitals < 0.6 or (fill < 0.4 and known < 0.5):
         return 0
     is_set_off = fmean(piece.element.tag in ("a", "b", "strong") for _, _, piece in spots)
     return 2 * fill + 2 * marked + 2 * known + 2 * trade + is_set_off / 2 - fmean("," in it for it in names)
+
+
+def _are_in_no_order(spots: Sequence[_Spot]) -> bool:
+    """Formats and kinds of price are few, and come in the same order under each title."""
+    pairs = {(a[2].text, b[2].text) for a, b in pairwise(spots) if a[0] is b[0] and a[2].text != b[2].text}
+    return len({piece.text for _, _, piece in spots}) > 4 and any(pair[::-1] in pairs for pair in pairs)
 
 
 def _link_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:

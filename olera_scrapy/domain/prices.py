@@ -48,8 +48,9 @@ AMOUNT = re.compile(
 
 _BARE = re.compile(r"\+? ?\d{1,6}(?:[.,]\d+)?|\D{0,20}\d{1,4}[.,]\d\d\D{0,20}")
 _NO_CHARGE = re.compile(
-    r"(?i)free\b|gr[aá]tis|gratuit|offerte?\b|kostenlos|(?:kosten|porto)frei|\bfrei\b|\bincl|\binkl|compris"
-    r"|darmow|бесплатн|包邮|無料|\bno (?:charge|postage|shipping|delivery)\b(?! to (?!pay)| avail)"
+    r"(?i)free\b|gr[aá]tis|gratuit|offerte?s?\b|kostenlos|(?:kosten|porto)frei|\bfrei\b|\bincl|\binkl|compris"
+    r"|darmow|бесплатн|包邮|無料|\bfri\b|\bon us\b|post.?paid"
+    r"|\bno (?:extra )?(?:charge|cost|postage|shipping|delivery)\b(?! to (?!pay)| avail)"
 )
 _IF_ENOUGH = re.compile(
     r"(?i)\b(?:over|above|from|ab|dès|à partir de|a partir de|vanaf|oltre|orders? of)\W{0,3}(?:\w{1,3}\W{1,2})?\d"

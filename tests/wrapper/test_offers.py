@@ -10,6 +10,7 @@ from scrapy.http import HtmlResponse
 from olera_scrapy import Page, learn
 from olera_scrapy.crawler.loader import OleraLoader
 from olera_scrapy.discovery.buried_titles import buried_titles
+from olera_scrapy.discovery.data_offers import data_offers
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import RuleError
@@ -157,6 +158,10 @@ def test_offers_in_a_json_document():
         ("$12.00 earn points<p>approx. €11.00</p><p>Members pay $10.80</p>", {}),
         ("<p>Publisher's price: $20.00</p><p>$12.00</p>", {"list_price": "20.00"}),
         ("<p>$12.00</p><p>The jacket, priced $4.95, is not clipped</p>", {}),
+        ("$12.00 (reduced from $20.00)", {"list_price": "20.00"}),
+        ("<i>$20.00</i> <i class=sale>$12.00</i>", {"list_price": "20.00"}),
+        ("$12.00. Ships for $3.99.", {"shipping": "3.99"}),
+        ("<p>$12.00</p><p>Shipping to USA: FREE</p>", {"shipping": "0.00"}),
         ("<dl><dt>Postage<dd>$3.99<dt>Price<dd>$12<sup>00</sup></dl>", {"shipping": "3.99"}),
     ],
 )
@@ -171,6 +176,10 @@ def test_what_an_amount_is(html, values):
         ("<i>Pre-owned</i> · <i>Good</i> $12.00", {"condition": "Good"}),
         ("$12.00 (Very Good, New Leaf Books)", {"condition": "Very Good"}),
         ("A fine copy @ $12.00", {"condition": "fine"}),
+        ("$12.00 <i>NF/VG+</i>", {"condition": "NF/VG+"}),
+        ("<p>Condition - Tatty</p><p>Seller - Oak</p>$12.00", {"condition": "Tatty", "seller": "Oak"}),
+        ("$12.00 – sold", {"availability": "out of stock"}),
+        ("$12.00 <b>31</b> sold", {}),
         ("$12.00 <b>SOLD</b>", {"availability": "out of stock"}),
         ("$12.00 <button disabled>Sold out</button>", {"availability": "out of stock"}),
         ("$12.00 <button>Tell me when available</button>", {}),
@@ -195,6 +204,11 @@ def test_headings_name_the_cells_of_any_table(html):
         {"seller": "Oak", "price": "9.00", "shipping": "2.00", "currency": "USD"},
         {"seller": "Elm", "price": "8.00", "shipping": "0.00", "currency": "USD"},
     ]
+
+
+@pytest.mark.parametrize("html", ["14€20", "14<sup>€20</sup>"])
+def test_a_euro_sign_before_the_cents(html):
+    assert offers(html) == [{"price": "14.20", "currency": "EUR"}]
 
 
 def test_a_column_for_each_condition():
@@ -224,6 +238,10 @@ def example_of(market, book):
         listed(
             "<p>${price} <i>{condition}</i> <span>Get it now from {seller}</span></p>", "seller condition"
         ),
+        listed("<p>From {seller}: ${price}, {condition}.</p>", "seller condition"),
+        listed(
+            "<p><b>{seller}</b> ${price} <i>{shipping}</i></p>", "seller shipping", shipping=("+${}", "free")
+        ),
         listed('<p><img alt="{seller} logo"> <i>{condition}</i> ${price}</p>', "seller condition"),
         listed(
             "<p><b>{seller}</b> <i>{condition}</i> ${price}</p>",
@@ -232,10 +250,55 @@ def example_of(market, book):
             condition={it: it for it in CONDITIONS} | {"Acceptable": "Rather tatty"},
         ),
     ],
-    ids=["bare postage", "verb", "leading words", "logo", "unknown grade"],
+    ids=["bare postage", "verb", "leading words", "from", "bare free", "logo", "unknown grade"],
 )
 def test_terms_that_no_label_announces(market):
     assert read(learn([page_of(market(STOCK[:12]))]), market, STOCK) == expected(market, STOCK)
+
+
+@pytest.mark.parametrize(
+    "form", ["<p><i>{seller}</i> ${price}</p>", "<p>${price} by <a href=/m>{seller}</a></p>"]
+)
+def test_sellers_that_are_people(form):
+    people = dict(
+        zip(
+            SELLERS, ["Ann Lee", "Jo Hay", "Tom Ash", "Eva Roy", "Max Orr", "Ida Poe", "Ben Fry"], strict=True
+        )
+    )
+    books = [
+        it | {"offers": [one | {"seller": people[one["seller"]]} for one in it["offers"]]} for it in STOCK
+    ]
+    market = listed(form, "seller")
+    assert read(learn([page_of(market(books))]), market, books) == expected(market, books)
+
+
+def test_sellers_beside_the_object_that_describes_the_title():
+    results = [
+        {
+            "book": {name: book[name] for name in ("title", "author", "isbn")},
+            "sellers": [{"name": it["seller"], "price": "$" + it["price"]} for it in book["offers"]],
+        }
+        for book in STOCK
+    ]
+    page = Page(json.dumps({"results": results}), "http://shop.test/api")
+    found = [[it["seller"] for it in offers_of(one)] for one in learn([page]).extract(page)]
+    assert found == [[it["seller"] for it in book["offers"]] for book in STOCK]
+
+
+def test_other_titles_in_a_record_s_data_are_no_offers():
+    others = [
+        {"title": it["title"], "price": it["price"], "vendor": it["offers"][0]["seller"]} for it in STOCK[:5]
+    ]
+    results = [
+        {
+            "book": {name: book[name] for name in ("title", "author", "isbn")} | {"related": others},
+            "shelf": others,
+        }
+        for book in STOCK[5:]
+    ]
+    page = Page(json.dumps({"results": results}), "http://shop.test/api")
+    titles = learn([page], {it: STOCK[5][it] for it in ("title", "isbn")}).results
+    assert data_offers([titles.run(page)], [page], BOOKS, {}) is None
 
 
 def test_an_example_tells_which_of_two_amounts_is_postage():

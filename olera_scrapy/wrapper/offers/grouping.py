@@ -91,7 +91,9 @@ def _may_be(kind: str, piece: Piece) -> bool:
 
 
 def is_free(piece: Piece) -> bool:
-    return piece.kind in (TEXT, SHIPPING) and len(piece.text) < 25 and parse_shipping(piece.text) == "0.00"
+    """Of a text that is not known to be postage, only one word counts: "incl. VAT" is none."""
+    is_postage = piece.kind == SHIPPING or (piece.kind == TEXT and piece.text.isalpha())
+    return is_postage and parse_shipping(piece.text) == "0.00"
 
 
 def beside(pieces: Sequence[Piece], at: int) -> Iterator[tuple[str, Piece]]:
@@ -144,10 +146,15 @@ def _one_price_each(pieces: Sequence[Piece]) -> list[Piece]:
         if piece.kind == PRICE and last and _share_an_offer(last, piece, pieces):
             if _stress(piece) <= _stress(last):
                 continue
-            kept.remove(last)
+            former = [replace(last, kind=LIST_PRICE)] if _stress(piece) > 1 and _is_more(last, piece) else []
+            kept[kept.index(last) : kept.index(last) + 1] = former
         kept.append(piece)
         last = piece if piece.kind == PRICE else last
     return kept
+
+
+def _is_more(one: Piece, other: Piece) -> bool:
+    return float(parse_price(one.text) or 0) > float(parse_price(other.text) or 0)
 
 
 def _share_an_offer(one: Piece, other: Piece, pieces: Sequence[Piece]) -> bool:

@@ -27,6 +27,7 @@ _OPENING = re.compile(r"<[a-zA-Z][^\s<>/]*")
 _UNREAD = UNREAD - {"select"} | {"nav", "svg"}
 _WHOLE = re.compile(rf"(?:{CURRENCY}\s?\d[\d,]*)[.,]?$")
 _CENTS = re.compile(r"[.,]?\d\d")
+_EURO_CENTS = re.compile(r"(?<![\d.,])(\d+)€(\d\d)(?![\d.,]\d|\d)")
 _BLANKS = re.compile(r"\s+")
 _LOGO = re.compile(r"(?i)^logo(?: of|:)? |[ -]logo$")
 _MOST_LINES = 5000
@@ -54,6 +55,10 @@ class Line:
     def add(self, text: str, element: HtmlElement) -> None:
         if not (text := _BLANKS.sub(" ", text).strip()):
             return
+        if element.tag == "sup" and self.text[-1:].isdigit() and _EURO_CENTS.fullmatch("0" + text):
+            self.text += f",{text[1:]} €"
+            return
+        text = _EURO_CENTS.sub(r"\1,\2 €", text)
         if self.text and _CENTS.fullmatch(text[:3].strip()) and self._lacks_cents(text, element):
             self.text = self.text.rstrip(".,") + ("" if text[0] in ".," else ".")
         elif self.text:

@@ -36,7 +36,7 @@ TEXT = "text"
 _LONGEST_LINE = 1500
 _BARE = re.compile(r"\d{1,6}[.,]\d\d")
 _TO_AMOUNT = re.compile(
-    r"(?i)\s?(?:\([^()]{0,20}\)|costs?|fee|price|is|of|at|de|von|to \w+)?\s?[:.]?\s?[-−+]?\s?"
+    r"(?i)\s?(?:\([^()]{0,20}\)|costs?|fee|price|is|of|at|for|de|von|to \w+)?\s?[:.]?\s?[-−+]?\s?"
 )
 _TO_LABEL = re.compile(r"(?i)\s?(?:(?:for|to|de|di|für|in|standard|uk|us|flat)\s){0,2}")
 _NOT_ITS_COST = re.compile(r"(?i)\s?:|\s(?:in|from|within|by|time|aus|innerhalb|sous|en)\b")
@@ -50,6 +50,7 @@ _LINKING = re.compile(
 )
 _LEADING_UP = re.compile(r"^[^\W\d]+(?: [a-zà-ÿ]+){1,4}? (?:from|by|von|durch|par|chez|por|da|door) (?=\w)")
 _NUMBERING = re.compile(r"^(?:\d\d?\.|#\d\d?) ")
+_OPENING = re.compile(r"^(?:From|Via|By|At|Von|Bei|Chez|Par) (?!the )")
 _VERB = re.compile(rf" (?:{words.VERBS}) ")
 _PROSE = re.compile(r"(?:^[a-zà-ÿ]{2,}ed| [a-zà-ÿ]{3,})$|(?<!\S)[a-zà-ÿ]{4,} [a-zà-ÿ]{2}")
 _CLAUSE = re.compile(rf"[;|•]|(?<=[\d)a-z])\.[ {EDGE}](?=[A-Z])")
@@ -84,16 +85,21 @@ class Piece:
         )
 
 
-def pieces_of(lines: Iterable[Line], own: Iterable[str]) -> list[Piece]:
-    """In page order. `own` are the values that describe the title, in which nothing is looked for."""
+def pieces_of(lines: Iterable[Line], titles: Iterable[str], authors: Iterable[str] = ()) -> list[Piece]:
+    """In page order. Nothing is looked for in the record's own `titles` and `authors`."""
     pieces: list[Piece] = []
-    unmet, announced, columns = [squeeze(it) for it in own if it.strip()], "", Columns()
+    names, people = ([squeeze(it) for it in some if it.strip()] for some in (titles, authors))
+    announced, columns = "", Columns()
     for line in lines:
         found = [(start, Piece(words.LINK, it.get("href", ""), it, line, start)) for start, it in line.links]
         offset = 0
         for part, heading in columns.split(line) if len(line.text) <= _LONGEST_LINE else ():
             cutter = _Cutter(part, heading)
-            unmet = [value for value in unmet if not cutter.skip(value) or len(value) > 12]
+            met = [it for it in names if cutter.skip(it)]
+            # After a price, "by Ann Lee" is a seller, though the signature may have taken her for the author.
+            end = None if met or not (amount := AMOUNT.search(part.text)) else amount.start()
+            met += [it for it in people if cutter.skip(it, end)]
+            names, people = ([it for it in some if it not in met or len(it) > 12] for some in (names, people))
             announced = cutter.cut(announced or (column_kind(heading) if part is not line else ""))
             offset = line.text.index(part.text, offset)
             found += [(offset + it.start, it) for it in cutter.pieces]
@@ -128,8 +134,8 @@ class _Cutter:
         self._line, self._left, self._heading = line, line.text, heading
         self.pieces: list[Piece] = []
 
-    def skip(self, value: str) -> bool:
-        start = self._left.replace(EDGE, " ").find(value)
+    def skip(self, value: str, before: int | None = None) -> bool:
+        start = self._left.replace(EDGE, " ").find(value, 0, before)
         end = start + len(value)
         if (
             start < 0
@@ -175,7 +181,8 @@ class _Cutter:
         for start, end in list(self._texts(0)):
             text = self._left[start:end]
             is_stock = column == words.AVAILABILITY or (speaks_of_stock(text) and not _ORIGIN.search(text))
-            is_stock = is_stock or bool(re.fullmatch(SOLD, text.lower()))
+            is_counted = self._left[:start].rstrip()[-1:].isdigit()  # "12 sold"
+            is_stock = is_stock or (bool(re.fullmatch(SOLD, text.lower())) and not is_counted)
             other = words.FORMAT if known.format.fullmatch(text) else TEXT
             if (
                 len(text) < 12
@@ -285,9 +292,12 @@ def _trimmed(text: str, *, in_sentence: bool) -> str:
         and (text[0].isdigit() or parse_availability(text) != IN_STOCK)
     ):
         return text.rstrip(".")
+    if re.fullmatch(SOLD, text):
+        return text
     text = _LINKING.sub("", _NUMBERING.sub("", text))
     if (lead := _LEADING_UP.match(text)) and not speaks_of_stock(lead[0]) and not _ORIGIN.search(lead[0]):
         text = text[lead.end() :]
+    text = _OPENING.sub("", text) if in_sentence else text
     if in_sentence and (verb := _VERB.search(text)) and not speaks_of_stock(text):
         text = text[: verb.start()]
     return text if re.search(r"\b(?:Co|Ltd|Inc|Bros|[A-Z])\.$", text) else text.rstrip(".")

@@ -100,11 +100,10 @@ def entries(found: Extraction, page: Page) -> Iterator[Entry]:
     else:
         own = [whole_page(page) if len(found.records) == 1 else Extent([]) for _ in found.records]
     for record, extent in zip(found.records, own, strict=True):
-        values = [
-            it for name, value in record.items() if name in ("title", "author") for it in as_list(value)
-        ]
         lines = extent.lines if extent.root is None else _before_the_next(extent.lines, record)
-        yield Entry(record, extent, pieces_of(lines, values))
+        yield Entry(
+            record, extent, pieces_of(lines, as_list(record.get("title")), as_list(record.get("author")))
+        )
 
 
 def _before_the_next(lines: Sequence[Line], record: Record) -> list[Line]:

@@ -33,6 +33,16 @@ _AMOUNT_LABELS = {
         |korting|totaal|totale|with (?:shipping|postage|delivery)|delivered|we pay|trade-in|"""
     + _LEADING,
 }
+_FORMER = (
+    "reduced from",
+    "down from",
+    "instead of",
+    "normally",
+    "usually",
+    "originally",
+    "formerly",
+    "previously",
+)
 _COLUMNS = {
     PRICE: ("item", "item price", "cost", "amount", "asking"),
     SHIPPING: ("ship", "post", "p+p", "s/h"),
@@ -64,7 +74,7 @@ CLASSES = {
 _SAYS_NO_NAME = (
     r"ratings?|reviews?|feedback|positive|stars?|since|ships?|dispatch\w*|add to|basket|cart"
     r"|buy|view|details?|sellers?|offers?"
-    r"|copy|copies|price|prices|qty|quantity|isbn|vat|mwst|ttc"
+    r"|copy|copies|price|prices|qty|quantity|returns|isbn|vat|mwst|ttc"
     r"|warenkorb|kaufen|angebote?|bewertung\w*|panier|acheter|offres?"
 )
 NO_NAME = re.compile(rf"%|^(?i:{_SAYS_NO_NAME})\b|\b(?:{_SAYS_NO_NAME}|MwSt|VAT|TTC)\b")
@@ -108,18 +118,28 @@ def wording() -> Wording:
         name: [it.replace("_", " ") for it in fields[name].labels] for name in (*TERMS, PRICE, AVAILABILITY)
     }
     postage = _either(
-        [*labels[SHIPPING], "frais de livraison", "frais d'envoi", "lieferung", "p+p", "s/h", "ship", "post"]
+        [
+            *labels[SHIPPING],
+            "frais de livraison",
+            "frais d'envoi",
+            "lieferung",
+            "p+p",
+            "s/h",
+            "ship",
+            "ships",
+            "post",
+        ]
     )
     postage = rf"{postage}(?:\s(?:and|&)\s(?:handling|packing|packaging))?"
     amounts = {name: re.sub(r"\n *", "", it).replace(" ", r"\s") for name, it in _AMOUNT_LABELS.items()}
     amounts = {
-        LIST_PRICE: _either(labels[LIST_PRICE]),
+        LIST_PRICE: _either([*labels[LIST_PRICE], *_FORMER]),
         ASIDE: amounts.pop(ASIDE),
         SHIPPING: postage,
     } | amounts
     free = (
         r"(?:free|gr[aá]tis|gr[aá]tuit[aeo]?s?|kostenlose?r?|kostenfreie?r?|offerte?s?"
-        r"|included|inklusive|inclus|compris)"
+        r"|darmowa|fri|on\sus|at\sno\s(?:extra\s)?(?:cost|charge)|included|inklusive|inclus|compris)"
     )
     nouns = [it for it in labels[SELLER] if " " not in it or it.startswith("seller")]
     grade = _either(
@@ -127,6 +147,8 @@ def wording() -> Wording:
     )
     first = _either(fields[CONDITION].hints)
     grades = rf"(?:état\s)?{first}\+?(?:(?:\s?[-–—:,/]\s?|\s){grade}\+?|\s\({first}\)){{0,4}}"
+    code = r"(?:N?F|VG|G)[+-]?"
+    grades = rf"(?-i:{code}/(?:{code}|-))|{grades}"  # Of a book and its jacket.
     edge = rf"[{TAKEN}\x1f|·•()\[\],;:.+@–—/-]"
     headings = {label_words(label): name for name, some in labels.items() for label in some}
     headings |= {
@@ -137,17 +159,19 @@ def wording() -> Wording:
     return Wording(
         re.compile(rf"(?i)(?<!\w)(?:{'|'.join(f'(?P<{name}>{it})' for name, it in amounts.items())})(?!\w)"),
         re.compile(
-            rf"(?i)(?<!\w)(?:{free}\s(?:\w+\s)?{postage}|{postage}:?\s(?:is\s)?{free}(?!\s{postage})"
+            rf"(?i)(?<!\w)(?:{free}\s(?:\w+\s)?{postage}|{postage}(?:\sto\s\w+)?:?\s(?:is\s)?{free}(?!\s{postage})"
             rf"|(?:ships|shipped|delivered|posted|sent)\s(?:for\s)?free|no\s{postage}(?=\s(?:to\spay|charge|cost|fee))"
-            rf"|(?:versandkosten|porto)frei|post.?(?:free|paid)|{postage}\spaid|(?:incl|inkl)\.?\s{postage})(?!\w)"
+            rf"|(?:versandkosten|porto)frei|post.?(?:free|paid)|(?:incl|inkl)\.?\s{postage})(?!\w)"
             rf"(?P<unless>[^\d{TAKEN}]{{0,20}}\b(?:over|above|of|ab|dès|partir\sde|vanaf)\s(?:{AMOUNT.pattern})"
             r"|\s(?:with|for|mit)\s(?:prime|club|members?))?"
         ),
         re.compile(
-            rf"(?i)(?<!\w)(?:{_either(set(labels[SELLER]) - set(nouns))}(?!\w)\s?:?|{_either(nouns)}\s?:)"
+            rf"(?i)(?<!\w)(?:{_either(set(labels[SELLER]) - set(nouns))}(?!\w)\s?:?|{_either(nouns)}(?:\s?:|\s[-–]\s))"
             rf"|(?:^|(?<=[{TAKEN}\x1f])){_either(nouns)}(?=\x1f|$)"
         ),
-        re.compile(rf"(?i)(?<!\w){_either(labels[CONDITION])}\s?:|^{_either(labels[CONDITION])}(?=\x1f|$)"),
+        re.compile(
+            rf"(?i)(?<!\w){_either(labels[CONDITION])}(?:\s?:|\s[-–]\s)|^{_either(labels[CONDITION])}(?=\x1f|$)"
+        ),
         re.compile(
             rf"(?:^|(?<={edge})|(?<={edge} )|\b(?:[Bb]uy|An?|{LINKING})\s)(?P<grades>(?i:{grades}))"
             rf"(?=\s?(?:$|{edge})|\s(?:{LINKING})\b)"
