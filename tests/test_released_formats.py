@@ -10,10 +10,12 @@ from olera_scrapy import Page, load_rule
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.repository import Listing, Repository
+from olera_scrapy.wrapper import offers_of
 from tests.support.processes import olera
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 FORMAT_2 = FORMAT_1.with_name("format-2")
+REVISION_8 = FORMAT_2 / "revision-8"
 
 
 def lines(text):
@@ -104,3 +106,24 @@ def test_a_format_2_database_keeps_its_listings_and_its_undo_log(tmp_path):
         repository = Repository(database)
         assert (repository.pending_repair("market"), repository.take_back("market")) == ("first", 2)
         assert [each.values["price"] for each in repository.listings("market")] == ["5.00"]
+
+
+def test_a_database_of_revision_8_keeps_its_offers_history_and_look_ups(tmp_path):
+    """A marketplace after two passes and a look-up."""
+    db = shutil.copy(REVISION_8 / "olera.db", tmp_path)
+    commands = {"listings": ("export", "--by", "listing"), "changes": ("changes", "--since", "2020-01-01")}
+    for name, command in commands.items():
+        then = lines((REVISION_8 / f"{name}.jsonl").read_text("utf-8"))
+        now = lines(olera(*command, "--db", db).stdout)
+        assert [{name: new.get(name) for name in old} for old, new in zip(then, now, strict=True)] == then
+    sheet = lines(olera("export", "--only", REVISION_8 / "wanted.csv", "--db", db).stdout)
+    assert [row["result"] for row in sheet] == ["found", "not stocked"]
+
+
+def test_a_rule_with_a_source_and_offers_reads_what_it_read():
+    rule = load_rule(REVISION_8 / "rule.toml")
+    records = rule.extract(Page((REVISION_8 / "results.html").read_bytes()))
+    read = [(it["title"], offer["seller"]) for it in records for offer in offers_of(it)]
+    stored = lines((REVISION_8 / "listings.jsonl").read_text("utf-8"))
+    assert sorted(read) == sorted((it["title"], it["seller"]) for it in stored)
+    assert rule.way.kind == "search"
