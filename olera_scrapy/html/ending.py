@@ -14,6 +14,8 @@ State = Literal["whole", "cut off", "doubtful"]
 
 _CLOSED: Ending = ("</html>",)
 _CLOSERS = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
+_DOCUMENT = re.compile(r"<(?:!doctype|html|head|body)\b", re.IGNORECASE)
+_FRAGMENT = re.compile(r"\s*<(?:div|li|[uo]l|tr|article|section)[\s>]", re.IGNORECASE)
 # HTML lets a page leave these open.
 _OPTIONAL = tags("html head body p li dt dd tr td th thead tbody tfoot option optgroup colgroup caption")
 
@@ -37,6 +39,7 @@ class Endings:
         self._usual: set[Ending] = set()
         self._has_footer = False
         """Whether such pages have been seen to end as the site's other pages do."""
+        self._has_documents = False
 
     @cached_property
     def _footers(self) -> set[Ending]:
@@ -52,8 +55,11 @@ class Endings:
         ending = ending_of(page)
         if ending in self._footers:
             self._has_footer = True
+            self._has_documents |= bool(_DOCUMENT.search(page.html, 0, 500))
             return "whole"
-        if self._has_footer or TAG_START.search(ending[-1]):
+        # What "Load more" fetches may be only further records, which have neither the start nor the end.
+        is_fragment = self._has_documents and _FRAGMENT.match(page.html) and not _DOCUMENT.search(page.html)
+        if (self._has_footer and not is_fragment) or TAG_START.search(ending[-1]):
             return "cut off"
         if ending in self._usual:
             return "whole"

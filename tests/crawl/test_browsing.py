@@ -399,6 +399,39 @@ def test_a_sitemap_that_is_none_and_indexes_without_end_are_failed_pages(work, s
     assert work.isbns() == site.isbns and "Incomplete" in summary and "/deep20.xml" not in site.paths
 
 
+def test_ordinary_lists_that_look_like_traps_or_faults_are_read(work, serve):
+    def by_parameter(site):
+        shelves = {f"/shelf?language=en-gb&path={n}": site.cards(site.books[n::3]) for n in range(3)}
+        return {"/": anchors((url, "Shelf") for url in (*shelves, "/shelf?language=de&path=0")), **shelves}
+
+    def in_fragments(site):
+        def rows(at):
+            more = f'<a href="/rows?page={at + 2}">Load more</a>' * (at < 2)
+            return site.cards(site.books[4 * at :][:4]) + more
+
+        return {"/": rows(0), "/rows?page=2": Answer(rows(1)), "/rows?page=3": Answer(rows(2))}
+
+    sites = [serve(Site(12, pages)) for pages in (by_parameter, in_fragments)]
+    assert "Failed" not in work.crawl(*(site.url for site in sites))
+    assert len(work.listings()) == 24
+
+
+class Foldered(Site):
+    """Its search box only reloads the page, whose menu has every book, in five folders."""
+
+    def path_of(self, book):
+        return f"/{'abcde'[book['id'] % 5]}/{book['title'].lower().replace(' ', '-')}/"
+
+    def answer(self, call):
+        box = '<form><input name="query" placeholder="Search"></form>'
+        return Answer(self.frame(box + self.titles(self.books))) if call.path == "/" else super().answer(call)
+
+
+def test_a_long_menu_in_several_folders_is_an_index(work, serve):
+    site = serve(Foldered(55))
+    assert "Browsing at" in work.crawl(site.url, OLERA_MAX_REQUESTS=25, OLERA_BROWSER=0)
+
+
 def in_two_languages(site, front):
     """Each link is marked with its language, as some programs do."""
     shelves = {f"shelf/s{n}": site.books[n::3] for n in range(3)}

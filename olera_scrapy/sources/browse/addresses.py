@@ -26,6 +26,7 @@ _NOISE = re.compile(r"(?i)(?:utm_\w+|\w*sess(?:ion)?_?id|sid|oscsid|zenid|fbclid
 _LANGUAGE = re.compile(
     r"(?i)(?:ar|cs|da|de|el|en|es|fi|fr|he|hu|it|ja|ko|nl|no|pl|pt|ro|ru|sv|tr|uk|zh)(?:[-_][a-z]{2,4})?"
 )
+_LANGUAGE_PARAMETERS = ("lang", "language", "locale", "hl")
 _MOST_STEPS = 12
 
 
@@ -119,8 +120,11 @@ def _fits(wanted: str, name: str) -> bool:
 
 
 def _language(url: str) -> str:
-    first = urlsplit(url).path[1:].partition("/")[0]
-    return first.lower() if _LANGUAGE.fullmatch(first) else ""
+    """That of a parameter, or of the first step of the path."""
+    parts = urlsplit(url)
+    first = parts.path[1:].partition("/")[0]
+    named = (value for name, value in parse_qsl(parts.query) if name in _LANGUAGE_PARAMETERS and value != "*")
+    return next(named, first if _LANGUAGE.fullmatch(first) else "").lower()
 
 
 def home_of(start: str, others: Iterable[str]) -> str:
@@ -135,6 +139,8 @@ def is_trap(url: str, home: str) -> bool:
     parts = urlsplit(url)
     steps = [_ENDING.sub("", step) for step in re.split("[/:]", unquote(parts.path)) if step]
     for name, value in parse_qsl(parts.query, keep_blank_values=True):
+        if name in _LANGUAGE_PARAMETERS:
+            continue
         if mentions("view_parameter", name) or (says("verb_parameter", name) and says("view_verb", value)):
             return True
         if says("verb_parameter", name) or name == "title":

@@ -27,6 +27,8 @@ from olera_scrapy.wrapper import RecordExtractor, Way
 
 LAST_LOOK = 46
 """No look for records begins after so many requests of a run. Redirects may add a few."""
+_FEW_REQUESTS, _LATE_LOOK = 50, 15
+"""A search that has taken more than the first, in vain, leaves the second for a site that was never browsed."""
 TRAINING_PAGES = 6
 MOST_OPENED = 12
 _MOST_LINKS = 0.7
@@ -61,7 +63,8 @@ def saved_approach(entrance: Entrance) -> Approach:
 
 async def new_approach(entrance: Entrance, scout: Scout, why: str) -> Approach:
     """If the site shows no records, its source says so when it is opened."""
-    await scout.look(LAST_LOOK)
+    spent = entrance.context.outcome.counts["requests"]
+    await scout.look(spent + _LATE_LOOK if spent > _FEW_REQUESTS and not scout.looked_at else LAST_LOOK)
     plural = entrance.context.domain.plural
     message = f"No {plural} were found by browsing {scout.looked_at:,} pages."
     if scout.has_records:

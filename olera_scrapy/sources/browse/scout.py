@@ -16,7 +16,7 @@ from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.harvest.look_ahead import link_of
 from olera_scrapy.html.text import short_text
 from olera_scrapy.site import origin_of, same_site
-from olera_scrapy.sources.browse.addresses import Patterns, address, home_of, patterns_of, shape
+from olera_scrapy.sources.browse.addresses import Patterns, address, home_of, patterns_of, shape, skeleton
 from olera_scrapy.sources.browse.links import (
     Link,
     Promise,
@@ -133,7 +133,7 @@ class Scout:
         if not (start := await self.begin()):
             return False
         is_linked = any(lead.promise >= Promise.CATALOGUE for _, _, lead in self._queue)
-        is_large = any(len(group) >= LONG for group in groups(start.links)[:1])
+        is_large = max(_rows(start.links).values(), default=0) >= LONG
         return bool(
             is_linked
             or is_large
@@ -245,9 +245,11 @@ class Scout:
             )
             bonus = 4 * mentions("things", url) - 20 * (is_likely == Promise.CROSS_LIST)
             self._push(Lead(url, Promise.SITEMAP, hub), Promise.SAMPLE + bonus)
-        if not self._home and hub.links:
-            self._home = home_of(page.url, (link.url for link in hub.links if not link.is_aside))
-        promises = {link.url: promise(link, self._home, context.domain) for link in hub.links}
+        plain = [link.url for link in hub.links if not link.is_aside]
+        self._home = self._home or (home_of(page.url, plain) if hub.links else "")
+        # The links to records may be the first that name the language.
+        home = self._home if kind else home_of(self._home, plain)
+        promises = {link.url: promise(link, home, context.domain) for link in hub.links}
         links = [link for link in hub.links if promises[link.url] and not is_page_of(link, page.url)]
         # What an index of everything leads to is as likely as the index itself.
         boost = 20 * (lead.promise >= Promise.CATALOGUE) - 2 * depth
@@ -348,7 +350,8 @@ class Scout:
 
     def is_long(self, hub: Hub) -> bool:
         """A front page may show dozens of covers, but seldom as many names in a plain list."""
-        size = self.size(hub)
+        rows = _rows(hub.links)
+        size = max([self.size(hub), *(rows[row] for row in _rows(self.record_links(hub)))])
         return bool(self.following(hub)) or (size >= LONG and 4 * len(hub.page.tree.findall(".//img")) < size)
 
     def is_whole(self, hub: Hub) -> bool:
@@ -390,6 +393,11 @@ class Scout:
 
     def best_list(self) -> Hub | None:
         return next(iter(self.lists()), None)
+
+
+def _rows(links: Iterable[Link]) -> Counter[tuple[str, tuple[str, ...]]]:
+    """How many stand in like places, with addresses that are alike but for their folders."""
+    return Counter((link.place, skeleton(link.url)) for link in links)
 
 
 def _likeness_to_records(group: Sequence[Link]) -> float:
