@@ -416,7 +416,7 @@ def test_ordinary_lists_that_look_like_traps_or_faults_are_read(work, serve):
     assert len(work.listings()) == 24
 
 
-class Foldered(Site):
+class Menu(Site):
     """Its search box only reloads the page, whose menu has every book, in five folders."""
 
     def path_of(self, book):
@@ -428,7 +428,7 @@ class Foldered(Site):
 
 
 def test_a_long_menu_in_several_folders_is_an_index(work, serve):
-    site = serve(Foldered(55))
+    site = serve(Menu(55))
     assert "Browsing at" in work.crawl(site.url, OLERA_MAX_REQUESTS=25, OLERA_BROWSER=0)
 
 
@@ -450,3 +450,17 @@ def test_a_site_is_read_in_one_language_if_its_start_names_none(work, serve):
     summary = work.crawl(*(site.url for site in sites))
     assert len(work.listings()) == 24
     assert all(f"Browsing at {site.url}en/" in summary for site in sites)
+
+
+def test_stray_pages_that_lead_to_a_record_or_speak_of_blocks_do_not_mislead(work, serve):
+    def pages(site):
+        return {
+            "/": anchors([("/list", "All books"), ("/tool/lucky", "Lucky dip"), ("/tool/barred", "Barred")]),
+            "/list": site.titles(site.books),
+            "/tool/lucky": redirect(site.path_of(site.books[3])),
+            "/tool/barred": "<h1>Blocked users</h1><p>None.</p>",
+        }
+
+    site = serve(Site(12, pages))
+    assert COMPLETE in work.crawl(site.url)
+    assert "/tool/lucky" in site.paths and "/tool/barred" in site.paths and len(work.listings()) == 12

@@ -214,7 +214,7 @@ class Visitor:
         if page.kind != "html":
             return Visit(page, False, note.dump(), holds=0)
         if await self._is_record_after_all(entry, page):
-            if (own := canonical(page)) and own in self._patterns and page.url not in self._patterns:
+            if own := self._proper_address(entry, page):
                 fresh = context.ledger.queue_from(entry, self._record_entries({own: None}))
                 return Visit(page, False, replace(note, links=1, fresh=fresh).dump(), holds=0)
             return self._own_page(entry, page, replace(note, kind="record", links=1, fresh=1))
@@ -243,6 +243,14 @@ class Visitor:
         if not records and entry.number != 1 and not self._is_trial(entry):
             note = self._judge_blank(entry, page, note)
         return Visit(page, bool(after), note.dump(), holds=0, total=shown_total(page, context.domain))
+
+    def _proper_address(self, entry: Entry, page: Reply) -> str | None:
+        """That of a record which was reached by another, such as "Surprise me". The other is then no record's."""
+        if (own := canonical(page)) and own in self._patterns and page.url not in self._patterns:
+            return own
+        if not page.redirected or (entry.url or "") in self._patterns or not (own := address(page.url)):
+            return None
+        return own if own in self._patterns or self._context.ledger.rows([Entry(RECORD, url=own)]) else None
 
     def _judge_blank(self, entry: Entry, page: Reply, note: Note) -> Note:
         """A page past the end, or a passing fault. Unless it says which, it is asked for twice and ends no list."""
