@@ -57,9 +57,9 @@ def mentions_in(page: Page) -> Iterator[Mention]:
             continue
         # A host's own sitemap that begins with another host was built for that, and is served here.
         if is_first and not mention.is_part and site_of(url) and not same_site(page.url, url):
-            built_for = origin_of(url)
+            built_for = origin_of(url) or ""
         if built_for and not mention.is_part and url.startswith(f"{built_for}/"):
-            url = origin_of(page.url) + url.removeprefix(built_for)
+            url = f"{origin_of(page.url)}{url.removeprefix(built_for)}"
         is_first = False
         yield Mention(url, mention.changed, mention.is_part)
 
