@@ -463,3 +463,9 @@ def test_a_wrong_offers_table_is_named(old, new, message):
     text = learn([page_of(MARKETS["sellers_alone"](STOCK[:8]))]).dumps()
     with pytest.raises(RuleError, match=message):
         parse_rule(text.replace(old, new), "rule")
+
+
+def test_what_follows_shop_in_a_menu_is_no_seller():
+    menu = '<ul><li><a href="/shop/">Shop</a></li><li><a href="/blog/">Blog</a></li></ul>'
+    pieces = pieces_of(whole_page(Page(f"<!doctype html>{menu}<p>$7.99</p>")).lines, ())
+    assert "seller" not in [it.kind for it in pieces]

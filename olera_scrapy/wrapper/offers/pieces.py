@@ -150,7 +150,8 @@ class _Cutter:
         """`announced` is what a label that ended the line before stands for. Gives the same for the next line."""
         known, label = wording(), heading_kind(self._left) if not re.search(r"\d", self._left) else ""
         if label and label != words.AVAILABILITY and not re.search(r"[(+/&,:]\s?\w", self._left):
-            return label
+            # A link that says "Shop" is a menu's entry.
+            return "" if label == words.SELLER and self._line.links and ":" not in self._left else label
         column = announced or column_kind(self._heading)
         for found in known.free.finditer(self._left):
             self._take(*found.span(), "" if found["unless"] else SHIPPING)
