@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from olera_scrapy.discovery.buried_titles import buried_titles
+from olera_scrapy.discovery.buried_titles import find_titles, misses_titles
 from olera_scrapy.discovery.data import discover_data, is_data
 from olera_scrapy.discovery.documents import document, result_links
 from olera_scrapy.discovery.embedded.choice import choose, leaves_nothing_open, sure_subject
@@ -14,7 +14,7 @@ from olera_scrapy.discovery.embedded.reading import Reading, is_telling
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.lead_entry import with_lead_entry
 from olera_scrapy.discovery.naming import RecordTable
-from olera_scrapy.discovery.offers import are_offers, has_terms, may_be_one_title, misses_isbns, offered
+from olera_scrapy.discovery.offers import are_offers, has_terms, may_be_one_title, offered
 from olera_scrapy.discovery.profiles import profiles_of
 from olera_scrapy.discovery.survey import MOST_PAGES, survey
 from olera_scrapy.discovery.teaching import teach
@@ -49,7 +49,7 @@ def discover(
     def buried() -> LearnedExtractor | None:
         if single or listed or not has_terms(domain):
             return None
-        return buried_titles(
+        return find_titles(
             lambda it: _titles(it, domain, index, queries, (), False, threshold), pages, domain
         )
 
@@ -59,7 +59,11 @@ def discover(
         if not (found := buried()):
             raise
         return offered(found, pages, domain)
-    if misses_isbns(titles, pages) and (found := buried()) and not misses_isbns(found, pages):
+    if (
+        misses_titles(titles, pages, domain)
+        and (found := buried())
+        and not misses_titles(found, pages, domain)
+    ):
         titles = found
     if single is None and not titles.single and may_be_one_title(titles, pages, domain):
         with suppress(LearnError):

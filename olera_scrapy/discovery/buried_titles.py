@@ -1,8 +1,7 @@
 """Finding titles that their offers outweigh, so that the offers pass for the records."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise, takewhile
 
 from lxml.html import HtmlElement, tostring
 
@@ -12,16 +11,28 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, LearnedExtractor
 from olera_scrapy.wrapper.learn.learner import learn_extractor
-from olera_scrapy.wrapper.offers.grouping import offers_in
+from olera_scrapy.wrapper.offers.grouping import Offer, offers_in
 from olera_scrapy.wrapper.offers.lines import lineage, whole_page
 from olera_scrapy.wrapper.offers.pieces import pieces_of
 from olera_scrapy.wrapper.offers.text import ISBN
-from olera_scrapy.wrapper.offers.words import FIELDS, LINK
+from olera_scrapy.wrapper.offers.words import FIELDS, LINK, is_grade
 
 _MOST_PAGES = 4
 
 
-def buried_titles(
+def misses_titles(titles: LearnedExtractor, pages: Sequence[Page], domain: Domain) -> bool:
+    """Whether the first page shows several ISBNs, and its records have few of them, or an offer's words for names."""
+    shown = set(ISBN.findall(pages[0].html)) if pages[0].kind == "html" else set()
+    if len(shown) < 2:
+        return False
+    records = titles.extract(pages[0])
+    if any(is_grade(str(it.get(domain.name_field, ""))) for it in records):
+        return True
+    names = {str(it["isbn"]): str(it.get(domain.name_field)) for it in records if "isbn" in it}
+    return 2 * len(names) < len(shown) or len(set(names.values())) < 0.8 * len(names)
+
+
+def find_titles(
     discover: Callable[[Sequence[Page]], LearnedExtractor], pages: Sequence[Page], domain: Domain
 ) -> LearnedExtractor | None:
     """What `discover` finds once the offers are taken out is the example for the pages as they are."""
@@ -45,20 +56,25 @@ def buried_titles(
 def _without_offers(page: Page) -> Page | None:
     """Offers stand side by side, in more lists than one, and have no ISBN."""
     copy = Page(page.html, page.url)
-    lists: dict[object, set[HtmlElement]] = defaultdict(set)
-    for one, other in pairwise(offers_in(pieces_of(whole_page(copy).lines, ()), {})):
-        depth = one.price.nearness(other.price)[0]
-        rows = [it.price.lineage[depth] for it in (one, other) if len(it.price.lineage) > depth]
-        is_pair = len(rows) == 2 and _path(rows[0]) == _path(rows[1]) and one.is_named and other.is_named
-        if is_pair and not any(ISBN.search(it.text_content()) for it in rows):
-            lists[_path(rows[0])].add(one.price.lineage[depth - 1])
-    paths = {path for path, own in lists.items() if len(own) > 1}
-    if not paths:
+    pairs = pairwise(offers_in(pieces_of(whole_page(copy).lines, ()), {}))
+    runs = [_run(one, other) for one, other in pairs]
+    if sum(has_run for has_run, _ in groupby(runs, bool)) < 2:
         return None
+    paths = {_path(it) for run in runs for it in run}
     for row in [it for it in copy.tree.iter("*") if _path(it) in paths]:
         if not ISBN.search(row.text_content()):
             row.drop_tree()
     return Page(tostring(copy.tree, encoding="unicode", doctype="<!doctype html>"), page.url)
+
+
+def _run(one: Offer, other: Offer) -> list[HtmlElement]:
+    """The elements from one price to the next, if these are of one title."""
+    depth = one.price.nearness(other.price)[0]
+    ends = [it.price.lineage[depth] for it in (one, other) if len(it.price.lineage) > depth and it.is_named]
+    if len(ends) < 2 or _path(ends[0]) != _path(ends[1]):
+        return []
+    run = [*ends, *takewhile(lambda it: it is not ends[1], ends[0].itersiblings("*"))]
+    return [] if any(ISBN.search(it.text_content()) for it in run) else run
 
 
 def _path(element: HtmlElement) -> object:

@@ -191,8 +191,11 @@ def _reading(name: str, path: Path) -> FieldPath:
 
 def _path(field: Field, offers: Sequence[Any]) -> FieldPath | None:
     present = {_letters(key): key for offer in offers if isinstance(offer, Mapping) for key in offer}
+    labels = field.labels if field.name in (SHIPPING, CONDITION) else ()
     wanted = [
-        _letters(it) for it in (*field.keys, *_MORE_KEYS.get(field.name, ())) if "min" not in it.lower()
+        _letters(it)
+        for it in (*field.keys, *_MORE_KEYS.get(field.name, ()), *labels)
+        if "min" not in it.lower()
     ]
     for key in (present[it] for want in wanted for it in (want, f"{want}cents") if it in present):
         path: Path = (Step(key),)

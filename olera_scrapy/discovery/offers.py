@@ -460,13 +460,6 @@ def may_be_one_title(listed: LearnedExtractor, pages: Sequence[Page], domain: Do
     return has_one and PRICE in listed.fields and any(len(listed.extract(page)) > 1 for page in pages)
 
 
-def misses_isbns(titles: LearnedExtractor, pages: Sequence[Page]) -> bool:
-    """Whether the first page shows several ISBNs, and its records have few of them."""
-    shown = set(ISBN.findall(pages[0].html)) if pages[0].kind == "html" else set()
-    read = {str(it["isbn"]) for it in titles.extract(pages[0]) if "isbn" in it} if len(shown) > 1 else shown
-    return 2 * len(read) < len(shown)
-
-
 def are_offers(rows: Sequence[Record], records: Sequence[Record], domain: Domain) -> bool:
     """Whether `rows`, which were read as titles, are the offers of the page's one record."""
     offers = offers_of(records[0]) if len(records) == 1 else []

@@ -55,7 +55,9 @@ def with_offers(title: Record, offers: Sequence[Record], is_whole: bool) -> Reco
     record.offers, record.is_whole = [], is_whole
     for offer in offers:
         is_foreign = parse_currency(str(offer["price"])) != first
-        whole = {name: it for name, it in shared.items() if name != "currency" or not is_foreign} | offer
+        others = {"currency"} if is_foreign else set()
+        others |= set() if offer is offers[0] else {"seller", "condition", "shipping"}
+        whole = {name: it for name, it in shared.items() if name not in others} | offer
         record.offers.append(whole | ({TITLE_URL: title.get("url", NO_URL)} if "url" in offer else {}))
     return record
 

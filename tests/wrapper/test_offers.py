@@ -9,12 +9,13 @@ from scrapy.http import HtmlResponse
 
 from olera_scrapy import Page, learn
 from olera_scrapy.crawler.loader import OleraLoader
-from olera_scrapy.discovery.buried_titles import buried_titles
+from olera_scrapy.discovery.buried_titles import find_titles
 from olera_scrapy.discovery.data_offers import data_offers
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import RuleError
 from olera_scrapy.wrapper import offer_reader, offers_of, parse_rule
+from olera_scrapy.wrapper.extraction import with_offers
 from olera_scrapy.wrapper.offers.grouping import offers_in
 from olera_scrapy.wrapper.offers.lines import whole_page
 from olera_scrapy.wrapper.offers.pieces import pieces_of
@@ -178,6 +179,8 @@ def test_what_an_amount_is(html, values):
         ("A fine copy @ $12.00", {"condition": "fine"}),
         ("$12.00 <i>NF/VG+</i>", {"condition": "NF/VG+"}),
         ("<p>Condition - Tatty</p><p>Seller - Oak</p>$12.00", {"condition": "Tatty", "seller": "Oak"}),
+        ("$12.00 – Très bon état – vendu par Oak", {"condition": "Très bon état", "seller": "Oak"}),
+        ("$12.00. Listed by Oak on 3 May.", {"seller": "Oak"}),
         ("$12.00 – sold", {"availability": "out of stock"}),
         ("$12.00 <b>31</b> sold", {}),
         ("$12.00 <b>SOLD</b>", {"availability": "out of stock"}),
@@ -209,6 +212,22 @@ def test_headings_name_the_cells_of_any_table(html):
 @pytest.mark.parametrize("html", ["14€20", "14<sup>€20</sup>"])
 def test_a_euro_sign_before_the_cents(html):
     assert offers(html) == [{"price": "14.20", "currency": "EUR"}]
+
+
+@pytest.mark.parametrize(
+    "html",
+    ["<p>$9.00</p><p>Oak $8.00</p>", "<h4>$9.00</h4><p>Oak</p><h4>$8.00</h4>"],
+    ids=["inside", "between"],
+)
+def test_a_name_at_a_seller_s_place_is_one_offer_s(html):
+    pieces = pieces_of(whole_page(Page(f"<!doctype html><div>{html}</div>")).lines, ())
+    found = offers_in(pieces, {"seller": ("before 1 div/p", "after 1 div/p", "before 1 p inline")})
+    assert [it.values.get("seller") for it in found] == [None, "Oak"]
+
+
+def test_the_seller_that_a_signature_reads_is_the_main_offer_s_alone():
+    record = with_offers({"title": "Emma", "seller": "Oak"}, [{"price": "$9"}, {"price": "$8"}], True)
+    assert [it.get("seller") for it in offers_of(record)] == ["Oak", None]
 
 
 def test_a_column_for_each_condition():
@@ -323,10 +342,21 @@ def test_titles_are_found_though_their_offers_outweigh_them():
         "<p>Seller rating: 5 out of 5 stars</p><p>${price}</p><p>Quantity: 1</p></div>",
         "seller condition",
     )
-    page, domain = page_of(market(STOCK[:8])), load_domain()
-    titles = buried_titles(lambda pages: learn(pages).results, [page], domain)
-    assert [it["isbn"] for it in titles.extract(page)] == [it["isbn"] for it in STOCK[:8]]
-    assert read(learn([page]), market, STOCK) == expected(market, STOCK)
+    assert read(learn([page_of(market(STOCK[:8]))]), market, STOCK) == expected(market, STOCK)
+
+
+def test_offers_that_are_rows_between_the_titles_are_taken_out_to_find_these():
+    def entry(book):
+        rows = each(book, "<tr class=o><td>{seller}<td>{condition}<td>${price}</tr>")
+        return f"<tr><td colspan=3>{head(book)}</tr>{rows}"
+
+    def discover(pages):
+        assert "Quay Books" not in pages[0].html
+        return learn(pages).results
+
+    page = page_of(f"<table>{''.join(map(entry, STOCK[:8]))}</table>")
+    titles = find_titles(discover, [page], BOOKS)
+    assert [it["title"] for it in titles.extract(page)] == [it["title"] for it in STOCK[:8]]
 
 
 def test_rows_under_a_title_cell_that_spans_them():

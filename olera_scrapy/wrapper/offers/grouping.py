@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
 from olera_scrapy.domain.prices import parse_price, parse_shipping
@@ -64,11 +65,19 @@ def offers_in(pieces: Sequence[Piece], places: Places) -> list[Offer]:
     # "Used from $5" is no offer, but its words are no other's.
     spots = [at for at, piece in enumerate(pieces) if piece.kind in (PRICE, LOWEST)]
     offers = [Offer(pieces[at], dict(_nearby(pieces, at))) for at in spots]
-    for offer in offers:
-        for name, known in places.items():
-            found = next((offer.nearby[it] for it in known if it in offer.nearby), None)
-            if found and name not in BY_ORDER:
+    for pair in pairwise(offers):
+        for one, other in (pair, pair[::-1]):
+            one.nearby = {
+                place: it
+                for place, it in one.nearby.items()
+                if it.nearness(one.price)[:2] >= it.nearness(other.price)[:2]
+            }
+    taken: set[Piece] = set()
+    for name in (it for it in places if it not in BY_ORDER):
+        for place, offer in product(places[name], offers):
+            if (found := offer.nearby.get(place)) and found not in taken and name not in offer.terms:
                 offer.terms[name] = found
+                taken.add(found)
     _Sharing(pieces, spots, offers).share()
     return [offer for offer in offers if offer.price.kind == PRICE]
 

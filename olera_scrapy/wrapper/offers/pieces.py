@@ -51,6 +51,7 @@ _LINKING = re.compile(
 _LEADING_UP = re.compile(r"^[^\W\d]+(?: [a-zà-ÿ]+){1,4}? (?:from|by|von|durch|par|chez|por|da|door) (?=\w)")
 _NUMBERING = re.compile(r"^(?:\d\d?\.|#\d\d?) ")
 _OPENING = re.compile(r"^(?:From|Via|By|At|Von|Bei|Chez|Par) (?!the )")
+_DATED = re.compile(r" (?:on|since|am|seit|le|depuis) (?:[A-Z][a-z]+ )?\d.*| \d+ \w+ ago\b.*")
 _VERB = re.compile(rf" (?:{words.VERBS}) ")
 _PROSE = re.compile(r"(?:^[a-zà-ÿ]{2,}ed| [a-zà-ÿ]{3,})$|(?<!\S)[a-zà-ÿ]{4,} [a-zà-ÿ]{2}")
 _CLAUSE = re.compile(rf"[;|•]|(?<=[\d)a-z])\.[ {EDGE}](?=[A-Z])")
@@ -295,7 +296,8 @@ def _trimmed(text: str, *, in_sentence: bool) -> str:
         return text.rstrip(".")
     if re.fullmatch(SOLD, text):
         return text
-    text = _LINKING.sub("", _NUMBERING.sub("", text))
+    text = _NUMBERING.sub("", text if speaks_of_stock(text) else _DATED.sub("", text))
+    text = _LINKING.sub("", text)
     if (lead := _LEADING_UP.match(text)) and not speaks_of_stock(lead[0]) and not _ORIGIN.search(lead[0]):
         text = text[lead.end() :]
     text = _OPENING.sub("", text) if in_sentence else text

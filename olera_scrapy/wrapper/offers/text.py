@@ -141,7 +141,9 @@ class TextOffers:
             is_no_price = any(it.kind != PRICE and parse_price(it.text) == price for it in entry.pieces)
             return {name: it for name, it in record.items() if name != PRICE} if is_no_price else record
         if not self.several:
-            offers = [it for it in offers if it.amount == price or SELLER in it.terms]
+            offers = [
+                it for it in offers if it.amount == price or (SELLER in it.terms and SELLER in self.fields)
+            ]
         return with_offers(record, [self._values(it, page) for it in offers], self.several)
 
     def _values(self, offer: Offer, page: Page) -> Record:

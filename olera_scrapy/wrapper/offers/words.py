@@ -166,11 +166,11 @@ def wording() -> Wording:
             r"|\s(?:with|for|mit)\s(?:prime|club|members?))?"
         ),
         re.compile(
-            rf"(?i)(?<!\w)(?:{_either(set(labels[SELLER]) - set(nouns))}(?!\w)\s?:?|{_either(nouns)}(?:\s?:|\s[-–]\s))"
-            rf"|(?:^|(?<=[{TAKEN}\x1f])){_either(nouns)}(?=\x1f|$)"
+            rf"(?i)(?<!\w)(?:{_either(set(labels[SELLER]) - set(nouns))}(?!\w)\s?:?|{_either(nouns)}\s?:)"
+            rf"|(?:^|(?<=[{TAKEN}\x1f])){_either(nouns)}(?=\x1f|$|\s[-–]\s)"
         ),
         re.compile(
-            rf"(?i)(?<!\w){_either(labels[CONDITION])}(?:\s?:|\s[-–]\s)|^{_either(labels[CONDITION])}(?=\x1f|$)"
+            rf"(?i)(?<!\w){_either(labels[CONDITION])}\s?:|^{_either(labels[CONDITION])}(?=\x1f|$|\s[-–]\s)"
         ),
         re.compile(
             rf"(?:^|(?<={edge})|(?<={edge} )|\b(?:[Bb]uy|An?|{LINKING})\s)(?P<grades>(?i:{grades}))"
