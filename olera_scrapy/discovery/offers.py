@@ -340,6 +340,7 @@ def _condition_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]
         place
         for place, count in known.most_common(1)
         if 2 < count >= len(others[place]) / 2 > 0
+        and sellers - {None}  # Or it may be a badge that says "New" or "Bestseller".
         and sellers.isdisjoint(others[place])
         and len(set(others[place])) <= len(others[place]) / 2
         and not any(map(NO_NAME.search, others[place]))

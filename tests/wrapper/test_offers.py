@@ -196,6 +196,7 @@ def test_the_condition_and_stock_of_an_offer(html, values):
 @pytest.mark.parametrize(
     "html",
     [
+        "<table><tr><th>Shop<th>Price ($)<th>Postage ($)<tr><td>Oak<td>9.00<td>2.00<tr><td>Elm<td>8.00<td>0.00</table>",
         "<table><tr><th>Store<th>Item<th>Ship.<tr><td>Oak<td>$9.00<td>$2.00<tr><td>Elm<td>$8.00<td>Free</table>",
         "<table><tr><th>Seller<td>Oak<td>Elm<tr><th>Price<td>$9.00<td>$8.00<tr><th>Postage<td>$2.00<td>Free</table>",
         "<p><b>Shop</b><b>Post</b><b>Price</b><i>Oak</i><i>$2.00</i><i>$9.00</i><i>Elm</i><i>Free</i><i>$8.00</i>",
@@ -409,6 +410,24 @@ def test_other_things_that_are_all_new_are_no_offers():
 
     pages = [own_page(book) for book in STOCK[:3]]
     assert offer_reader(learn(pages, single=True).results) is None
+
+
+def test_a_main_offer_that_the_list_repeats_is_one_and_foreign_postage_is_left_out():
+    def entry(book):
+        rows = each(book, "<li>Sold by {seller}, ${price} + £2.00 postage</li>")
+        return f"<article>{head(book)}<p class=price>${book['price']}</p><ul>{rows}</ul></article>"
+
+    market = Market(entry, ("price", "seller"), "<div>{}</div>", {})
+    assert read(learn([page_of(market(STOCK[:8]))]), market, STOCK) == expected(market, STOCK)
+
+
+def test_a_badge_is_no_condition():
+    badges = ["New", "New", "Bestseller"] * 4
+    html = "".join(
+        f"<article>{head(it)}<p>${it['price']}</p><i>{badge}</i></article>"
+        for it, badge in zip(STOCK, badges, strict=False)
+    )
+    assert offer_reader(learn([page_of(html)]).results) is None
 
 
 def test_a_shop_that_is_taught_postage_has_free_postage_too():
