@@ -46,7 +46,7 @@ _ROLES = (AUTHOR, "editor", "translator", "illustrator")
 
 
 @dataclass(frozen=True)
-class Link:
+class OpdsLink:
     url: str
     rels: Sequence[str] = ()
     type: str = ""
@@ -69,10 +69,10 @@ class Link:
 
 @dataclass(frozen=True)
 class Feed:
-    links: list[Link]
+    links: list[OpdsLink]
     publications: list[Description] = field(default_factory=list)
     """An entry that says nothing is empty."""
-    navigation: list[Link] = field(default_factory=list)
+    navigation: list[OpdsLink] = field(default_factory=list)
     total: int | None = None
 
     def link(self, rel: str) -> str | None:
@@ -116,7 +116,7 @@ def _atom_feed(root: _Element, url: str) -> Feed | None:
         down = [link for link in links if link.is_feed and _NO_WAY_DOWN.isdisjoint(link.rels)]
         is_offered = any(link.acquires or link.is_entry for link in links)
         if down and not is_offered and entry.find("{*}identifier") is None:
-            feed.navigation.append(Link(down[0].url, down[0].rels, down[0].type, text_at(entry, "title")))
+            feed.navigation.append(OpdsLink(down[0].url, down[0].rels, down[0].type, text_at(entry, "title")))
         elif is_offered or entry.find("{*}author") is not None or _describes(entry):
             feed.publications.append(_entry(entry, links))
         else:
@@ -129,17 +129,17 @@ def _describes(entry: _Element) -> bool:
     return any(is_dublin_core(it) or name_of(it) in ("publisher", "published", "category") for it in entry)
 
 
-def _atom_links(parent: _Element, url: str) -> Iterator[Link]:
+def _atom_links(parent: _Element, url: str) -> Iterator[OpdsLink]:
     for element in parent.iterfind("{*}link"):
         base = join_url(url, element.base or "") or url
         if (href := element.get("href")) and (address := join_url(base, href)):
             cost = element.find("{*}price")
             price = None if cost is None else (text_in(cost), cost.get("currencycode", ""))
             rels = element.get("rel", "alternate").split()
-            yield Link(address, rels, element.get("type", ""), element.get("title", ""), price)
+            yield OpdsLink(address, rels, element.get("type", ""), element.get("title", ""), price)
 
 
-def _entry(entry: _Element, links: list[Link]) -> Description:
+def _entry(entry: _Element, links: list[OpdsLink]) -> Description:
     def texts(*names: str) -> list[str]:
         return [text_at(it, "name") or text_in(it) for name in names for it in entry.iterfind(f"{{*}}{name}")]
 
@@ -164,7 +164,7 @@ def _entry(entry: _Element, links: list[Link]) -> Description:
     )
 
 
-def _linked(links: list[Link]) -> dict[str, Iterable[str]]:
+def _linked(links: list[OpdsLink]) -> dict[str, Iterable[str]]:
     """A fee for borrowing, or for a subscription, is not what the publication costs."""
     for_sale = (link for link in links if not {_ACQUISITION, f"{_ACQUISITION}/buy"}.isdisjoint(link.rels))
     price = next((link.price for link in for_sale if link.price), ("", ""))
@@ -196,7 +196,7 @@ def _json_feed(data: Any, url: str) -> Feed | None:
         if group is not data:
             title = next(_texts(group.get("metadata"), "title"), "")
             more = (it for it in _json_links(group.get("links"), url) if "self" in it.rels or it.is_feed)
-            feed.navigation.extend(Link(it.url, (), it.type, title) for it in more)
+            feed.navigation.extend(OpdsLink(it.url, (), it.type, title) for it in more)
     is_sound = all(isinstance(it.get("metadata"), dict) for it in _objects(data.get("publications"))[:1])
     return feed if is_sound and (links or feed.publications or feed.navigation) else None
 
@@ -216,7 +216,7 @@ def _texts(holder: Any, key: str) -> Iterator[str]:
             yield str(item)
 
 
-def _json_links(value: Any, url: str) -> list[Link]:
+def _json_links(value: Any, url: str) -> list[OpdsLink]:
     links = []
     for link in _objects(value):
         href, kind, title = (next(_texts(link, key), "") for key in ("href", "type", "title"))
@@ -224,7 +224,9 @@ def _json_links(value: Any, url: str) -> list[Link]:
         amount, currency = (next(_texts(cost, key), "") for key in ("value", "currency"))
         if href and not link.get("templated") and (address := join_url(url, href)):
             links.append(
-                Link(address, list(_texts(link, "rel")), kind, title, (amount, currency) if amount else None)
+                OpdsLink(
+                    address, list(_texts(link, "rel")), kind, title, (amount, currency) if amount else None
+                )
             )
     return links
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
 
-from olera_scrapy.crawler.repeats import SeenOffers, Sight
+from olera_scrapy.crawler.repeats import RepeatSight, SeenOffers
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.domain.model import TITLE_URL
 from olera_scrapy.domain.values import is_out_of_stock, is_usable
@@ -71,9 +71,9 @@ class DeduplicationPipeline(_Pipeline):
         if not is_usable(listing.values, domain):
             raise self._drop("listings/unusable", "Neither a name nor an identifier")
         sight = self._seen.see(listing, domain)
-        if delivery and sight is Sight.FURTHER:
+        if delivery and sight is RepeatSight.FURTHER:
             delivery.further[listing.key, offer_price(listing.values, domain)] = self._seen.shown_before
-        if sight is Sight.REPEAT:
+        if sight is RepeatSight.REPEAT:
             if delivery:
                 delivery.repeats.append(listing)
             raise self._drop("listings/duplicate", "Seen before")

@@ -9,7 +9,7 @@ from olera_scrapy.store.keys import offer_price, offer_terms
 from olera_scrapy.store.repository import Listing
 
 
-class Sight(Enum):
+class RepeatSight(Enum):
     REPEAT = auto()
     NEWS = auto()
     FURTHER = auto()
@@ -25,7 +25,7 @@ class SeenOffers:
         self.shown_before = 0
         """At how many other prices its query had shown the latest listing."""
 
-    def see(self, listing: Listing, domain: Domain) -> Sight:
+    def see(self, listing: Listing, domain: Domain) -> RepeatSight:
         thing = hash((listing.key, str(offer_terms(listing.values, domain))))
         price, add = offer_price(listing.values, domain), self._seen.add
         answer = hash((thing, "query", listing.query, listing.cut_off))
@@ -35,11 +35,11 @@ class SeenOffers:
         self.shown_before = self._more_prices.get(answer, 0)
         is_new, current = add(hash((thing, "price", price))), self._repriced.get(thing)
         if not is_new and (current is None or price in current):
-            return Sight.REPEAT
+            return RepeatSight.REPEAT
         if is_first_in_answer:
             if not add(thing):
                 self._repriced[thing] = {price}
-            return Sight.NEWS
+            return RepeatSight.NEWS
         if current is not None:
             current.add(price)
-        return Sight.FURTHER
+        return RepeatSight.FURTHER

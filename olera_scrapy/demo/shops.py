@@ -240,7 +240,7 @@ class Wholesale(Shop):
         }
 
 
-class Exchange(SearchedShop):
+class Marketplace(SearchedShop):
     """A marketplace with up to three offers of a title. Its box takes an ISBN, and does not say so."""
 
     name = "The Book Exchange"
@@ -278,7 +278,7 @@ class Exchange(SearchedShop):
 
 def open_shops(stock: list[StockItem], *, next_day: bool = False) -> list[Shop]:
     """Each shop lacks a quarter of the stock."""
-    kinds = (Lantern, Quayside, Lesezeichen, Attic, Wholesale, Exchange)
+    kinds = (Lantern, Quayside, Lesezeichen, Attic, Wholesale, Marketplace)
     return [
         kind([book for book in stock if book.number % 4 != i % 4], next_day=next_day)
         for i, kind in enumerate(kinds)

@@ -10,7 +10,7 @@ from olera_scrapy.discovery.documents import document, result_links
 from olera_scrapy.discovery.embedded.choice import choose, leaves_nothing_open, sure_subject
 from olera_scrapy.discovery.embedded.contest import Choice, Visible
 from olera_scrapy.discovery.embedded.example import taught_by_data
-from olera_scrapy.discovery.embedded.reading import Reading, is_telling
+from olera_scrapy.discovery.embedded.reading import EmbeddedReading, is_telling
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.lead_entry import with_lead_entry
 from olera_scrapy.discovery.naming import RecordTable
@@ -84,7 +84,7 @@ def _titles(
 ) -> LearnedExtractor:
     if is_data(pages):
         return discover_data(pages, domain, index, queries=queries, listed=listed, single=single)
-    reading = Reading(pages[:MOST_PAGES], domain)
+    reading = EmbeddedReading(pages[:MOST_PAGES], domain)
     if not listed and single is not False and not queries and (subject := sure_subject(reading)):
         # The data says of each page's record what a list would have said.
         listed = [(subject.records(page) or [{}])[0] for page in reading.pages]
@@ -109,7 +109,7 @@ def _titles(
 
 def _taught(
     table: RecordTable,
-    reading: Reading,
+    reading: EmbeddedReading,
     known: Known,
     single: bool | None,
     threshold: float | None,
@@ -146,7 +146,7 @@ def _visible(table: RecordTable) -> Visible:
     return Visible(records, {name: named.confidence for name, named in table.fields.items()}, table.detail)
 
 
-def _combined(signatures: Extractor, choice: Choice, reading: Reading) -> LearnedExtractor:
+def _combined(signatures: Extractor, choice: Choice, reading: EmbeddedReading) -> LearnedExtractor:
     if not choice.paths:
         return signatures
     extractor = PathExtractor(choice.paths, Extractor(signatures.templates))

@@ -8,7 +8,7 @@ from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import PathExtractor, RecordExtractor
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
-from olera_scrapy.wrapper.paths.path import Step
+from olera_scrapy.wrapper.paths.path import PathStep
 from olera_scrapy.wrapper.paths.readings import FIRST
 
 # What else a field's `markup` may call each term of the readers.
@@ -69,8 +69,8 @@ def fixed_paths(source: str, domain: Domain, samples: Sequence[Page] = ()) -> Pa
             keys = [term]
             if term == "datePublished" and source == "opds" and _dates_are_of_publication(samples):
                 keys.append(ATOM_PUBLISHED)
-            fields[name] = FieldPath(tuple((Step(key),) for key in keys), _READ.get(field.kind, FIRST))
-    return PathExtractor((PathGroup((Step(source),), fields),))
+            fields[name] = FieldPath(tuple((PathStep(key),) for key in keys), _READ.get(field.kind, FIRST))
+    return PathExtractor((PathGroup((PathStep(source),), fields),))
 
 
 def _term_of(field: Field, terms: dict[str, str]) -> str | None:

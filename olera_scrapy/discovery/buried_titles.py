@@ -11,7 +11,7 @@ from olera_scrapy.errors import LearnError
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, LearnedExtractor
 from olera_scrapy.wrapper.learn.learner import learn_extractor
-from olera_scrapy.wrapper.offers.grouping import Offer, offers_in
+from olera_scrapy.wrapper.offers.grouping import PieceGroup, offers_in
 from olera_scrapy.wrapper.offers.lines import lineage, whole_page
 from olera_scrapy.wrapper.offers.pieces import pieces_of
 from olera_scrapy.wrapper.offers.text import ISBN
@@ -67,7 +67,7 @@ def _without_offers(page: Page) -> Page | None:
     return Page(tostring(copy.tree, encoding="unicode", doctype="<!doctype html>"), page.url)
 
 
-def _run(one: Offer, other: Offer) -> list[HtmlElement]:
+def _run(one: PieceGroup, other: PieceGroup) -> list[HtmlElement]:
     """The elements from one price to the next, if these are of one title."""
     depth = one.price.nearness(other.price)[0]
     ends = [it.price.lineage[depth] for it in (one, other) if len(it.price.lineage) > depth and it.is_named]

@@ -27,7 +27,7 @@ from olera_scrapy.wrapper.offers.words import (
     wording,
 )
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup, key_of
-from olera_scrapy.wrapper.paths.path import Path, Step, flattened, path_text, select
+from olera_scrapy.wrapper.paths.path import Path, PathStep, flattened, path_text, select
 
 _SOURCES = ("json-ld", "microdata", "rdfa", "state", "json", "xml")
 _MOST_OBJECTS = 20_000
@@ -37,7 +37,7 @@ _INNER_AMOUNTS = ("shippingrate", "price", "amount", "value", "cost", "cents", "
 _INNER_NAMES = ("name", "displayname", "username", "label")
 _SELLERS = re.compile(r"(?i)seller|vendor|merchant|dealer|shops|stores")
 _OFFERS = re.compile(rf"{_SELLERS.pattern}|offer|listing|copies|stock|inventory")
-_NAME = FieldPath(((Step("name"),),))
+_NAME = FieldPath(((PathStep("name"),),))
 _MORE_KEYS = {
     PRICE: ("amount", "priceSpecification", "cost"),
     LINK: ("url", "link", "href", "offerUrl"),
@@ -104,7 +104,7 @@ def _objects(things: Sequence[Any], depth: int) -> Iterator[tuple[Path, list[Map
                 for key, value in (pair for it in objects for pair in it.items()):
                     if key and isinstance(value, Mapping | list):
                         held.setdefault(key, []).append(value)
-                deeper += [((*path, Step(key)), values) for key, values in held.items()]
+                deeper += [((*path, PathStep(key)), values) for key, values in held.items()]
         level = deeper
 
 
@@ -125,9 +125,9 @@ def _owners(found: Sequence[Extraction], pages: Sequence[Page], domain: Domain) 
                         # The offers may stand beside the object that describes the title.
                         for up in range(min(2, len(path) + 1)):
                             owner, inner = path[: len(path) - up], path[len(path) - up :]
-                            way = FieldPath(((*inner, Step(key)),))
+                            way = FieldPath(((*inner, PathStep(key)),))
                             if not up or all(len(select(inner, it)) < 2 for it in select(owner, roots)):
-                                yield PathGroup((Step(source), *owner), {name: way}, key=name)
+                                yield PathGroup((PathStep(source), *owner), {name: way}, key=name)
 
 
 def _letters(key: str) -> str:
@@ -163,7 +163,7 @@ def _taught_paths(offers: Sequence[Any], example: Values) -> dict[str, FieldPath
     best: dict[str, FieldPath] = {}
     for offer in offers[:_MOST_TAUGHT] if len(names) > 1 else ():
         leaves = [
-            ((*path, Step(key)), str(value))
+            ((*path, PathStep(key)), str(value))
             for path, held in _objects([offer], 2)
             for key, value in held[0].items()
             if key and isinstance(value, str | int | float) and len(held) == 1
@@ -198,7 +198,7 @@ def _path(field: Field, offers: Sequence[Any]) -> FieldPath | None:
         if "min" not in it.lower()
     ]
     for key in (present[it] for want in wanted for it in (want, f"{want}cents") if it in present):
-        path: Path = (Step(key),)
+        path: Path = (PathStep(key),)
         for _ in range(3):
             inner = {
                 _letters(key): key
@@ -208,7 +208,7 @@ def _path(field: Field, offers: Sequence[Any]) -> FieldPath | None:
             }
             names = _INNER_NAMES if field.name in (SELLER, CONDITION) else _INNER_AMOUNTS
             if step := next((inner[it] for it in names if it in inner), None):
-                path += (Step(step),)
+                path += (PathStep(step),)
         way = _reading(field.name, path)
         if any(way.values(offer) for offer in offers):
             return way

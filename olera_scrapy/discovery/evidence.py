@@ -23,7 +23,7 @@ _SHAPED_KINDS = ("date", "price", "isbn", "count")
 _HIDDEN = re.compile(r"display: ?none|\b(?:hidden|modal|popup|tooltip|sr-only)\b")
 
 
-class Evidence:
+class ColumnEvidence:
     """What one column says for and against each field."""
 
     def __init__(self, sample: ColumnSample):

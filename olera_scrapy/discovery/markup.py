@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from olera_scrapy.discovery.embedded.own_words import OwnWords
-from olera_scrapy.discovery.embedded.reading import Reading
+from olera_scrapy.discovery.embedded.reading import EmbeddedReading
 from olera_scrapy.discovery.embedded.walk import LINKED, objects, types_of
 from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain import Record
@@ -27,7 +27,7 @@ class Markup:
 
 
 def read_markup(page: Page, words: FieldWords) -> Markup:
-    data, reading = Embedded(page), Reading([page], words.domain, scripts=False)
+    data, reading = Embedded(page), EmbeddedReading([page], words.domain, scripts=False)
     types = [name for source in LINKED for _, thing in objects(data, source) for name in types_of(thing)]
     names = {name.rpartition("/")[2].lower() for name in (*types, *data["meta"].get("og:type", ()))}
     records = (record for finding in (*reading.subjects, *reading.lists) for record in finding.records(page))

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from olera_scrapy.discovery.clues import link_of
 from olera_scrapy.discovery.columns import CellColumn, line_up
-from olera_scrapy.discovery.evidence import Evidence
+from olera_scrapy.discovery.evidence import ColumnEvidence
 from olera_scrapy.discovery.known import value_key
 from olera_scrapy.discovery.links import image_column, link_column
 from olera_scrapy.discovery.models import chances, sort_of
@@ -68,13 +68,13 @@ class RecordTable:
         return sum(row in self.fields[field].column.rows for row in rows) / len(rows)
 
 
-def read_columns(regions: Sequence[Region], context: SurveyContext, *, detail: bool) -> list[Evidence]:
+def read_columns(regions: Sequence[Region], context: SurveyContext, *, detail: bool) -> list[ColumnEvidence]:
     least = 1 if detail and len(regions) < 3 else max(2, len(regions) // 5)
     columns = (it for it in line_up(regions, least) if it.firsts[0].cut not in _ADDRESSES)
-    return [Evidence(ColumnSample(it, regions, context, detail=detail)) for it in columns]
+    return [ColumnEvidence(ColumnSample(it, regions, context, detail=detail)) for it in columns]
 
 
-def rivals_for(field: Field, columns: Sequence[Evidence], name: CellColumn | None) -> list[Rival]:
+def rivals_for(field: Field, columns: Sequence[ColumnEvidence], name: CellColumn | None) -> list[Rival]:
     """The columns that can hold `field`, beside the column of names."""
     return [
         (it.column, features)
@@ -171,7 +171,7 @@ def _keys(value: str, kind: str) -> list[str]:
 
 
 def _other_fields(
-    name: CellColumn, columns: Sequence[Evidence], regions: Sequence[Region], context: SurveyContext
+    name: CellColumn, columns: Sequence[ColumnEvidence], regions: Sequence[Region], context: SurveyContext
 ) -> dict[str, Named]:
     """The surest field first. Its text is then no other's."""
     name_field = context.words.domain.name_field

@@ -29,9 +29,9 @@ from olera_scrapy.wrapper import (
     with_paths,
 )
 from olera_scrapy.wrapper.learn.learner import learn_extractor
-from olera_scrapy.wrapper.offers.grouping import BY_ORDER, Offer, beside, is_free, offers_in
+from olera_scrapy.wrapper.offers.grouping import BY_ORDER, PieceGroup, beside, is_free, offers_in
 from olera_scrapy.wrapper.offers.pieces import TEXT, Piece
-from olera_scrapy.wrapper.offers.text import ISBN, Entry, TextOffers, entries
+from olera_scrapy.wrapper.offers.text import ISBN, TextOffers, TitleBlock, entries
 from olera_scrapy.wrapper.offers.titles import thinned
 from olera_scrapy.wrapper.offers.words import (
     ASIDE,
@@ -60,7 +60,7 @@ _BUYING = re.compile(
     r"(?i)basket|cart|checkout|buy|order|warenkorb|panier|wish|login|contact|^#|^javascript:|^mailto:"
 )
 
-_Spot = tuple[Entry, Offer, Piece]
+_Spot = tuple[TitleBlock, PieceGroup, Piece]
 
 
 def has_terms(domain: Domain) -> bool:
@@ -188,7 +188,7 @@ def _thinned(titles: Extractor, page: Page) -> Page:
     return Page(thinned(found.html, [start for start, _ in found.spans]), page.url)
 
 
-def _reads_no_price(entry: Entry) -> bool:
+def _reads_no_price(entry: TitleBlock) -> bool:
     """Whether the signature has taken "from $5" for a price, or an instalment or the like beside the price."""
     amounts = [it for it in entry.pieces if it.kind in (PRICE, LOWEST, ASIDE)]
     read = {it.kind for it in amounts if parse_price(it.text) == entry.read_price}
@@ -223,7 +223,7 @@ def _without(titles: LearnedExtractor, fields: set[str]) -> LearnedExtractor:
     return Extractor(only_fields(kept, titles.templates), profiles)
 
 
-def _read_from_offers(shown: Sequence[Entry], reader: TextOffers, domain: Domain) -> set[str]:
+def _read_from_offers(shown: Sequence[TitleBlock], reader: TextOffers, domain: Domain) -> set[str]:
     """The title's fields for which the signature has taken a seller, a condition or a link of the first offer."""
     inside, filled = Counter[str](), Counter[str]()
     every = [entry.offers(reader.places) for entry in shown]
@@ -246,7 +246,7 @@ def _read_from_offers(shown: Sequence[Entry], reader: TextOffers, domain: Domain
     return {name for name in filled if name not in vital and 2 * inside[name] > filled[name]}
 
 
-def _text_offers(shown: Sequence[Entry], example: Values) -> TextOffers | None:
+def _text_offers(shown: Sequence[TitleBlock], example: Values) -> TextOffers | None:
     places = {name: found for name in BY_ORDER if (found := _taught_order(shown, name, example))}
     if SHIPPING not in places and (found := _postage_places(shown)):
         places[SHIPPING] = found
@@ -285,14 +285,14 @@ def _text_offers(shown: Sequence[Entry], example: Values) -> TextOffers | None:
     return TextOffers(tuple(name for name in FIELDS if seen[name] or name in (SHIPPING, LIST_PRICE)), places)
 
 
-def _beside_prices(shown: Sequence[Entry]) -> Iterator[tuple[Piece, str, Piece]]:
+def _beside_prices(shown: Sequence[TitleBlock]) -> Iterator[tuple[Piece, str, Piece]]:
     for entry in shown:
         for at, price in enumerate(entry.pieces):
             if price.kind == PRICE:
                 yield from ((price, place, piece) for place, piece in beside(entry.pieces, at))
 
 
-def _taught_order(shown: Sequence[Entry], name: str, example: Values) -> tuple[str, ...]:
+def _taught_order(shown: Sequence[TitleBlock], name: str, example: Values) -> tuple[str, ...]:
     found = [
         (piece.nearness(price), place, piece)
         for price, place, piece in (_beside_prices(shown) if name in example else ())
@@ -303,7 +303,7 @@ def _taught_order(shown: Sequence[Entry], name: str, example: Values) -> tuple[s
     return (max(found, key=lambda it: it[0])[1],)
 
 
-def _postage_places(shown: Sequence[Entry]) -> tuple[str, ...]:
+def _postage_places(shown: Sequence[TitleBlock]) -> tuple[str, ...]:
     """Where "free" takes turns with a few amounts, it is postage, though nothing says so."""
     found, nearest = defaultdict(list), dict[Piece, tuple[int, bool, bool]]()
     spots = [it for it in _beside_prices(shown) if it[2].kind in (PRICE, SHIPPING) or is_free(it[2])]
@@ -326,7 +326,7 @@ def _is_postage(pieces: Sequence[Piece]) -> bool:
     return is_few and free > 1 and 10 * free > len(amounts)
 
 
-def _condition_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+def _condition_places(shown: Sequence[TitleBlock], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     """Where many offers have a known grade, the others have theirs, in words that are not known."""
     known, others, sellers = Counter[str](), defaultdict(list), set()
     for entry in shown:
@@ -348,7 +348,7 @@ def _condition_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]
 
 
 def _taught_seller_place(
-    shown: Sequence[Entry], places: Mapping[str, Sequence[str]], example: Values
+    shown: Sequence[TitleBlock], places: Mapping[str, Sequence[str]], example: Values
 ) -> tuple[str, ...]:
     for entry in shown if SELLER in example else ():
         for offer in offers_in(entry.pieces, places):
@@ -360,7 +360,7 @@ def _taught_seller_place(
 
 
 def _spots(
-    shown: Sequence[Entry], places: Mapping[str, Sequence[str]], name: str
+    shown: Sequence[TitleBlock], places: Mapping[str, Sequence[str]], name: str
 ) -> tuple[dict[str, list[_Spot]], int]:
     """By place, what stands there in the offers that lack a field; and how many of these there are."""
     spots, count = defaultdict(list), 0
@@ -379,7 +379,7 @@ def _spots(
     return spots, count
 
 
-def _seller_places(shown: Sequence[Entry], known: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+def _seller_places(shown: Sequence[TitleBlock], known: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
     places: tuple[str, ...] = ()
     for _ in range(_MOST_PLACES):
         spots, count = _spots(shown, {**known, SELLER: (*known[SELLER], *places)}, SELLER)
@@ -438,7 +438,7 @@ def _are_in_no_order(spots: Sequence[_Spot]) -> bool:
     return len({piece.text for _, _, piece in spots}) > 4 and any(pair[::-1] in pairs for pair in pairs)
 
 
-def _link_places(shown: Sequence[Entry], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+def _link_places(shown: Sequence[TitleBlock], places: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     """An offer's link is no other's. A seller's name leads to the seller, unless it is seen to lead elsewhere."""
     spots, count = _spots(shown, places, LINK)
     for place, own in sorted(spots.items(), key=lambda pair: (-len(pair[1]), _is_on_seller(pair[1][0]))):

@@ -12,7 +12,7 @@ from olera_scrapy.discovery.embedded.choice import stated_records
 from olera_scrapy.discovery.first_rule import ProbedPage, first_rule
 from olera_scrapy.discovery.known import Known, agree, values_key
 from olera_scrapy.discovery.one_hit import check_results, is_one_hit, joined
-from olera_scrapy.discovery.repair import Candidate, relearn
+from olera_scrapy.discovery.repair import Repaired, relearn
 from olera_scrapy.discovery.survey import survey
 from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words, is_cut
@@ -47,7 +47,7 @@ class Repair:
 class _Trial:
     """A candidate, and what it reads on the pages of its kind."""
 
-    candidate: Candidate
+    candidate: Repaired
     pages: dict[Page, list[Record]]
     domain: Domain
     known: Known
@@ -147,7 +147,7 @@ def widened(
     except LearnError:
         raise LearnError(f"no rule reads the {domain.plural} of the new pages") from None
     pages = {page: found for page in drifted if (found := new.extract(page))}
-    trial = _Trial(Candidate(new, ()), pages, domain, known)
+    trial = _Trial(Repaired(new, ()), pages, domain, known)
     for page, records in pages.items():
         if reasons := check_results(new, page, records, domain, known).reasons:
             raise LearnError(f"with the best new rule, {reasons[0]}")

@@ -26,13 +26,13 @@ _ONE_HIT_PAGES = 3
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Repaired:
     extractor: RecordExtractor
     examples: Sequence[Record]
     """The records that it was taught, which cannot test it."""
 
 
-def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate:
+def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Repaired:
     """An extractor for the new layout of `pages`, with the old one's field names. It has yet to be proven.
 
     Known records on the pages show which value is which. Where the pages show none, the other evidence decides
@@ -42,7 +42,7 @@ def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, k
         titles = relearn(without_offers(extractor), pages, domain, known)
         return replace(titles, extractor=offered(without_offers(titles.extractor), pages, domain))
     if isinstance(extractor, PathExtractor) and reads_data(extractor):
-        return Candidate(relearned(extractor, pages, domain, known), ())
+        return Repaired(relearned(extractor, pages, domain, known), ())
     if isinstance(extractor, PathExtractor):
         return _with_data(extractor, pages, domain, known) or _from_text(extractor, pages, domain, known)
     try:
@@ -54,7 +54,7 @@ def relearn(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, k
         raise
 
 
-def _with_data(old: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate | None:
+def _with_data(old: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Repaired | None:
     """None unless the embedded data has a part in it."""
     try:
         new = discover(pages, domain, known=known)
@@ -65,10 +65,10 @@ def _with_data(old: RecordExtractor, pages: Sequence[Page], domain: Domain, know
     if (own := narrowed(replace(new, offers=None), old.fields)) is None:
         return None
     # Which record the signatures were taught is not known here, so the first page's cannot test them.
-    return Candidate(own, own.extract(pages[0]) if own.templates else ())
+    return Repaired(own, own.extract(pages[0]) if own.templates else ())
 
 
-def _from_text(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Candidate:
+def _from_text(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain, known: Known) -> Repaired:
     names = dict.fromkeys([domain.name_field, *extractor.fields])
     fields = {name: domain.sought.get(name) or Field(name, "code", None, (), (), ()) for name in names}
     try:
@@ -88,7 +88,7 @@ def _from_text(extractor: RecordExtractor, pages: Sequence[Page], domain: Domain
         *_other_price(lesson, table, domain, known),
     ]:
         raise LearnError("; ".join(faults))
-    return Candidate(lesson.extractor, [table.record(row) for row in lesson.examples])
+    return Repaired(lesson.extractor, [table.record(row) for row in lesson.examples])
 
 
 def lost_fields(old: Rule, new: Rule) -> list[str]:

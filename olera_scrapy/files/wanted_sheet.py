@@ -8,7 +8,7 @@ from olera_scrapy.domain.model import Domain
 from olera_scrapy.files.export import Export, utc_time
 from olera_scrapy.integrate.listings import StoredListing
 from olera_scrapy.integrate.offers import Rates, best_first, can_be_had, cheapest, total
-from olera_scrapy.integrate.wanted import FAILED, FOUND, NOT_STOCKED, Answer, Wanted, WantedList
+from olera_scrapy.integrate.wanted import FAILED, FOUND, NOT_STOCKED, LookupAnswer, Wanted, WantedList
 
 OUT_OF_STOCK, NOT_ASKED = "out of stock", "not asked"
 RESULTS = (FOUND, OUT_OF_STOCK, NOT_STOCKED, FAILED, NOT_ASKED)
@@ -23,7 +23,7 @@ _COLUMNS = (
 def wanted_sheet(
     wanted: WantedList,
     listings: Mapping[str, Sequence[StoredListing]],
-    answers: Iterable[Answer],
+    answers: Iterable[LookupAnswer],
     domain: Domain,
     rates: Rates,
 ) -> Export:
@@ -60,7 +60,11 @@ def remarks(sheet: Export, rates: Rates) -> str:
 
 
 def _rows(
-    book: Wanted, listings: Sequence[StoredListing], answers: Sequence[Answer], domain: Domain, rates: Rates
+    book: Wanted,
+    listings: Sequence[StoredListing],
+    answers: Sequence[LookupAnswer],
+    domain: Domain,
+    rates: Rates,
 ) -> Iterator[dict[str, Any]]:
     by_site = {answer.site: answer for answer in answers}
 

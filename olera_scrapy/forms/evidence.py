@@ -18,7 +18,7 @@ _VIEW_STATES = frozenset({"__VIEWSTATE", "__EVENTTARGET", "javax.faces.ViewState
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FormEvidence:
     element: HtmlElement
     elements: Sequence[HtmlElement]
     target: FormTarget

@@ -15,7 +15,7 @@ from olera_scrapy.forms.binding import Binding, bind, unknown_boxes, with_keywor
 from olera_scrapy.forms.buttons import Button, button_text, read_buttons, search_button
 from olera_scrapy.forms.controls import MAX_CONTROLS, Control, read_controls
 from olera_scrapy.forms.dependent import Dependence, find_dependences
-from olera_scrapy.forms.evidence import Evidence, is_page_wide, is_search_box
+from olera_scrapy.forms.evidence import FormEvidence, is_page_wide, is_search_box
 from olera_scrapy.forms.form import Form, looks_random
 from olera_scrapy.forms.hints import Told, told_about
 from olera_scrapy.forms.labelling import Labeller
@@ -38,7 +38,7 @@ def find_forms(page: Page, matcher: LabelMatcher | None = None, hints: Sequence[
     return [reader.read(index, owned) for index, owned in enumerate(owned_controls(page))]
 
 
-def read_evidence(page: Page, matcher: LabelMatcher) -> Iterator[Evidence]:
+def read_evidence(page: Page, matcher: LabelMatcher) -> Iterator[FormEvidence]:
     """What the verdict on each form is drawn from, for fitting it."""
     labeller, charset = Labeller(page), page_charset(page)
     for owned in owned_controls(page):
@@ -151,10 +151,10 @@ def _depending(binding: Binding, dependence: Dependence) -> Binding:
 
 def _evidence(
     owned: Owned, target: FormTarget, controls: Sequence[Control], questions: Sequence[Question]
-) -> Evidence:
+) -> FormEvidence:
     buttons = read_buttons(owned.element, owned.controls, controls)
     button = _button_for(questions, buttons)
-    return Evidence(owned.element, owned.controls, target, controls, questions, buttons, button)
+    return FormEvidence(owned.element, owned.controls, target, controls, questions, buttons, button)
 
 
 def _button_for(questions: Sequence[Question], buttons: Sequence[Button]) -> Button | None:

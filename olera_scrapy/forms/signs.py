@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from olera_scrapy.domain.labels import KEYWORD
-from olera_scrapy.forms.evidence import Evidence
+from olera_scrapy.forms.evidence import FormEvidence
 from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.html.elements import is_inside
 
@@ -15,7 +15,7 @@ _MANY_BOXES = 3
 _BY_GET = "box sent by GET"
 
 
-def signs(form: Evidence) -> dict[str, str]:
+def signs(form: FormEvidence) -> dict[str, str]:
     return dict([("any form", ""), *_words(form), *_questions(form), *_setting(form), *_shape(form)])
 
 
@@ -24,7 +24,7 @@ def is_mute(found: Mapping[str, str]) -> bool:
     return not any(reason for name, reason in found.items() if name != _BY_GET)
 
 
-def _words(form: Evidence) -> Iterator[Sign]:
+def _words(form: FormEvidence) -> Iterator[Sign]:
     button = form.button
     if form.element.get("role") == "search" or is_inside(form.element, "search"):
         yield "marked as a search", "it is marked as a search"
@@ -43,7 +43,7 @@ def _words(form: Evidence) -> Iterator[Sign]:
             yield f"{what} lists", f"its {what} is {text.strip()[:60]!r}"
 
 
-def _questions(form: Evidence) -> Iterator[Sign]:
+def _questions(form: FormEvidence) -> Iterator[Sign]:
     concepts = sorted({question.concept for question in form.asked if question.concept} - {KEYWORD})
     if concepts or any(box.concept for box in form.boxes):
         name = "scope select" if "scope" in concepts else "asks for a concept"
@@ -52,7 +52,7 @@ def _questions(form: Evidence) -> Iterator[Sign]:
         yield _BY_GET, "it is sent by GET, which changes nothing"
 
 
-def _setting(form: Evidence) -> Iterator[Sign]:
+def _setting(form: FormEvidence) -> Iterator[Sign]:
     panels = (
         f"{item.get('id', '')} {item.get('class', '')}" for item in islice(form.element.iterancestors(), 2)
     )
@@ -66,7 +66,7 @@ def _setting(form: Evidence) -> Iterator[Sign]:
         yield "search heading", f"it stands under {heading[:60]!r}"
 
 
-def _shape(form: Evidence) -> Iterator[Sign]:
+def _shape(form: FormEvidence) -> Iterator[Sign]:
     boxes, is_posted = form.boxes, form.target.method == "POST"
     shapes = {
         "no box": not boxes,

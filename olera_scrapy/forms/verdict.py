@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from olera_scrapy.forms.buttons import Button
-from olera_scrapy.forms.evidence import Evidence, is_page_wide
+from olera_scrapy.forms.evidence import FormEvidence, is_page_wide
 from olera_scrapy.forms.signs import is_mute, signs
 from olera_scrapy.forms.vetoes import vetoes
 from olera_scrapy.forms.words import mentions
@@ -17,7 +17,7 @@ SURE = 0.9
 WEIGHTS = "data/verdict.json"
 
 
-def judge(form: Evidence) -> tuple[float, tuple[str, ...]]:
+def judge(form: FormEvidence) -> tuple[float, tuple[str, ...]]:
     """The chance that it searches, and the reasons."""
     if objections := tuple(islice(vetoes(form), 3)):
         return 0, objections
@@ -36,7 +36,7 @@ class LoginControls:
     button: Button | None
 
 
-def read_login(form: Evidence) -> LoginControls | None:
+def read_login(form: FormEvidence) -> LoginControls | None:
     """The user's password must never go to a form that signs up or changes it."""
     controls = form.controls
     passwords = [at for at, control in enumerate(controls) if control.kind == "password" and control.name]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from olera_scrapy.domain.labels import KEYWORD
-from olera_scrapy.forms.evidence import Evidence, is_page_wide, is_search_box
+from olera_scrapy.forms.evidence import FormEvidence, is_page_wide, is_search_box
 from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.html.text import short_text
 
@@ -13,7 +13,7 @@ ASKS_NOTHING = "it asks for nothing that could be searched"
 _PERSONAL_IN_A_FRAME = 3
 
 
-def vetoes(form: Evidence) -> Iterator[str]:
+def vetoes(form: FormEvidence) -> Iterator[str]:
     button, has_search_box = form.button, form.search_box is not None
     named_search = mentions("search", form.address) or mentions("search", form.code)
     # In many languages "send" is what any submit button says.
@@ -33,7 +33,7 @@ def vetoes(form: Evidence) -> Iterator[str]:
         yield from _asks_a_person(form, named_search)
 
 
-def _search_stands_apart(form: Evidence) -> bool:
+def _search_stands_apart(form: FormEvidence) -> bool:
     """Whether it is a page-wide form whose search button has a box of its own."""
     if not (is_page_wide(form.controls) and form.button_searches):
         return False
@@ -45,7 +45,7 @@ def _search_stands_apart(form: Evidence) -> bool:
     return any(box.concept not in (None, KEYWORD) for box in boxes[1:]) if signs_up else bool(boxes)
 
 
-def _personal_controls(form: Evidence) -> Iterator[str]:
+def _personal_controls(form: FormEvidence) -> Iterator[str]:
     kinds, searches = {control.kind for control in form.controls}, form.button_searches
     if "password" in kinds:
         yield "it asks for a password"
@@ -59,7 +59,7 @@ def _personal_controls(form: Evidence) -> Iterator[str]:
             yield "it has room for a message"
 
 
-def _committing_names(form: Evidence) -> Iterator[str]:
+def _committing_names(form: FormEvidence) -> Iterator[str]:
     names = [("address", form.address), ("name", form.code)]
     if form.target.method == "POST" and not form.button_searches:
         # "/search/suggest" is a part of the search pages, but it is no search.
@@ -71,7 +71,7 @@ def _committing_names(form: Evidence) -> Iterator[str]:
             yield f"its {what} is {text.strip()[:60]!r}"
 
 
-def _is_console(form: Evidence) -> bool:
+def _is_console(form: FormEvidence) -> bool:
     caption = form.button.text if form.button else ""
     areas = [control.name for control in form.controls if control.kind == "textarea"]
     return bool(areas) and (
@@ -79,7 +79,7 @@ def _is_console(form: Evidence) -> bool:
     )
 
 
-def _asks_a_person(form: Evidence, named_search: bool) -> Iterator[str]:
+def _asks_a_person(form: FormEvidence, named_search: bool) -> Iterator[str]:
     """A request for a book has the boxes of a search, and its button may well say "Find it for me"."""
     is_posted_sheet = form.target.method == "POST" and len(form.boxes) > 1
     if form.button_searches:
@@ -98,7 +98,7 @@ def _asks_a_person(form: Evidence, named_search: bool) -> Iterator[str]:
             yield "it requires several boxes to be filled"
 
 
-def _page_titles(form: Evidence) -> list[str]:
+def _page_titles(form: FormEvidence) -> list[str]:
     tree = form.element.getroottree()
     titles = (
         "".join(found.itertext()) for tag in ("title", "h1") if (found := tree.find(f".//{tag}")) is not None

@@ -11,7 +11,7 @@ from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.model import TITLE_URL
 from olera_scrapy.domain.values import field_of_kind, is_out_of_stock
 from olera_scrapy.harvest.details import additions, is_about
-from olera_scrapy.harvest.kept import MASK, Note, Shown
+from olera_scrapy.harvest.kept import MASK, KeptNote, KeptOffer
 from olera_scrapy.harvest.look_ahead import has_the_offers
 from olera_scrapy.harvest.pairing import pair
 from olera_scrapy.harvest.rereading import Found, PageReading
@@ -46,7 +46,7 @@ class Runs:
 class _Spare:
     """The offers of a page that no row stands for."""
 
-    note: Note
+    note: KeptNote
     offers: list[Found]
     prices: Mapping[str, set[object]]
     """Of all the page's offers, by what else tells them apart."""
@@ -58,7 +58,13 @@ class Corrector:
     """`take` wants the lists before the detail pages, and each the newest first."""
 
     def __init__(
-        self, site: str, rule: Rule, domain: Domain, rows: list[ListingRow], runs: Runs, notes: Iterable[Note]
+        self,
+        site: str,
+        rule: Rule,
+        domain: Domain,
+        rows: list[ListingRow],
+        runs: Runs,
+        notes: Iterable[KeptNote],
     ) -> None:
         self._site, self._rule, self._domain, self._runs = site, rule, domain, runs
         self._rows = {row.id: row for row in rows}
@@ -85,7 +91,7 @@ class Corrector:
         """The rows that a newer list, or a newer detail page, has shown."""
         self._settled: dict[tuple[int, bool], tuple[float, str, str]] = {}
         """Those that their latest page has corrected: its pass, and the offer as it was read and is now."""
-        self._repeats: list[tuple[_Spare, ListingRow, Shown, Found]] = []
+        self._repeats: list[tuple[_Spare, ListingRow, KeptOffer, Found]] = []
         self._spare: list[_Spare] = []
         self._found = Corrections()
         self._outdated: set[int] = set()
@@ -93,7 +99,7 @@ class Corrector:
         self._deleted: set[int] = set()
         self.counts = Counter[str]()
 
-    def take(self, note: Note, reading: PageReading | None) -> None:
+    def take(self, note: KeptNote, reading: PageReading | None) -> None:
         shown = self._shown(note)
         if reading and note.is_detail:
             self._take_detail(note, shown, reading)
@@ -101,10 +107,10 @@ class Corrector:
             self._take_list(note, shown, reading)
         self._met.update((each.row, note.is_detail) for each in shown if self._row(each) and not each.repeat)
 
-    def _shown(self, note: Note) -> list[Shown]:
+    def _shown(self, note: KeptNote) -> list[KeptOffer]:
         # A row that an earlier correction added has the page's time, and is in no note.
         added = [
-            Shown(row.detail.values if row.detail and note.is_detail else row.listed, row.id, note.at)
+            KeptOffer(row.detail.values if row.detail and note.is_detail else row.listed, row.id, note.at)
             for row in self._by_time.get(note.at, ())
         ]
         if self._rows and not added:
@@ -113,11 +119,11 @@ class Corrector:
         is_forgotten = not any(map(self._row, note.shown))
         return [each for each in note.shown if not (each.repeat or (is_forgotten and each.row))] + added
 
-    def _row(self, shown: Shown) -> ListingRow | None:
+    def _row(self, shown: KeptOffer) -> ListingRow | None:
         row = self._rows.get(shown.row)
         return row if row and row.found_at == shown.found_at else None
 
-    def _take_list(self, note: Note, shown: list[Shown], reading: PageReading) -> None:
+    def _take_list(self, note: KeptNote, shown: list[KeptOffer], reading: PageReading) -> None:
         offers, domain = reading.offers, self._domain
         pairs = pair(
             [each.values for each in shown], [each.values for each in offers], identifier_field(domain)
@@ -146,7 +152,7 @@ class Corrector:
         if spare.offers or repeats:
             self._spare.append(spare)
 
-    def _is_latest(self, row: ListingRow, note: Note) -> bool:
+    def _is_latest(self, row: ListingRow, note: KeptNote) -> bool:
         """A page that the site has since said to be unchanged still is."""
         if (row.id, note.is_detail) in self._met:
             return False
@@ -157,7 +163,9 @@ class Corrector:
             runs.is_kept_at(row.seen_at) and not runs.is_unkept_between(note.at, row.seen_at)
         )
 
-    def _correct(self, row: ListingRow, was: Shown, offer: Found, note: Note, reading: PageReading) -> bool:
+    def _correct(
+        self, row: ListingRow, was: KeptOffer, offer: Found, note: KeptNote, reading: PageReading
+    ) -> bool:
         """Gives whether this is the row's latest page."""
         if row.seen_at < note.began:
             return False  # The crawl was killed before it had stored the page.
@@ -178,7 +186,7 @@ class Corrector:
                 self._settled[each.id, False] = note.since, *readings
         return is_latest
 
-    def _take_detail(self, note: Note, shown: list[Shown], reading: PageReading) -> None:
+    def _take_detail(self, note: KeptNote, shown: list[KeptOffer], reading: PageReading) -> None:
         """Where the page has the title's offers, each row stands for one of them."""
         domain, offers = self._domain, reading.offers
         stored = [(row, each) for each in shown if (row := self._row(each))]
@@ -216,7 +224,9 @@ class Corrector:
         whole = combined(row.listed, own | link, self._domain)
         return Found(raw, {name: value for name, value in whole.items() if name in own} | link)
 
-    def _complete(self, row: ListingRow, was: Shown, offer: Found, note: Note, reading: PageReading) -> bool:
+    def _complete(
+        self, row: ListingRow, was: KeptOffer, offer: Found, note: KeptNote, reading: PageReading
+    ) -> bool:
         """Gives whether this is the row's latest detail page."""
         added = self._added_by(offer, row)
         values: dict[str, Any] = {
@@ -238,7 +248,7 @@ class Corrector:
         self._set(row, row.listed, row.raw, Detail(row.detail.page, raw, more, row.listed), note)
         return is_latest
 
-    def _add_inside(self, title: ListingRow, offer: Found, note: Note) -> None:
+    def _add_inside(self, title: ListingRow, offer: Found, note: KeptNote) -> None:
         added = self._added_by(offer, title)
         if MASK in str(added.values) or (
             note.drops_out_of_stock and is_out_of_stock(added.values, self._domain)
@@ -254,7 +264,7 @@ class Corrector:
         )
 
     def _merged(
-        self, row: ListingRow, stored: Record, raw: Record, was: Shown, new: Found, is_latest: bool
+        self, row: ListingRow, stored: Record, raw: Record, was: KeptOffer, new: Found, is_latest: bool
     ) -> tuple[Record, Record]:
         """An older page may only complete or correct what describes the thing, where no newer one has spoken."""
         fields, wanted = self._domain.fields, dict[str, Any](new.values)
@@ -278,7 +288,9 @@ class Corrector:
         texts = {name: new.raw.get(name) if value else None for name, value in wanted.items()}
         return _without_gaps(stored | wanted), _without_gaps(raw | texts)
 
-    def _set(self, row: ListingRow, listed: Record, raw: Record, detail: Detail | None, note: Note) -> None:
+    def _set(
+        self, row: ListingRow, listed: Record, raw: Record, detail: Detail | None, note: KeptNote
+    ) -> None:
         domain = self._domain
         if listed == row.listed and detail == row.detail:
             return
@@ -290,7 +302,7 @@ class Corrector:
         row.raw, row.detail = raw, detail and Detail(detail.page, detail.raw, detail.values, listed)
         row.values = combined(listed, detail.values, domain) if detail else listed
 
-    def _note_reread(self, row: ListingRow, note: Note, values: Mapping[str, Any]) -> None:
+    def _note_reread(self, row: ListingRow, note: KeptNote, values: Mapping[str, Any]) -> None:
         names = {kind: field_of_kind(self._domain, kind) for kind in State._fields}
         told = {kind: values[name] for kind, name in names.items() if name in values}
         if not note.is_detail and row.detail:
@@ -382,7 +394,7 @@ class Corrector:
             is_current = spare.standing >= self._latest_pass
         return max(note.at, spare.standing) if is_current else 0
 
-    def _add(self, offer: Found, note: Note, seen_at: float, siblings: list[ListingRow]) -> ListingRow:
+    def _add(self, offer: Found, note: KeptNote, seen_at: float, siblings: list[ListingRow]) -> ListingRow:
         raw, values = (
             {n: v for n, v in one.items() if MASK not in str(v)} for one in (offer.raw, offer.values)
         )
@@ -396,14 +408,14 @@ class Corrector:
         self._found.added.append(row)
         return row
 
-    def _key(self, values: Record, note: Note) -> int:
+    def _key(self, values: Record, note: KeptNote) -> int:
         return listing_key(self._site, values, self._domain, asked=" ".join(note.query.values()))
 
-    def _kind(self, values: Record, note: Note, key: int | None = None) -> str:
+    def _kind(self, values: Record, note: KeptNote, key: int | None = None) -> str:
         """What tells an offer apart, besides its price."""
         return str((key or self._key(values, note), sorted(offer_terms(values, self._domain).items())))
 
-    def _offer(self, values: Record, note: Note) -> str:
+    def _offer(self, values: Record, note: KeptNote) -> str:
         return f"{self._kind(values, note)} {offer_price(values, self._domain)}"
 
     def _thing(self, values: Record) -> str:

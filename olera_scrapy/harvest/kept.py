@@ -28,7 +28,7 @@ def site_mark(site: str) -> str:
 
 
 @dataclass(frozen=True)
-class Shown:
+class KeptOffer:
     """One offer on the page, as the crawl read it."""
 
     values: Record
@@ -42,13 +42,13 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Note:
+class KeptNote:
     began: float
     at: float
     """The page was stored between these times."""
     since: float
     """When its pass began."""
-    shown: Sequence[Shown]
+    shown: Sequence[KeptOffer]
     link: str
     query: dict[str, str]
     charset: str | None
@@ -68,13 +68,13 @@ class Note:
         known: dict[str, Any] = {
             name: value for name, value in data.items() if name in cls.__dataclass_fields__
         }
-        known["shown"] = [Shown(**each) for each in data["shown"]]
+        known["shown"] = [KeptOffer(**each) for each in data["shown"]]
         return cls(**known)
 
 
 def shown_in(
     delivery: Delivery, stored: Sequence[ListingRow], domain: Domain, *, is_detail: bool
-) -> Iterator[Shown]:
+) -> Iterator[KeptOffer]:
     """In the page's order. `stored` are the rows that have the keys of the delivered listings."""
     page, rows = delivery.page, defaultdict[int | None, list[ListingRow]](list)
     for row in stored:
@@ -86,17 +86,17 @@ def shown_in(
         values = normalise(yielded.raw, domain, page.base_url, page.charset)
         listing = arrived.get(id(yielded.raw)) or by_key.get(yielded.key)
         if not listing or not (own := rows[listing.key]):
-            yield Shown(values)
+            yield KeptOffer(values)
         elif is_detail:
             names = (name for name in values if listing.values.get(name) != yielded.values.get(name))
             edits = {name: listing.values.get(name) for name in names}
             own = [_stored_as(listing, own)] if TITLE_URL in listing.values else own
-            yield from (Shown(values, row.id, row.found_at, edits) for row in own)
+            yield from (KeptOffer(values, row.id, row.found_at, edits) for row in own)
         else:
             row = _stored_as(listing, own)
             names = (name for name in values | listing.values if row.listed.get(name) != values.get(name))
             edits = {name: row.listed.get(name) for name in names}
-            yield Shown(values, row.id, row.found_at, edits, id(listing) in repeats)
+            yield KeptOffer(values, row.id, row.found_at, edits, id(listing) in repeats)
 
 
 def _stored_as(listing: Listing, rows: list[ListingRow]) -> ListingRow:

@@ -13,7 +13,7 @@ from olera_scrapy.domain import Record
 from olera_scrapy.domain.values import title_link
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.outcome import Outcome, Reason, Stop
-from olera_scrapy.integrate.wanted import FAILED, FOUND, NOT_STOCKED, Answer, Wanted, WantedList
+from olera_scrapy.integrate.wanted import FAILED, FOUND, NOT_STOCKED, LookupAnswer, Wanted, WantedList
 from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.ledger import Change, Entry
 from olera_scrapy.store.lookups import keep_answers, stored_answers
@@ -31,7 +31,7 @@ _CUT_SHORT = {
 
 
 @dataclass(frozen=True)
-class Question:
+class Errand:
     """Why a page is fetched, which says whose own pages are worth opening. Without a book, to learn from."""
 
     book: Wanted | None = None
@@ -46,7 +46,7 @@ class Lookup:
         self._site = site = outcome.site
         self.is_learning = False
         """Pages are being held back until there is a rule."""
-        self.questions: dict[Entry, Question] = {}
+        self.questions: dict[Entry, Errand] = {}
         self.shown: dict[Entry, list[Listing]] = {}
         """What the answer to each question held, wanted or not, with what own pages have added."""
         self.own_pages: dict[str, tuple[Record, Record]] = {}
@@ -66,7 +66,7 @@ class Lookup:
         self._awaited: dict[int, list[Wanted]] = {}
         tried = {one.wanted: one.tried_at for one in stored_answers(job.database, site)}
         self._answers = {
-            key: Answer(site, key, FAILED, UNANSWERED, job.pass_started, tried.get(key))
+            key: LookupAnswer(site, key, FAILED, UNANSWERED, job.pass_started, tried.get(key))
             for key in wanted.books
         }
         self.in_turn = sorted(wanted.books.values(), key=lambda book: tried.get(book.key) or 0)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from olera_scrapy.harvest.agenda import Agenda
 from olera_scrapy.harvest.channel import Delivery
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.kept import Note, shown_in
+from olera_scrapy.harvest.kept import KeptNote, shown_in
 from olera_scrapy.harvest.lastmods import Lastmods
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.seeding import concept_values
@@ -112,7 +112,7 @@ class Recorder:
         shown = [
             each for one in deliveries for each in shown_in(one, stored, context.domain, is_detail=is_detail)
         ]
-        note = Note(
+        note = KeptNote(
             began,
             max(time.time(), context.job.pass_started) + 1e-6,
             context.job.pass_started,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from olera_scrapy.errors import InputError
 from olera_scrapy.files.warc import WarcFolder, WarcRecord
 from olera_scrapy.harvest.corrector import Corrector, Runs
-from olera_scrapy.harvest.kept import NOTE_TYPE, Note, site_mark
+from olera_scrapy.harvest.kept import NOTE_TYPE, KeptNote, site_mark
 from olera_scrapy.harvest.rereading import Rereader, Unfit
 from olera_scrapy.harvest.review import stamp_of
 from olera_scrapy.harvest.rulebook import SiteRule
@@ -18,7 +18,7 @@ from olera_scrapy.store.sites import SiteMemory
 
 
 @dataclass
-class Tally:
+class Reextracted:
     counts: Counter[str] = field(default_factory=Counter)
     unfit: str = ""
     """The newest page that the rule does not fit, and why."""
@@ -44,7 +44,7 @@ class KeptPages:
         if "run" in data:
             self._runs[data["site"]][data["run"]] = record.id
         else:
-            note = Note.load(data)
+            note = KeptNote.load(data)
             self._notes[data["site"]].append((note.is_detail, -note.at, record.id))
 
     def has(self, site: str) -> bool:
@@ -56,17 +56,17 @@ class KeptPages:
             at for at, record in self._runs[site_mark(site)].items() if self.archive.is_in_whole_file(record)
         }
 
-    def notes(self, site: str) -> Iterator[tuple[Note, str]]:
+    def notes(self, site: str) -> Iterator[tuple[KeptNote, str]]:
         """With the id of the page's record. Lists come before detail pages, each the newest first."""
         # A file may be there twice, as a copy.
         for *_, record_id in sorted(set(self._notes[site_mark(site)])):
             if record := self.archive[record_id]:
-                yield Note.load(json.loads(record.body)), record.refers_to
+                yield KeptNote.load(json.loads(record.body)), record.refers_to
 
 
-def reextract(site: str, rule: SiteRule, kept: KeptPages, repository: Repository) -> Tally:
+def reextract(site: str, rule: SiteRule, kept: KeptPages, repository: Repository) -> Reextracted:
     """The database is written once, at the end."""
-    database, domain, tally = repository.database, repository.domain, Tally()
+    database, domain, tally = repository.database, repository.domain, Reextracted()
     _require_rest(site, repository)
     with database.read() as connection:
         rows, runs = corrections.site_rows(connection, site), corrections.site_runs(connection, site)

@@ -11,7 +11,7 @@ from olera_scrapy.domain.values import is_usable, normalise, title_link
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.files.warc import WarcRecord
 from olera_scrapy.harvest.checker import Checker
-from olera_scrapy.harvest.kept import Note
+from olera_scrapy.harvest.kept import KeptNote
 from olera_scrapy.harvest.live_rule import KNOWN_RECORDS, as_listed, as_shown_in_place
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import RecordExtractor, Rule, offers_of
@@ -42,7 +42,7 @@ class Rereader:
         self._rule, self._domain = rule, domain
         self._knowns = Known((), domain), Known(islice(stored, KNOWN_RECORDS), domain)
 
-    def read(self, record: WarcRecord, note: Note) -> PageReading:
+    def read(self, record: WarcRecord, note: KeptNote) -> PageReading:
         """Raises Unfit."""
         if record.kind == "response":
             page = Page(
@@ -63,7 +63,7 @@ class Rereader:
         fields = {name for each in offers for name in each.values}
         return PageReading(page, offers, fields | (set(optional) & set(extractor.fields)))
 
-    def _records(self, page: Page, note: Note) -> tuple[RecordExtractor, list[Record]]:
+    def _records(self, page: Page, note: KeptNote) -> tuple[RecordExtractor, list[Record]]:
         rule = self._rule
         if page.status >= 400:
             raise Unfit(f"its status is {page.status}")

@@ -36,7 +36,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Answer:
+class LookupAnswer:
     site: str
     wanted: str
     """The book's key."""

@@ -33,25 +33,25 @@ NO_INDEX = "No index promises the whole stock."
 
 
 @dataclass(frozen=True)
-class Choice:
+class WayChoice:
     browse: bool
     why: str
 
 
-async def choose(entrance: Entrance, scout: Scout, search: SearchSource) -> Choice:
+async def choose(entrance: Entrance, scout: Scout, search: SearchSource) -> WayChoice:
     await search.look_for_forms(FORM_PAGES, _is_likely)
     if not search.finder.found:
         await scout.look(FIRST_LOOK)
         if not scout.has_records:
-            return Choice(False, NO_INDEX)
+            return WayChoice(False, NO_INDEX)
         await _look_for_forms_again(scout, search)
         if not search.finder.found:
             # What is left to try is a browser, and each of many pages that are alike.
             best = scout.best_list()
             is_enough = _has_whole_index(scout) or (best and scout.is_long(best))
-            return Choice(True, NO_FORM) if is_enough else Choice(False, NO_INDEX)
+            return WayChoice(True, NO_FORM) if is_enough else WayChoice(False, NO_INDEX)
     elif not (await scout.has_sign_of_index() or all(map(_is_static, search.finder.found.values()))):
-        return Choice(False, NO_INDEX)
+        return WayChoice(False, NO_INDEX)
     return await _compare(entrance, scout, [*search.finder.found.values()])
 
 
@@ -95,36 +95,36 @@ def _has_whole_index(scout: Scout) -> bool:
     return bool(scout.sitemaps("sitemap") or (best and scout.is_whole(best)))
 
 
-async def _compare(entrance: Entrance, scout: Scout, forms: Sequence[FoundForm]) -> Choice:
+async def _compare(entrance: Entrance, scout: Scout, forms: Sequence[FoundForm]) -> WayChoice:
     plain = [found for found in forms if not found.live][:FORMS_TRIED]
     # To try such a form would use up its token, or leave a query in the session.
     if any(found.form.has_token for found in plain):
-        return Choice(False, "The site has a search form.")
+        return WayChoice(False, "The site has a search form.")
     refused = 0
     for found in plain:
         try:
             if await _lists_stock(entrance, found):
-                return Choice(False, "The search lists the stock.")
+                return WayChoice(False, "The search lists the stock.")
         except (FetchError, LimitError) as error:
             refused += isinstance(error, Refused) and error.kind == "robots"
     await scout.look(FIRST_LOOK)
     if plain and refused == len(forms):
-        return Choice(scout.has_records, FORBIDDEN if scout.has_records else NO_INDEX)
+        return WayChoice(scout.has_records, FORBIDDEN if scout.has_records else NO_INDEX)
     cannot = "the search cannot list the stock" if plain else "the search needs a browser"
     if _has_whole_index(scout):
-        return Choice(True, f"An index lists everything, and {cannot}.")
+        return WayChoice(True, f"An index lists everything, and {cannot}.")
     best = scout.best_list()
     if not best:
-        return Choice(False, NO_INDEX)
+        return WayChoice(False, NO_INDEX)
     is_long, is_selection = scout.is_long(best), scout.is_selection(best)
     is_shop_window = not is_long and (is_selection or not best.lead.parent)
     if is_shop_window or not ((is_long and not is_selection) or all(map(_is_static, forms))):
-        return Choice(False, NO_INDEX)
+        return WayChoice(False, NO_INDEX)
     if not plain:
-        return Choice(True, "The site lists its stock, and the search needs a browser.")
+        return WayChoice(True, "The site lists its stock, and the search needs a browser.")
     if await _finds_more(entrance, scout, plain[0], best):
-        return Choice(False, NO_INDEX)
-    return Choice(True, "The lists show all that the search finds.")
+        return WayChoice(False, NO_INDEX)
+    return WayChoice(True, "The lists show all that the search finds.")
 
 
 async def _ask(entrance: Entrance, found: FoundForm, values: dict[str, str]) -> Reply | None:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.sources.browse.finding import new_approach, saved_approach
 from olera_scrapy.sources.browse.scout import Scout
-from olera_scrapy.sources.choice import FORBIDDEN, NO_FORM, Choice, choose
+from olera_scrapy.sources.choice import FORBIDDEN, NO_FORM, WayChoice, choose
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.search.source import SearchSource
 from olera_scrapy.standards.sitemaps import kind_of
@@ -26,11 +26,11 @@ async def page_approaches(
         yield await new_approach(entrance, scout, f"The address is that of a {kind}.")
     elif "search" in kinds:
         if "browse" not in kinds:
-            choice = Choice(False, ASKED if context.options.source else "The rule names it.")
+            choice = WayChoice(False, ASKED if context.options.source else "The rule names it.")
         elif context.memory.forms():
-            choice = Choice(False, "The site has been searched before.")
+            choice = WayChoice(False, "The site has been searched before.")
         elif entrance.rule and entrance.rule.forms:
-            choice = Choice(False, "The rule describes the search form.")
+            choice = WayChoice(False, "The rule describes the search form.")
         else:
             choice = await choose(entrance, scout, search)
         if choice.browse:

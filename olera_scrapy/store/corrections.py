@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.store import undo
 from olera_scrapy.store.crawl_schema import jobs
-from olera_scrapy.store.history import READ, Entry, State, add_entries, past
+from olera_scrapy.store.history import READ, HistoryRow, State, add_entries, past
 from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.ledger import rename_listings
 from olera_scrapy.store.linking import Linker
@@ -74,7 +74,9 @@ def store(connection: Connection, domain: Domain, site: str, found: Corrections,
     else:
         undo.release(connection, found.confirmed)
     Linker(connection, domain).save(found.added, [(row, before) for row, before, _ in found.changed.values()])
-    firsts = [(row, Entry(row.found_at, READ, State.of(row.values, domain), State())) for row in found.added]
+    firsts = [
+        (row, HistoryRow(row.found_at, READ, State.of(row.values, domain), State())) for row in found.added
+    ]
     add_entries(
         connection, [(row.id, row.site, entry._replace(tentative=bool(repair))) for row, entry in firsts]
     )
@@ -98,9 +100,9 @@ def _correct_history(connection: Connection, site: str, rereads: Mapping[int, Se
             add_entries(connection, [(number, site, entry) for entry in entries])
 
 
-def _corrected(entries: Sequence[Entry], rereads: Sequence[Reread]) -> list[Entry]:
+def _corrected(entries: Sequence[HistoryRow], rereads: Sequence[Reread]) -> list[HistoryRow]:
     """Each entry gets the values of the page that made it. What the old rule overlooked is no change, but is kept."""
-    result: list[Entry] = []
+    result: list[HistoryRow] = []
     told: set[str] = set()
     waiting, was, state, last = list(rereads), State(), State(), State()
 
@@ -117,7 +119,7 @@ def _corrected(entries: Sequence[Entry], rereads: Sequence[Reread]) -> list[Entr
             if began == "back" or (is_first and began == "new"):
                 result[-1] = result[-1]._replace(state=newer)
             else:
-                result.append(Entry(reread.at, READ, newer, state))
+                result.append(HistoryRow(reread.at, READ, newer, state))
             state = newer
 
     for entry in entries:

@@ -34,7 +34,7 @@ class State(NamedTuple):
         return cls(*(storable(str(value)) if value else None for value in found))
 
 
-class Entry(NamedTuple):
+class HistoryRow(NamedTuple):
     at: float
     change: str
     state: State
@@ -42,21 +42,21 @@ class Entry(NamedTuple):
     tentative: int = 0
 
 
-def add_entries(connection: Connection, entries: Iterable[tuple[int, str, Entry]]) -> None:
+def add_entries(connection: Connection, entries: Iterable[tuple[int, str, HistoryRow]]) -> None:
     """Each with its listing's id and site."""
     each = [(*whose, it.at, it.change, *it.state, *it.old, int(it.tentative)) for *whose, it in entries]
     run(connection, _INSERT, each)
 
 
-def past(connection: Connection, ids: Iterable[int]) -> dict[int, list[Entry]]:
+def past(connection: Connection, ids: Iterable[int]) -> dict[int, list[HistoryRow]]:
     sql = (
         "SELECT listing_id, at, change, tentative, price, currency, availability, "
         "old_price, old_currency, old_availability FROM history WHERE listing_id IN (?) ORDER BY at, id"
     )
-    found: dict[int, list[Entry]] = {}
+    found: dict[int, list[HistoryRow]] = {}
     for listing, at, change, tentative, *texts in rows_in(connection, sql, ids):
         found.setdefault(listing, []).append(
-            Entry(at, change, State(*texts[:3]), State(*texts[3:]), tentative)
+            HistoryRow(at, change, State(*texts[:3]), State(*texts[3:]), tentative)
         )
     return found
 
@@ -117,7 +117,9 @@ class History:
                     and not self._amend(row, earlier, state, tentative)
                 ):
                     changes = [READ]
-            entries += [(row.id, row.site, Entry(self._now, each, state, old, tentative)) for each in changes]
+            entries += [
+                (row.id, row.site, HistoryRow(self._now, each, state, old, tentative)) for each in changes
+            ]
         add_entries(connection, entries)
 
     def _state(self, row: ListingRow) -> State:
@@ -155,7 +157,7 @@ class History:
         is_reread = was.detail and row.detail and was.detail.values != row.detail.values
         return bool(is_reread) and readable_from <= was.changed_at
 
-    def _amend(self, row: ListingRow, earlier: list[Entry], state: State, tentative: int) -> bool:
+    def _amend(self, row: ListingRow, earlier: list[HistoryRow], state: State, tentative: int) -> bool:
         """What this pass has recorded gets the values that it lacked, as from the listing's detail page."""
         last = earlier[-1] if earlier else None
         if not last or last.at < self._since or last.tentative != tentative:
@@ -167,7 +169,7 @@ class History:
         return True
 
     def _completes_return(
-        self, was: ListingRow, row: ListingRow, earlier: list[Entry], tentative: int
+        self, was: ListingRow, row: ListingRow, earlier: list[HistoryRow], tentative: int
     ) -> bool:
         """A list brings a listing back with what its own page said before. That page now says what it costs."""
         last = earlier[-1] if earlier else None
@@ -175,7 +177,7 @@ class History:
             return False
         return not row.gone and was.listed == row.listed
 
-    def _restate(self, row: ListingRow, entry: Entry, state: State) -> None:
+    def _restate(self, row: ListingRow, entry: HistoryRow, state: State) -> None:
         sql = "UPDATE history SET price = ?, currency = ?, availability = ? WHERE listing_id = ? AND at = ?"
         run(self._connection, sql, [(*state, row.id, entry.at)])
 
@@ -188,7 +190,7 @@ class History:
         return undo.images(self._connection, ids)
 
 
-def _with_last_price(state: State, earlier: list[Entry]) -> State:
+def _with_last_price(state: State, earlier: list[HistoryRow]) -> State:
     """Shops hide the price of what is sold out. When it shows again, it is compared with the last one known."""
     known = (one for entry in reversed(earlier) for one in (entry.state, entry.old))
     last = next((one for one in (state, *known) if one.price), state)

@@ -6,25 +6,25 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection, select
 
-from olera_scrapy.integrate.wanted import Answer, WantedList
+from olera_scrapy.integrate.wanted import LookupAnswer, WantedList
 from olera_scrapy.store.crawl_schema import lookups
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.repository import Repository, StoredListing
 from olera_scrapy.store.rows import storable
 
 
-def keep_answers(database: Database, connection: Connection, answers: Iterable[Answer]) -> None:
+def keep_answers(database: Database, connection: Connection, answers: Iterable[LookupAnswer]) -> None:
     new = database.insert(lookups)
     changed = {name: new.excluded[name] for name in ("result", "cause", "asked_at", "tried_at")}
     if rows := [asdict(answer) | {"cause": storable(answer.cause)} for answer in answers]:
         connection.execute(new.on_conflict_do_update(index_elements=["site", "wanted"], set_=changed), rows)
 
 
-def stored_answers(database: Database, site: str | None = None) -> list[Answer]:
+def stored_answers(database: Database, site: str | None = None) -> list[LookupAnswer]:
     found = select(lookups).order_by(lookups.c.site)
     with database.read() as connection:
         rows = connection.execute(found if site is None else found.filter_by(site=site))
-        return [Answer(**row) for row in rows.mappings()]
+        return [LookupAnswer(**row) for row in rows.mappings()]
 
 
 def wanted_listings(

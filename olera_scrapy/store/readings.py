@@ -19,12 +19,12 @@ from olera_scrapy.store.rows import ListingRow, storable
 from olera_scrapy.store.sql import rows
 from olera_scrapy.store.unlinked import Unlinked
 
-__all__ = ["Reading"]
+__all__ = ["RunReading"]
 
 _Names = tuple[str, ...]
 
 
-class Reading:
+class RunReading:
     """One run's reading of one site, with one rule, from the time `began`."""
 
     def __init__(self, connection: Connection, domain: Domain, site: str, began: float) -> None:

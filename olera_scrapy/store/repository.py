@@ -21,7 +21,7 @@ from olera_scrapy.store.history import History, begin_pass
 from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.readings import Reading
+from olera_scrapy.store.readings import RunReading
 from olera_scrapy.store.rows import COLUMNS, ListingRow, combined, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
@@ -56,7 +56,7 @@ class Repository:
             claim_domain(database, domain)
         self.database, self.domain = database, domain or stored_domain(database)
         self.rates = rates
-        self._readings: dict[str, tuple[tuple[float, str], Reading]] = {}
+        self._readings: dict[str, tuple[tuple[float, str], RunReading]] = {}
 
     def add(
         self,
@@ -91,14 +91,14 @@ class Repository:
 
     def _readings_of(
         self, connection: Connection, listings: list[Listing], occasion: tuple[float, str], now: float
-    ) -> dict[str, Reading]:
+    ) -> dict[str, RunReading]:
         """A site is read anew in another pass, and with another repair."""
         by_site = defaultdict(list)
         for listing in listings:
             by_site[listing.site].append(listing)
         for site, some in by_site.items():
             if site not in self._readings or self._readings[site][0] != occasion:
-                self._readings[site] = occasion, Reading(connection, self.domain, site, now)
+                self._readings[site] = occasion, RunReading(connection, self.domain, site, now)
                 begin_pass(connection, site, occasion[0])
             self._readings[site][1].meet(connection, (each for each in some if not each.detail))
         return {site: self._readings[site][1] for site in by_site}

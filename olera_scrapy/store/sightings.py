@@ -13,7 +13,7 @@ from olera_scrapy.store import undo
 from olera_scrapy.store.history import History
 from olera_scrapy.store.keys import listing_key, offer_terms
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.readings import Reading
+from olera_scrapy.store.readings import RunReading
 from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
 from olera_scrapy.store.sql import rows_in, run
 
@@ -49,7 +49,7 @@ class Sightings:
         self,
         connection: Connection,
         domain: Domain,
-        readings: Mapping[str, Reading],
+        readings: Mapping[str, RunReading],
         since: float,
         now: float,
         repair: str,

@@ -14,7 +14,7 @@ _ACRONYMS = ("isbn", "url")
 
 
 @dataclass(frozen=True)
-class Offer:
+class OfferRow:
     site: str
     price: str
     currency: str
@@ -41,7 +41,7 @@ class BookEntry:
     creators: list[str]
     facts: list[str]
     blurb: str
-    offers: list[Offer]
+    offers: list[OfferRow]
     sources: list[Sourced]
     has_cheapest: bool
     """Whether the first offer beats all others. Without rates, different currencies cannot be compared."""
@@ -87,14 +87,14 @@ def _text(values: Record, field: str) -> str:
     return "; ".join(as_list(values.get(field)))
 
 
-def _offer(listing: StoredListing, domain: Domain) -> Offer:
+def _offer(listing: StoredListing, domain: Domain) -> OfferRow:
     def of_kind(kind: str) -> str:
         return _text(listing.values, field_of_kind(domain, kind))
 
     shipping = of_kind("shipping")
     postage = "free shipping" if shipping == "0.00" else shipping and f"+ {shipping} shipping"
     state = "no longer listed" if listing.gone else of_kind("availability")
-    return Offer(
+    return OfferRow(
         site=listing.site,
         price=of_kind("price"),
         currency=of_kind("currency"),

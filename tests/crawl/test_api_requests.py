@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import RuleError
 from olera_scrapy.harvest.channel import FetchError, Reply
-from olera_scrapy.sources.api.answer import Answer, find_list, header_links
+from olera_scrapy.sources.api.answer import ApiAnswer, find_list, header_links
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered
 from olera_scrapy.sources.api.guesses import pagings
@@ -236,9 +236,9 @@ def test_any_answer_is_read_or_refused(text, link):
     page = Reply(text, URL, headers={"Link": link})
     assert all(url in link for _, url, _ in header_links(page))
     assert page.kind == "xml" or all(offer.url.startswith("http") for offer in offers(page, load_domain()))
-    answer = Answer(page, find_list(page, ["next"]) or "/body")
+    answer = ApiAnswer(page, find_list(page, ["next"]) or "/body")
     with suppress(FetchError):
-        answer = Answer(page, answer.records, answer.find_total())
+        answer = ApiAnswer(page, answer.records, answer.find_total())
         assert answer.total is None or answer.total >= len(answer.items)
         for paging in pagings(ApiRequest(URL), answer, None) if answer.items else ():
             if step := paging.following(answer, None):

@@ -7,7 +7,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from olera_scrapy.harvest.channel import Reply
-from olera_scrapy.sources.api.answer import Answer
+from olera_scrapy.sources.api.answer import ApiAnswer
 from olera_scrapy.sources.api.paging import ByCursor, ByLastItem, ByLink, ByOffset, ByPage
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.overheard.requests import only_asks, paging_between, places_of_words, secret_places
@@ -15,7 +15,7 @@ from olera_scrapy.sources.search.browser import Exchange
 
 URL = "https://shop.example"
 DATA = {"rows": [{"id": "a"}, {"id": "b"}, {"id": "c"}], "mark": "m7", "next": "/list?at=z"}
-ANSWER = Answer(Reply(json.dumps(DATA), f"{URL}/list"), "/body/rows")
+ANSWER = ApiAnswer(Reply(json.dumps(DATA), f"{URL}/list"), "/body/rows")
 
 
 @pytest.mark.parametrize(

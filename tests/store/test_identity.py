@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from olera_scrapy.crawler.repeats import SeenOffers, Sight
+from olera_scrapy.crawler.repeats import RepeatSight, SeenOffers
 from olera_scrapy.domain import load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.store.database import Database
@@ -56,7 +56,7 @@ class Run:
             values = normalise(raw, BOOKS)
             known = "a", raw, values, "", query, listing_key("a", values, BOOKS)
             sight = self.seen.see(Listing(*known, cut_off=cut_off), BOOKS)
-            (repeats if sight is Sight.REPEAT else listings).append(
+            (repeats if sight is RepeatSight.REPEAT else listings).append(
                 Listing(*known, further=self.seen.shown_before, cut_off=cut_off)
             )
         with self.repository.database.write() as connection:

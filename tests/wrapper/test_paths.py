@@ -11,7 +11,7 @@ from olera_scrapy import Page, learn, load_rule
 from olera_scrapy.errors import RuleError
 from olera_scrapy.wrapper import parse_rule
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
-from olera_scrapy.wrapper.paths.path import Condition, Step, parse_path, path_text, select
+from olera_scrapy.wrapper.paths.path import Condition, PathStep, parse_path, path_text, select
 from olera_scrapy.wrapper.paths.readings import READINGS
 from tests.support.embedded import BOOKS, bare_list, page
 from tests.support.processes import ROOT, olera
@@ -22,7 +22,7 @@ WORDS = st.text(min_size=1, max_size=5)
 CONDITIONS = st.builds(Condition, WORDS, st.lists(WORDS, max_size=2).map(tuple)) | st.builds(
     Condition, WORDS, lacking=st.just(True)
 )
-STEPS = st.builds(Step, st.none() | WORDS, st.lists(CONDITIONS, max_size=2).map(tuple))
+STEPS = st.builds(PathStep, st.none() | WORDS, st.lists(CONDITIONS, max_size=2).map(tuple))
 OFFERS = {
     "offers": [
         {"price": 1, "kind": "https://schema.org/Used"},

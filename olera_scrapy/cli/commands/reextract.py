@@ -10,7 +10,7 @@ from olera_scrapy.cli import options
 from olera_scrapy.errors import InputError
 
 if TYPE_CHECKING:
-    from olera_scrapy.harvest.reextraction import Tally
+    from olera_scrapy.harvest.reextraction import Reextracted
 
 _REMARKS = {
     "joined": "Listings that had been stored twice, and are now one: {}.",
@@ -83,7 +83,7 @@ def _as_address(name: str) -> str:
     return f"http://{name}/" if is_host else name
 
 
-def _report(site: str, tally: "Tally") -> None:
+def _report(site: str, tally: "Reextracted") -> None:
     counts = tally.counts
     same = counts["listings"] - counts["corrected"] - counts["joined"]
     typer.echo(

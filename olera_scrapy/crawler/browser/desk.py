@@ -20,7 +20,7 @@ MAX_OPENERS = 3
 
 
 @dataclass
-class Place:
+class TabPosition:
     """Where in a query's results the tab is."""
 
     step: Step
@@ -28,7 +28,7 @@ class Place:
     page: Reply
     following: str | None = None
     """The mark of the control that turns the page."""
-    ahead: "Place | None" = None
+    ahead: "TabPosition | None" = None
     """The next page, if scrolling has brought it already."""
     more: bool = False
     bookmark: str = ""
@@ -46,7 +46,7 @@ class Desk:
     tab: Tab
     opener: tuple[int, str] | None = None
     choices: dict[str, dict[str, list[tuple[str, str]]]] = field(default_factory=dict)
-    place: Place | None = None
+    place: TabPosition | None = None
     used: bool = False
     """Whether the tab has been searched in since it was loaded."""
     loaded: tuple[Exchange, ...] = ()

@@ -30,7 +30,7 @@ _SEARCHES = "data-olera-searches"
 
 
 @dataclass(frozen=True)
-class Plan:
+class Filling:
     """What to do in the page for one query."""
 
     entries: list[tuple[Control, list[str]]]
@@ -55,7 +55,7 @@ def search_forms(view: View, read: Callable[[Page], list[Form]], choices: Choice
     return [form for form in read(Page(source_of(tree), view.url.partition("#")[0])) if form.is_search]
 
 
-def plan(form: Form, values: Mapping[str, str]) -> Plan:
+def plan(form: Form, values: Mapping[str, str]) -> Filling:
     sent = defaultdict(list)
     for name, value in form.submission(values).fields:
         sent[name].append(value)
@@ -77,7 +77,7 @@ def plan(form: Form, values: Mapping[str, str]) -> Plan:
     enter = [("enter", mark_of(box)) for box in boxes[:1]]
     press = [("press", mark_of(button)) for button in triggers[:1]]
     sure = triggers and triggers[0].get(_SEARCHES)
-    return Plan(entries, press + enter if sure else enter + press)
+    return Filling(entries, press + enter if sure else enter + press)
 
 
 def openers(view: View) -> list[str]:

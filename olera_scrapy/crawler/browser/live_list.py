@@ -3,7 +3,7 @@
 import asyncio
 import zlib
 
-from olera_scrapy.crawler.browser.desk import Desk, Place
+from olera_scrapy.crawler.browser.desk import Desk, TabPosition
 from olera_scrapy.crawler.browser.pager import next_control
 from olera_scrapy.crawler.browser.tab import Equipment
 from olera_scrapy.crawler.browser.view import View, differs, most_changed, without_earlier
@@ -67,7 +67,7 @@ class LiveList:
         desk.place = place
         return Turn(place.page, place.more, place.bookmark, place.heard, desk.loaded)
 
-    async def _return_to(self, step: Step, bookmark: str | None) -> Place | None:
+    async def _return_to(self, step: Step, bookmark: str | None) -> TabPosition | None:
         """Go straight to the page before `step`, if it had an address of its own and is still there."""
         if not bookmark or step.number <= NEAR:
             return None
@@ -87,7 +87,7 @@ class LiveList:
         # Where the query lives in the session, the site must hear it again.
         self._tab.begin(tuple(value for _, value in query.values), replayed=replayed and self._stateless)
 
-    async def _search(self, query: Query, *, replayed: bool) -> Place:
+    async def _search(self, query: Query, *, replayed: bool) -> TabPosition:
         if self._desk.used:
             await self._reload(fetch=False)
         self._desk.used = True
@@ -103,7 +103,7 @@ class LiveList:
         self._reacts = self._reacts or differs(before, after)
         return after
 
-    async def _turn(self, place: Place, *, replayed: bool) -> Place:
+    async def _turn(self, place: TabPosition, *, replayed: bool) -> TabPosition:
         self._begin(place.step.query, replayed)
         before = await self._tab.views()
         if not await self._tab.do(place.view.frame, "press", place.following):
@@ -117,7 +117,7 @@ class LiveList:
             turned.bookmark = _bookmark(turned.view)
         return turned
 
-    async def _look_on(self, place: Place, *, replayed: bool) -> None:
+    async def _look_on(self, place: TabPosition, *, replayed: bool) -> None:
         """Find out whether there is a next page. A list without a control may grow when it is scrolled."""
         place.more = place.more or place.following is not None
         if place.more or self._has_buttons or page_outcome(place.page) != "results":
@@ -138,7 +138,7 @@ class LiveList:
 
     def _arrive(
         self, step: Step, before: list[View], after: list[View], earlier: View | None = None
-    ) -> Place:
+    ) -> TabPosition:
         action = self._tab.action
         view = most_changed(before, after, self._results_frame)
         self._results_frame = view.frame
@@ -152,5 +152,7 @@ class LiveList:
             raise action.refusal
         if action.status >= 400 and not came:
             stale = page_outcome(view.page) == "results"
-            return Place(step, view, as_reply("" if stale else shown, view.url, action.status))
-        return Place(step, view, as_reply(shown, view.url), next_control(view), heard=tuple(action.heard))
+            return TabPosition(step, view, as_reply("" if stale else shown, view.url, action.status))
+        return TabPosition(
+            step, view, as_reply(shown, view.url), next_control(view), heard=tuple(action.heard)
+        )

@@ -1,6 +1,6 @@
 """Any page of any query from one form, in a tab that stays open between them."""
 
-from olera_scrapy.crawler.browser.desk import Desk, Place
+from olera_scrapy.crawler.browser.desk import Desk, TabPosition
 from olera_scrapy.crawler.browser.live_forms import mark_of, plan
 from olera_scrapy.crawler.browser.live_list import LiveList
 from olera_scrapy.crawler.browser.pager import next_control
@@ -31,7 +31,7 @@ class LiveSearch(LiveList):
         self._frame, self.form = frame, form
         self._trigger: str | None = None
 
-    async def _search(self, query: Query, *, replayed: bool) -> Place:
+    async def _search(self, query: Query, *, replayed: bool) -> TabPosition:
         desk, tab = self._desk, self._tab
         was_used, before = desk.used, await tab.views()
         desk.used = True

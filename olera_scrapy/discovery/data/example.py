@@ -9,7 +9,7 @@ from olera_scrapy.discovery.data.keys import is_aside, reader_of
 from olera_scrapy.discovery.data.leaves import Leaf, leaves
 from olera_scrapy.discovery.data.likeness import likeness
 from olera_scrapy.discovery.data.naming import grouped, name_fields, with_subtitle, without_strangers
-from olera_scrapy.discovery.data.places import Place, places
+from olera_scrapy.discovery.data.places import DataPlace, places
 from olera_scrapy.discovery.embedded.walk import Thing
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.domain import Domain, Field
@@ -95,7 +95,7 @@ def _either(way: FieldPath, other: FieldPath | None) -> FieldPath:
 class _Lesson:
     """What the examples teach, if their records stand at this place."""
 
-    def __init__(self, place: Place, wanted: Sequence[Values], domain: Domain):
+    def __init__(self, place: DataPlace, wanted: Sequence[Values], domain: Domain):
         self.place, self._domain = place, domain
         self.fields: dict[str, FieldPath] = {}
         self.explained: list[set[str]] = [set() for _ in wanted]

@@ -12,7 +12,7 @@ from olera_scrapy.discovery.captions import Caption
 from olera_scrapy.discovery.cells import PageCell
 from olera_scrapy.discovery.columns import CellColumn
 from olera_scrapy.discovery.data.keys import Meaning, reader_of
-from olera_scrapy.discovery.evidence import Evidence
+from olera_scrapy.discovery.evidence import ColumnEvidence
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.models import shipped, sort_of
 from olera_scrapy.discovery.naming import Named, RecordTable
@@ -61,7 +61,7 @@ class Judge:
         if not column.rows or (is_linked and field.kind in ("text", "texts", "people")):
             return None
         sample = ColumnSample(column, [self._region] * len(values), self._context, detail=False)
-        features = Evidence(sample).features(field, None if field.role == "name" else column)
+        features = ColumnEvidence(sample).features(field, None if field.role == "name" else column)
         if features is None:
             return None
         is_called = meaning.field == field.name and meaning.sureness == 1

@@ -9,7 +9,7 @@ from olera_scrapy.discovery.data.keys import FOREIGN, KeyReader, Meaning, key_wo
 from olera_scrapy.discovery.data.places import is_keyed_by_id, members
 from olera_scrapy.html.embedded.xml_data import TEXT
 from olera_scrapy.wrapper.paths.groups import FieldPath
-from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, Step, flattened, term_of
+from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, PathStep, flattened, term_of
 
 _DEEPEST = 7
 _MOST_LEAVES = 400
@@ -44,7 +44,7 @@ class _Trail:
     unsorted: Path | None = None
     """Where those stand that have no role."""
 
-    def on(self, step: Step, *keys: str, in_list: bool = False, is_foreign: bool = False) -> "_Trail":
+    def on(self, step: PathStep, *keys: str, in_list: bool = False, is_foreign: bool = False) -> "_Trail":
         return _Trail(
             (*self.path, step),
             (*self.keys, *keys),
@@ -69,7 +69,7 @@ class _Walk:
             return
         if trail.path and is_keyed_by_id(things):
             inner = flattened(value for it in things for value in it.values())[:_MOST_NODES]
-            yield from self.inside(trail.on(Step(ANY), in_list=True), inner)
+            yield from self.inside(trail.on(PathStep(ANY), in_list=True), inner)
             return
         keys = [key for key in members(things) if key not in (TEXT, but)]
         held = {key: flattened(it.get(key) for it in things)[:_MOST_NODES] for key in keys}
@@ -78,7 +78,7 @@ class _Walk:
         sorts = {key: self._sorting_member(key, held[key]) for key in keys}
         for key in keys:
             if any(map(_is_value, held[key])) and not sorts[key]:
-                yield self._leaf(trail.on(Step(key), key))
+                yield self._leaf(trail.on(PathStep(key), key))
         for key in keys:
             is_list = any(isinstance(own := it.get(key), list) and len(own) > 1 for it in things)
             if member := sorts[key]:
@@ -86,14 +86,16 @@ class _Walk:
             else:
                 is_foreign = has_name and self._is_another_thing(key, held[key], is_list)
                 yield from self.inside(
-                    trail.on(Step(key), key, in_list=is_list, is_foreign=is_foreign), held[key]
+                    trail.on(PathStep(key), key, in_list=is_list, is_foreign=is_foreign), held[key]
                 )
 
     def _leaf(self, trail: _Trail, *join: str, keys: tuple[str, ...] | None = None) -> Leaf:
         keys = trail.keys if keys is None else keys
         paths = (trail.path, trail.unsorted) if trail.unsorted else (trail.path,)
         meaning = FOREIGN if trail.is_foreign else self._reader.of_keys(keys)
-        return Leaf(FieldPath(paths, join=tuple((Step(it),) for it in join)), keys, meaning, trail.in_list)
+        return Leaf(
+            FieldPath(paths, join=tuple((PathStep(it),) for it in join)), keys, meaning, trail.in_list
+        )
 
     def _people(self, trail: _Trail, keys: Sequence[str]) -> Iterator[Leaf]:
         """Names that are given in parts: "first_name" and "last_name", or "authorGiven" and "authorFamily"."""
@@ -160,11 +162,11 @@ class _Walk:
         for values, label in sorts:
             condition = Condition(member, values)
             is_helper = is_people and not self._reader.of_key(label).field
-            on = trail.on(Step(key, (condition,)), label, is_foreign=is_helper)
+            on = trail.on(PathStep(key, (condition,)), label, is_foreign=is_helper)
             own = list(filter(condition.holds, things))
             if values == makers and any(map(roleless.holds, things)):
                 on = _Trail(
-                    on.path, on.keys, on.in_list, on.is_foreign, (*trail.path, Step(key, (roleless,)))
+                    on.path, on.keys, on.in_list, on.is_foreign, (*trail.path, PathStep(key, (roleless,)))
                 )
             if any(TEXT in it for it in own):
                 yield self._leaf(on)
@@ -177,7 +179,7 @@ class _Walk:
                 else:
                     yield leaf
         if not makers and (rest := [it for it in things if roleless.holds(it)]):
-            on = trail.on(Step(key, (roleless,)), key)
+            on = trail.on(PathStep(key, (roleless,)), key)
             yield from [self._leaf(on)] * any(TEXT in it for it in rest)
             yield from self.inside(on, rest, but=member)
 

@@ -10,7 +10,7 @@ from olera_scrapy.discovery.data.judge import Judge
 from olera_scrapy.discovery.data.keys import BLANK, Meaning, key_words, listed
 from olera_scrapy.discovery.data.leaves import Leaf, leaves
 from olera_scrapy.discovery.data.links import link_leaf, picture_leaf
-from olera_scrapy.discovery.data.places import MOST_THINGS, Place
+from olera_scrapy.discovery.data.places import MOST_THINGS, DataPlace
 from olera_scrapy.discovery.data.readings import are_handles
 from olera_scrapy.discovery.embedded.walk import Thing, where
 from olera_scrapy.discovery.naming import weight_of
@@ -24,7 +24,7 @@ _FINDERS = {"url": link_leaf, "image": picture_leaf}
 
 @dataclass(frozen=True)
 class NamedPlace:
-    place: Place
+    place: DataPlace
     group: PathGroup
     fields: Mapping[str, Claim]
     """All but links and pictures, which no model weighs."""
@@ -40,7 +40,7 @@ class NamedPlace:
         return told + self.place.is_list + min(2, log(len(self.place.things))) - len(self.place.records) / 100
 
 
-def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
+def name_fields(place: DataPlace, judge: Judge) -> NamedPlace | None:
     """None if nothing here looks like the name of a record."""
     domain, some = judge.domain, place.things[:MOST_THINGS]
     things = some[:: ceil(len(some) / _SAMPLE) or 1]
@@ -63,7 +63,7 @@ def name_fields(place: Place, judge: Judge) -> NamedPlace | None:
     return NamedPlace(place, group, chosen, len(things), found, [*names, *claims])
 
 
-def _names(place: Place, found: Sequence[Leaf], things: Sequence[Thing], judge: Judge) -> list[Claim]:
+def _names(place: DataPlace, found: Sequence[Leaf], things: Sequence[Thing], judge: Judge) -> list[Claim]:
     """The best first. A review has a title, and so has the book in it; a link has one too."""
 
     def is_one(leaf: Leaf) -> bool:
@@ -98,7 +98,7 @@ def _by_its_values(leaf: Leaf, things: Sequence[Thing], judge: Judge) -> Leaf:
     return replace(leaf, meaning=BLANK) if is_personal and judge.domain.field_for("creator") else leaf
 
 
-def grouped(place: Place, fields: dict[str, FieldPath]) -> PathGroup:
+def grouped(place: DataPlace, fields: dict[str, FieldPath]) -> PathGroup:
     """XML does not show whether an element can have siblings."""
     is_xml_child = place.records[0].key == "xml" and len(place.records) > 2
     return PathGroup(
@@ -106,7 +106,7 @@ def grouped(place: Place, fields: dict[str, FieldPath]) -> PathGroup:
     )
 
 
-def without_strangers(place: Place, name: FieldPath) -> Place:
+def without_strangers(place: DataPlace, name: FieldPath) -> DataPlace:
     """Where other objects stand among the records, a record is one that has the name's member."""
     member, things = (name.paths[0] or name.join[0])[0].key, place.things
     if (

@@ -12,7 +12,7 @@ from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.paths.groups import under_header
-from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, Step, flattened, term_of
+from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, PathStep, flattened, term_of
 from olera_scrapy.wrapper.paths.readings import text_of
 
 MOST_THINGS = 200
@@ -23,7 +23,7 @@ _ID = re.compile(r"\d|[:/ ]")
 
 
 @dataclass(frozen=True)
-class Place:
+class DataPlace:
     records: Path
     things: Sequence[Thing]
     is_list: bool
@@ -40,11 +40,13 @@ class Place:
         return any(map(is_aside, self.keys[self.records[0].key == "xml" :]))
 
 
-def places(pages: Sequence[Page], *, single: bool | None = None, most: int = MOST_THINGS) -> Iterator[Place]:
+def places(
+    pages: Sequence[Page], *, single: bool | None = None, most: int = MOST_THINGS
+) -> Iterator[DataPlace]:
     """The outer ones first, each with up to `most` of its things."""
     source = pages[0].kind
     roots = [Embedded(page)[source] for page in pages]
-    waiting: deque[tuple[Path, list[Any], bool]] = deque([((Step(source),), roots, False)])
+    waiting: deque[tuple[Path, list[Any], bool]] = deque([((PathStep(source),), roots, False)])
     for _ in range(_MOST_PLACES):
         if not waiting:
             return
@@ -54,20 +56,22 @@ def places(pages: Sequence[Page], *, single: bool | None = None, most: int = MOS
         things = [it for own in shares for it in own[: max(2, most // len(shares))]][:most]
         if not things:
             continue
-        place = Place(path, things, is_list)
+        place = DataPlace(path, things, is_list)
         if _has_header(things):
-            place = Place(path, [it for own in shares for it in under_header(own)][:most], True, header=True)
+            place = DataPlace(
+                path, [it for own in shares for it in under_header(own)][:most], True, header=True
+            )
         if not single or len(things) <= len(pages):
             yield from _by_type(replace(place, is_list=is_list if single is None else not single))
         if len(path) > _DEEPEST:
             continue
         if is_keyed_by_id(things):
-            waiting.append(((*path, Step(ANY)), [list(it.values()) for it in things], True))
+            waiting.append(((*path, PathStep(ANY)), [list(it.values()) for it in things], True))
             continue
         for key in members(things):
             inner = [it[key] for it in things if isinstance(it.get(key), dict | list)]
             if inner:
-                waiting.append(((*path, Step(key)), inner, is_list))
+                waiting.append(((*path, PathStep(key)), inner, is_list))
 
 
 def members(things: Sequence[Any], most: int = 300) -> list[str]:
@@ -102,7 +106,7 @@ def _has_header(rows: Sequence[Thing]) -> bool:
     )
 
 
-def _by_type(place: Place) -> Iterator[Place]:
+def _by_type(place: DataPlace) -> Iterator[DataPlace]:
     """Where things of several types and shapes stand in one list, each type is a place."""
     for key in TYPE_KEYS:
         types = Counter(term_of(it[key]) for it in place.things if isinstance(it.get(key), str))

@@ -16,7 +16,7 @@ from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.wrapper.paths.groups import FieldPath
-from olera_scrapy.wrapper.paths.path import Step, select
+from olera_scrapy.wrapper.paths.path import PathStep, select
 from olera_scrapy.wrapper.paths.readings import FIRST, texts_of
 
 _READS = {"people": "all", "texts": "all", "isbn": "isbn", "availability": "stock"}
@@ -127,7 +127,7 @@ def _price(leaf: Leaf, texts: Sequence[str], things: Sequence[Thing], domain: Do
     if listed("minor_units").meets(leaf.words):
         return "cents"
     holders = select(leaf.path[:-1], list(things))
-    beside = {key: set(texts_of(select((Step(key),), holders))) for key in members(holders)}
+    beside = {key: set(texts_of(select((PathStep(key),), holders))) for key in members(holders)}
     for key, values in beside.items():
         if {"minor", "fraction", "decimals", "precision", "scale", "exponent"} & set(key_words(key)):
             return {"2": "cents", "0": "amount"}.get(values.pop()) if len(values) == 1 else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from olera_scrapy.discovery.embedded.contest import Choice, Pairs, Visible, contest
-from olera_scrapy.discovery.embedded.reading import CONFIRMED, Finding, Reading, is_telling
+from olera_scrapy.discovery.embedded.reading import CONFIRMED, EmbeddedReading, PlaceRecords, is_telling
 from olera_scrapy.discovery.embedded.walk import is_in_item_list
 from olera_scrapy.discovery.known import agree
 from olera_scrapy.domain import Domain, Record
@@ -21,7 +21,7 @@ _STATED_PRICE = FieldPath((parse_path("offers/price"),))
 _KNOWN_BY_LOOKS = ("price", "availability", "isbn", "people", "date")
 
 
-def sure_subject(reading: Reading) -> Finding | None:
+def sure_subject(reading: EmbeddedReading) -> PlaceRecords | None:
     """The record that each page is about, if the data leaves no doubt that they are no lists."""
     for finding in reading.subjects:
         if reading.is_own(finding) and reading.is_headed(finding) and not _may_be_list(reading, finding):
@@ -29,7 +29,7 @@ def sure_subject(reading: Reading) -> Finding | None:
     return None
 
 
-def _may_be_list(reading: Reading, finding: Finding) -> bool:
+def _may_be_list(reading: EmbeddedReading, finding: PlaceRecords) -> bool:
     """A category may describe itself as one product with a range of prices, and a hit may be named as the query."""
     telling = sum(is_telling(reading.domain.fields[name]) for name in finding.ways)
     things = [thing for own in finding.things.values() for it in own for thing in it]
@@ -42,7 +42,7 @@ def _may_be_list(reading: Reading, finding: Finding) -> bool:
     )
 
 
-def leaves_nothing_open(reading: Reading, choice: Choice) -> bool:
+def leaves_nothing_open(reading: EmbeddedReading, choice: Choice) -> bool:
     """Whether the text, which takes ten times as long to read, has nothing to add to the data of detail pages.
 
     It bears out the price, the data has all that can be known by its looks, and no label announces anything else.
@@ -61,7 +61,7 @@ def leaves_nothing_open(reading: Reading, choice: Choice) -> bool:
     return True
 
 
-def choose(reading: Reading, visible: Visible | None, single: bool | None) -> Choice:
+def choose(reading: EmbeddedReading, visible: Visible | None, single: bool | None) -> Choice:
     """`single` is what the caller knows of the pages."""
     if visible is None:
         if single is None:
@@ -76,13 +76,15 @@ def stated_records(page: Page, domain: Domain, like: RecordExtractor) -> list[Re
     """The records that the data alone gives, if it takes the page for the kind that `like` reads."""
     # Scripts hold recommendations and baskets too, so they count only on a site that is known to need them.
     choice = choose(
-        Reading([page], domain, scripts=isinstance(like, PathExtractor) and bool(like.paths)), None, None
+        EmbeddedReading([page], domain, scripts=isinstance(like, PathExtractor) and bool(like.paths)),
+        None,
+        None,
     )
     is_alike = choice.leads and choice.paths[0].single == like.single
     return PathExtractor(choice.paths).extract(page) if is_alike else []
 
 
-def _outweighs(reading: Reading, finding: Finding, visible: Visible) -> bool:
+def _outweighs(reading: EmbeddedReading, finding: PlaceRecords, visible: Visible) -> bool:
     """Whether these are the results, of which the text has only a few, or in whose place it has a box of others."""
     names = [
         (page, as_list(it.get(finding.place.key))) for page in finding.things for it in finding.records(page)
@@ -101,12 +103,12 @@ def _outweighs(reading: Reading, finding: Finding, visible: Visible) -> bool:
     return is_listed and (finding.count >= count or not _is_rich(reading, visible.confidence))
 
 
-def _is_rich(reading: Reading, fields: Iterable[str]) -> bool:
+def _is_rich(reading: EmbeddedReading, fields: Iterable[str]) -> bool:
     """A menu or a box of offers says little of each thing."""
     return sum(is_telling(reading.domain.fields[name]) for name in fields) > 2
 
 
-def _for_one(reading: Reading, visible: Visible | None) -> Choice:
+def _for_one(reading: EmbeddedReading, visible: Visible | None) -> Choice:
     subjects = [it for it in reading.subjects if _is_the_record(reading, it, visible)]
     # Once the text has shown what the record is, any type will do.
     named = (it for it in subjects if visible and it.place.key and it.place.standing == "typed")
@@ -123,7 +125,7 @@ def _for_one(reading: Reading, visible: Visible | None) -> Choice:
     return contest(reading, visible, findings, leader)
 
 
-def _has_no_price(reading: Reading, finding: Finding) -> bool:
+def _has_no_price(reading: EmbeddedReading, finding: PlaceRecords) -> bool:
     """What is sold out at a price of 0 has none, and an amount on its page is something else's."""
     stock = field_of_kind(reading.domain, "availability")
     return all(
@@ -133,7 +135,7 @@ def _has_no_price(reading: Reading, finding: Finding) -> bool:
     )
 
 
-def _is_the_record(reading: Reading, finding: Finding, visible: Visible | None) -> bool:
+def _is_the_record(reading: EmbeddedReading, finding: PlaceRecords, visible: Visible | None) -> bool:
     """A lone thing with another name than the page's is an advertisement."""
     key = finding.place.key
     if not key or key not in finding.ways:
@@ -151,7 +153,7 @@ def _is_the_record(reading: Reading, finding: Finding, visible: Visible | None) 
     ) > len(pairs)
 
 
-def _for_list(reading: Reading, visible: Visible | None) -> Choice:
+def _for_list(reading: EmbeddedReading, visible: Visible | None) -> Choice:
     if visible is None:
         leader = next(filter(reading.is_own, reading.lists), None)
         return contest(reading, None, {leader: ()} if leader else {}, leader)
@@ -163,7 +165,7 @@ def _for_list(reading: Reading, visible: Visible | None) -> Choice:
     return contest(reading, visible, findings, None)
 
 
-def _paired(finding: Finding, visible: Visible, key: str) -> Pairs:
+def _paired(finding: PlaceRecords, visible: Visible, key: str) -> Pairs:
     return [
         (page, seen, stated)
         for page, own in visible.records.items()
@@ -171,7 +173,7 @@ def _paired(finding: Finding, visible: Visible, key: str) -> Pairs:
     ]
 
 
-def _key(reading: Reading, finding: Finding, visible: Visible) -> str:
+def _key(reading: EmbeddedReading, finding: PlaceRecords, visible: Visible) -> str:
     """The field by which most visible records are found in the data, or ""."""
     domain = reading.domain
     keys = (domain.name_field, domain.field_for("identifier") or "", field_of_kind(domain, "url"))

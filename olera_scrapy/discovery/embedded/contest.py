@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from olera_scrapy.discovery.embedded.reading import Finding, Reading, Way
+from olera_scrapy.discovery.embedded.reading import EmbeddedReading, FieldWay, PlaceRecords
 from olera_scrapy.discovery.known import values_key
 from olera_scrapy.domain import Field, Record
 from olera_scrapy.domain.prices import parse_currency
@@ -46,11 +46,14 @@ class Choice:
 
 
 def contest(
-    reading: Reading, visible: Visible | None, findings: Mapping[Finding, Pairs], leader: Finding | None
+    reading: EmbeddedReading,
+    visible: Visible | None,
+    findings: Mapping[PlaceRecords, Pairs],
+    leader: PlaceRecords | None,
 ) -> Choice:
     """`leader` is the one of `findings` that makes the records where no signature does."""
     seen = dict(visible.confidence) if visible else {}
-    taken: dict[Finding, dict[str, Way]] = {it: {} for it in (leader, *findings) if it}
+    taken: dict[PlaceRecords, dict[str, FieldWay]] = {it: {} for it in (leader, *findings) if it}
     for name, field in reading.domain.sought.items():
         is_name = field.role == "name"
         rivals = [leader] if leader and is_name else [it for it in findings if name in it.ways]
@@ -89,13 +92,13 @@ def contest(
     return Choice(tuple(seen), tuple(groups), belief)
 
 
-def _group(finding: Finding, ways: Mapping[str, Way], *, adds: bool) -> PathGroup:
+def _group(finding: PlaceRecords, ways: Mapping[str, FieldWay], *, adds: bool) -> PathGroup:
     key = finding.place.key
     fields = {name: way.path for name, way in finding.ways.items() if name == key or name in ways}
     return PathGroup(finding.place.records, fields, finding.single, key, adds)
 
 
-def _is_steadier(field: Field, way: Way, pairs: Pairs) -> bool:
+def _is_steadier(field: Field, way: FieldWay, pairs: Pairs) -> bool:
     """Where both say the same, the text is read first, as sites take less care of what no visitor sees.
 
     But a sale changes the markup around a price, and not its JSON-LD.
@@ -106,7 +109,7 @@ def _is_steadier(field: Field, way: Way, pairs: Pairs) -> bool:
     return all(len(written) == 1 for written in digits)
 
 
-def _is_same(reading: Reading, field: Field, page: Page, *records: Record) -> bool:
+def _is_same(reading: EmbeddedReading, field: Field, page: Page, *records: Record) -> bool:
     one, other = (
         normalise({field.name: it[field.name]}, reading.domain, page.base_url).get(field.name)
         for it in records
@@ -124,7 +127,7 @@ def _includes(field: Field, pairs: Pairs) -> bool:
     return all(seen >= stated for seen, stated in words)
 
 
-def _belief_in_text(reading: Reading, field: Field, confidence: float, pairs: Pairs) -> float:
+def _belief_in_text(reading: EmbeddedReading, field: Field, confidence: float, pairs: Pairs) -> float:
     """The record's own labelled value beats the data. But "Price:" may stand before the list price."""
     if field.kind == "code" and _includes(field, pairs):
         return 0.0  # It is the same code, with a word beside it.
@@ -142,7 +145,10 @@ def _is_padded(name: str, seen: Record, stated: Record) -> bool:
 
 
 def _is_in_other_currency(
-    reading: Reading, visible: Visible, seen: Collection[str], taken: Mapping[Finding, Mapping[str, Way]]
+    reading: EmbeddedReading,
+    visible: Visible,
+    seen: Collection[str],
+    taken: Mapping[PlaceRecords, Mapping[str, FieldWay]],
 ) -> bool:
     """A shop may show its prices in the visitor's currency, and state them in its own."""
     price = field_of_kind(reading.domain, "price")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from olera_scrapy.discovery.embedded.reading import Reading
+from olera_scrapy.discovery.embedded.reading import EmbeddedReading
 from olera_scrapy.discovery.embedded.shown import Shown
 from olera_scrapy.discovery.embedded.walk import (
     LINKED,
@@ -34,7 +34,7 @@ from olera_scrapy.wrapper import (
 )
 from olera_scrapy.wrapper.paths.extractor import headings_of
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup, headed, key_of
-from olera_scrapy.wrapper.paths.path import Condition, Path, Step, flattened, select
+from olera_scrapy.wrapper.paths.path import Condition, Path, PathStep, flattened, select
 from olera_scrapy.wrapper.paths.readings import FIRST, text_of
 
 Values = Mapping[str, list[str]]
@@ -45,7 +45,7 @@ _MOST_TRIED = 40
 _LONGEST_PRICE = 24
 
 
-def taught_by_data(reading: Reading, group: PathGroup, threshold: float | None) -> Extractor:
+def taught_by_data(reading: EmbeddedReading, group: PathGroup, threshold: float | None) -> Extractor:
     """Signatures for a list that shows more records than its data has, with one of these for the example."""
     stated = {page: [] if group.single else group.read(Embedded(page)) for page in reading.pages}
     for number, (page, records) in enumerate(stated.items()):
@@ -215,9 +215,9 @@ def _way_to(thing: Thing, wanted: list[str], repeats: bool) -> FieldPath | None:
     return None
 
 
-def _steps(nodes: Sequence[Any]) -> list[Step]:
+def _steps(nodes: Sequence[Any]) -> list[PathStep]:
     members = (
         (key, it) for node in nodes[:20] if isinstance(node, Mapping) for key, it in node.items() if key
     )
-    steps = (step_for(key) if isinstance(it, dict) else Step(key) for key, it in members)
+    steps = (step_for(key) if isinstance(it, dict) else PathStep(key) for key, it in members)
     return list(dict.fromkeys(steps))

@@ -12,7 +12,7 @@ from olera_scrapy.domain.labels import label_words
 from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
-from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, Step, parse_path, select
+from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, PathStep, parse_path, select
 from olera_scrapy.wrapper.paths.readings import FIRST
 
 Standing = Literal["typed", "tags", "named", "loose"]
@@ -108,7 +108,7 @@ def _typed_fields(things: Sequence[Thing], words: FieldWords) -> dict[str, list[
             if field.kind == "price" and present:
                 # Another product has a range where this one has a price.
                 present = list(dict.fromkeys([*present, *(it for it in field.markup if it.isalpha())]))
-            paths += [(*holder, Step(key)) for key in present]
+            paths += [(*holder, PathStep(key)) for key in present]
         if paths:
             fields[field.name] = [
                 FieldPath((*_preferred(field, paths, things), *paths), _read(field, paths, things))
@@ -128,7 +128,7 @@ def _preferred(field: Field, paths: Sequence[Path], things: Sequence[Thing]) -> 
     if field.kind != "price" or not price or all(len(select(price, thing)) < 2 for thing in things):
         return []
     (stocked,), (new,) = _PREFERRED_OFFERS
-    both = Step(stocked.key, stocked.conditions + new.conditions)
+    both = PathStep(stocked.key, stocked.conditions + new.conditions)
     return [(step, price[-1]) for step in (both, new, stocked) if select((step,), list(things))]
 
 
@@ -141,14 +141,14 @@ def _tags(pages: Sequence[Page], words: FieldWords) -> Iterator[Place]:
         if field.kind == "price" and present:
             # Only a product on sale has the tag for a sale price.
             present = list(dict.fromkeys([*(it for it in field.markup if ":" in it), *present]))
-            fields[field.name] = [FieldPath(tuple((Step(key),) for key in present), _READS["price"])]
+            fields[field.name] = [FieldPath(tuple((PathStep(key),) for key in present), _READS["price"])]
         elif present:
             fields[field.name] = [
-                FieldPath(((Step(key),),), _read(field, [(Step(key),)], tags)) for key in present
+                FieldPath(((PathStep(key),),), _read(field, [(PathStep(key),)], tags)) for key in present
             ]
     if fields:
         sign = next(_signs(domain, keys, tags), None)
-        yield Place((Step("meta", (sign,) if sign else ()),), "tags", fields, own=sign is not None)
+        yield Place((PathStep("meta", (sign,) if sign else ()),), "tags", fields, own=sign is not None)
 
 
 def _signs(domain: Domain, keys: Sequence[str], tags: Sequence[Thing]) -> Iterator[Condition]:
@@ -225,12 +225,12 @@ def _field_of(key: str, ranks: Mapping[str, tuple[str, int]], domain: Domain) ->
 
 
 def _keyed(field: Field, key: str, things: Sequence[Thing]) -> FieldPath:
-    path: Path = (Step(key or ANY),)
+    path: Path = (PathStep(key or ANY),)
     while field.kind == "price" and len(path) < 4:
         inner = {it.lower(): it for it in _keys(select(path, list(things)))}
         if not (name := next((inner[it] for it in _AMOUNTS if it in inner), None)):
             break
-        path = (*path, Step(name))
+        path = (*path, PathStep(name))
     if field.kind == "price" and {"cent", "cents"} & set(label_words(str(path[-1]))):
         return FieldPath((path,), "cents")
     if field.kind == "availability" and parse_availability(" ".join(label_words(key))) == OUT_OF_STOCK:

@@ -37,7 +37,7 @@ _SHORTEST_CODE = 3
 
 
 @dataclass(frozen=True)
-class Way:
+class FieldWay:
     """One way to read a field."""
 
     place: Place
@@ -46,13 +46,13 @@ class Way:
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class PlaceRecords:
     """The records at one place."""
 
     place: Place
     things: Mapping[Page, Sequence[Sequence[Any]]]
     """For each record of each page, the objects that describe it."""
-    ways: Mapping[str, Way]
+    ways: Mapping[str, FieldWay]
     single: bool
 
     def records(self, page: Page) -> list[Record]:
@@ -64,7 +64,7 @@ class Finding:
         return sum(map(len, self.things.values()))
 
 
-class Reading:
+class EmbeddedReading:
     def __init__(self, pages: Sequence[Page], domain: Domain, *, scripts: bool = True):
         self.pages, self.domain, words = pages, domain, vocabulary_of(domain)
         self.shown = {page: Shown(page, words) for page in pages}
@@ -73,7 +73,7 @@ class Reading:
         self._places = [*stated_places(pages, words), *(script_places(pages, words) if scripts else ())]
 
     @cached_property
-    def subjects(self) -> list[Finding]:
+    def subjects(self) -> list[PlaceRecords]:
         """The places that describe what most of the pages are about."""
         found = []
         for place in self._places:
@@ -83,7 +83,7 @@ class Reading:
         return found
 
     @cached_property
-    def lists(self) -> list[Finding]:
+    def lists(self) -> list[PlaceRecords]:
         """The places at which some page has several named things, the fullest first."""
         found = []
         for place in (place for place in self._places if place.key):
@@ -95,7 +95,7 @@ class Reading:
                 found += [finding] if finding and place.key in finding.ways else []
         return sorted(found, key=lambda it: (it.place.standing != "typed", -it.count * len(it.ways)))
 
-    def is_own(self, finding: Finding) -> bool:
+    def is_own(self, finding: PlaceRecords) -> bool:
         """Whether the data alone shows that these are records of the domain."""
         fields = [self.domain.fields[name] for name in finding.ways]
         if self.domain.name_field not in finding.ways:
@@ -109,7 +109,7 @@ class Reading:
             is_for_sale and all(self._is_called_so(finding, it) for it in finding.things)
         )
 
-    def _is_called_so(self, finding: Finding, page: Page) -> bool:
+    def _is_called_so(self, finding: PlaceRecords, page: Page) -> bool:
         """A shop's "Product" is a book if the page's title or address speaks of books, or many names do."""
         names = [str(record.get(self.domain.name_field, "")) for record in finding.records(page)]
         is_called = vocabulary_of(self.domain).names_domain
@@ -117,7 +117,7 @@ class Reading:
             return True
         return len(names) > 2 and 3 * sum(is_called(name.lower()) for name in names) > len(names)
 
-    def is_headed(self, finding: Finding) -> bool:
+    def is_headed(self, finding: PlaceRecords) -> bool:
         """Whether the pages are headed with their record's name, or have no heading that says otherwise."""
         names = (
             (page, it.get(self.domain.name_field)) for page in finding.things for it in finding.records(page)
@@ -150,7 +150,7 @@ class Reading:
 
     def _find(
         self, place: Place, things: Mapping[Page, Sequence[Sequence[Any]]], *, single: bool
-    ) -> Finding | None:
+    ) -> PlaceRecords | None:
         judged = [(page, it) for page, own in things.items() for it in own]
         judged = judged[:: max(1, len(judged) // _THINGS_JUDGED)]
         ways = {}
@@ -161,10 +161,10 @@ class Reading:
                 found = [(page, it, values) for page, it in judged if (values := path.values(*it))]
                 beliefs = [self._belief(place, field, path, *one) for one in found]
                 if beliefs and 2 * sum(map(bool, beliefs)) > len(beliefs):
-                    options.append(Way(place, path, fmean(beliefs) - rank / 1000))
+                    options.append(FieldWay(place, path, fmean(beliefs) - rank / 1000))
             if options:
                 ways[name] = max(options, key=lambda way: way.belief)
-        return Finding(place, things, ways, single) if ways else None
+        return PlaceRecords(place, things, ways, single) if ways else None
 
     def _belief(
         self,

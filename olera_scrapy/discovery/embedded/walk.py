@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, Step, flattened
+from olera_scrapy.wrapper.paths.path import ANY, Condition, Path, PathStep, flattened
 
 Thing = Mapping[str, Any]
 
@@ -21,7 +21,7 @@ def objects(
     data: Mapping[str, Any], source: str, ends: Callable[[Thing], bool] = lambda thing: False
 ) -> Iterator[tuple[Path, Thing]]:
     """The outer ones first, and none inside one that `ends` the walk."""
-    waiting: deque[tuple[Path, Any]] = deque([((Step(source),), data[source])])
+    waiting: deque[tuple[Path, Any]] = deque([((PathStep(source),), data[source])])
     seen: set[int] = set()
     while waiting:
         path, value = waiting.popleft()
@@ -37,8 +37,8 @@ def objects(
                     waiting += (((*own, step_for(key)), it) for key, it in inner)
 
 
-def step_for(key: str) -> Step:
-    return Step(ANY if not key or _INSTANCE.search(key) else key)
+def step_for(key: str) -> PathStep:
+    return PathStep(ANY if not key or _INSTANCE.search(key) else key)
 
 
 def types_of(thing: Thing) -> list[str]:
@@ -50,7 +50,7 @@ def is_in_item_list(path: Path) -> bool:
 
 
 def where(path: Path, condition: Condition) -> Path:
-    return (*path[:-1], Step(path[-1].key, (*path[-1].conditions, condition)))
+    return (*path[:-1], PathStep(path[-1].key, (*path[-1].conditions, condition)))
 
 
 def _narrowed(path: Path, member: str, thing: Thing) -> Path:

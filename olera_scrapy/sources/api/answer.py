@@ -14,7 +14,7 @@ from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.sources.api.names import names, plain
 from olera_scrapy.sources.api.request import place_in, steps_of
-from olera_scrapy.wrapper.paths.path import Step, ends_empty
+from olera_scrapy.wrapper.paths.path import PathStep, ends_empty
 
 _DEEPEST = 8
 _MOST_BRANCHES = 50
@@ -57,7 +57,7 @@ class Fact(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ApiAnswer:
     """Places are as in a request, and start with `body` or `header`."""
 
     page: Reply
@@ -71,7 +71,7 @@ class Answer:
         items = found = at(data := data_of(self.page), self.records)
         if isinstance(found, dict):
             items = [found] if self.page.kind == "xml" else list(found.values())
-        elif self.page.kind == "xml" and ends_empty(tuple(map(Step, steps_of(self.records)[1:])), data):
+        elif self.page.kind == "xml" and ends_empty(tuple(map(PathStep, steps_of(self.records)[1:])), data):
             items = []
         is_list = isinstance(items, list)
         # GraphQL sends what it could get beside its errors.

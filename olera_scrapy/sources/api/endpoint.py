@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from olera_scrapy.errors import UnreadableError
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.sources.api import names
-from olera_scrapy.sources.api.answer import Answer, complaint
+from olera_scrapy.sources.api.answer import ApiAnswer, complaint
 from olera_scrapy.sources.api.paging import Paging, paging_settings, read_paging, read_place
 from olera_scrapy.sources.api.request import KEYS, ApiRequest, steps_of
 from olera_scrapy.sources.entrance import require_data
@@ -40,9 +40,9 @@ class Endpoint:
     kind: str = "json"
     """Or "xml"."""
 
-    def answer(self, page: Reply) -> Answer:
+    def answer(self, page: Reply) -> ApiAnswer:
         """Raises FetchError unless the page shows this list."""
-        answer = Answer(sound(page, self.kind), self.records, self.total)
+        answer = ApiAnswer(sound(page, self.kind), self.records, self.total)
         answer.items  # noqa: B018 (it raises)
         return answer
 

@@ -9,7 +9,7 @@ from olera_scrapy.harvest.options import LOGIN_ADVICE
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.sources.api import names
-from olera_scrapy.sources.api.answer import Answer, complaint
+from olera_scrapy.sources.api.answer import ApiAnswer, complaint
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json
 from olera_scrapy.sources.api.guesses import search_place
@@ -69,8 +69,8 @@ class Explorer:
     async def _has_rival(self, found: _Found) -> bool:
         for _ in range(_RIVALS):
             if self._has(SURE) and (rival := await self._look_at_the_best(deeper=False)):
-                own = set(Answer(found.page, found.endpoint.records).fingerprints)
-                if not own.issuperset(Answer(rival.page, rival.endpoint.records).fingerprints):
+                own = set(ApiAnswer(found.page, found.endpoint.records).fingerprints)
+                if not own.issuperset(ApiAnswer(rival.page, rival.endpoint.records).fingerprints):
                     plural = self._context.domain.plural
                     self._context.note(
                         f"{rival.page.url} lists {plural} too. Crawl that address to get them."
@@ -149,7 +149,7 @@ class Explorer:
 
 
 def _goes_on(found: _Found) -> bool:
-    answer = Answer(found.page, found.endpoint.records)
+    answer = ApiAnswer(found.page, found.endpoint.records)
     return bool(answer.link or answer.more or answer.find_total())
 
 

@@ -17,7 +17,7 @@ from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.page import join_url
 from olera_scrapy.site import same_site
-from olera_scrapy.sources.api.answer import Answer, header_links
+from olera_scrapy.sources.api.answer import ApiAnswer, header_links
 from olera_scrapy.sources.api.client import Client, rewritten, without_secrets
 from olera_scrapy.sources.api.endpoint import is_filtered, is_json
 from olera_scrapy.sources.api.exploring import Explorer
@@ -137,7 +137,7 @@ async def _alternate(client: Client, typed: ApiRequest, start: Reply, is_asked: 
     with suppress(FetchError, LearnError, LimitError):
         page = await client.ask(request)
         endpoint, results = await read_list(entrance, request, page)
-        answer = Answer(page, endpoint.records)
+        answer = ApiAnswer(page, endpoint.records)
         if is_asked or (
             (answer.link or answer.find_total()) and await _says_all(entrance, start, results.fields)
         ):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 
 from olera_scrapy.sources.api import names
-from olera_scrapy.sources.api.answer import Answer, Fact, as_number
+from olera_scrapy.sources.api.answer import ApiAnswer, Fact, as_number
 from olera_scrapy.sources.api.names import plain
 from olera_scrapy.sources.api.paging import ByCursor, ByLastItem, ByOffset, ByPage, Paging
 from olera_scrapy.sources.api.request import ApiRequest, place_in
@@ -67,7 +67,7 @@ def search_place(request: ApiRequest) -> str | None:
     return next((place for place, text in texts.items() if not set(text) & set(":={(")), None)
 
 
-def pagings(request: ApiRequest, first: Answer, search: str | None) -> Iterator[Paging]:
+def pagings(request: ApiRequest, first: ApiAnswer, search: str | None) -> Iterator[Paging]:
     """What the request has comes first, then what its answer names, then what is usual."""
     new, parameters = partial(beside, request, search=search), request.parameters()
 
@@ -98,7 +98,7 @@ def pagings(request: ApiRequest, first: Answer, search: str | None) -> Iterator[
     yield from (counter(new(name)) for name in _USUAL_COUNTERS)
 
 
-def size_places(request: ApiRequest, first: Answer, second: ApiRequest, search: str | None) -> list[str]:
+def size_places(request: ApiRequest, first: ApiAnswer, second: ApiRequest, search: str | None) -> list[str]:
     """The request for the second page may have the size, and its way of paging goes with a name for it."""
     held, parameters = len(first.items), second.parameters()
     if own := [place for place in places(second, names.SIZE) if as_number(parameters[place]) == held]:
@@ -117,7 +117,7 @@ def size_places(request: ApiRequest, first: Answer, second: ApiRequest, search: 
     return [beside(request, name, search) for name in dict.fromkeys((*said[:1], *usual))]
 
 
-def _echoed_counters(first: Answer) -> Iterator[str]:
+def _echoed_counters(first: ApiAnswer) -> Iterator[str]:
     for fact in first.named((*names.PAGE, *names.OFFSET, "number")):
         if as_number(fact.value) in (0, 1):
             yield (

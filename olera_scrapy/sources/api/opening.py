@@ -18,7 +18,7 @@ from olera_scrapy.harvest.live_rule import KNOWN_RECORDS
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.html.embedded import Embedded
-from olera_scrapy.sources.api.answer import Answer, find_list
+from olera_scrapy.sources.api.answer import ApiAnswer, find_list
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered, sound
 from olera_scrapy.sources.api.paging import linked
@@ -30,7 +30,7 @@ from olera_scrapy.sources.api.searching import SearchedSource
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.wrapper import PathExtractor, RecordExtractor, Way
 from olera_scrapy.wrapper.paths.groups import FieldPath
-from olera_scrapy.wrapper.paths.path import Step
+from olera_scrapy.wrapper.paths.path import PathStep
 
 
 async def read_list(
@@ -99,7 +99,7 @@ async def _with_related(
     return endpoint, page, results
 
 
-async def _with_own_addresses(client: Client, first: Answer, results: RecordExtractor) -> RecordExtractor:
+async def _with_own_addresses(client: Client, first: ApiAnswer, results: RecordExtractor) -> RecordExtractor:
     """A list may give little but ids, and leave the rest to /books/7. That becomes the records' link."""
     domain = client.entrance.context.domain
     url, lacking = field_of_kind(domain, "url"), set(map(domain.field_for, ("creator", "identifier")))
@@ -108,7 +108,7 @@ async def _with_own_addresses(client: Client, first: Answer, results: RecordExtr
         return results
     group, own = results.paths[0], urlsplit(first.page.url)
     address = own._replace(path=re.sub(r"(/|\.json)?$", r"/{}\1", own.path, count=1), query="").geturl()
-    way, things = FieldPath(((Step("id"),),), template=address), group.things(Embedded(first.page))
+    way, things = FieldPath(((PathStep("id"),),), template=address), group.things(Embedded(first.page))
     links = way.values(*things[:1])
     if not links or not re.fullmatch(r"[\w-]+", str(things[0]["id"])) or is_harmful_link(links[0]):
         return results

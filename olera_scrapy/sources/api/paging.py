@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.page import join_url
-from olera_scrapy.sources.api.answer import Answer, as_number
+from olera_scrapy.sources.api.answer import ApiAnswer, as_number
 from olera_scrapy.sources.api.names import OFFSET, PAGE, plain
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.wrapper.rulefile.table import TomlTable
@@ -31,7 +31,7 @@ class Next(NamedTuple):
 class ByLink:
     by: ClassVar[str] = "link"
 
-    def following(self, answer: Answer, step: str | None) -> Next | None:
+    def following(self, answer: ApiAnswer, step: str | None) -> Next | None:
         if answer.more is False or not answer.link:
             return None
         path, _, query = answer.link.partition("?")
@@ -63,7 +63,7 @@ class ByCursor:
     cursor: str
     """Its place in an answer."""
 
-    def following(self, answer: Answer, step: str | None) -> Next | None:
+    def following(self, answer: ApiAnswer, step: str | None) -> Next | None:
         cursor = answer.value(self.cursor)
         return None if answer.more is False or not cursor or cursor == -1 else Next(json.dumps(cursor))
 
@@ -77,7 +77,7 @@ class ByLastItem(ByCursor):
 
     by: ClassVar[str] = "last"
 
-    def following(self, answer: Answer, step: str | None) -> Next | None:
+    def following(self, answer: ApiAnswer, step: str | None) -> Next | None:
         last = answer.items[-1] if answer.items else None
         cursor = last.get(self.cursor) if isinstance(last, dict) else None
         return None if answer.more is False or cursor is None else Next(json.dumps(cursor))
@@ -91,7 +91,7 @@ class ByOffset:
     size: int = 0
     """How many records a full page holds."""
 
-    def following(self, answer: Answer, step: str | None) -> Next | None:
+    def following(self, answer: ApiAnswer, step: str | None) -> Next | None:
         pages, seen = json.loads(step or "[0, 0]")
         pages, seen, total = pages + 1, seen + len(answer.items), answer.total
         further = json.dumps([pages, seen])

@@ -8,7 +8,7 @@ from itertools import islice
 from olera_scrapy.harvest.channel import FetchError, Refused, Reply
 from olera_scrapy.page import join_url
 from olera_scrapy.sources.api import names
-from olera_scrapy.sources.api.answer import Answer, as_number
+from olera_scrapy.sources.api.answer import ApiAnswer, as_number
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, sound
 from olera_scrapy.sources.api.guesses import POSITIONS, pagings, places, size_places
@@ -61,11 +61,11 @@ class Picker:
             request = request.with_values({search: ""})
         return replace(self._endpoint, request=request, paging=paging)
 
-    def _settle(self, request: ApiRequest, answer: Answer) -> None:
+    def _settle(self, request: ApiRequest, answer: ApiAnswer) -> None:
         self._endpoint = replace(self._endpoint, total=answer.find_total())
         self._asked, self._first = request, replace(answer, total_at=self._endpoint.total)
 
-    async def _try(self, request: ApiRequest) -> Answer | None:
+    async def _try(self, request: ApiRequest) -> ApiAnswer | None:
         """None if it is refused. A server that fails teaches nothing, so that raises FetchError."""
         if request not in self._pages:
             try:
@@ -203,7 +203,7 @@ class Picker:
         again = first if is_known else await self._try(paging.request(self._asked, "[0, 0]"))
         return paging if again and self._shared(again) == held else None
 
-    def _shared(self, other: Answer) -> int:
+    def _shared(self, other: ApiAnswer) -> int:
         return len(set(self._first.fingerprints).intersection(other.fingerprints))
 
     async def _enlarge(self, paging: Paging) -> Paging:
@@ -255,7 +255,7 @@ def _is_file(page: Reply) -> bool:
     )
 
 
-def _goes_on(paging: Paging, answer: Answer, size: int) -> bool:
+def _goes_on(paging: Paging, answer: ApiAnswer, size: int) -> bool:
     """A limit may end the whole list, and not only its page."""
     held = len(answer.items)
     return paging.following(answer, None) is not None or held < size or held == answer.total

@@ -15,7 +15,7 @@ from olera_scrapy.domain.labels import LabelMatcher
 from olera_scrapy.forms import is_harmful_link
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.page import join_url
-from olera_scrapy.sources.api.answer import Answer, at, largest_list
+from olera_scrapy.sources.api.answer import ApiAnswer, at, largest_list
 from olera_scrapy.sources.api.client import Client, rewritten
 from olera_scrapy.sources.api.endpoint import Endpoint, sound
 from olera_scrapy.sources.api.names import plain
@@ -32,7 +32,7 @@ _MOST_RECORDS = 2000
 _OWN_KEYS = ("url", "resource_uri", "@id", "id", "_id", "pk")
 
 
-def references(answer: Answer, domain: Domain, read: Collection[str]) -> dict[str, Any]:
+def references(answer: ApiAnswer, domain: Domain, read: Collection[str]) -> dict[str, Any]:
     """For each key that only points to a field which is not `read`, one of its values."""
     matcher, found = LabelMatcher(domain), {}
     for item in answer.items[:_SAMPLE]:
@@ -67,7 +67,7 @@ class Related:
     def __init__(self, client: Client, request: ApiRequest, collections: Mapping[str, str]) -> None:
         self._client, self._request, self.collections = client, request, dict(collections)
         self._things: dict[tuple[str, str], Any] = {}
-        self._unread: dict[str, AsyncIterator[Answer]] = {}
+        self._unread: dict[str, AsyncIterator[ApiAnswer]] = {}
         """The further pages of each collection."""
         self._has_singles: dict[str, bool] = {}
         """Whether the things of a collection have addresses of their own, once that is known."""
@@ -81,7 +81,7 @@ class Related:
                     self.collections[key] = collection
                     return
 
-    async def filled_in(self, answer: Answer) -> Reply:
+    async def filled_in(self, answer: ApiAnswer) -> Reply:
         """Raises FetchError if one of them cannot be had, as the records would be stored without it."""
         page = answer.page
         if not self.collections or not answer.items:
@@ -112,7 +112,7 @@ class Related:
         while len(wanted - self._things.keys()) > 1 and (answer := await anext(pages, None)):
             self._keep(collection, answer)
 
-    def _keep(self, collection: str, answer: Answer) -> None:
+    def _keep(self, collection: str, answer: ApiAnswer) -> None:
         name = plain(urlsplit(collection).path.rstrip("/").rpartition("/")[2]).removesuffix("s")
         for thing in (one for one in answer.items if isinstance(one, dict)):
             keys = [*_OWN_KEYS, *(key for key in thing if plain(key) == f"{name}id")]
@@ -121,7 +121,7 @@ class Related:
 
     async def _pages(
         self, request: ApiRequest, records: int, *, may_fail: bool = True
-    ) -> AsyncIterator[Answer]:
+    ) -> AsyncIterator[ApiAnswer]:
         """As many as cost less than a request for each of so many records. What they lack is asked for singly."""
         with suppress(*[FetchError] * may_fail):
             if (page := await self._client.ask(request)).status in _GONE:
@@ -164,7 +164,7 @@ class Related:
         self._has_singles[collection] = self._things.setdefault(wanted, None) is None
 
 
-def _size_of(answer: Answer) -> int:
+def _size_of(answer: ApiAnswer) -> int:
     """How many records its list has. One that does not say, and goes on, is taken to have ten pages."""
     total = replace(answer, total_at=answer.total_at or answer.find_total()).total
     return total or len(answer.items) * (10 if answer.link or may_be_page_size(len(answer.items)) else 1)

@@ -35,12 +35,12 @@ _NO_LIST_PATH = re.compile(r"[{<]|/:|/\d+/?$|\.(?!json$)[a-z]{2,5}$", re.IGNOREC
 _ADDRESS = names("href url uri link related list_endpoint")
 
 
-class Offer(NamedTuple):
+class RootLink(NamedTuple):
     promise: int
     url: str
 
 
-def offers(page: Page, domain: Domain) -> list[Offer]:
+def offers(page: Page, domain: Domain) -> list[RootLink]:
     """A name that is no link is a guess, and is made only if it is likely."""
     found: dict[str, int] = {}
     # OData 2 wraps each answer so.
@@ -54,7 +54,7 @@ def offers(page: Page, domain: Domain) -> list[Offer]:
             promise = max((_promise(words, domain) for words in named), default=UNKNOWN)
             if link or promise >= LIKELY:
                 found[url] = max(promise, found.get(url, UNLIKELY))
-    return sorted((Offer(promise, url) for url, promise in found.items()), key=lambda one: -one.promise)
+    return sorted((RootLink(promise, url) for url, promise in found.items()), key=lambda one: -one.promise)
 
 
 def is_description(page: Page) -> bool:

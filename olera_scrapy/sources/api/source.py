@@ -12,7 +12,7 @@ from olera_scrapy.harvest.source import Count, Proof, Visit
 from olera_scrapy.page import join_url
 from olera_scrapy.site import origin_of
 from olera_scrapy.sources.api import names
-from olera_scrapy.sources.api.answer import Answer, complaint
+from olera_scrapy.sources.api.answer import ApiAnswer, complaint
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_json, sound
 from olera_scrapy.sources.api.guesses import places
@@ -128,7 +128,7 @@ class ListSource(ChainSource):
             return self._endpoint.search is not None
         return isinstance(self._endpoint.paging, ByOffset) and (page.status != 404 or not self._totals)
 
-    def _is_over(self, empty: Answer, stays: bool | None) -> bool:
+    def _is_over(self, empty: ApiAnswer, stays: bool | None) -> bool:
         """Some APIs have empty pages in the middle of a list, and others offer a next page for ever."""
         is_counted_out = empty.total is not None and self.listed >= empty.total
         return not empty.more and bool(stays or is_counted_out or self._empty_pages >= _EMPTY_IN_A_ROW - 1)
@@ -207,7 +207,7 @@ class ListSource(ChainSource):
         return Proof(Reason.EXHAUSTED)
 
 
-def _by_link(answer: Answer) -> dict[str, object]:
+def _by_link(answer: ApiAnswer) -> dict[str, object]:
     return {
         join_url(answer.page.url, value) or "": item
         for item in answer.items
@@ -217,5 +217,5 @@ def _by_link(answer: Answer) -> dict[str, object]:
     }
 
 
-def _digest(answer: Answer) -> str:
+def _digest(answer: ApiAnswer) -> str:
     return blake2b("".join(answer.fingerprints).encode(), digest_size=8).hexdigest()

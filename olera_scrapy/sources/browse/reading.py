@@ -20,7 +20,7 @@ _USUALLY = 0.6
 
 
 @dataclass(frozen=True)
-class Sight:
+class PageRecords:
     records: tuple[Record, ...] = ()
     """Normalised."""
     is_own_page: bool = False
@@ -32,16 +32,18 @@ def facts(domain: Domain) -> set[str]:
     return {*roles, field_of_kind(domain, "price")}
 
 
-def sight_of(page: Page, domain: Domain) -> Sight:
+def sight_of(page: Page, domain: Domain) -> PageRecords:
     """With no rule."""
     with suppress(LearnError):
         table = survey([page], domain, Known((), domain))
         records = [normalise(table.record(row), domain, page.base_url, page.charset) for row in table.rows]
         if 2 * sum(not facts(domain).isdisjoint(record) for record in records) > len(records):
             if table.detail or len(records) == 1:
-                return Sight((records[0],), True) if _is_about(page, records[0], domain) else Sight()
-            return Sight() if _pairs_entries(page, records, domain) else Sight(tuple(records))
-    return Sight()
+                return (
+                    PageRecords((records[0],), True) if _is_about(page, records[0], domain) else PageRecords()
+                )
+            return PageRecords() if _pairs_entries(page, records, domain) else PageRecords(tuple(records))
+    return PageRecords()
 
 
 def _pairs_entries(page: Page, records: Sequence[Record], domain: Domain) -> bool:

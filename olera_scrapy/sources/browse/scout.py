@@ -30,7 +30,7 @@ from olera_scrapy.sources.browse.links import (
     promise,
     record_links,
 )
-from olera_scrapy.sources.browse.reading import Sight, reads_well, sight_of
+from olera_scrapy.sources.browse.reading import PageRecords, reads_well, sight_of
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.standards.sitemaps import kind_of, mentions_in
 
@@ -66,7 +66,7 @@ class Hub:
     links: list[Link]
     kind: str = "list"
     """Or `sitemap`, or `feed`."""
-    listed: Sight = field(default_factory=Sight)
+    listed: PageRecords = field(default_factory=PageRecords)
     """The records that it shows with more than their names."""
     parts: list[str] = field(default_factory=list)
     """The sitemaps that it names."""
@@ -91,7 +91,7 @@ class Scout:
         self._has_begun = False
         self._home = ""
         self.hubs: list[Hub] = []
-        self.own_pages: dict[str, Sight] = {}
+        self.own_pages: dict[str, PageRecords] = {}
         self.patterns: list[str] = []
         self.has_records = False
         self.looked_at = 0
@@ -208,24 +208,24 @@ class Scout:
             else:
                 self._take_records(self._add_hub(lead, page), sight)
 
-    async def _sight(self, page: Reply) -> Sight:
+    async def _sight(self, page: Reply) -> PageRecords:
         rule, domain = self._entrance.rule, self._context.domain
         if not rule:
             return await in_background(partial(sight_of, page, domain))
         found = (normalise(one, domain, page.base_url, page.charset) for one in rule.results.extract(page))
         records = tuple(record for record in found if domain.name_field in record)
         if rule.results.single:
-            return Sight(records, True) if reads_well(rule.results, page, domain) else Sight()
-        return Sight(records)
+            return PageRecords(records, True) if reads_well(rule.results, page, domain) else PageRecords()
+        return PageRecords(records)
 
-    def _take_own_page(self, lead: Lead, sight: Sight) -> None:
+    def _take_own_page(self, lead: Lead, sight: PageRecords) -> None:
         self.own_pages[lead.url], self.has_records = sight, True
         links = lead.parent.links if lead.parent else ()
         kin = lead.group or next((one for one in groups(links) if any(it.url == lead.url for it in one)), ())
         if not self.patterns or (kin and lead.url not in Patterns(self.patterns)):
             self.patterns += patterns_of([lead.url, *(link.url for link in kin)])
 
-    def _take_records(self, hub: Hub, sight: Sight) -> None:
+    def _take_records(self, hub: Hub, sight: PageRecords) -> None:
         if sight.records and not sight.is_own_page:
             hub.listed, self.has_records = sight, True
             urls = (link_of(self._context, record) for record in sight.records)

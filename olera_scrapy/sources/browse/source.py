@@ -13,7 +13,7 @@ from olera_scrapy.sources.browse.addresses import Patterns, address, home_of, pa
 from olera_scrapy.sources.browse.frontier import Frontier
 from olera_scrapy.sources.browse.links import Promise
 from olera_scrapy.sources.browse.plan import Plan
-from olera_scrapy.sources.browse.stock import Stock
+from olera_scrapy.sources.browse.stock import StoredStock
 from olera_scrapy.sources.browse.tally import Tally
 from olera_scrapy.sources.browse.visitor import LIST, RECHECK, RECORD, Note, Visitor
 from olera_scrapy.sources.entrance import Entrance
@@ -40,7 +40,10 @@ class BrowseSource:
         start = entrance.context.start
         home = home_of(plan.lists[0] if plan.lists else start, (*plan.records, *plan.lists))
         self._visitor = Visitor(entrance, self._frontier, self._patterns, results, self._own_pages, home)
-        self._stock, self._tally = Stock(self._context, single=results.single), Tally(self._context, plan)
+        self._stock, self._tally = (
+            StoredStock(self._context, single=results.single),
+            Tally(self._context, plan),
+        )
         self._waiting: list[Entry] = []
         self._answered: deque[Entry] = deque(maxlen=KNOWN_PAGES)
         self._surprises: dict[tuple[str, ...], list[str]] = defaultdict(list)

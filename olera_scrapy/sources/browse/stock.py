@@ -18,7 +18,7 @@ BATCH = 400
 _Missing = tuple[StoredListing, str | None, Change | None]
 
 
-class Stock:
+class StoredStock:
     """With `single`, each listing has come from its own page."""
 
     def __init__(self, context: Context, *, single: bool) -> None:

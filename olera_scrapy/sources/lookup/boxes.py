@@ -25,7 +25,7 @@ Send = Callable[[str, int, str | None, Count], Awaitable[Visit]]
 
 
 @dataclass(frozen=True)
-class Box:
+class LookupBox:
     form: str
     name: str
     takes: str
@@ -33,7 +33,7 @@ class Box:
     send: Send = field(compare=False)
 
 
-async def boxes_of(approach: Approach, domain: Domain) -> list[Box]:
+async def boxes_of(approach: Approach, domain: Domain) -> list[LookupBox]:
     """None if the source can only be read. It must be open."""
     source = approach.source
     if isinstance(source, SearchSource):
@@ -43,21 +43,22 @@ async def boxes_of(approach: Approach, domain: Domain) -> list[Box]:
         with suppress(FetchError):
             places[await source.search_place()] = ANY
         return [
-            Box("api", place.rpartition("/")[2], takes, partial(_send_to_api, source, place))
+            LookupBox("api", place.rpartition("/")[2], takes, partial(_send_to_api, source, place))
             for place, takes in places.items()
         ]
     if isinstance(source, WordSource):
         indexes = {source.index: TITLE, **dict.fromkeys(_SRU_ISBNS, ISBN), "cql.serverChoice": ANY}
         return [
-            Box("sru", index, takes, partial(_send_by_sru, source, index)) for index, takes in indexes.items()
+            LookupBox("sru", index, takes, partial(_send_by_sru, source, index))
+            for index, takes in indexes.items()
         ]
     return []
 
 
-def form_boxes(source: SearchSource, domain: Domain) -> list[Box]:
+def form_boxes(source: SearchSource, domain: Domain) -> list[LookupBox]:
     """A box is of no use if another field must be filled too, as that leaves out a part of the stock."""
     return [
-        Box(searcher.form.key, box.name, takes, partial(_send_form, searcher, box.name))
+        LookupBox(searcher.form.key, box.name, takes, partial(_send_form, searcher, box.name))
         for searcher in source.searchers
         for box in searcher.form.dimensions
         if not box.choices and not box.bound and (takes := _takes(box, domain))

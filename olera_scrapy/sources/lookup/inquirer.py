@@ -11,11 +11,11 @@ from olera_scrapy.domain import Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.evidence import EMPTY_IN_A_ROW
-from olera_scrapy.harvest.lookup import Lookup, Question
+from olera_scrapy.harvest.lookup import Errand, Lookup
 from olera_scrapy.harvest.sifting import FIRST_HITS
 from olera_scrapy.integrate.listings import Listing, StoredListing
 from olera_scrapy.integrate.wanted import Wanted
-from olera_scrapy.sources.lookup.boxes import ANY, GUESS, ISBN, TITLE, Box
+from olera_scrapy.sources.lookup.boxes import ANY, GUESS, ISBN, TITLE, LookupBox
 from olera_scrapy.sources.lookup.questions import Asking, Questions, Said
 from olera_scrapy.sources.lookup.traces import Traces
 from olera_scrapy.sources.lookup.wording import PLAIN, SPELLINGS, TEN, lesson_words, spelling_of, title_words
@@ -52,7 +52,7 @@ class Witness:
 
 @dataclass(frozen=True)
 class Route:
-    box: Box
+    box: LookupBox
     spelling: str | None
     """None for the title."""
 
@@ -65,7 +65,7 @@ class Inquirer:
     """With `may_read`, books that cannot be asked for are left for a reading of the catalogue."""
 
     def __init__(
-        self, context: Context, lookup: Lookup, boxes: Sequence[Box], traces: Traces, *, may_read: bool
+        self, context: Context, lookup: Lookup, boxes: Sequence[LookupBox], traces: Traces, *, may_read: bool
     ) -> None:
         self._context, self._lookup, self._may_read = context, lookup, may_read
         self.questions = Questions(context, lookup, traces)
@@ -128,7 +128,7 @@ class Inquirer:
         for book in numbered[: EMPTY_IN_A_ROW - 1]:
             if lookup.is_learning and held < ONE_HITS:
                 entry = yield from questions.page(
-                    self._for_isbns[0], book.isbn, Question(book, by_isbn=True), trial=True
+                    self._for_isbns[0], book.isbn, Errand(book, by_isbn=True), trial=True
                 )
                 held += entry not in questions.results
         words = lesson_words(self._context, lookup.in_turn)
@@ -140,13 +140,13 @@ class Inquirer:
         for box, word in lessons:
             if not lookup.is_learning and any(map(lookup.shown.get, self._lessons)):
                 break
-            self._lessons.append((yield from questions.page(box, word, Question(), trial=True)))
+            self._lessons.append((yield from questions.page(box, word, Errand(), trial=True)))
             # Another common word may list the same books, which would then pass for the page's frame.
             if lookup.is_learning and self._lessons[-1] in questions.following:
-                self._lessons.append((yield from questions.page(box, word, Question(), 2, trial=True)))
+                self._lessons.append((yield from questions.page(box, word, Errand(), 2, trial=True)))
         for book in numbered:
             if lookup.is_learning:
-                yield from questions.page(self._for_isbns[0], book.isbn, Question(book, by_isbn=True))
+                yield from questions.page(self._for_isbns[0], book.isbn, Errand(book, by_isbn=True))
 
     def _known_books(self) -> list[Witness]:
         """From the end of this run's lists, as any search may show their start. Then those of earlier runs."""

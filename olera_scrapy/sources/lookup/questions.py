@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from olera_scrapy.domain import Record
 from olera_scrapy.harvest.context import Context
-from olera_scrapy.harvest.lookup import Lookup, Question
+from olera_scrapy.harvest.lookup import Errand, Lookup
 from olera_scrapy.harvest.sifting import FIRST_HITS
 from olera_scrapy.integrate.wanted import Wanted, WantedList, is_same_work, may_be
 from olera_scrapy.sources.inquiry import LEAST_CAP
-from olera_scrapy.sources.lookup.boxes import ANY, Box
+from olera_scrapy.sources.lookup.boxes import ANY, LookupBox
 from olera_scrapy.sources.lookup.traces import Traces
 from olera_scrapy.sources.lookup.wording import surname, title_words
 from olera_scrapy.sources.queries import is_shuffled
@@ -43,10 +43,10 @@ class Questions:
     def __init__(self, context: Context, lookup: Lookup, traces: Traces) -> None:
         self._context, self._lookup, self._traces = context, lookup, traces
         self.results: dict[Entry, Result] = {}
-        self.boxes: dict[tuple[str | None, str], Box] = {}
+        self.boxes: dict[tuple[str | None, str], LookupBox] = {}
         self.trials: set[Entry] = set()
         """What a sound site may well refuse."""
-        self.refusals: dict[Box, str] = {}
+        self.refusals: dict[LookupBox, str] = {}
         self.following: dict[Entry, str] = {}
         """The way to a page's next. The ledger lacks it while the page is held back to learn from."""
         self.known: Sequence[tuple[Entry, Record]] = ()
@@ -59,7 +59,14 @@ class Questions:
         return self._round
 
     def page(
-        self, box: Box, text: str, question: Question, number: int = 1, again: int = 0, *, trial: bool = False
+        self,
+        box: LookupBox,
+        text: str,
+        question: Errand,
+        number: int = 1,
+        again: int = 0,
+        *,
+        trial: bool = False,
     ) -> Asking[Entry]:
         entry = Entry(f"{box.form} #{again}" if again else box.form, ((box.name, text),), number)
         if not trial and entry in self.trials and (result := self.results.get(entry)) and result.error:
@@ -76,7 +83,7 @@ class Questions:
     def about(
         self,
         book: Wanted,
-        box: Box,
+        box: LookupBox,
         text: str,
         again: int,
         *,
@@ -87,7 +94,7 @@ class Questions:
         """Pages are turned while they may hold it. For an ISBN, that is while they do."""
         alone, shown, pages, doubt = WantedList([book]), list[Record](), dict[Entry, Result](), ""
         for number in range(1, most + 1):
-            entry = yield from self.page(box, text, Question(book, by_isbn), number, again, trial=trial)
+            entry = yield from self.page(box, text, Errand(book, by_isbn), number, again, trial=trial)
             result = self.results.get(entry)
             if result is None or result.outcome == "error":
                 kept = self._context.ledger.result(entry)
@@ -142,12 +149,12 @@ class Questions:
         )
 
     def by_title(
-        self, book: Wanted, title: str, box: Box, again: int, *, trial: bool = False
+        self, book: Wanted, title: str, box: LookupBox, again: int, *, trial: bool = False
     ) -> Asking[Said]:
         """The author's name may spare the pages of a title with many hits, or find one that is spelt otherwise."""
         text = title_words(title)
         if box.takes == ANY and (name := surname(book)):
-            first = yield from self.page(box, text, Question(book), 1, again, trial=trial)
+            first = yield from self.page(box, text, Errand(book), 1, again, trial=trial)
             if (result := self.results.get(first)) and result.more:
                 said = yield from self.about(
                     book, box, f"{text} {name}", again, by_isbn=False, most=2, trial=True

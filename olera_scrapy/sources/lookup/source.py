@@ -12,7 +12,7 @@ from olera_scrapy.harvest.outcome import Reason
 from olera_scrapy.harvest.source import Approach, Count, Proof, Stateful, Visit
 from olera_scrapy.page import Page
 from olera_scrapy.sources.api.source import Declined
-from olera_scrapy.sources.lookup.boxes import Box, boxes_of
+from olera_scrapy.sources.lookup.boxes import LookupBox, boxes_of
 from olera_scrapy.sources.lookup.inquirer import Inquirer
 from olera_scrapy.sources.lookup.traces import Traces
 from olera_scrapy.sources.protocols.sru import BadQuery
@@ -45,7 +45,7 @@ class LookupSource:
             self._inquirer = Inquirer(context, self._lookup, boxes, self._traces, may_read=self._may_read)
             self._lessons, self._course = self._inquirer.learn(), self._inquirer.ask()
 
-    def _box(self, entry: Entry) -> Box | None:
+    def _box(self, entry: Entry) -> LookupBox | None:
         if not self._inquirer or not entry.query or entry.url:
             return None
         return self._inquirer.questions.boxes.get((entry.form, entry.query[0][0]))

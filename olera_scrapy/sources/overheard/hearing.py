@@ -14,7 +14,7 @@ from olera_scrapy.domain.text import as_list, folded_words, words
 from olera_scrapy.errors import LearnError, LimitError
 from olera_scrapy.forms import page_outcome
 from olera_scrapy.harvest.background import in_background
-from olera_scrapy.sources.api.answer import Answer, find_list, texts_in
+from olera_scrapy.sources.api.answer import ApiAnswer, find_list, texts_in
 from olera_scrapy.sources.api.endpoint import is_json
 from olera_scrapy.sources.api.request import ApiRequest
 from olera_scrapy.sources.overheard.requests import (
@@ -57,9 +57,9 @@ class Showing:
         return request_of(self.exchange)
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> ApiAnswer:
         assert self.exchange
-        return Answer(self.exchange.answer, self.place)
+        return ApiAnswer(self.exchange.answer, self.place)
 
 
 class Listener:
@@ -196,7 +196,7 @@ def _plain(text: str) -> str:
 def _list_of(exchange: Exchange, names: list[str]) -> str | None:
     """JSON that only wraps HTML has the names inside its values, and not as values."""
     place = find_list(exchange.answer, names)
-    return place if place and _holds(Answer(exchange.answer, place).items, names) else None
+    return place if place and _holds(ApiAnswer(exchange.answer, place).items, names) else None
 
 
 def _holds(items: Any, names: Sequence[str]) -> bool:

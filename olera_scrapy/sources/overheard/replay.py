@@ -7,7 +7,7 @@ from itertools import pairwise
 from urllib.parse import urlsplit
 
 from olera_scrapy.harvest.channel import Reply
-from olera_scrapy.sources.api.answer import Answer, texts_in
+from olera_scrapy.sources.api.answer import ApiAnswer, texts_in
 from olera_scrapy.sources.api.client import Client
 from olera_scrapy.sources.api.endpoint import Endpoint, is_filtered
 from olera_scrapy.sources.api.paging import ByCursor, ByOffset, ByPage, Paging, may_be_cap
@@ -156,7 +156,7 @@ async def verify(client: Client, replay: Replay) -> Reply:
     return first.page
 
 
-def _require_same(answer: Answer, showing: Showing) -> None:
+def _require_same(answer: ApiAnswer, showing: Showing) -> None:
     """A record may carry the time, or a link that is signed anew, so most of its values will do."""
     ours, theirs = answer.items, showing.answer.items
     same = sum(_overlap(one, other) for one, other in zip(ours, theirs, strict=False))

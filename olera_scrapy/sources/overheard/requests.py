@@ -10,7 +10,7 @@ from olera_scrapy.forms.words import mentions, says
 from olera_scrapy.hosts import is_tracker
 from olera_scrapy.page import join_url
 from olera_scrapy.site import origin_of
-from olera_scrapy.sources.api.answer import Answer, as_number
+from olera_scrapy.sources.api.answer import ApiAnswer, as_number
 from olera_scrapy.sources.api.paging import ByCursor, ByLastItem, ByLink, ByOffset, ByPage, Paging
 from olera_scrapy.sources.api.request import ApiRequest, steps_of
 from olera_scrapy.sources.search.browser import Exchange
@@ -99,7 +99,7 @@ def _numbers(place: str) -> list[str]:
     return [step for step in steps_of(place) if step.isdecimal()]
 
 
-def paging_between(earlier: ApiRequest, answer: Answer, later: ApiRequest) -> Paging | None:
+def paging_between(earlier: ApiRequest, answer: ApiAnswer, later: ApiRequest) -> Paging | None:
     """How the page got from one request, whose `answer` it had, to the next."""
     link = answer.link and join_url(answer.page.url, answer.link)
     if link and later.method == "GET" and not differences(ApiRequest(link), later):
@@ -115,7 +115,7 @@ def _is_named(paging: ByPage) -> bool:
     return says("page_number", steps_of(paging.parameter)[-1])
 
 
-def _pagings(place: str, before: Mapping[str, Any], value: Any, answer: Answer) -> Iterator[Paging]:
+def _pagings(place: str, before: Mapping[str, Any], value: Any, answer: ApiAnswer) -> Iterator[Paging]:
     """A counter's `first` is what it was for `answer`, which need not be the first page."""
     held, new, old = len(answer.items), as_number(value), as_number(before.get(place))
     cursors = [fact for fact in answer.facts if str(fact.value) == str(value)]

@@ -20,7 +20,7 @@ from olera_scrapy.sources.protocols.oai_finding import find_oai, saved_oai
 from olera_scrapy.sources.protocols.opds import ACCEPT
 from olera_scrapy.sources.protocols.opds_finding import find_opds, saved_opds
 from olera_scrapy.sources.protocols.signs import hinted_by, linked_from, spoken_by
-from olera_scrapy.sources.protocols.source import Finding, Unusable
+from olera_scrapy.sources.protocols.source import FoundProtocol, Unusable
 from olera_scrapy.sources.protocols.sru_finding import find_sru, saved_sru
 from olera_scrapy.wrapper import reads_data
 from olera_scrapy.wrapper.rulefile.way import KINDS
@@ -106,7 +106,7 @@ async def _insisting(entrance: Entrance, kind: str, page: Reply) -> AsyncIterato
         ) from None
 
 
-def _is_as_good(entrance: Entrance, finding: Finding, start: Reply) -> bool:
+def _is_as_good(entrance: Entrance, finding: FoundProtocol, start: Reply) -> bool:
     """Pages often show an ISBN or a price that a feed leaves out. A mere signpost shows nothing."""
     if start.kind != "html" or (
         start.tree.find(".//form") is None and len(start.tree.findall(".//a")) < _FEW_LINKS

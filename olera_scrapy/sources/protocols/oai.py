@@ -15,7 +15,7 @@ from olera_scrapy.harvest.source import Proof, Visit, unseen
 from olera_scrapy.page import Page
 from olera_scrapy.sources.chain import Progress
 from olera_scrapy.sources.entrance import Entrance
-from olera_scrapy.sources.protocols.oai_pages import Answer, Header, request_url
+from olera_scrapy.sources.protocols.oai_pages import Header, OaiAnswer, request_url
 from olera_scrapy.sources.protocols.reading import descriptions
 from olera_scrapy.sources.protocols.source import ProtocolSource
 from olera_scrapy.store.ledger import Entry, Result
@@ -84,10 +84,10 @@ class OaiSource(ProtocolSource):
         holds = self._call_roll(answer) if is_roll_call else self._remember(answer)
         return Visit(answer.page, bool(step), step, holds=holds, total=answer.total)
 
-    async def _ask(self, verb: str, arguments: dict[str, str] | None = None) -> Answer:
-        return Answer((await self.fetch(request_url(self._base, verb, arguments)))[0])
+    async def _ask(self, verb: str, arguments: dict[str, str] | None = None) -> OaiAnswer:
+        return OaiAnswer((await self.fetch(request_url(self._base, verb, arguments)))[0])
 
-    async def _resume(self, verb: str, token: str) -> Answer:
+    async def _resume(self, verb: str, token: str) -> OaiAnswer:
         """By the protocol a token stands alone, but some servers want the list's arguments beside it."""
         answer = await self._ask(verb, self._beside_token | {"resumptionToken": token})
         if self._beside_token or answer.error != "badArgument" or "metadataPrefix" not in answer.words:
@@ -95,7 +95,7 @@ class OaiSource(ProtocolSource):
         self._beside_token = self._arguments
         return await self._resume(verb, token)
 
-    async def _changes(self) -> Answer:
+    async def _changes(self) -> OaiAnswer:
         """Every repository must take a day, and some take none of the forms that they declare."""
         assert self._last
         identity = await self._ask("Identify")
@@ -110,7 +110,7 @@ class OaiSource(ProtocolSource):
                 return answer
         return await self._ask(self._verb, self._arguments)
 
-    def _begin_anew(self, url: str, answer: Answer) -> Visit:
+    def _begin_anew(self, url: str, answer: OaiAnswer) -> Visit:
         if self._restarts == _MOST_RESTARTS:
             raise FetchError(
                 f"{answer.fault} The list was begun anew {_MOST_RESTARTS} times. Tell the site's owner."
@@ -120,7 +120,7 @@ class OaiSource(ProtocolSource):
         self.queue([Entry(self._name, (), 1, f"{url}#")])
         return Visit(answer.page, more=False, holds=0)
 
-    def _fingerprint(self, url: str, following: str | None, answer: Answer) -> str:
+    def _fingerprint(self, url: str, following: str | None, answer: OaiAnswer) -> str:
         names = "\n".join(header.identifier for header in answer.headers)
         digest = blake2b(names.encode(), digest_size=8).hexdigest()
         self._empty_pages[url] = 0 if names else self._empty_pages[url] + 1
@@ -132,11 +132,11 @@ class OaiSource(ProtocolSource):
             )
         return digest
 
-    def _call_roll(self, answer: Answer) -> int:
+    def _call_roll(self, answer: OaiAnswer) -> int:
         self._memory.meet(header.identifier for header in answer.headers if not header.is_deleted)
         return 0
 
-    def _remember(self, answer: Answer) -> int:
+    def _remember(self, answer: OaiAnswer) -> int:
         """Before the page is stored, so that no kill leaves a listing without its identifier."""
         page, context = answer.page, self.context
         live = [header for header in answer.headers if not header.is_deleted]
@@ -155,7 +155,7 @@ class OaiSource(ProtocolSource):
         self._memory.meet(header.identifier for header in live if header.identifier not in self._keys)
         return self.held(page.url, descriptions(page), len(live))
 
-    def _one_by_one(self, answer: Answer) -> list[tuple[Header, Record]]:
+    def _one_by_one(self, answer: OaiAnswer) -> list[tuple[Header, Record]]:
         from lxml import etree
 
         pairs = []

@@ -10,7 +10,7 @@ from olera_scrapy.harvest.source import Approach
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import sound
 from olera_scrapy.sources.protocols.oai import OaiSource
-from olera_scrapy.sources.protocols.oai_pages import Answer, base_of, request_url
+from olera_scrapy.sources.protocols.oai_pages import OaiAnswer, base_of, request_url
 from olera_scrapy.sources.protocols.reading import (
     DUBLIN_CORE,
     MARC,
@@ -19,7 +19,7 @@ from olera_scrapy.sources.protocols.reading import (
     format_of,
     is_readable,
 )
-from olera_scrapy.sources.protocols.source import Finding, Unusable
+from olera_scrapy.sources.protocols.source import FoundProtocol, Unusable
 from olera_scrapy.wrapper import Way
 
 _REQUIRED = "oai_dc"
@@ -42,19 +42,19 @@ def saved_oai(entrance: Entrance, way: Way) -> Approach:
     return Approach(source, way, says_all=True)
 
 
-async def find_oai(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[Finding]:
+async def find_oai(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[FoundProtocol]:
     asked = dict(parse_qsl(urlsplit(page.url).query))
     narrowing: dict[str, str] = {name: asked[name] for name in ("set", "from", "until") if name in asked}
     if asked.get("verb") == "GetRecord" and "identifier" in asked:
         narrowing = {"identifier": asked["identifier"]}
     base, verb = base_of(page.url), "GetRecord" if "identifier" in narrowing else "ListRecords"
     named = [asked["metadataPrefix"]] if "metadataPrefix" in asked else []
-    answers: dict[str, Answer] = {}
+    answers: dict[str, OaiAnswer] = {}
     fault = FetchError()
     for prefix in dict.fromkeys([*(named or await _marc_prefixes(entrance, base)), _REQUIRED]):
         url = request_url(base, verb, {"metadataPrefix": prefix, **narrowing})
         try:
-            answer = Answer(sound(await entrance.look(url))[0])
+            answer = OaiAnswer(sound(await entrance.look(url))[0])
         except FetchError as error:
             fault = error
             continue
@@ -75,12 +75,12 @@ async def find_oai(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[F
     settings = {key: arguments[argument] for key, argument in _SETTINGS.items() if argument in arguments}
     way = Way("oai", base, why, settings)
     approach = Approach(OaiSource(entrance, base, arguments, extractor), way, extractor, says_all=True)
-    yield Finding(approach, descriptions(first))
+    yield FoundProtocol(approach, descriptions(first))
 
 
 async def _marc_prefixes(entrance: Entrance, base: str) -> list[str]:
     with suppress(FetchError):
-        answer = Answer(sound(await entrance.look(request_url(base, "ListMetadataFormats")))[0])
+        answer = OaiAnswer(sound(await entrance.look(request_url(base, "ListMetadataFormats")))[0])
         for offered in answer.root.iterfind("{*}*/{*}metadataFormat"):
             said = (text_at(offered, "metadataNamespace") + text_at(offered, "schema")).lower()
             if "marc21" in said or "marcxchange" in said:
@@ -88,17 +88,17 @@ async def _marc_prefixes(entrance: Entrance, base: str) -> list[str]:
     return []
 
 
-def _fullness(answer: Answer) -> float:
+def _fullness(answer: OaiAnswer) -> float:
     records = descriptions(answer.page)
     return sum(term in record for record in records for term in _TELLING) / max(len(records), 1)
 
 
-def _is_fair(answer: Answer) -> bool:
+def _is_fair(answer: OaiAnswer) -> bool:
     """MARC that was made from Dublin Core may say less than that."""
     return _fullness(answer) > len(_TELLING) - 1 and (len(answer.headers) >= _FAIR_PAGE or not answer.token)
 
 
-def _worth(answer: Answer, answers: dict[str, Answer]) -> tuple[bool, bool]:
+def _worth(answer: OaiAnswer, answers: dict[str, OaiAnswer]) -> tuple[bool, bool]:
     """Of formats that say about as much, one whose pages are not much shorter."""
     fullest = max(map(_fullness, answers.values()))
     longest = max(len(other.headers) for other in answers.values())

@@ -36,7 +36,7 @@ class Header:
     """What the header stands in."""
 
 
-class Answer:
+class OaiAnswer:
     """Raises FetchError if the page is none. Errors come with any status."""
 
     def __init__(self, page: Reply) -> None:

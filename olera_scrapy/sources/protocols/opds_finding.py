@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
 
-from olera_scrapy.bibliographic.opds import WHOLE_ENTRY, Feed, Link, read_feed
+from olera_scrapy.bibliographic.opds import WHOLE_ENTRY, Feed, OpdsLink, read_feed
 from olera_scrapy.discovery.bibliographic import fixed_paths
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.channel import FetchError, Reply
@@ -14,10 +14,10 @@ from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import complaint, sound
 from olera_scrapy.sources.protocols.opds import ACCEPT, OpdsSource
 from olera_scrapy.sources.protocols.opds_links import followed, is_selection, names_the_stock, to_everything
-from olera_scrapy.sources.protocols.source import Finding, Unusable
+from olera_scrapy.sources.protocols.source import FoundProtocol, Unusable
 from olera_scrapy.wrapper import PathExtractor, Way
 from olera_scrapy.wrapper.paths.groups import FieldPath
-from olera_scrapy.wrapper.paths.path import Step
+from olera_scrapy.wrapper.paths.path import PathStep
 
 _CRAWLABLE = "http://opds-spec.org/crawlable"
 _MOST_STEPS = 3
@@ -31,7 +31,7 @@ def saved_opds(entrance: Entrance, way: Way) -> Approach:
     )
 
 
-async def find_opds(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[Finding]:
+async def find_opds(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[FoundProtocol]:
     if not (feed := read_feed(page)):
         raise complaint(page, "OPDS")
     entrance.seen.setdefault(page.url, page)
@@ -60,7 +60,7 @@ def _is_root(url: str, feed: Feed) -> bool:
 
     if start := feed.link("start"):
         return place(start) in (place(url), place(feed.link("self") or ""))
-    return "?" not in url and not is_selection(Link(url, title=url.rstrip("/").rpartition("/")[2]))
+    return "?" not in url and not is_selection(OpdsLink(url, title=url.rstrip("/").rpartition("/")[2]))
 
 
 async def _look(entrance: Entrance, url: str) -> tuple[Reply, Feed] | None:
@@ -110,7 +110,7 @@ async def _sample(entrance: Entrance, url: str) -> Reply | None:
 
 async def _finding(
     entrance: Entrance, url: str, sample: Reply | None, why: str, *, is_whole: bool
-) -> Finding:
+) -> FoundProtocol:
     feed = read_feed(sample) if sample else None
     publications = feed.publications if feed else []
     approach = Approach(
@@ -123,7 +123,7 @@ async def _finding(
             raise Unusable(
                 f"The site's rule reads no record on {sample.url}. Learn it from that page, or remove it."
             )
-        return Finding(approach, publications)
+        return FoundProtocol(approach, publications)
     results = fixed_paths("opds", entrance.context.domain, [sample] if sample else [])
     lacks = not all(any(term in it for it in publications) for term in ("author", "isbn"))
     entries = (it[WHOLE_ENTRY][0] for it in publications if lacks and WHOLE_ENTRY in it)
@@ -131,8 +131,8 @@ async def _finding(
     if sample and entry and (looked := await _look(entrance, entry)):
         page, whole = looked
         if split := _with_entries(entrance, results, sample, page):
-            return Finding(replace(approach, results=split[0], detail=split[1]), whole.publications)
-    return Finding(replace(approach, results=results), publications)
+            return FoundProtocol(replace(approach, results=split[0], detail=split[1]), whole.publications)
+    return FoundProtocol(replace(approach, results=results), publications)
 
 
 def _with_entries(
@@ -146,7 +146,7 @@ def _with_entries(
     if not link or not any(domain.fields[it].role in ("creator", "identifier") for it in added):
         return None
     fields = {name: path for name, path in group.fields.items() if name in listed}
-    fields[link] = FieldPath(((Step(WHOLE_ENTRY),),))
+    fields[link] = FieldPath(((PathStep(WHOLE_ENTRY),),))
     own = {name: path for name, path in group.fields.items() if name != link}
     return PathExtractor((replace(group, fields=fields),)), PathExtractor(
         (replace(group, fields=own, single=True),)

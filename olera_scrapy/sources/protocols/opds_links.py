@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from urllib.parse import urlsplit
 
-from olera_scrapy.bibliographic.opds import Link
+from olera_scrapy.bibliographic.opds import OpdsLink
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.text import fold, folded_words
 from olera_scrapy.forms import is_harmful_link
@@ -36,7 +36,7 @@ _NARROW = _words("author authors series publisher publishers autoren auteurs aut
 _CHANCE = _words("random discover zufällige aléatoire")
 
 
-def _said(link: Link) -> set[str]:
+def _said(link: OpdsLink) -> set[str]:
     title = fold(link.title[:200]).replace("a-z", "az").replace("a–z", "az").replace("a to z", "az")
     return {word for word in folded_words(title) if not word.isdigit()} - _FILLING
 
@@ -46,7 +46,7 @@ def _nouns(domain: Domain) -> frozenset[str]:
     return _STOCK | _words(f"{domain.singular} {domain.plural} {' '.join(domain.nouns)}")
 
 
-def to_everything(links: Sequence[Link], domain: Domain) -> Link | None:
+def to_everything(links: Sequence[OpdsLink], domain: Domain) -> OpdsLink | None:
     """ "All books" or "By title", and not "All authors". Beside "All audiobooks", "All e-books" is not all."""
     nouns = _nouns(domain)
     fitting = [link for link in links if _said(link) <= _ALL | _IN_ORDER | nouns]
@@ -60,26 +60,26 @@ def to_everything(links: Sequence[Link], domain: Domain) -> Link | None:
     return next(iter(outright or in_order or named), None)
 
 
-def names_the_stock(link: Link, domain: Domain) -> bool:
+def names_the_stock(link: OpdsLink, domain: Domain) -> bool:
     return bool(said := _said(link)) and said <= _nouns(domain) | _ALL
 
 
-def is_selection(link: Link) -> bool:
+def is_selection(link: OpdsLink) -> bool:
     rels = ("sort/", "featured", "recommended")
     return bool(_said(link) & (_NEW | _CHOSEN)) or any(part in rel for rel in link.rels for part in rels)
 
 
-def followed(links: Sequence[Link], context: Context) -> list[Link]:
+def followed(links: Sequence[OpdsLink], context: Context) -> list[OpdsLink]:
     """Those that are worth following, the ones with most publications for a request first."""
 
-    def rank(link: Link) -> int:
+    def rank(link: OpdsLink) -> int:
         if names_the_stock(link, context.domain):
             return 0
         if _said(link) & _NEW or any(rel.endswith("sort/new") for rel in link.rels):
             return 1
         return 4 if is_selection(link) else 3 if _said(link) & _NARROW else 2
 
-    def is_wanted(link: Link) -> bool:
+    def is_wanted(link: OpdsLink) -> bool:
         is_own = any(rel.endswith(("/shelf", "/subscriptions", "/facet")) for rel in link.rels)
         is_chance = _said(link) & _CHANCE and _said(link) <= _CHANCE | _nouns(context.domain)
         is_feed = not link.type or link.is_feed or link.type.endswith(("json", "xml"))

@@ -20,7 +20,7 @@ class Unusable(FetchError):
 
 
 @dataclass(frozen=True)
-class Finding:
+class FoundProtocol:
     approach: Approach
     sample: Sequence[Description] = ()
     """The first records, by which a protocol that a page links to is judged."""

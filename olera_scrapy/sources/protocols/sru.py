@@ -6,7 +6,7 @@ from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import Broken
 from olera_scrapy.sources.protocols.reading import descriptions
 from olera_scrapy.sources.protocols.source import ListingSource
-from olera_scrapy.sources.protocols.sru_pages import Answer, Search
+from olera_scrapy.sources.protocols.sru_pages import SruAnswer, SruSearch
 
 # The first position is out of range, or too many records were asked for: a result set ends here.
 _PAST_THE_END = (60, 61)
@@ -18,7 +18,7 @@ class BadQuery(Refused):
 
 
 class SruSource(ListingSource):
-    def __init__(self, entrance: Entrance, search: Search, *, is_whole: bool) -> None:
+    def __init__(self, entrance: Entrance, search: SruSearch, *, is_whole: bool) -> None:
         super().__init__(entrance, "sru", search.url(), is_whole=is_whole)
         self.search = search
         self._stride = 0
@@ -38,9 +38,9 @@ class SruSource(ListingSource):
         after = start + (self._stride or self.search.size)
         return Visit(error.page, after <= (self.total or after), str(after), holds=0)
 
-    async def page_of(self, search: Search, start: int) -> Visit:
+    async def page_of(self, search: SruSearch, start: int) -> Visit:
         page, broken = await self.fetch(url := search.url(start))
-        answer = Answer(page)
+        answer = SruAnswer(page)
         if not (sent := answer.sent + broken):
             numbers = [it.number for it in answer.diagnostics]
             if start == 1 and any(number in _ABOUT_THE_QUERY for number in numbers):

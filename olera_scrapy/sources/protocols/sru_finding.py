@@ -13,9 +13,9 @@ from olera_scrapy.page import Page
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.answers import number_in, sound
 from olera_scrapy.sources.protocols.reading import descriptions, extractor_for, format_of, is_readable
-from olera_scrapy.sources.protocols.source import Finding, Unusable
+from olera_scrapy.sources.protocols.source import FoundProtocol, Unusable
 from olera_scrapy.sources.protocols.sru import SruSource
-from olera_scrapy.sources.protocols.sru_pages import VERSIONS, Answer, Search, base_of, request_url
+from olera_scrapy.sources.protocols.sru_pages import VERSIONS, SruAnswer, SruSearch, base_of, request_url
 from olera_scrapy.sources.protocols.sru_words import WordSource, naming_concept, word_query
 from olera_scrapy.wrapper import Way
 
@@ -43,7 +43,7 @@ class Explanation:
 
 def saved_sru(entrance: Entrance, way: Way) -> Approach:
     table = way.table("version query schema page_size whole index")
-    search = Search(
+    search = SruSearch(
         way.url or entrance.context.start,
         table.choice("version", (*VERSIONS, ""), ""),
         table.text("query") or ("" if table.text("index") else _EVERYTHING),
@@ -56,8 +56,8 @@ def saved_sru(entrance: Entrance, way: Way) -> Approach:
     return Approach(SruSource(entrance, search, is_whole=is_whole), way, says_all=True)
 
 
-async def find_sru(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[Finding]:
-    asked, base, first = dict(parse_qsl(urlsplit(page.url).query)), base_of(page.url), Answer(page)
+async def find_sru(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[FoundProtocol]:
+    asked, base, first = dict(parse_qsl(urlsplit(page.url).query)), base_of(page.url), SruAnswer(page)
     explained = _explanation(page)
     if explained is None:
         with suppress(FetchError):
@@ -70,7 +70,7 @@ async def find_sru(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[F
     index, concept = explained.index("title") or _ANYWHERE, naming_concept(entrance.context.domain)
     words = [word_query(index, word) for word in (concept.seeds[:5:2] if concept else ())]
     queries = [asked["query"]] if "query" in asked else [*_queries(explained), *words]
-    search = Search(base, first.version, queries[0], schemas[0], explained.size)
+    search = SruSearch(base, first.version, queries[0], schemas[0], explained.size)
     search, answer = await _agree(entrance, search, schemas[1:], queries[1:])
     settings = {
         "version": search.version,
@@ -82,7 +82,7 @@ async def find_sru(entrance: Entrance, page: Reply, why: str) -> AsyncIterator[F
     }
     approach = saved_sru(entrance, Way("sru", base, why, {key: it for key, it in settings.items() if it}))
     extractor = extractor_for(entrance, format_of(answer.page), answer.page)
-    yield Finding(replace(approach, results=extractor), descriptions(answer.page))
+    yield FoundProtocol(replace(approach, results=extractor), descriptions(answer.page))
 
 
 def _explanation(page: Page) -> Explanation | None:
@@ -118,8 +118,8 @@ def _queries(explained: Explanation) -> list[str]:
 
 
 async def _agree(
-    entrance: Entrance, search: Search, schemas: list[str], queries: list[str]
-) -> tuple[Search, Answer]:
+    entrance: Entrance, search: SruSearch, schemas: list[str], queries: list[str]
+) -> tuple[SruSearch, SruAnswer]:
     """Changes what the server objects to, until it gives records that can be read."""
     versions, faults = [it for it in (*VERSIONS, "") if it != search.version], []
     for _ in range(_MOST_TRIES):
@@ -127,7 +127,7 @@ async def _agree(
         if page.status in (400, 422, 500, 501) and page.kind != "xml":
             number, details, has_hits = None, "", False
             faults.append(f"{page.url} answers with status {page.status}.")
-        elif is_readable(entrance, (answer := Answer(sound(page)[0])).page):
+        elif is_readable(entrance, (answer := SruAnswer(sound(page)[0])).page):
             return search, answer
         else:
             said = next(iter(answer.diagnostics), None)
@@ -157,7 +157,7 @@ async def _agree(
     raise Unusable(f"{faults[0]} Give the address with a query that has hits, as in ?query=dc.title=garden.")
 
 
-def _lists_everything(query: str, answer: Answer) -> bool:
+def _lists_everything(query: str, answer: SruAnswer) -> bool:
     """A server that knows no such index may search for the word "1" instead."""
     records = (data for record in answer.records for data in record.iterfind("{*}recordData"))
     # A record that is packed as a string has its tags in its text.

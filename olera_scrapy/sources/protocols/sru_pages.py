@@ -44,7 +44,7 @@ def request_url(base: str, version: str, operation: str, parameters: dict[str, s
 
 
 @dataclass(frozen=True)
-class Search:
+class SruSearch:
     base: str
     version: str
     query: str
@@ -73,7 +73,7 @@ def _diagnostic(element: _Element) -> Diagnostic:
     return Diagnostic(number, text_at(element, "details"), text_at(element, "message"))
 
 
-class Answer:
+class SruAnswer:
     """Raises FetchError if the page is none. Diagnostics come with any status."""
 
     def __init__(self, page: Reply) -> None:

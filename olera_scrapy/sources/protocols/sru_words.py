@@ -10,7 +10,7 @@ from olera_scrapy.harvest.channel import Refused
 from olera_scrapy.harvest.source import Count, Proof, Visit
 from olera_scrapy.sources.entrance import Entrance
 from olera_scrapy.sources.protocols.sru import BadQuery, SruSource
-from olera_scrapy.sources.protocols.sru_pages import Search
+from olera_scrapy.sources.protocols.sru_pages import SruSearch
 from olera_scrapy.sources.queries import step_of
 from olera_scrapy.sources.worded import WordedChain
 from olera_scrapy.store.ledger import Entry, Result
@@ -28,7 +28,7 @@ def naming_concept(domain: Domain) -> Concept | None:
 class WordSource(WordedChain, SruSource):
     """The list comes first, if the search has a query. Words follow unless that was the whole stock."""
 
-    def __init__(self, entrance: Entrance, search: Search, index: str, *, is_whole: bool) -> None:
+    def __init__(self, entrance: Entrance, search: SruSearch, index: str, *, is_whole: bool) -> None:
         super().__init__(entrance, search, is_whole=is_whole)
         self.index, self._ran_dry = index, False
         self.plan_words(naming_concept(self.context.domain))

@@ -12,7 +12,7 @@ from olera_scrapy.html.markup import BLOCK, EMPHASIS, is_closer, tags
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
 from olera_scrapy.wrapper.effort import spend
-from olera_scrapy.wrapper.extract.offers import Extent, Offer, PriceColumns
+from olera_scrapy.wrapper.extract.offers import BlockPrices, Extent, PriceColumns
 from olera_scrapy.wrapper.extract.slots import is_word
 from olera_scrapy.wrapper.scoring import Scorer, same_label
 from olera_scrapy.wrapper.signature import Column, Slot, names_in, rolled_end
@@ -163,7 +163,7 @@ class _Fitter:
                     self._extent(index, each) for each in (self._repeats(index, placed) if placed else ())
                 )
                 extents[index] = self._with_own_label(column, [*filter(None, found)])
-        offer = Offer(self.prices, self.symbols, self.tree, pairs)
+        offer = BlockPrices(self.prices, self.symbols, self.tree, pairs)
         for index in () if self.at_start else self.prices.former.intersection(extents):
             extents[index] = [it for it in extents[index] if not offer.is_only_price(index, it)]
         for index in self.prices.current:

@@ -64,7 +64,7 @@ class PriceColumns:
             self.signature[it].slots or not self.signature[it].optional for it in self.former
         ):
             return set()
-        offer = Offer(self, symbols, tree, [])
+        offer = BlockPrices(self, symbols, tree, [])
         return {
             token
             for index, symbol in enumerate(symbols)
@@ -77,7 +77,7 @@ class PriceColumns:
 
 
 @dataclass(frozen=True)
-class Offer:
+class BlockPrices:
     """The prices of one block, as it was aligned."""
 
     columns: PriceColumns

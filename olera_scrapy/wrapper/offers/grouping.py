@@ -39,7 +39,7 @@ _STRESSED = frozenset({"b", "strong", "ins"})
 
 
 @dataclass(eq=False)
-class Offer:
+class PieceGroup:
     price: Piece
     nearby: dict[str, Piece]
     """The links and the unexplained texts between it and the next prices, by their places."""
@@ -59,12 +59,12 @@ class Offer:
         return {PRICE: self.price.text} | {kind: piece.text for kind, piece in self.terms.items()}
 
 
-def offers_in(pieces: Sequence[Piece], places: Places) -> list[Offer]:
+def offers_in(pieces: Sequence[Piece], places: Places) -> list[PieceGroup]:
     """One for each price, in page order."""
     pieces = _one_price_each(_placed(pieces, places))
     # "Used from $5" is no offer, but its words are no other's.
     spots = [at for at, piece in enumerate(pieces) if piece.kind in (PRICE, LOWEST)]
-    offers = [Offer(pieces[at], dict(_nearby(pieces, at))) for at in spots]
+    offers = [PieceGroup(pieces[at], dict(_nearby(pieces, at))) for at in spots]
     for pair in pairwise(offers):
         for one, other in (pair, pair[::-1]):
             one.nearby = {
@@ -189,7 +189,7 @@ def _stress(price: Piece) -> int:
 class _Sharing:
     """A term goes to the nearer of the prices beside it. Where both are as near, the order of the others tells."""
 
-    def __init__(self, pieces: Sequence[Piece], spots: Sequence[int], offers: list[Offer]) -> None:
+    def __init__(self, pieces: Sequence[Piece], spots: Sequence[int], offers: list[PieceGroup]) -> None:
         self._offers = offers
         self._outside: set[Piece] = set()
         bounds = zip([-1, *spots], [*spots, len(pieces)], strict=True)
@@ -236,13 +236,13 @@ class _Sharing:
             else:
                 self._give(sides[0], term)
 
-    def _rivals(self, at: int, term: Piece) -> list[Offer]:
+    def _rivals(self, at: int, term: Piece) -> list[PieceGroup]:
         """The nearest of the prices beside a term, unless it stands outside their list."""
         nearest = max(term.nearness(it.price) for it in self._sides(at))
         level = (it for it in self._sides(at) if nearest >= max(self._to_neighbours(it)))
         return [it for it in level if term.nearness(it.price) == nearest]
 
-    def _sides(self, at: int) -> Sequence[Offer]:
+    def _sides(self, at: int) -> Sequence[PieceGroup]:
         return self._offers[max(0, at - 1) : at + 1]
 
     def _place(self, at: int, term: Piece) -> bool:
@@ -253,10 +253,10 @@ class _Sharing:
                 return True
         return False
 
-    def _is_inside(self, term: Piece, offer: Offer) -> bool:
+    def _is_inside(self, term: Piece, offer: PieceGroup) -> bool:
         return term.nearness(offer.price) > max(self._to_neighbours(offer))
 
-    def _to_neighbours(self, offer: Offer) -> list[tuple[int, bool, bool]]:
+    def _to_neighbours(self, offer: PieceGroup) -> list[tuple[int, bool, bool]]:
         at = self._offers.index(offer)
         others = self._offers[max(0, at - 1) : at + 2]
         return [offer.price.nearness(it.price) for it in others if it is not offer]
@@ -270,13 +270,13 @@ class _Sharing:
         for offer in heads:
             self._give(offer, term)
 
-    def _claim(self, term: Piece, offer: Offer) -> tuple[bool, bool, tuple[int, bool, bool]]:
+    def _claim(self, term: Piece, offer: PieceGroup) -> tuple[bool, bool, tuple[int, bool, bool]]:
         """A label counts most, and a grade says more than "used"."""
         is_own = term not in self._outside
         is_graded = term.kind == CONDITION and not UNGRADED.fullmatch(term.text)
         return is_own and term.is_labelled, is_own and is_graded, term.nearness(offer.price)
 
-    def _give(self, offer: Offer, term: Piece) -> None:
+    def _give(self, offer: PieceGroup, term: Piece) -> None:
         held = offer.terms.get(term.kind)
         is_outdated = held in self._outside and (term.kind == CONDITION or term not in self._outside)
         if held is None or is_outdated or self._claim(term, offer) > self._claim(held, offer):

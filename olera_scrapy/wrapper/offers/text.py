@@ -13,7 +13,7 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.extractor import Extractor
 from olera_scrapy.wrapper.extraction import Extraction, with_offers
-from olera_scrapy.wrapper.offers.grouping import Offer, Places, offers_in
+from olera_scrapy.wrapper.offers.grouping import PieceGroup, Places, offers_in
 from olera_scrapy.wrapper.offers.lines import HEADINGS, Extent, Line, extents, whole_page
 from olera_scrapy.wrapper.offers.pieces import TEXT, Piece, pieces_of
 from olera_scrapy.wrapper.offers.titles import titles_of
@@ -31,7 +31,7 @@ ISBN = re.compile(r"(?<!\d)97[89](?:-?\d){10}(?!\d)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class TitleBlock:
     """A record with what the page shows under it."""
 
     record: Record
@@ -43,7 +43,7 @@ class Entry:
         """As the signature has it."""
         return next(map(parse_price, as_list(self.record.get(PRICE))), None)
 
-    def offers(self, places: Places) -> list[Offer]:
+    def offers(self, places: Places) -> list[PieceGroup]:
         """The main one first. It alone may have neither seller nor condition."""
         found = [it for it in offers_in(self.pieces, places) if it.amount not in (None, "0.00")]
         named = [it for it in found if it.is_named and not self._is_another_thing(it, found)]
@@ -62,7 +62,7 @@ class Entry:
             offers = [twin, *(it for it in offers[1:] if it is not twin)]
         return offers
 
-    def _is_another_thing(self, offer: Offer, found: Sequence[Offer]) -> bool:
+    def _is_another_thing(self, offer: PieceGroup, found: Sequence[PieceGroup]) -> bool:
         """On a record's own page, a price may stand with the linked name of a related one."""
         if self.extent.root is not None or len(found) < 2 or offer.amount == self.read_price:
             return False
@@ -82,18 +82,18 @@ class Entry:
         )
 
 
-def _format(offer: Offer) -> str:
+def _format(offer: PieceGroup) -> str:
     return offer.values.get(FORMAT, "").lower()
 
 
-def _repeats(box: Offer, offer: Offer) -> bool:
+def _repeats(box: PieceGroup, offer: PieceGroup) -> bool:
     one, other = box.values, offer.values
     is_alike = all(one[it] == other.get(it) for it in (SELLER, CONDITION) if it in one)
     is_apart = [it.tag for it in box.price.lineage] != [it.tag for it in offer.price.lineage]
     return box.amount == offer.amount and is_alike and is_apart
 
 
-def entries(found: Extraction, page: Page) -> Iterator[Entry]:
+def entries(found: Extraction, page: Page) -> Iterator[TitleBlock]:
     """One for each record."""
     if found.spans and found.spans[0][0] >= 0:
         own = extents(found.html, [start for start, _ in found.spans])
@@ -101,7 +101,7 @@ def entries(found: Extraction, page: Page) -> Iterator[Entry]:
         own = [whole_page(page) if len(found.records) == 1 else Extent([]) for _ in found.records]
     for record, extent in zip(found.records, own, strict=True):
         lines = extent.lines if extent.root is None else _before_the_next(extent.lines, record)
-        yield Entry(
+        yield TitleBlock(
             record, extent, pieces_of(lines, as_list(record.get("title")), as_list(record.get("author")))
         )
 
@@ -131,7 +131,7 @@ class TextOffers:
     def add(self, found: Extraction, page: Page) -> list[Record]:
         return [self._read(entry, page) for entry in entries(found, page)]
 
-    def _read(self, entry: Entry, page: Page) -> Record:
+    def _read(self, entry: TitleBlock, page: Page) -> Record:
         offers, record, price = entry.offers(self.places), entry.record, entry.read_price
         if price is None and len(offers) == 1 and offers[0].is_named:
             price = offers[0].amount
@@ -146,7 +146,7 @@ class TextOffers:
             ]
         return with_offers(record, [self._values(it, page) for it in offers], self.several)
 
-    def _values(self, offer: Offer, page: Page) -> Record:
+    def _values(self, offer: PieceGroup, page: Page) -> Record:
         values: Record = {name: it for name, it in offer.values.items() if name in self.fields}
         currency = parse_currency(offer.price.text)
         for name in values.keys() & {SHIPPING, LIST_PRICE}:

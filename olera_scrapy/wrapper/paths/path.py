@@ -46,7 +46,7 @@ def term_of(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     key: str | None
     """`ANY` for every member."""
     conditions: tuple[Condition, ...] = ()
@@ -55,12 +55,12 @@ class Step:
         return ("*" if self.key is ANY else _escaped(self.key)) + "".join(map(str, self.conditions))
 
 
-Path = tuple[Step, ...]
+Path = tuple[PathStep, ...]
 
 
 def parse_path(text: str) -> Path:
     """Raises ValueError, whose text is the step that is wrong."""
-    steps: list[Step] = []
+    steps: list[PathStep] = []
     for part in text.split("/") if text else ():
         if not (found := _STEP.fullmatch(part)) or len(steps) == MOST_STEPS:
             raise ValueError(part)
@@ -71,7 +71,7 @@ def parse_path(text: str) -> Path:
             lacking, member, values = condition.groups()
             wanted = tuple(map(unquote, values.split("|"))) if values else ()
             conditions.append(Condition(unquote(lacking or member), wanted, bool(lacking)))
-        steps.append(Step(ANY if found[1] == "*" else unquote(found[1]), tuple(conditions)))
+        steps.append(PathStep(ANY if found[1] == "*" else unquote(found[1]), tuple(conditions)))
     return tuple(steps)
 
 
