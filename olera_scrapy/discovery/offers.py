@@ -96,7 +96,7 @@ def offered(
         rivals.append(whole := _joined(_without(titles, strays), in_text, pages))
         if in_text.several and not example and any(it.span > 1 for it in whole.templates):
             rivals[-1] = _retaught(whole, in_text, pages) or whole
-    return max(rivals, key=lambda it: _worth(it, pages), default=titles)
+    return rivals[0] if len(rivals) == 1 else max(rivals, key=lambda it: _worth(it, pages), default=titles)
 
 
 def with_taught_offers(
@@ -129,7 +129,7 @@ def with_taught_offers(
         )
 
     plain = None if len(own) > 1 else learn(examples, pages)
-    if plain and not merit(offered(plain, ordered, domain, first.values)):
+    if plain and merit(offered(plain, ordered, domain, first.values)) <= 0:
         return plain
     rivals = [plain] if plain else []
     with suppress(LearnError):

@@ -72,6 +72,13 @@ def test_one_example_teaches_all_offers(name):
     assert read(learn([page_of(market(books[:8]))], example), market, STOCK) == expected(market, STOCK)
 
 
+def test_an_example_with_a_price_alone_teaches_all_offers():
+    market, book = MARKETS["plain_table"], STOCK[0]
+    example = {"title": book["title"], "isbn": book["isbn"], "price": f"${book['price']}"}
+    rule = learn([page_of(market(STOCK[:8]))], example)
+    assert read(rule, market, STOCK[8:]) == expected(market, STOCK[8:])
+
+
 def test_an_example_teaches_conditions_that_are_no_known_words():
     def entry(book):
         rows = (
