@@ -421,4 +421,4 @@ def test_a_damaged_answer_is_read_or_refused(text, at, length, noise):
     assert {spoken_by(page), *hinted_by(page), *dict(linked_from(page))} <= {None, "oai", "sru", "opds"}
     with suppress(FetchError):
         assert_is_plain(page := sound(page)[0])
-        (sru_pages if spoken_by(page) == "sru" else oai_pages).Answer(page)
+        (sru_pages.SruAnswer if spoken_by(page) == "sru" else oai_pages.OaiAnswer)(page)
