@@ -7,9 +7,10 @@ import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from functools import cached_property
+from urllib.parse import urlsplit
 
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.outcome import Outcome
@@ -98,7 +99,9 @@ class Revalidation:
     def _is_checked(self, entry: Entry) -> bool:
         """A site may never move its validators. So a run's first page is fetched whole, and each page in its turn."""
         is_first, self._has_checked = not self._has_checked, True
-        return is_first or (entry.key + self._job.pass_number) % KEPT_PASSES == 0
+        # Without the host, a site's pages take the same turns wherever it is served.
+        turn = replace(entry, form=None, url=entry.url and "?".join(urlsplit(entry.url)[2:4])).key
+        return is_first or (turn + self._job.pass_number) % KEPT_PASSES == 0
 
 
 def _copy_of(page: Reply) -> Copy | None:
