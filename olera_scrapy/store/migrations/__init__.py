@@ -19,6 +19,8 @@ REVISIONS = (
     "r0006_history",
     "r0007_lookups",
     "r0008_freshness",
+    "r0009_decisions",
+    "r0010_search",
 )
 """A database's revision is how many of these it has had."""
 

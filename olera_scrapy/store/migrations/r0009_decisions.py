@@ -1,0 +1,7 @@
+"""What the user has decided about merges."""
+
+from alembic.operations import Operations
+
+
+def upgrade(op: Operations) -> None:
+    pass

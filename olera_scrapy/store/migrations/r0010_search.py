@@ -1,0 +1,7 @@
+"""What the search needs to forgive and to narrow."""
+
+from alembic.operations import Operations
+
+
+def upgrade(op: Operations) -> None:
+    pass
