@@ -1,6 +1,5 @@
-"""Giving each new or changed listing its book, and keeping the books' search terms current."""
+"""Giving each new or changed listing its book."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -8,13 +7,12 @@ from itertools import count
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
-from olera_scrapy.domain.values import is_out_of_stock
 from olera_scrapy.integrate.clusters import Member, cluster
 from olera_scrapy.integrate.matching import block_keys, matcher_for
+from olera_scrapy.store.indexing import write_books
 from olera_scrapy.store.keys import identifier_field
 from olera_scrapy.store.rows import COLUMNS, ListingRow
-from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
-from olera_scrapy.store.terms import book_terms
+from olera_scrapy.store.sql import rows, rows_in, run
 
 LARGEST_BLOCK = 200
 """A key that more unidentified listings share tells nothing, and is not used."""
@@ -23,15 +21,12 @@ _INSERT = f"INSERT INTO listings ({COLUMNS}) VALUES ({', '.join('?' * len(COLUMN
 _UPDATE = f"UPDATE listings SET {', '.join(f'{name} = ?' for name in COLUMNS.split(', ')[1:])} WHERE id = ?"
 _LEAVE_BLOCK = "DELETE FROM blocks WHERE key = ? AND identified IN (0, 1) AND listing_id = ?"
 
-_Offer = tuple[str, Record, int]
-"""A listing's site, values and whether it has gone."""
-
 
 class Linker:
     """One batch of writes, inside a write transaction."""
 
     def __init__(self, connection: Connection, domain: Domain) -> None:
-        self._connection, self._domain, self._name = connection, domain, domain.name_field
+        self._connection, self._domain = connection, domain
         self._matcher, self._identifier = matcher_for(domain), identifier_field(domain)
         last = rows(connection, "SELECT (SELECT max(id) FROM listings), (SELECT max(id) FROM books)")[0]
         self.listing_ids, self._book_ids = count((last[0] or 0) + 1), count((last[1] or 0) + 1)
@@ -177,49 +172,4 @@ class Linker:
         return {row.id: row for row in map(ListingRow.read, found)}
 
     def _write_books(self, arrivals: Sequence[ListingRow]) -> int:
-        connection = self._connection
-        offers: dict[int, list[_Offer]] = defaultdict(list)
-        for row in arrivals:
-            if row.book_id not in self._reread:
-                offers[row.book_id].append((row.site, row.values, row.gone))
-        sql = "SELECT book_id, site, clean, gone FROM listings WHERE book_id IN (?) ORDER BY id"
-        for number, site, clean, gone in rows_in(connection, sql, self._reread):
-            offers[number].append((site, json.loads(clean), gone))
-        entries = {number: self._entry(some) for number, some in offers.items()}
-        sql = "SELECT id, weight, terms FROM books WHERE id IN (?)"
-        old = {number: (weight, terms) for number, weight, terms in rows_in(connection, sql, self._reread)}
-
-        made = [
-            (number, name, *entries[number]) for number, name in self._new_books.items() if number in entries
-        ]
-        emptied = [(number,) for number in old if number not in entries]
-        altered = [
-            (*entries[number], number) for number in old if entries.get(number, old[number]) != old[number]
-        ]
-        run(connection, "DELETE FROM books WHERE id = ?", emptied)
-        run(connection, "UPDATE books SET weight = ?, terms = ? WHERE id = ?", altered)
-        run(connection, "INSERT INTO books (id, identifier, weight, terms) VALUES (?, ?, ?, ?)", made)
-        if is_sqlite(connection):
-            stale = sorted(
-                number for number in old if number not in entries or entries[number][1] != old[number][1]
-            )
-            sql = "INSERT INTO book_index (book_index, rowid, terms) VALUES ('delete', ?, ?)"
-            run(connection, sql, [(number, old[number][1]) for number in stale])
-            due = [number for number in (*stale, *self._new_books) if number in entries]
-            run(
-                connection,
-                "INSERT INTO book_index (rowid, terms) VALUES (?, ?)",
-                [(n, entries[n][1]) for n in due],
-            )
-        return len(made) - len(emptied)
-
-    def _entry(self, offers: list[_Offer]) -> tuple[int, str]:
-        """A book's weight and terms. Light ones rank first: those with a short name, on many sites."""
-        domain = self._domain
-        hidden = all(gone or is_out_of_stock(values, domain) for _, values, gone in offers)
-        name = self._name
-        length = min((str(values[name]).count(" ") for _, values, _ in offers if name in values), default=99)
-        sites = len({site for site, _, _ in offers})
-        return length - 2 * sites.bit_length(), book_terms(
-            [values for _, values, _ in offers], domain, hidden
-        )
+        return write_books(self._connection, self._domain, self._new_books, self._reread, arrivals)

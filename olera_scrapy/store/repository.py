@@ -18,6 +18,7 @@ from olera_scrapy.store import undo
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.history import History, begin_pass
+from olera_scrapy.store.indexing import clear_books
 from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
@@ -25,7 +26,7 @@ from olera_scrapy.store.readings import RunReading
 from olera_scrapy.store.rows import COLUMNS, ListingRow, combined, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
-from olera_scrapy.store.sql import batched, is_sqlite, rows, rows_in, run
+from olera_scrapy.store.sql import batched, rows, rows_in, run
 
 __all__ = ["Added", "Book", "Counts", "Listing", "Repository", "Results", "StoredListing", "listing_key"]
 
@@ -227,10 +228,8 @@ class Repository:
                 names = [(storable(name),) for name in (site, site + LOOK_UP)]
                 run(connection, "DELETE FROM copies WHERE site = ?", names)
                 undo.clear(connection, site)
-            connection.exec_driver_sql("DELETE FROM books")
+            clear_books(connection)
             connection.exec_driver_sql("DELETE FROM blocks")
-            if is_sqlite(connection):
-                connection.exec_driver_sql("INSERT INTO book_index (book_index) VALUES ('delete-all')")
             connection.exec_driver_sql("UPDATE listings SET book_id = 0")
             for some in _pages(lambda: nullcontext(connection), None, None):
                 run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in some])
