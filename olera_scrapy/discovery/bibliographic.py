@@ -65,7 +65,8 @@ def fixed_paths(source: str, domain: Domain, samples: Sequence[Page] = ()) -> Pa
     """Also for the fields that the samples lack, as a later record may have them."""
     terms, fields = _COMMON | (_OFFERED if source == "opds" else {}), {}
     for name, field in domain.fields.items():
-        if term := _term_of(field, terms):
+        # The standards' "contributor" may be anyone, and so says less than the domain's.
+        if name != domain.contributor_field and (term := _term_of(field, terms)):
             keys = [term]
             if term == "datePublished" and source == "opds" and _dates_are_of_publication(samples):
                 keys.append(ATOM_PUBLISHED)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from olera_scrapy.domain.model import Domain, load_domain
-from olera_scrapy.domain.text import fold, without_entities
+from olera_scrapy.domain.text import MARKS, fold, without_entities
 
 KEYWORD = "keyword"
 """The concept of a box that searches several fields at once."""
@@ -16,9 +16,7 @@ SIMILARITY = 88
 MAX_LABEL = 200
 # Korean has spaces, but its words take their endings without one.
 _UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
-# The vowel signs of the Indic scripts and Thai belong to their word, though `\w` lacks them.
-_SIGNS = "".join(sign for sign in map(chr, range(0x900, 0xF00)) if unicodedata.category(sign)[0] == "M")
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{_SIGNS}])+")
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{MARKS}])+")
 _ASCII_WORD = re.compile("[a-z]+")
 # Hebrew and Arabic vowel points are optional, and Arabic and Persian keyboards differ in some letters.
 _POINTS = (*range(0x300, 0x370), *range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x653))

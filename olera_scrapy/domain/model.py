@@ -17,6 +17,8 @@ TITLE_URL = "title_url"
 NO_URL = "-"
 """Its value where the title has none."""
 
+CONTRIBUTOR = "contributor"
+
 TERM_KINDS = ("list price", "shipping", "condition", "seller")
 """What an offer has beside its price. These are read with the offers, and not sought as a record's fields are."""
 MONEY_KINDS = ("price", "list price", "shipping")
@@ -59,6 +61,8 @@ class Field:
     """Words that its values often hold, such as "press" in a publisher."""
     keys: tuple[str, ...] = ()
     """What scripts call it, the surest first."""
+    within: str | None = None
+    """For an identifier that holds only together with another field, as a part number with a brand: that field."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +95,19 @@ class Domain:
 
     @cached_property
     def sought(self) -> Mapping[str, Field]:
-        """The fields without the terms of an offer."""
-        return {name: field for name, field in self.fields.items() if field.kind not in TERM_KINDS}
+        """The fields without the terms of an offer, and without contributors that have no labels of their own."""
+        return {
+            name: field
+            for name, field in self.fields.items()
+            if field.kind not in TERM_KINDS
+            and (name != self.contributor_field or field.labels != (name,) or field.markup or field.keys)
+        }
+
+    @cached_property
+    def contributor_field(self) -> str | None:
+        """The field for those whom the creators' credit marks as translators, illustrators or narrators."""
+        field = self.fields.get(CONTRIBUTOR)
+        return CONTRIBUTOR if field and field.kind == "people" and field.role is None else None
 
     @property
     def name_field(self) -> str:
@@ -182,7 +197,9 @@ def _build(data: dict[str, Any], source: str) -> Domain:
         for name, table in tables("concepts", "fields", "labels", "seeds").items()
     }
     fields = {}
-    for name, table in tables("fields", "kind", "role", "labels", "markup", "hints", "keys").items():
+    for name, table in tables(
+        "fields", "kind", "role", "labels", "markup", "hints", "keys", "within"
+    ).items():
         kind, role = table.get("kind", "text"), table.get("role")
         if kind not in KINDS or role not in (*ROLES, None):
             raise InputError(
@@ -196,7 +213,17 @@ def _build(data: dict[str, Any], source: str) -> Domain:
         asked_as = [list(concept.labels) for concept in concepts.values() if concept.fields == (name,)]
         labels = texts([name, table.get("labels", []), asked_as])
         markup, hints, keys = (texts(table.get(key, [])) for key in ("markup", "hints", "keys"))
-        fields[name] = Field(name, kind, role, labels, markup, hints, keys)
+        within = table.get("within")
+        if within is not None and (role != "identifier" or kind == "isbn"):
+            raise InputError(
+                f'{source}: [fields.{name}] has `within`, which is for a code with role = "identifier". '
+                "Give it that role, or take `within` out."
+            )
+        if within is not None and within not in (others := [it for it in data["fields"] if it != name]):
+            raise InputError(
+                f"{source}: [fields.{name}] has within = {within!r}. Name one other field: {', '.join(others)}."
+            )
+        fields[name] = Field(name, kind, role, labels, markup, hints, keys, within)
     for concept in concepts.values():
         if unknown := [field for field in concept.fields if field not in fields]:
             raise InputError(f"{source}: [concepts.{concept.name}] names {unknown[0]!r}. Add that field.")

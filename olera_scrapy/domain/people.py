@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from olera_scrapy.domain import names
+from olera_scrapy.domain.lives import LIFE, Life, life_of
 from olera_scrapy.domain.text import fold, folded_words, squeeze
 
 _LONGEST_CREDIT = 5000
@@ -25,7 +26,7 @@ _ROLES = re.compile(
     rf"(?i)\b(?:with (?:an? )?(?:new )?)?{_DONE}(?: (?:and|&) {_DONE})? by\b:?|\b{_ROLE}(?:\(s\))? ?[:-]"
     rf"|(?:,| -) ?(?:{_ROLE}|eds?\.|trans\.|comp\.|ill\.)\.?(?= ?(?:[,;/|&]|and |$))"
     r"|\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others?|more)\b|, u\. ?a\.|\.\.\.|…"
-    r"|(?:^|(?<=[;,] ))by\b:?|(?<= )by(?= ?[(;])|<br ?/?>|,? (?:[bd]\. )?\d{4}\??[-–](?:\d{4})?\.?"
+    r"|(?:^|(?<=[;,] ))by\b:?|(?<= )by(?= ?[(;])|<br ?/?>"
     r"|[ /]?(?:[编編]?著|主[编編]|[译譯訳])(?=[ ,;、]|$)"
 )
 _LEAD_IN = re.compile(
@@ -51,6 +52,18 @@ def parse_people(credits: Iterable[str]) -> list[str]:
         for person in _settled(credit, tries=4):
             people.setdefault(person.lower(), person)
     return list(people.values())
+
+
+def life_dates(credits: Iterable[str]) -> dict[str, Life]:
+    """The years that some credits give for each person, by the name that `parse_people` gives."""
+    found = {}
+    for credit in credits:
+        start = 0
+        for dates in LIFE.finditer(credit[:_LONGEST_CREDIT]):
+            if (people := parse_people([credit[start : dates.end()]])) and any(life := life_of(dates[0])):
+                found[people[-1]] = life
+            start = dates.end()
+    return found
 
 
 def name_words(name: str) -> list[str]:
@@ -80,7 +93,7 @@ def _split(credit: str) -> Iterator[str]:
         return
     credit = credit.replace("andamp;", "&")  # An &amp; whose & was spelt out.
     lead_in = _LEAD_IN.match(credit)
-    credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, _DEGREE.sub("", credit)))
+    credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, LIFE.sub(";", _DEGREE.sub("", credit))))
     if lead_in and credit.startswith(lead_in[0]):
         credit = credit[lead_in.end() :]
     parts = list(filter(str.strip, _STRONG.split(credit)))

@@ -4,9 +4,21 @@ import html
 import re
 import unicodedata
 
-_WORD = re.compile(r"[^\W_]+")
-# Only the marks that Latin, Greek and Cyrillic letters take: in other scripts a mark changes the letter.
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_BLOCKS_WITH_MARKS = (
+    *range(0x300, 0x1E00),
+    *range(0x3099, 0x309B),
+    *range(0xA800, 0xAC00),
+    *range(0xFE20, 0xFE30),
+)
+MARKS = "".join(it for it in map(chr, _BLOCKS_WITH_MARKS) if unicodedata.category(it)[0] == "M") + "\u200d"
+"""For a character class: the vowel signs, points and joiner that belong to a word, though `\\w` lacks them."""
+WORD = re.compile(rf"[^\W_]+(?:[{MARKS}]+[^\W_]*)*")
+"""A word in any script. Text without spaces, such as Chinese or Thai, makes long ones."""
+# The marks that writers may leave out: accents, Hebrew and Arabic points, the joiner. Others change the letter.
+_ACCENTS = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670\u200d\ufe20-\ufe2f]"
+)
+_SPACING = re.compile(r"[\s\-\u2010-\u2015\u2212_]|(?<!\d)\.|\.(?!\d)")
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.\.|…)")
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _ABBREVIATED = re.compile(r"\b(?:[^\W\d_a-z]|St|Dr|Mrs?|Ms|Prof|Wm)$")
@@ -36,12 +48,20 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The words of `text` in lower case, accents kept: what one would type into a search box."""
-    return _WORD.findall(text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).lower())
+    if not text.isascii():
+        # NFKC takes apart a Thai vowel that keyboards and search engines keep whole.
+        text = unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33")
+    return WORD.findall(text.lower())
 
 
 def folded_words(text: str) -> list[str]:
     """The words of `text` without case and accents: for comparing."""
-    return _WORD.findall(fold(text))
+    return WORD.findall(fold(text))
+
+
+def comparable_code(code: str) -> str:
+    """A code without case, spaces and dashes: "C 25/114" is "c25/114". "1.5" and "15" stay two codes."""
+    return _SPACING.sub("", fold(code))
 
 
 def has_letters(text: str) -> bool:
