@@ -12,7 +12,7 @@ from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.rulebook import SiteRule
 from olera_scrapy.harvest.source import Approach
 from olera_scrapy.hosts import how_to_allow
-from olera_scrapy.store.reports import site_reports
+from olera_scrapy.store.reports import WAY, site_reports
 
 HEARTBEAT = 1.0
 _DEAD_ENDS = (Reason.NO_FORM, Reason.NO_RECORDS, Reason.ROBOTS)
@@ -104,8 +104,12 @@ class Harvest:
             "health": self._rule and self._rule.current and self._rule.health,
         }
         self._context.job.heartbeat(
-            outcome.counts, **{name: value for name, value in known.items() if value is not None}
+            self._figures(), **{name: value for name, value in known.items() if value is not None}
         )
+
+    def _figures(self) -> dict[str, int]:
+        outcome = self._context.outcome
+        return {**outcome.counts, **({WAY + outcome.way.kind: 1} if outcome.way else {})}
 
     def _close(self, stop: Stop, finished: bool) -> None:
         context, outcome = self._context, self._context.outcome
@@ -116,7 +120,7 @@ class Harvest:
             outcome.counts["pages/failed"] = len(context.ledger.failures())
             self._publish()
             finished = finished or stop.reason == Reason.NO_RECORDS
-            context.job.end(outcome.counts, stop.reason, str(stop), pass_finished=finished)
+            context.job.end(self._figures(), stop.reason, str(stop), pass_finished=finished)
             (outcome.account,) = site_reports(context.stores.database, context.job.site)
         except OleraError as error:
             outcome.reason, outcome.message = (

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import unquote
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from olera_scrapy.errors import StoreError
@@ -77,10 +77,15 @@ class Database:
         *,
         create: bool = True,
         interruption: Interruption | None = None,
+        hold: bool = True,
     ) -> Self:
-        """Open a SQLite path or a PostgreSQL URL. A newer or foreign database is refused untouched."""
+        """Open a SQLite path or a PostgreSQL URL. A newer or foreign database is refused untouched.
+
+        Without `hold`, a SQLite file is open only during a read or a write, so that it can be replaced.
+        """
         location = os.fspath(location)
-        engine = _postgres_engine(location) if _POSTGRES.match(location) else _sqlite_engine(location, create)
+        is_postgres = _POSTGRES.match(location)
+        engine = _postgres_engine(location) if is_postgres else _sqlite_engine(location, create, hold)
         database = cls(engine, location, interruption or Interruption())
         try:
             database._prepare(create)
@@ -121,6 +126,13 @@ class Database:
                 # Only the first read can meet a lock, such as that of a tool which takes the whole file.
                 self._patiently(lambda: connection.exec_driver_sql("PRAGMA schema_version").all())
             yield connection
+
+    def reopen(self) -> None:
+        """Look at the database anew, as `open` does: it may have been deleted or replaced since."""
+        path = self._engine.url.database
+        if not self.is_postgres and not Path(path or "").exists():
+            raise _missing(self.name)
+        self._prepare(create=False)
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """The dialect's INSERT, which has `on_conflict_do_nothing` and `on_conflict_do_update`."""
@@ -223,7 +235,11 @@ class Database:
         return int(str(stamp))
 
 
-def _sqlite_engine(location: str, create: bool) -> Engine:
+def _missing(location: str) -> NoDatabaseError:
+    return NoDatabaseError(f"There is no database {location}. Name one with --db, or crawl or import first.")
+
+
+def _sqlite_engine(location: str, create: bool, hold: bool) -> Engine:
     location = location.removeprefix("sqlite:///")
     if "://" in location or location.strip() in ("", ":memory:") or "password=" in location:
         raise StoreError(
@@ -234,16 +250,13 @@ def _sqlite_engine(location: str, create: bool) -> Engine:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise StoreError(f"{location} is a folder. Name a file in it, such as {Path(location, 'olera.db')}.")
     if not create and not os.path.exists(path):  # noqa: PTH110
-        raise NoDatabaseError(
-            f"There is no database {location}. Name one with --db, or crawl or import first."
-        )
+        raise _missing(location)
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise StoreError(f"The folder of the database {location} does not exist. Make it first.")
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": 0.1, "isolation_level": None, "check_same_thread": False},
-        max_overflow=-1,
-        pool_use_lifo=True,
+        **({"max_overflow": -1, "pool_use_lifo": True} if hold else {"poolclass": NullPool}),
     )
     event.listen(engine, "connect", _tune_sqlite)
     return engine

@@ -14,6 +14,8 @@ from olera_scrapy.store.jobs import LOOK_UP, is_alive
 from olera_scrapy.store.ledger import DONE, FAILED
 
 CURVE_POINTS = 200
+WAY = "way/"
+"""Among a job's counts, it begins the one that names the way in."""
 _ENDS = ("complete", "saturated", "no_more_queries", "exhausted", "answered")
 
 
@@ -44,6 +46,11 @@ class SiteReport:
     fallen_fields: tuple[FallenField, ...]
     nameless: int
     """Records without a name, whether they were stored by their identifier or dropped."""
+    began: float = 0
+    ended: float | None = None
+    """Of the pass's last run, if that ended by itself."""
+    way: str | None = None
+    """The kind of the way in, where the pass has found one."""
 
     @property
     def repair_waits(self) -> bool:
@@ -136,7 +143,23 @@ def _report(connection: Connection, site: Row[Any]) -> SiteReport:
         refused_queries=refused,
         fallen_fields=tuple(fallen_fields(counts, list(by_pass.values()))),
         nameless=counts["listings/nameless"] + counts["listings/unusable"],
+        began=site.pass_started,
+        ended=None if running else last.ended,
+        way=next((key.removeprefix(WAY) for key in reversed(counts) if key.startswith(WAY)), None),
     )
+
+
+def stale_before(database: Database) -> dict[str, float]:
+    """For each site whose last crawl stopped short: when that pass began. What it has not seen is stale."""
+    others = jobs.alias()
+    latest = select(func.max(others.c.id)).where(others.c.site == sites.c.name).scalar_subquery()
+    runs = select(jobs, sites.c.pass_started).join_from(sites, jobs, jobs.c.id == latest)
+    with database.read() as connection:
+        return {
+            run.site: run.pass_started
+            for run in connection.execute(runs)
+            if run.stop_reason not in _ENDS and not is_alive(run)
+        }
 
 
 def growth(database: Database, site: str) -> list[tuple[int, int]]:

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from olera_scrapy.errors import OleraError, StoreError
-from olera_scrapy.web import search, sites
+from olera_scrapy.web import book, search, sites
 from olera_scrapy.web.guard import Guard
 from olera_scrapy.web.studio.routes import Studio
 from olera_scrapy.web.templating import render
@@ -21,8 +21,8 @@ _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xm
 
 
 def create_app(workspace: Workspace, *, local: bool = True) -> ASGIApp:
-    """Unless it is `local`, the app has the search page alone."""
-    routes = [*search.ROUTES, Route("/static/{name}", _static)]
+    """Unless it is `local`, the app has only the search and the books' pages."""
+    routes = [*search.ROUTES, *book.ROUTES, Route("/static/{name}", _static)]
     if local:
         routes += [*sites.ROUTES, *Studio(workspace).routes]
     app = Starlette(routes=routes, exception_handlers={OleraError: _problem, HTTPException: _problem})

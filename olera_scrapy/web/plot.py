@@ -18,7 +18,7 @@ class Plot:
 
 
 def plot_of(points: Sequence[tuple[int, int]]) -> Plot:
-    across, up = _ticks(max(x for x, _ in points)), _ticks(max(y for _, y in points))
+    across, up = ticks(max(x for x, _ in points)), ticks(max(y for _, y in points))
 
     def place(x: int, y: int) -> tuple[float, float]:
         return round(100 * x / across[-1], 2), round(100 - 100 * y / up[-1], 2)
@@ -31,7 +31,7 @@ def plot_of(points: Sequence[tuple[int, int]]) -> Plot:
     )
 
 
-def _ticks(highest: int) -> range:
+def ticks(highest: int) -> range:
     """Round numbers from 0 to `highest` or just past it."""
     steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
     step = next(step for step in steps if step * _MOST_TICKS >= highest)

@@ -16,7 +16,7 @@ from olera_scrapy.files import export
 from olera_scrapy.store.repository import Results
 from olera_scrapy.store.search import searchable
 from olera_scrapy.store.sql import batched
-from olera_scrapy.web.entries import entry_for, label_of
+from olera_scrapy.web.entries import entries_for, label_of
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
 
@@ -72,7 +72,7 @@ def search_page(request: Request) -> Response:
         creator=next((name for name in names if name == domain.field_for("creator")), KEYWORD),
         results=results,
         start=start,
-        entries=[entry_for(book, domain, workspace.rates) for book in results.books],
+        entries=entries_for(results.books, repository) if repository else [],
         hidden=hidden,
         pages=_page_numbers(asked.page, last),
     )

@@ -12,9 +12,16 @@ from olera_scrapy.site import site_of
 
 
 def render(request: Request, template: str, *, status: int = 200, **values: object) -> HTMLResponse:
-    text = _environment().get_template(template).render(local=request.app.state.local, **values)
+    state = request.app.state
+    first_crawl = state.workspace.crawl_command("https://books.example/")
+    text = _environment().get_template(template).render(local=state.local, first_crawl=first_crawl, **values)
     # Scraped text may hold lone surrogates.
     return HTMLResponse(text.encode("utf-8", "replace"), status)
+
+
+def local_time(seconds: float) -> datetime:
+    """In this machine's zone, as `olera changes --since` reads a time."""
+    return datetime.fromtimestamp(seconds, UTC).astimezone()
 
 
 def live_link(url: object) -> str | None:
@@ -37,7 +44,8 @@ def _environment() -> Environment:
         live_link=live_link,
         number="{:,}".format,
         percent=lambda share: "–" if share is None else f"{share:.1%}".replace(".0%", "%"),
-        day=lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d"),
+        day=lambda seconds: local_time(seconds).strftime("%Y-%m-%d"),
+        moment=lambda seconds: local_time(seconds).strftime("%Y-%m-%d %H:%M %Z"),
         site_page=lambda site: f"/sites/{quote(site, safe=':')}",
     )
     return environment

@@ -11,7 +11,7 @@ from olera_scrapy.store.repository import Repository
 
 
 class Workspace:
-    """The app never makes the database. It opens it once a crawl or an import has."""
+    """The app never makes the database. It serves the one that is there at each request."""
 
     def __init__(self, db: str, rules: Path, domain: str | None = None, rates: Rates = NO_RATES) -> None:
         self.db, self.rules, self.domain_name, self.rates = db, rules, domain, rates
@@ -21,11 +21,13 @@ class Workspace:
 
     def repository(self) -> Repository | None:
         with self._lock:
-            if self._database is None:
-                try:
-                    self._database = Database.open(self.db, create=False)
-                except NoDatabaseError:
-                    return None
+            try:
+                if self._database:
+                    self._database.reopen()
+                else:
+                    self._database = Database.open(self.db, create=False, hold=False)
+            except NoDatabaseError:
+                return None
         return Repository(self._database, rates=self.rates)
 
     def domain(self) -> Domain:

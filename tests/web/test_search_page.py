@@ -23,7 +23,7 @@ def test_a_book_is_one_entry_with_each_shops_price_and_link(db_url, tmp_path):
         app.store("b.example", DUNE | {"price": "$7.50", "url": "https://b.example/1"})
         found = app.get("/?title=dune&author=herbert")
     assert found.texts(".entry h2") == ["Dune"]
-    assert found.texts(".offer") == ["b.example 7.50 USD", "a.example 9.99 USD"]
+    assert found.texts(".offer") == ["b.example Cheapest 7.50 USD", "a.example 9.99 USD"]
     assert [link.get("href") for link in found.select(".offer a")] == [
         "https://b.example/1",
         "https://a.example/dune",
@@ -34,7 +34,7 @@ def test_a_book_is_one_entry_with_each_shops_price_and_link(db_url, tmp_path):
 def test_the_cheapest_offer_is_marked_only_within_one_currency(app, other_price, marked):
     app.store("a.example", DUNE | {"price": "$9.99"})
     app.store("b.example", DUNE | {"price": other_price})
-    assert app.get("/").texts(".cheapest-first > :first-child .shop") == marked
+    assert app.get("/").texts(".cheapest .shop") == marked
 
 
 def test_each_box_searches_its_own_field(app):

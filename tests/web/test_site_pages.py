@@ -34,7 +34,7 @@ def test_a_sites_page_tells_how_its_crawl_went(app):
         job.end({"requests": 7}, "budget", "The request budget is spent.", pass_finished=False)
     [link] = app.get("/sites").select("tbody a")
     page = app.get(link.get("href"))
-    assert page.texts(".figures strong") == ["0", "80%", "7", "75%"]
+    assert page.texts(".figures strong") == ["0", "0", "0", "0", "80%", "7", "75%", "0"]
     assert page.texts("#why")[0].startswith("The request budget is spent.")
     assert page.texts("#forms td") == ["Written by", "a", "author"]
     assert page.texts("#queries td")[:6] == ["author the", "1", "3", "author sea", "1", "1"]
@@ -47,15 +47,15 @@ def test_a_site_that_was_only_looked_up_shows_its_look_up(app):
     with Database.open(app.db) as database:
         job = Job(database, SITE, f"http://{SITE}/", 600, look_up=True)
         job.end({}, "answered", "Answered.", pass_finished=True)
-    [link] = app.get("/sites").select("tbody a")
+    [link] = app.get("/sites").select("tbody th a")
     assert app.get(link.get("href")).texts("#why")[0].startswith("Answered.")
 
 
 def test_an_imported_source_has_a_page_whatever_its_name(app):
     app.store("lists/2024 #1?", {"title": "Dune"})
-    [link] = app.get("/sites").select("tbody a")
+    [link] = app.get("/sites").select("tbody th a")
     page = app.get(link.get("href"))
-    assert (page.texts("h1"), page.texts(".figures strong")) == (["lists/2024 #1?"], ["1"])
+    assert (page.texts("h1"), page.texts(".figures strong")) == (["lists/2024 #1?"], ["1", "1", "0", "0"])
     assert app.get("/sites/unknown").status == 404
 
 

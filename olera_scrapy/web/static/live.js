@@ -16,10 +16,10 @@ async function refresh() {
 function replace(part, next) {
   const stops = (root) => [...root.querySelectorAll("a, [tabindex]")];
   const focused = stops(part).indexOf(document.activeElement);
-  const scrolled = part.querySelector(".scrolls")?.scrollLeft;
+  const { scrollLeft = 0, scrollTop = 0 } = part.querySelector(".scrolls") ?? {};
   part.replaceWith(next);
   stops(next)[focused]?.focus({ preventScroll: true });
-  next.querySelector(".scrolls")?.scrollTo(scrolled ?? 0, 0);
+  next.querySelector(".scrolls")?.scrollTo(scrollLeft, scrollTop);
 }
 
 async function tick() {
