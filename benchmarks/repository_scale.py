@@ -47,7 +47,12 @@ def made_up() -> Iterator[tuple[str, Record]]:
         }
         for site in chance.sample(range(20), chance.choice((1, 1, 2, 4))):
             isbn: Record = {"isbn": digits + ean.calc_check_digit(digits)} if chance.random() < 0.8 else {}
-            waiting.append((f"shop{site}", book | isbn | {"price": f"${chance.uniform(3, 60):.2f}"}))
+            offer: Record = {"price": f"{'£' if site < 4 else '$'}{chance.uniform(3, 60):.2f}"}
+            if site % 2:
+                offer["condition"] = chance.choice(("New", "Like New", "Very Good", "Good", "Acceptable"))
+            if chance.random() < 0.05:
+                offer["availability"] = "Out of stock"
+            waiting.append((f"shop{site}", book | isbn | offer))
         while len(waiting) > 10_000:
             at = chance.randrange(len(waiting))
             waiting[at], waiting[-1] = waiting[-1], waiting[at]
