@@ -3,17 +3,25 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock
+from olera_scrapy.store.domains import domain_in
 from olera_scrapy.store.rows import ListingRow
-from olera_scrapy.store.sql import is_sqlite, rows_in, run
-from olera_scrapy.store.terms import book_terms
+from olera_scrapy.store.shelves import Said, shelve
+from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
+from olera_scrapy.store.terms import book_terms, people_terms
+from olera_scrapy.store.vocabulary import add_words
 
-_Offer = tuple[str, Record, int]
-"""A listing's site, values and whether it has gone."""
+
+class _Indexed(NamedTuple):
+    weight: int
+    """Light books rank first: those with a short name, on many sites."""
+    terms: str
+    people: str
 
 
 def write_books(
@@ -28,7 +36,7 @@ def write_books(
     `new` are the ids and identifiers of those without a row yet.
     The listings of the books to `reread` are read from the database. The others' are all among the `arrivals`.
     """
-    offers: dict[int, list[_Offer]] = defaultdict(list)
+    offers: dict[int, list[Said]] = defaultdict(list)
     for row in arrivals:
         if row.book_id not in reread:
             offers[row.book_id].append((row.site, row.values, row.gone))
@@ -36,39 +44,57 @@ def write_books(
     for number, site, clean, gone in rows_in(connection, sql, reread):
         offers[number].append((site, json.loads(clean), gone))
     entries = {number: _entry(some, domain) for number, some in offers.items()}
-    sql = "SELECT id, weight, terms FROM books WHERE id IN (?)"
-    old = {number: (weight, terms) for number, weight, terms in rows_in(connection, sql, reread)}
+    sql = "SELECT id, weight, terms, people FROM books WHERE id IN (?)"
+    old = {number: _Indexed(*entry) for number, *entry in rows_in(connection, sql, reread)}
 
     made = [(number, name, *entries[number]) for number, name in new.items() if number in entries]
-    emptied = [(number,) for number in old if number not in entries]
+    emptied = [number for number in old if number not in entries]
     altered = [
         (*entries[number], number) for number in old if entries.get(number, old[number]) != old[number]
     ]
-    run(connection, "DELETE FROM books WHERE id = ?", emptied)
-    run(connection, "UPDATE books SET weight = ?, terms = ? WHERE id = ?", altered)
-    run(connection, "INSERT INTO books (id, identifier, weight, terms) VALUES (?, ?, ?, ?)", made)
-    if is_sqlite(connection):
-        stale = sorted(
-            number for number in old if number not in entries or entries[number][1] != old[number][1]
-        )
-        sql = "INSERT INTO book_index (book_index, rowid, terms) VALUES ('delete', ?, ?)"
-        run(connection, sql, [(number, old[number][1]) for number in stale])
-        due = [number for number in (*stale, *new) if number in entries]
-        sql = "INSERT INTO book_index (rowid, terms) VALUES (?, ?)"
-        run(connection, sql, [(number, entries[number][1]) for number in due])
+    run(connection, "DELETE FROM books WHERE id = ?", [(number,) for number in emptied])
+    run(connection, "UPDATE books SET weight = ?, terms = ?, people = ? WHERE id = ?", altered)
+    run(connection, "INSERT INTO books (id, identifier, weight, terms, people) VALUES (?, ?, ?, ?, ?)", made)
+    _write_terms(
+        connection,
+        {number: entry.terms for number, entry in old.items()},
+        {number: entry.terms for number, entry in entries.items()},
+    )
+    shelved = {number: (entry.weight, offers[number], {}) for number, entry in entries.items()}
+    shelve(connection, domain, shelved, emptied)
     return len(made) - len(emptied)
 
 
 def clear_books(connection: Connection) -> None:
-    connection.exec_driver_sql("DELETE FROM books")
+    for table in ("books", "search_words", "search_labels", "search_shelves"):
+        connection.exec_driver_sql(f"DELETE FROM {table}")
     if is_sqlite(connection):
         connection.exec_driver_sql("INSERT INTO book_index (book_index) VALUES ('delete-all')")
 
 
-def _entry(offers: list[_Offer], domain: Domain) -> tuple[int, str]:
-    """A book's weight and terms. Light ones rank first: those with a short name, on many sites."""
+def index_again(connection: Connection) -> None:
+    """Index all books as this version would. Their listings stay as they are."""
+    last = 0
+    while found := rows(connection, "SELECT id, terms FROM books WHERE id > ? ORDER BY id LIMIT 500", last):
+        add_words(connection, {term for _, terms in found for term in terms.split()})
+        write_books(connection, domain_in(connection), {}, [number for number, _ in found], [])
+        last = found[-1][0]
+
+
+def _write_terms(connection: Connection, old: dict[int, str], new: dict[int, str]) -> None:
+    due = sorted((number, terms) for number, terms in new.items() if old.get(number) != terms)
+    added = (set(terms.split()).difference(old.get(number, "").split()) for number, terms in due)
+    add_words(connection, set().union(*added))
+    if is_sqlite(connection):
+        stale = sorted((number, terms) for number, terms in old.items() if new.get(number) != terms)
+        run(connection, "INSERT INTO book_index (book_index, rowid, terms) VALUES ('delete', ?, ?)", stale)
+        run(connection, "INSERT INTO book_index (rowid, terms) VALUES (?, ?)", due)
+
+
+def _entry(offers: list[Said], domain: Domain) -> _Indexed:
     hidden = all(gone or is_out_of_stock(values, domain) for _, values, gone in offers)
-    name = domain.name_field
-    length = min((str(values[name]).count(" ") for _, values, _ in offers if name in values), default=99)
+    name, records = domain.name_field, [values for _, values, _ in offers]
+    length = min((str(values[name]).count(" ") for values in records if name in values), default=99)
     sites = len({site for site, _, _ in offers})
-    return length - 2 * sites.bit_length(), book_terms([values for _, values, _ in offers], domain, hidden)
+    weight = length - 2 * sites.bit_length()
+    return _Indexed(weight, book_terms(records, domain, hidden), people_terms(records, domain))

@@ -60,6 +60,7 @@ books = Table(
     Column("identifier", Text),
     Column("weight", Integer, nullable=False),
     Column("terms", Text, nullable=False),
+    Column("people", Text, nullable=False, server_default=""),
     Index("books_identifier", "identifier", unique=True),
 )
 """A book's values are not stored: they are fused from its listings when it is read."""

@@ -1,34 +1,38 @@
 """The terms by which a book is found. Both databases index the same ones, so they answer alike."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from zlib import crc32
 
-from olera_scrapy.domain.model import Domain, Record
-from olera_scrapy.domain.text import fold
+from olera_scrapy.domain.model import MONEY_KINDS, Domain, Record
+from olera_scrapy.domain.text import WORD, as_list, fold
 
 HIDDEN = "_hidden"
 """The term of a book that no site has in stock."""
 
 _MOST_TERMS = 6000
 _LONGEST_WORD = 32
-_WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _SUBTITLE = re.compile(r"[:(\[]")
 _ARTICLES = ("the", "a", "an")
-_UNSEARCHED = ("url", "image", "price", "currency", "availability", "count", "list price", "shipping")
+_UNSEARCHED = ("url", "image", "currency", "availability", "count", "decimal", *MONEY_KINDS)
 
 
 @cache
 def prefixes(domain: Domain) -> dict[str, str]:
     """What the terms of each searchable field start with."""
     return {
-        name: "" if field.kind == "prose" else "".join(_WORD.findall(fold(name))) + "_"
+        name: "" if field.kind == "prose" else "".join(WORD.findall(fold(name))) + "_"
         for name, field in domain.fields.items()
         if field.kind not in _UNSEARCHED
     }
+
+
+@cache
+def people_prefixes(domain: Domain) -> dict[str, str]:
+    return {name: prefix for name, prefix in prefixes(domain).items() if domain.fields[name].kind == "people"}
 
 
 def exact_term(words: list[str]) -> str:
@@ -58,13 +62,27 @@ def book_terms(records: Iterable[Record], domain: Domain, hidden: bool) -> str:
     return " ".join(terms)
 
 
+def people_terms(records: Sequence[Record], domain: Domain) -> str:
+    """The terms of each person, with | between persons. Empty if there is but one, whose terms are the book's."""
+    people = dict.fromkeys(
+        (prefix, person)
+        for name, prefix in people_prefixes(domain).items()
+        for values in records
+        for person in as_list(values.get(name))
+    )
+    if len(people) < 2:
+        return ""
+    each = (" ".join(prefix + it for it in search_words(person, indexing=True)) for prefix, person in people)
+    return "|".join(dict.fromkeys(each))
+
+
 def search_words(text: str, indexing: bool = False) -> list[str]:
     """The words of a query or a book. Scripts without spaces are cut into overlapping pairs of characters."""
     text = fold(text)
-    found: list[str] = _WORD.findall(text)
+    found: list[str] = WORD.findall(text)
     if "'" in text or "’" in text:
         # "O'Brien" is found as "obrien" and as "o brien".
-        joined = _WORD.findall(text.replace("'", "").replace("’", ""))
+        joined = WORD.findall(text.replace("'", "").replace("’", ""))
         found = found + joined if indexing else joined
     if not text.isascii() and _UNSPACED.search(text):
         found = [

@@ -24,7 +24,7 @@ REVISIONS = (
 )
 """A database's revision is how many of these it has had."""
 
-TABLE_MODULES = ("schema", "crawl_schema")
+TABLE_MODULES = ("schema", "crawl_schema", "search_schema")
 """The modules of olera_scrapy.store that add tables to `metadata`."""
 
 
