@@ -4,8 +4,6 @@ import json
 from dataclasses import asdict, fields
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection
-
 from olera_scrapy.domain.model import Concept, Domain, Field, load_domain
 from olera_scrapy.errors import StoreError
 from olera_scrapy.store.database import Database
@@ -16,12 +14,7 @@ T = TypeVar("T", Domain, Field, Concept)
 
 def stored_domain(database: Database) -> Domain:
     """The domain of the database's records; books, if it has not been given one."""
-    with database.read() as connection:
-        return domain_in(connection)
-
-
-def domain_in(connection: Connection) -> Domain:
-    text = connection.exec_driver_sql("SELECT value FROM olera WHERE name = 'domain'").scalar()
+    text = _definition(database)
     if text is None:
         return load_domain()
     data = json.loads(text)

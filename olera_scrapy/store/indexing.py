@@ -9,12 +9,14 @@ from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock
-from olera_scrapy.store.domains import domain_in
+from olera_scrapy.store.database import Database
 from olera_scrapy.store.rows import ListingRow
 from olera_scrapy.store.shelves import Said, shelve
 from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
 from olera_scrapy.store.terms import book_terms, people_terms
 from olera_scrapy.store.vocabulary import add_words
+
+_OUTDATED = "FROM olera WHERE name = 'index'"
 
 
 class _Indexed(NamedTuple):
@@ -72,13 +74,19 @@ def clear_books(connection: Connection) -> None:
         connection.exec_driver_sql("INSERT INTO book_index (book_index) VALUES ('delete-all')")
 
 
-def index_again(connection: Connection) -> None:
-    """Index all books as this version would. Their listings stay as they are."""
-    last = 0
-    while found := rows(connection, "SELECT id, terms FROM books WHERE id > ? ORDER BY id LIMIT 500", last):
-        add_words(connection, {term for _, terms in found for term in terms.split()})
-        write_books(connection, domain_in(connection), {}, [number for number, _ in found], [])
-        last = found[-1][0]
+def renew_index(database: Database, domain: Domain) -> None:
+    """Index all books again, if a migration has asked for it. Their listings stay as they are."""
+    with database.read() as connection:
+        if not rows(connection, f"SELECT 1 {_OUTDATED}"):
+            return
+    with database.write() as connection:
+        # Another process may have done the work while this one waited.
+        if connection.exec_driver_sql(f"DELETE {_OUTDATED}").rowcount:
+            sql, last = "SELECT id, terms FROM books WHERE id > ? ORDER BY id LIMIT 500", 0
+            while found := rows(connection, sql, last):
+                add_words(connection, {term for _, terms in found for term in terms.split()})
+                write_books(connection, domain, {}, [number for number, _ in found], [])
+                last = found[-1][0]
 
 
 def _write_terms(connection: Connection, old: dict[int, str], new: dict[int, str]) -> None:

@@ -3,8 +3,6 @@
 from alembic.operations import Operations
 from sqlalchemy import Column, Integer, LargeBinary, Text
 
-from olera_scrapy.store.indexing import index_again
-
 
 def upgrade(op: Operations) -> None:
     word = Text(collation="C").with_variant(Text, "sqlite")
@@ -28,4 +26,5 @@ def upgrade(op: Operations) -> None:
         Column("id", Integer, primary_key=True, autoincrement=False),
         *(Column(name, LargeBinary, nullable=False) for name in ("books", "offers")),
     )
-    index_again(op.get_bind())
+    # The next `Repository` indexes the books, with the code and the schema of its own day.
+    op.execute("INSERT INTO olera VALUES ('index', 'outdated')")
