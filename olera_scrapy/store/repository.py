@@ -18,7 +18,7 @@ from olera_scrapy.store import undo
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.history import History, begin_pass
-from olera_scrapy.store.indexing import clear_books
+from olera_scrapy.store.indexing import clear_books, renew_index
 from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
@@ -56,6 +56,7 @@ class Repository:
         if domain:
             claim_domain(database, domain)
         self.database, self.domain = database, domain or stored_domain(database)
+        renew_index(database, self.domain)
         self.rates = rates
         self._readings: dict[str, tuple[tuple[float, str], RunReading]] = {}
 
