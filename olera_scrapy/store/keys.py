@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from hashlib import blake2b
 
-from olera_scrapy.domain.model import MONEY_KINDS, NO_URL, TITLE_URL, Domain, Record
+from olera_scrapy.domain.model import CONTRIBUTOR, MONEY_KINDS, NO_URL, TITLE_URL, Domain, Record
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind, plain
 
@@ -25,7 +25,11 @@ def listing_key(site: str, values: Record, domain: Domain, *, asked: str = "") -
     It is blind to price, availability, snippets, unknown fields, session ids and echoes of `asked`.
     """
     described, _, addresses = _key_fields(domain)
-    parts = [site, *[_comparable(values.get(name, "")) for name in described]]
+    # Keys are older than contributors, and stay what they were for a listing that has none.
+    parts = [
+        site,
+        *[_comparable(values.get(it, "")) for it in described if it != CONTRIBUTOR or it in values],
+    ]
     for name in addresses:
         if (link := _link(values, name)) is not None:
             parts.append(lasting_part(link, asked=asked, ids_only=is_telling(values, domain)))

@@ -1,7 +1,8 @@
 """Finding the stored row of a listing that was read with other fields, and so has another key.
 
 Each row notes which fields its run could read. That tells a field that the rule did not have from one that
-the listing does not have: only the second makes it another listing.
+the listing does not have: only the second makes it another listing. A row that an earlier release cleaned is
+compared as it would be cleaned today.
 """
 
 import json
@@ -13,9 +14,10 @@ from sqlalchemy import Connection
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import field_of_kind, is_usable
 from olera_scrapy.integrate.listings import Listing
+from olera_scrapy.store.cleaning import CLEANING, listed_today
 from olera_scrapy.store.history import note_readable, read_so_far
 from olera_scrapy.store.keys import description, identifier_field, is_key_field, is_telling, tells_apart
-from olera_scrapy.store.rows import ListingRow, storable
+from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
 from olera_scrapy.store.sql import rows
 from olera_scrapy.store.unlinked import Unlinked
 
@@ -52,7 +54,7 @@ class RunReading:
         self._met |= names
         before = self.fields
         self.fields |= {name for name in names if tells_apart(name, self._domain)}
-        self.noted = json.dumps(sorted(self.fields), separators=(",", ":"))
+        self.noted = json.dumps(sorted({CLEANING, *self.fields}), separators=(",", ":"))
         self._notes.add(self.noted)
         if self._has_past and self._key_fields(before) != self._key_fields(self.fields):
             self._index_past(connection)
@@ -84,8 +86,9 @@ class RunReading:
     def is_same(self, row: ListingRow, listing: Listing) -> bool:
         """Whether they describe the same thing, as far as both were read."""
         domain, names = self._domain, self._key_fields(self.shared(row))
-        loosely = is_telling(row.listed, domain) or is_telling(listing.values, domain)
-        old = description(row.listed, names, domain, row.query, loosely)
+        listed = self._listed(row)
+        loosely = is_telling(listed, domain) or is_telling(listing.values, domain)
+        old = description(listed, names, domain, row.query, loosely)
         new = description(listing.values, names, domain, listing.query, loosely)
         return old == new and is_usable(new, domain)
 
@@ -115,11 +118,15 @@ class RunReading:
         # What describes the thing stays true. What describes the offer goes out of date.
         return {name: value for name, value in lost.items() if is_key_field(name, domain)}
 
+    def _listed(self, row: ListingRow) -> Record:
+        return row.listed if f'"{CLEANING}"' in (row.fields or "") else listed_today(row, self._domain)
+
     def _lost(self, row: ListingRow) -> Record:
-        unread = row.listed.keys() - self.fields
+        if not (unread := row.listed.keys() - self.fields):
+            return {}
         return {
             name: value
-            for name, value in row.listed.items()
+            for name, value in self._listed(row).items()
             if name in unread and tells_apart(name, self._domain)
         }
 
@@ -138,20 +145,20 @@ class RunReading:
                 then = self._past[None]
             else:
                 # Rows of an older format note nothing. Their rule had the fields that any of them has.
-                then = frozenset(name for _, values, _ in self._rows(connection, None) for name in values)
+                then = frozenset(name for row in self._rows(connection, None) for name in row.listed)
                 self._past[None] = then
-            if self._key_fields(then) != self._key_fields(self.fields):
+            if CLEANING not in then or self._key_fields(then) != self._key_fields(self.fields):
                 names = self._key_fields(then & self.fields)
                 index = self._index.setdefault(names, defaultdict(list))
-                for number, values, query in self._rows(connection, noted):
-                    index[self._digest(values, query, names)].append(number)
+                for row in self._rows(connection, noted):
+                    index[self._digest(self._listed(row), row.query, names)].append(row.id)
 
-    def _rows(self, connection: Connection, noted: str | None) -> Iterator[tuple[int, Record, str]]:
+    def _rows(self, connection: Connection, noted: str | None) -> Iterator[ListingRow]:
         sql = (
-            "SELECT id, clean, detail, query FROM listings "
+            f"SELECT {COLUMNS} FROM listings "
             "WHERE site = ? AND id > ? AND coalesce(fields, '') = ? ORDER BY id LIMIT 2000"
         )
         number = 0
         while found := rows(connection, sql, self._site, number, noted or ""):
-            for number, clean, detail, query in found:
-                yield number, json.loads(detail)["listed"] if detail else json.loads(clean), query
+            yield from map(ListingRow.read, found)
+            number = found[-1][0]

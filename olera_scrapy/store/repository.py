@@ -10,11 +10,12 @@ from itertools import groupby, islice
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain
-from olera_scrapy.domain.values import is_out_of_stock, normalise
+from olera_scrapy.domain.values import is_out_of_stock
 from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_book
 from olera_scrapy.integrate.offers import NO_RATES, Rates
 from olera_scrapy.store import undo
+from olera_scrapy.store.cleaning import renewed
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.history import History, begin_pass
@@ -23,7 +24,7 @@ from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.readings import RunReading
-from olera_scrapy.store.rows import COLUMNS, ListingRow, combined, storable
+from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
 from olera_scrapy.store.sql import batched, rows, rows_in, run
@@ -234,19 +235,8 @@ class Repository:
             connection.exec_driver_sql("UPDATE listings SET book_id = 0")
             for some in _pages(lambda: nullcontext(connection), None, None):
                 run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in some])
-                Linker(connection, self.domain).save([self._renewed(row) for row in some], [])
+                Linker(connection, self.domain).save([renewed(row, self.domain) for row in some], [])
         return self.counts()
-
-    def _renewed(self, row: ListingRow) -> ListingRow:
-        # The key stays, because the ledger of a crawl refers to it.
-        # A link stays as it was resolved, because `page` need not be the address that it stood on.
-        links = (name for name, field in self.domain.fields.items() if field.kind in ("url", "image"))
-        resolved = {name: row.listed[name] for name in links if name in row.listed}
-        row.values = normalise(row.raw | resolved, self.domain, row.page if "://" in row.page else "")
-        if more := row.detail:
-            more.values, more.listed = normalise(more.raw, self.domain, more.page), row.values
-            row.values = combined(more.listed, more.values, self.domain)
-        return row
 
     def _stream(self, search: Search) -> Iterator[Book]:
         with self.database.read() as connection:

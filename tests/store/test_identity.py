@@ -212,3 +212,20 @@ def test_a_title_with_an_entity_has_the_key_that_format_1_gave_it():
     assert listing_key("a", {"title": "Salt &amp; Sand"}, BOOKS) == listing_key(
         "a", {"title": "Salt & Sand"}, BOOKS
     )
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_listing_that_an_earlier_release_cleaned_otherwise_is_known_again(db_url, rebuilt):
+    raw = {"title": "The  Salt Road", "author": "Lee, Ann", "pages": "many", "price": "5.00"}
+    then = {"title": "The  Salt Road", "author": ["Lee", "Ann"], "pages": "21", "price": "5.00"}
+    with Database.open(db_url) as database:
+        repository = Repository(database, BOOKS)
+        with database.write() as connection:
+            repository.add(connection, [Listing("a", raw, then)], since=1)
+            connection.exec_driver_sql("UPDATE listings SET fields = replace(fields, '#2', '#1')")
+        if rebuilt:
+            repository.rebuild()
+        run = Run(database, time.time())
+        run.page([raw])
+        assert end_pass(run.repository, run.since) == 0
+        assert [each.values for each in repository.listings()] == [normalise(raw, BOOKS)]
