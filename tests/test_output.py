@@ -86,7 +86,7 @@ def test_an_export_that_fills_the_disk_leaves_the_old_file(db, tmp_path, ending)
 
 
 def test_an_ending_of_another_format_is_refused_unless_the_format_is_given(db, tmp_path):
-    assert "writes no .ris" in olera("export", "-o", tmp_path / "a.ris", "--db", db, status=1).stderr
+    assert "writes no .ods" in olera("export", "-o", tmp_path / "a.ods", "--db", db, status=1).stderr
     assert not list(tmp_path.iterdir())
     olera("export", "-o", tmp_path / "a.txt", "--format", "csv", "--db", db)
 

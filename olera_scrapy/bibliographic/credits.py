@@ -23,9 +23,11 @@ _ROLES = {
     ),
     "translator": ("trl 730", r"transl|trans\b|tr\b|trad(?:\b|u|ott)|ubers|overs[ae]|vertal|перев"),
     "illustrator": ("ill 440", r"ill?ustr|ill(?:us)?\b"),
+    "narrator": ("nrt 550", r"narrat|reader\b|read by|sprecher|erzahler"),
     "director": ("drt fmd 300", r"(?:film )?director|regie\b|regisseur|realisat"),
     "actor": ("act 005", r"actor|actress|acteur|schauspiel"),
 }
+RELATORS = {role: codes[:3] for role, (codes, _) in _ROLES.items()} | {OTHER: "ctb"}
 _BY_CODE = {code: role for role, (codes, _) in _ROLES.items() for code in codes.split()}
 _BY_TERM = {role: re.compile(term) for role, (_, term) in _ROLES.items()}
 _HELP = re.compile(
@@ -60,7 +62,9 @@ def stated_role(family_name: str, statement: str) -> str:
             roles.append("editor")
         if "written" in before:
             roles.insert(0, AUTHOR)
-        named = (role for role in roles if role in (AUTHOR, "editor", "translator", "illustrator"))
+        named = (
+            role for role in roles if role in (AUTHOR, "editor", "translator", "illustrator", "narrator")
+        )
         return next(named, OTHER if _HELP.search(before) else AUTHOR)
     return AUTHOR
 
@@ -95,10 +99,14 @@ def credit(heading: str) -> tuple[str, list[str]]:
 
 
 def by_role(credits: Iterable[tuple[str, Sequence[str]]]) -> dict[str, list[str]]:
+    """Whoever has helped with a book is also among its contributors, as in "Bo Ek (translator)"."""
     found = defaultdict(list)
     for name, roles in credits:
         for role in roles:
-            found[role].append(name)
+            if role != OTHER:
+                found[role].append(name)
+        if name and roles and {AUTHOR, "director", "actor"}.isdisjoint(roles):
+            found[OTHER].append(name if roles[0] == OTHER else f"{name} ({roles[0]})")
     return found
 
 

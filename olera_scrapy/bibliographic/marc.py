@@ -14,7 +14,10 @@ from olera_scrapy.bibliographic.description import (
     language_code,
     page_count,
     publisher_name,
+    unbracketed,
 )
+from olera_scrapy.bibliographic.filing import unusual_headings
+from olera_scrapy.bibliographic.terms import CALL_NUMBER, FILED_AS, OURS, RECORD_ID, UNTITLED
 from olera_scrapy.domain.isbn import parse_isbn
 
 if TYPE_CHECKING:
@@ -23,19 +26,34 @@ if TYPE_CHECKING:
 _YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _GUESSED = re.compile(r"between|not (?:before|after)|zwischen|entre")
 _CORRECTED = re.compile(r"i\. ?e\.|that is")
+_NO_PLACE = re.compile(r"(?i)\bs\. ?l\.|not identified")
 _HOLDINGS_AND_AUTHORITIES = "uvxyz"
+# The copies' own, those of Koha, the library's, and the Library of Congress's.
+_CALL_NUMBERS = (("852", "khijm"), ("952", "o"), ("099", "a"), ("090", "ab"), ("092", "ab"), ("050", "ab"))
 
 
 def marc_values(record: Record) -> Description:
     """Nothing for a record that is deleted, or describes no publication."""
-    leader = str(record.leader)
-    if leader[5] == "d" or leader[6] in _HOLDINGS_AND_AUTHORITIES:
+    if why_no_book(record):
         return {}
-    return _unimarc(record) if "245" not in record and "200" in record else _marc21(record)
+    if "245" not in record and "200" in record:
+        return _unimarc(record)
+    return described(_marc21(record) | (_as_written(record) if _control(record, "003") == OURS else {}))
 
 
-def _marc21(record: Record) -> Description:
-    fixed = next((field.data or "" for field in record.get_fields("008")), "")
+def why_no_book(record: Record) -> str:
+    leader = str(record.leader)
+    if leader[6] in _HOLDINGS_AND_AUTHORITIES:
+        return "it is a holdings or authority record"
+    return "it is marked as deleted" if leader[5] == "d" else ""
+
+
+def _control(record: Record, tag: str) -> str:
+    return next((field.data or "" for field in record.get_fields(tag)), "")
+
+
+def _marc21(record: Record) -> dict[str, Iterable[str | None]]:
+    fixed = _control(record, "008")
     imprints = [*(it for it in record.get_fields("264") if it.indicator2 == "1"), *record.get_fields("260")]
     copyrights = (field for field in record.get_fields("264") if field.indicator2 == "4")
     coded_year = fixed[7:11] if fixed[6:7] not in ("b", "n", "q") else ""
@@ -43,20 +61,58 @@ def _marc21(record: Record) -> Description:
     languages = (code[:3] for code in _parts(record.get_fields("041"), "a"))
     # A link with $3 is to a part, such as the cover or the table of contents.
     links = (it for it in record.get_fields("856") if it.indicator2 != "2" and "3" not in it)
-    return described(
-        {
-            "name": map(_title, record.get_fields("245")[:1]),
-            **by_role(_credits(record)),
-            "isbn": map(parse_isbn, _parts(record.get_fields("020"), "a")),
-            "publisher": map(publisher_name, _parts(imprints, "b")),
-            "datePublished": (_year(date, coded_year) for date in dates),
-            "numberOfPages": map(page_count, _parts(record.get_fields("300"), "a")),
-            "inLanguage": map(language_code, (*languages, fixed[35:38].strip())),
-            "about": map(bare, _parts(record.get_fields("600", "610", "650", "651", "655"), "a")),
-            "description": _parts(record.get_fields("520"), "a"),
-            "url": _parts(links, "u"),
-        }
-    )
+    covers = (it for it in record.get_fields("856") if "cover" in it.get("3", "").lower())
+    is_detailed = fixed[6:7] == "e" and fixed[7:13].isdigit()
+    day = f"{coded_year}-{fixed[11:13]}-{fixed[13:15]}".rstrip("-u |") if is_detailed else None
+    years = (_year(date, coded_year) for date in dates)
+    numbers, credits = _parts(record.get_fields("020"), "a"), list(_credits(record))
+    # Qualifiers are of their own ISBN, and the first is the one that counts.
+    bindings = _parts([it for it in record.get_fields("020") if "a" in it][:1], "q")
+    return {
+        "name": map(_title, record.get_fields("245")[:1]),
+        **by_role((name, roles) for name, _, roles in credits),
+        FILED_AS: unusual_headings((name, family) for name, family, roles in credits if roles),
+        "isbn": list(filter(None, map(parse_isbn, numbers))) or numbers,
+        "publisher": map(publisher_name, _parts(imprints, "b")),
+        "datePublished": (day if day and year == coded_year else year for year in years),
+        "numberOfPages": map(page_count, _parts(record.get_fields("300"), "a")),
+        "inLanguage": map(language_code, (*languages, fixed[35:38].strip())),
+        "about": map(bare, _parts(record.get_fields("600", "610", "650", "651", "653", "655"), "a")),
+        "description": [" ".join(_parts(record.get_fields("520"), "a", "b"))],
+        "url": _parts(links, "u"),
+        "image": _parts(covers, "u"),
+        "price": _parts(record.get_fields("365"), "b"),
+        "priceCurrency": _parts(record.get_fields("365"), "c"),
+        "bookFormat": (bare(text).strip("()") for text in bindings),
+        "edition": (text.rstrip(" /=") for text in _parts(record.get_fields("250"), "a")),
+        "series": map(bare, _parts(record.get_fields("490", "440"), "a")),
+        "place": (unbracketed(it) for it in _parts(imprints[:1], "a") if not _NO_PLACE.search(it)),
+        "dewey": _parts(record.get_fields("082"), "a"),
+        "note": _parts(record.get_fields("500"), "a"),
+        CALL_NUMBER: _call_numbers(record),
+        RECORD_ID: [_control(record, "001").strip()],
+    }
+
+
+def _as_written(record: Record) -> dict[str, Iterable[str | None]]:
+    """Our own records have no ISBD marks to take off, and their 001 means nothing in another database."""
+    plain = {"publisher": "264b", "place": "264a", "about": "650a", "series": "490a", "bookFormat": "020q"}
+    plain |= {"edition": "250a"}
+    title = ": ".join(_parts(record.get_fields("245"), "a", "b"))
+    summary = "".join(text for field in record.get_fields("520") for text in field.get_subfields("a"))
+    return {term: _parts(record.get_fields(at[:3]), at[3]) for term, at in plain.items()} | {
+        "name": [title] * (title != UNTITLED),
+        "description": [summary],
+        RECORD_ID: [],
+        OURS: _parts(record.get_fields("887"), "a"),
+    }
+
+
+def _call_numbers(record: Record) -> list[str]:
+    for tag, codes in _CALL_NUMBERS:
+        if any(found := [" ".join(_parts([field], *codes)) for field in record.get_fields(tag)]):
+            return found
+    return []
 
 
 def _unimarc(record: Record) -> Description:
@@ -85,6 +141,8 @@ def _unimarc(record: Record) -> Description:
             "about": map(bare, _parts(record.get_fields("606", "607", "608", "610"), "a")),
             "description": _parts(record.get_fields("330"), "a"),
             "url": _parts(record.get_fields("856"), "u"),
+            CALL_NUMBER: _parts(record.get_fields("995"), "k"),
+            RECORD_ID: [_control(record, "001").strip()],
         }
     )
 
@@ -110,7 +168,8 @@ def _title(field: Field) -> str:
     return title.replace(" : ", ": ")
 
 
-def _credits(record: Record) -> Iterator[tuple[str, list[str]]]:
+def _credits(record: Record) -> Iterator[tuple[str, str, list[str]]]:
+    """Each name, the part of it that it is filed under, and the roles."""
     statement = " ; ".join(_parts(record.get_fields("245"), "c"))
     for field in sorted(record.get_fields("100", "110", "700", "710", "720"), key=lambda it: it.tag[0]):
         # With $t, it names another work.
@@ -119,10 +178,11 @@ def _credits(record: Record) -> Iterator[tuple[str, list[str]]]:
         roles = [role_of(text) for text in field.get_subfields("4", "e") if text.strip()]
         if field.tag.endswith("10"):
             name = " ".join(map(bare, field.get_subfields("a", "b"))).replace(",", "")
-            yield name, roles or ([AUTHOR] if field.tag == "110" else [])
+            yield name, name, roles or ([AUTHOR] if field.tag == "110" else [])
             continue
         name = " ".join([spoken(filed, field.get_subfields("c")), *map(bare, field.get_subfields("b"))])
-        yield name, roles or [stated_role(filed.partition(",")[0], statement)]
+        family = bare(filed.partition(",")[0])
+        yield name, family, roles or [stated_role(family, statement)]
 
 
 def _year(date: str, coded: str) -> str | None:

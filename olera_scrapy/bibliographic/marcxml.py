@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from olera_scrapy.bibliographic.description import Description
 from olera_scrapy.bibliographic.elements import name_of, records_in
@@ -16,7 +15,11 @@ if TYPE_CHECKING:
 
 
 def marc_records(page: Page) -> list[Description]:
-    return [marc_values(_parsed(element)) for element in records_in(page, _is_record)]
+    return list(map(marc_values, parsed_records(page)))
+
+
+def parsed_records(page: Page) -> list[Record]:
+    return list(map(_parsed, records_in(page, _is_record)))
 
 
 def _is_record(element: _Element) -> bool:
@@ -24,26 +27,19 @@ def _is_record(element: _Element) -> bool:
 
 
 def _parsed(element: _Element) -> Record:
-    """pymarc gets the events of a tree that has been checked, and so runs no XML parser of its own."""
-    from lxml.etree import iterwalk
-    from pymarc import XmlHandler
-    from pymarc.exceptions import PymarcException
+    """From a tree that has been checked, so that pymarc runs no XML parser of its own."""
+    from pymarc import Field, Indicators, Leader, Record, Subfield
 
-    handler: Any = XmlHandler()  # type: ignore[no-untyped-call]
-    for event, node in iterwalk(element, events=("start", "end")):
-        name = (None, name_of(node))
-        if node is not element and name[1] == "record":
-            continue
-        # A field without a tag or a leader of the wrong length costs only itself.
-        with suppress(KeyError, ValueError, PymarcException):
-            if event == "start":
-                handler.startElementNS(name, None, _Attributes({(None, key): it for key, it in node.items()}))
-                handler.characters(node.text or "")
-            else:
-                handler.endElementNS(name, None)
-    record: Record = handler.records[0]
+    record = Record()
+    # A field without a tag or a leader of the wrong length costs only itself.
+    for node in element:
+        name, tag = name_of(node), node.get("tag", "")
+        if name == "leader" and len(node.text or "") == 24:
+            record.leader = Leader(node.text or "")
+        elif name == "controlfield" and tag.startswith("00"):
+            record.add_field(Field(tag, data=node.text or ""))
+        elif name == "datafield" and len(tag) == 3 and tag.isascii() and tag >= "010":
+            parts = node.iterfind("{*}subfield")
+            subfields = [Subfield(it.get("code", ""), "".join(it.itertext())) for it in parts]
+            record.add_field(Field(tag, Indicators(node.get("ind1", " "), node.get("ind2", " ")), subfields))
     return record
-
-
-class _Attributes(dict[tuple[None, str], str]):
-    getValue = dict.__getitem__

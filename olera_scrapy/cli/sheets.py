@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -31,17 +32,30 @@ Output = Annotated[
 ]
 
 
-def chosen_format(form: Format | None, output: Path | None, db: str) -> str:
-    from olera_scrapy.files import export
+def chosen_format(
+    form: str | None, output: Path | None, db: str, forms: Sequence[str] = tuple(Format)
+) -> str:
+    from olera_scrapy.files.export import ENDINGS
 
     ending = output.suffix[1:].lower() if output else ""
-    if not form and ending not in (*export.MEDIA_TYPES, "jl", "ndjson", ""):
+    by_ending = {ENDINGS[each]: each for each in forms} | {each: each for each in forms}
+    by_ending |= dict.fromkeys(("jl", "ndjson", ""), "jsonl")
+    if not form and ending not in by_ending:
+        remedy = f"End the name with one of .{', .'.join(ENDINGS[each] for each in forms)}, or give --format."
+        # JSON Lines would be taken for the format that these name.
+        if ending in ("json", "xls", "tsv", "ods", *ENDINGS, *ENDINGS.values()):
+            raise InputError(f"{output}: this command writes no .{ending}. {remedy}")
+        typer.echo(f"Warning: {output} is written as JSON Lines. {remedy}", err=True)
+    chosen = str(form or by_ending.get(ending, "jsonl"))
+    if chosen not in forms:
         raise InputError(
-            f"{output}: olera writes no .{ending}. End the name with .jsonl, .csv or .xlsx, or give --format."
+            f"This is a table, and cannot be written as {chosen}. Choose one of {', '.join(forms)}."
         )
-    chosen = form or (ending if ending in export.MEDIA_TYPES else "jsonl")
-    if chosen == "xlsx" and not output and sys.stdout.isatty():
-        raise InputError("A workbook cannot be shown in a terminal. Name a file with -o books.xlsx.")
+    if chosen in ("xlsx", "marc") and not output and sys.stdout.isatty():
+        raise InputError(
+            f"{'A workbook' if chosen == 'xlsx' else 'Binary MARC'} cannot be shown in a terminal. "
+            f"Name a file with -o books.{ENDINGS[chosen]}."
+        )
     if output and os.path.realpath(output) == os.path.realpath(db):
         raise InputError(f"{output} is the database itself. Name another file with -o.")
     return chosen
@@ -53,10 +67,13 @@ def write_sheet(sheet: "Export", chosen: str, output: Path | None) -> None:
     try:
         with _opened(output) as file:
             if file.isatty():
-                lines = (chunk.decode().rstrip("\r\n") for chunk in export.text_chunks(sheet, chosen))
+                lines = (
+                    chunk.decode().replace("\r\n", "\n").removesuffix("\n")
+                    for chunk in export.text_chunks(sheet, chosen)
+                )
                 file.writelines(f"{escape_controls(line)}\n".encode() for line in lines)
             else:
-                export.write(sheet, chosen, file)
+                export.write(sheet, chosen, file, lambda text: typer.echo(f"Warning: {text}", err=True))
             file.flush()
     except BrokenPipeError:
         raise

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from olera_scrapy.bibliographic.opds import ATOM_PUBLISHED, is_opds, opds_publications
-from olera_scrapy.domain.model import Domain, Field
+from olera_scrapy.bibliographic.terms import COMMON, OFFERED, term_of
+from olera_scrapy.domain.model import Domain
 from olera_scrapy.html.embedded import Embedded
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import PathExtractor, RecordExtractor
@@ -11,34 +12,6 @@ from olera_scrapy.wrapper.paths.groups import FieldPath, PathGroup
 from olera_scrapy.wrapper.paths.path import PathStep
 from olera_scrapy.wrapper.paths.readings import FIRST
 
-# What else a field's `markup` may call each term of the readers.
-_COMMON = {
-    "name": "dc.title",
-    "author": "creator dc.creator",
-    "editor": "",
-    "translator": "",
-    "illustrator": "",
-    "director": "",
-    "actor": "",
-    "contributor": "dc.contributor",
-    "isbn": "gtin13 gtin",
-    "publisher": "dc.publisher",
-    "datePublished": "dc.date dc.issued",
-    "numberOfPages": "",
-    "inLanguage": "dc.language",
-    "about": "genre dc.subject",
-    "description": "dc.description",
-    "url": "",
-}
-_OFFERED = {"price": "", "priceCurrency": "", "image": ""}
-_BY_ROLE = {"name": "name", "creator": "author"}
-_BY_KIND = {
-    "isbn": "isbn",
-    "language": "inLanguage",
-    "url": "url",
-    "price": "price",
-    "currency": "priceCurrency",
-}
 _READ = {"people": "all", "texts": "all", "price": "amount"}
 _SOURCES = ("opds", "marc", "dublin-core")
 _BEFORE_OPDS = 2008
@@ -63,22 +36,15 @@ def reads_standard(extractor: RecordExtractor) -> bool:
 
 def fixed_paths(source: str, domain: Domain, samples: Sequence[Page] = ()) -> PathExtractor:
     """Also for the fields that the samples lack, as a later record may have them."""
-    terms, fields = _COMMON | (_OFFERED if source == "opds" else {}), {}
+    terms, fields = COMMON | (OFFERED if source == "opds" else {}), {}
     for name, field in domain.fields.items():
         # The standards' "contributor" may be anyone, and so says less than the domain's.
-        if name != domain.contributor_field and (term := _term_of(field, terms)):
+        if name != domain.contributor_field and (term := term_of(field, terms)):
             keys = [term]
             if term == "datePublished" and source == "opds" and _dates_are_of_publication(samples):
                 keys.append(ATOM_PUBLISHED)
             fields[name] = FieldPath(tuple((PathStep(key),) for key in keys), _READ.get(field.kind, FIRST))
     return PathExtractor((PathGroup((PathStep(source),), fields),))
-
-
-def _term_of(field: Field, terms: dict[str, str]) -> str | None:
-    names = (*field.markup, field.name)
-    named = (term for name in names for term, others in terms.items() if name in (term, *others.split()))
-    term = next(named, None) or _BY_ROLE.get(field.role or "") or _BY_KIND.get(field.kind)
-    return term if term in terms else None
 
 
 def _dates_are_of_publication(samples: Sequence[Page]) -> bool:

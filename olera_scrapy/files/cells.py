@@ -15,6 +15,15 @@ _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE][+-]?[0-9]{1,2}")
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")
 _FORCED_TEXT = re.compile(r"""="([^"]*)"|'([0-9X-]+)""")
 ERRORS = frozenset(["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
+_NAME_PARTS = (
+    "given",
+    "firstName",
+    "dropping-particle",
+    "non-dropping-particle",
+    "family",
+    "lastName",
+    "suffix",
+)
 _DAY_ZERO = date(1899, 12, 30)
 
 
@@ -29,14 +38,23 @@ def cell_text(cell: object, kind: str, where: str, *, is_csv: bool = True, is_ou
     else:
         text = _shown(cell, kind)
     if kind == "isbn":
-        return _isbn(text, where)
-    if kind in (*MONEY_KINDS, "count", "date") and _EXPONENT.fullmatch(text):
+        return _isbn(text.removeprefix("[").removesuffix("]") if text[:1] == "[" else text, where)
+    if kind in (*MONEY_KINDS, "count", "decimal", "date") and _EXPONENT.fullmatch(text):
         text = _shown(float(text.replace(",", ".")), kind)
     if kind in ("count", "date") and (whole := _WHOLE.fullmatch(text)):
         text = whole[1]
     if kind == "date" and len(text) == 5 and text.isdecimal():
         return (_DAY_ZERO + timedelta(int(text))).isoformat()
     return text
+
+
+def members(cell: object) -> list[object]:
+    """The values in a cell, which in JSON may be nested lists. PHP writes a list with gaps as an object."""
+    if isinstance(cell, dict) and all(map(str.isdecimal, cell)):
+        cell = list(cell.values())
+    if not isinstance(cell, list):
+        return [cell]
+    return [member for item in cell for member in (item if isinstance(item, list) else [item])]
 
 
 def _is_forced(found: re.Match[str], kind: str, is_csv: bool) -> bool:
@@ -53,9 +71,20 @@ def _shown(cell: object, kind: str) -> str:
         # Three decimals would look like a thousands separator.
         return f"{cell:.2f}" if kind in MONEY_KINDS else str(int(cell) if cell.is_integer() else cell)
     if isinstance(cell, dict):
-        name = cell.get("name")
-        return name if isinstance(name, str) else json.dumps(cell, ensure_ascii=False)
+        return _named(cell, kind) or json.dumps(cell, ensure_ascii=False)
     return str(cell)
+
+
+def _named(cell: dict[str, object], kind: str) -> str:
+    """What an object stands for, as LibraryThing and CSL-JSON write people, formats and dates."""
+    texts = {key: text for key, text in cell.items() if isinstance(text, str) and text}
+    if kind == "date" and isinstance(parts := cell.get("date-parts"), list):
+        return "-".join(map(str, members(parts[:1])))
+    spoken = " ".join(texts[key] for key in _NAME_PARTS if key in texts)
+    name = next(
+        (texts[key] for key in ("name", "lf", "fl", "literal", "text", "raw") if key in texts), spoken
+    )
+    return f"{name} ({texts['role']})" if name and "role" in texts else name
 
 
 def _isbn(text: str, where: str) -> str:

@@ -1,12 +1,12 @@
-"""Writing books or listings as JSON Lines, CSV or xlsx, one row at a time."""
+"""Writing books or listings as JSON Lines, CSV, xlsx or a library format, one row at a time."""
 
 import csv
 import errno
 import io
 import json
+import logging
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,12 +15,17 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from olera_scrapy.controls import escape_controls
-from olera_scrapy.domain.model import MONEY_KINDS, Domain
+from olera_scrapy.domain.model import MONEY_KINDS, TERM_KINDS, Domain
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import InputError
 from olera_scrapy.files.formulas import FORMULA_STARTS, disarmed
+from olera_scrapy.files.library.citations import bibtex_record, ris_record
+from olera_scrapy.files.library.entries import ILLEGAL, Entry
 from olera_scrapy.integrate.listings import Book, StoredListing
 
 BOOK_COLUMNS = ("sites", "available")
+LATER_BOOK_COLUMNS = ("book_id", "price_from")
+"""The first release wrote none of these, so an export of ours is not known by them."""
 LISTING_COLUMNS = ("book_id", "found_on", "found_by", "found_at", "changed_at", "gone")
 NESTED = ("raw", "sources", "listings")
 """What only JSON Lines holds."""
@@ -29,11 +34,17 @@ MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "marc": "application/marc",
+    "marcxml": "application/marcxml+xml",
+    "ris": "application/x-research-info-systems; charset=utf-8",
+    "bibtex": "application/x-bibtex; charset=utf-8",
 }
+ENDINGS = {form: form for form in MEDIA_TYPES} | {"marc": "mrc", "marcxml": "xml", "bibtex": "bib"}
+TABLES = ("jsonl", "csv", "xlsx")
 
+_LOG = logging.getLogger(__name__)
 _ROWS_A_SHEET = 1_048_575
 _LONGEST_CELL = 32_767
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,19 @@ class Export:
     rows: Iterable[dict[str, Any]]
     numbers: Sequence[str] = ()
     """Columns of our own that hold numbers."""
+    items: Iterable[Book | StoredListing] = ()
+    """What the rows are made of, for the library formats. Only one of the two can be read."""
+
+
+def formats_for(domain: Domain) -> list[str]:
+    """The library formats would call any record a book."""
+    return list(MEDIA_TYPES if field_of_kind(domain, "isbn") or "Book" in domain.types else TABLES)
+
+
+def _columns(domain: Domain, ours: Sequence[str]) -> list[str]:
+    """The first release's columns keep their places, so fields that came later stand after them."""
+    later = [name for name, it in domain.fields.items() if it.kind in TERM_KINDS or name == "contributor"]
+    return [*(name for name in domain.fields if name not in later), *ours, "other", *later]
 
 
 def book_sheet(books: Iterable[Book], domain: Domain) -> Export:
@@ -57,12 +81,13 @@ def book_sheet(books: Iterable[Book], domain: Domain) -> Export:
             | ({"gone": True} if each.gone else {})
             for each in book.listings
         ]
-        sites = sorted({each.site for each in book.listings})
-        return _beside(
-            book.values, sites=sites, available=book.available, sources=book.sources, listings=offers
-        )
+        sites = sorted({each.site for each in book.listings if not each.gone})
+        price_from = next(iter(book.sources.get(field_of_kind(domain, "price"), ())), None)
+        ours = {"sites": sites, "available": book.available, "book_id": book.id, "price_from": price_from}
+        return _beside(book.values, **ours, sources=book.sources, listings=offers)
 
-    return Export(domain, [*domain.fields, *BOOK_COLUMNS, "other"], map(row, books))
+    columns = [*_columns(domain, BOOK_COLUMNS), *LATER_BOOK_COLUMNS]
+    return Export(domain, columns, map(row, books), items=books)
 
 
 def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Export:
@@ -71,22 +96,31 @@ def listing_sheet(listings: Iterable[StoredListing], domain: Domain) -> Export:
         times = {"found_at": utc_time(each.found_at), "changed_at": utc_time(each.changed_at)}
         return _beside(each.values, **origin, **times, gone=each.gone, raw=(each.detail_raw or {}) | each.raw)
 
-    return Export(domain, ["site", *domain.fields, *LISTING_COLUMNS, "other"], map(row, listings))
+    return Export(domain, ["site", *_columns(domain, LISTING_COLUMNS)], map(row, listings), items=listings)
 
 
-def write(sheet: Export, form: str, file: IO[bytes]) -> None:
+def write(sheet: Export, form: str, file: IO[bytes], warn: Callable[[str], None] = _LOG.warning) -> None:
     """Write the sheet in one of the MEDIA_TYPES."""
     if form == "xlsx":
         _write_xlsx(sheet, file)
     else:
-        file.writelines(text_chunks(sheet, form))
+        file.writelines(text_chunks(sheet, form, warn))
 
 
-def text_chunks(sheet: Export, form: str) -> Iterator[bytes]:
-    """The sheet as "jsonl" or "csv", in UTF-8, a row at a time."""
-    if form not in ("jsonl", "csv"):
-        raise InputError(f"There is no format {form!r}. Choose one of {', '.join(MEDIA_TYPES)}.")
-    return _csv_lines(sheet) if form == "csv" else map(_json_line, sheet.rows)
+def text_chunks(sheet: Export, form: str, warn: Callable[[str], None] = _LOG.warning) -> Iterator[bytes]:
+    """The sheet in any format but xlsx, in UTF-8, a row at a time."""
+    if form not in (forms := formats_for(sheet.domain)) or form == "xlsx":
+        raise InputError(
+            f"{sheet.domain.plural.capitalize()} cannot be written as {form}. Choose one of {', '.join(forms)}."
+        )
+    if form in TABLES:
+        return _csv_lines(sheet) if form == "csv" else map(_json_line, sheet.rows)
+    entries = (Entry(item, sheet.domain) for item in sheet.items)
+    if form in ("ris", "bibtex"):
+        return map(ris_record if form == "ris" else bibtex_record, entries)
+    from olera_scrapy.files.library.marc_writing import marc_chunks, marcxml_chunks
+
+    return marc_chunks(entries, warn) if form == "marc" else marcxml_chunks(entries)
 
 
 def _beside(values: dict[str, Any], **ours: object) -> dict[str, Any]:
@@ -109,7 +143,7 @@ def _json_line(row: dict[str, Any]) -> bytes:
 def _cells(row: dict[str, Any], columns: Sequence[str]) -> list[str]:
     other = {name: value for name, value in row.items() if name not in columns and name not in NESTED}
     row = row | {"other": escape_controls(json.dumps(other, ensure_ascii=False)) if other else ""}
-    return [_ILLEGAL.sub("\ufffd", _cell(row.get(name, ""))) for name in columns]
+    return [ILLEGAL.sub("\ufffd", _cell(row.get(name, ""))) for name in columns]
 
 
 def _cell(value: object) -> str:
@@ -163,7 +197,11 @@ def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
 def _fill(workbook: Any, sheet: Export) -> None:
     from openpyxl.cell import WriteOnlyCell
 
-    numbers = {name for name, field in sheet.domain.fields.items() if field.kind in (*MONEY_KINDS, "count")}
+    numbers = {
+        name
+        for name, field in sheet.domain.fields.items()
+        if field.kind in (*MONEY_KINDS, "count", "decimal")
+    }
     numbers |= set(sheet.numbers)
 
     def new_page() -> Any:

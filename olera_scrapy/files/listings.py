@@ -7,23 +7,36 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
+from olera_scrapy.bibliographic.terms import RECORD_ID
 from olera_scrapy.domain.dates import NUMERIC_DATE, parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import clean, field_of_kind, is_usable, normalise
 from olera_scrapy.errors import InputError
-from olera_scrapy.files.cells import ERRORS, cell_text
-from olera_scrapy.files.export import BOOK_COLUMNS, LISTING_COLUMNS, NESTED
-from olera_scrapy.files.headings import SITE, column_names, heading_text
+from olera_scrapy.files.cells import ERRORS, cell_text, members
+from olera_scrapy.files.checks import remarks_on
+from olera_scrapy.files.export import BOOK_COLUMNS, LATER_BOOK_COLUMNS, LISTING_COLUMNS, NESTED
+from olera_scrapy.files.headings import (
+    SITE,
+    column_names,
+    heading_text,
+    helpers_role,
+    holds_further_authors,
+    holds_tags,
+)
+from olera_scrapy.files.library.reading import library_records
+from olera_scrapy.files.programs import program_of
 from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 from olera_scrapy.integrate.listings import Listing
 
 TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?")
-_THREE_DECIMALS = re.compile(r"\D*[0-9]{1,3}[.,][0-9]{3}\D*")
-_CHECKED = {"isbn": "ISBN", "date": "date", "price": "price", "count": "number", "currency": "currency"}
-_CHECKED |= {"list price": "price", "shipping": "postage"}
+_IDENTIFIED = re.compile(r"""(?i)\bisbn(?:[-_]?1[03])?"?: ?"?([\dX-]{10,17})""")
+_NAME_PART = re.compile(
+    r"author(?:'?s)?[ _]?(?:(?P<family>last|family|sur)|(?P<given>first|given|fore))[ _]?(?:name)?"
+)
 
 _Row = tuple[int, tuple[str, ...], Cells]
 
@@ -41,10 +54,41 @@ def read_listings(
 
     Rows without a `site` column get `site`, or else the file's name.
     """
-    return _ListingReader(path, domain, warn, encoding, day_first).listings(site or path.stem)
+    records = library_records(path, domain, warn, encoding)
+    if records is None:
+        records = _TableReader(path, domain, warn, encoding, day_first).records()
+    return _listings(path, records, domain, warn, site or path.stem)
 
 
-class _ListingReader:
+def _listings(
+    path: Path,
+    records: Iterator[tuple[int, str, Record]],
+    domain: Domain,
+    warn: Callable[[str], None],
+    default_site: str,
+) -> Iterator[Listing]:
+    found, essential = False, " or ".join(_essential(domain))
+    for number, where, raw in records:
+        site = clean(str(raw.pop(SITE, ""))) or default_site
+        values = normalise(raw, domain)
+        for remark in remarks_on(raw, values, domain):
+            warn(f"{where}: {remark}")
+        if raw.get("gone") == "yes":
+            warn(f"{where} was left out: it is marked as gone.")
+        elif is_usable(values, domain):
+            found = True
+            yield Listing(site, raw, values, f"{path.name}#{number}")
+        else:
+            warn(f"{where} was left out: it has no {essential}.")
+    if not found:
+        raise InputError(f"{path} has no row with a {essential} that can be read. Add one.")
+
+
+def _essential(domain: Domain) -> list[str]:
+    return [name for name in (domain.name_field, domain.field_for("identifier")) if name]
+
+
+class _TableReader:
     def __init__(
         self,
         path: Path,
@@ -54,34 +98,25 @@ class _ListingReader:
         day_first: bool | None,
     ) -> None:
         self._domain, self._warn, self._stated_order = domain, warn, day_first
-        self._essential = [name for name in (domain.name_field, domain.field_for("identifier")) if name]
+        self._essential = _essential(domain)
         self._names = lru_cache(256)(self._column_names)
         self._table = open_table(path, self._rate, warn, encoding)
         self._header = (0, ()) if self._table.form == "json" else self._find_header()
 
-    def listings(self, default_site: str) -> Iterator[Listing]:
-        found = False
+    def records(self) -> Iterator[tuple[int, str, Record]]:
         for number, headings, cells in self._rows():
             where = self._table.where(number)
             raw = self._record(headings, cells, where)
-            site = clean(str(raw.pop(SITE, ""))) or default_site
-            values = normalise(raw, self._domain)
-            self._check(raw, values, where)
-            if not is_usable(values, self._domain):
-                self._warn(f"{where} was left out: it has no {' or '.join(self._essential)}.")
-            elif self._is_total(cells, values) and not _our_columns(headings):
+            if self._is_total(cells, raw) and not _our_columns(headings):
                 self._warn(f"{where} was left out: it is a row of totals.")
-            elif dict(zip(headings, cells, strict=False)).get("gone") in (True, "yes"):
-                self._warn(f"{where} was left out: it is marked as gone.")
             else:
-                found = True
-                yield Listing(site, raw, values, f"{self._table.path.name}#{number}")
-        if not found:
-            raise InputError(f"{self._table.path} has no row with a {' or '.join(self._essential)}. Add one.")
+                is_gone = dict(zip(headings, cells, strict=False)).get("gone") in (True, "yes")
+                yield number, where, raw | {"gone": "yes"} if is_gone else raw
 
     def _column_names(self, headings: tuple[str, ...]) -> list[str]:
         """The columns that `olera export` adds are named "", and are not read back."""
-        skipped = {*ours, *NESTED} if (ours := _our_columns(headings)) else set()
+        ours = _our_columns(headings)
+        skipped = {*ours, *NESTED, *(LATER_BOOK_COLUMNS if ours == BOOK_COLUMNS else ())} if ours else set()
         names = iter(column_names([heading for heading in headings if heading not in skipped], self._domain))
         return ["" if heading in skipped else next(names) for heading in headings]
 
@@ -133,24 +168,40 @@ class _ListingReader:
         raw: Record = {}
         headed, names = None, self._names(headings)
         is_csv, is_ours = self._table.form == "text", bool(_our_columns(headings))
-        for heading, name, cell in zip(headings, names, cells, strict=False):
+        columns = zip(headings, names, cells, strict=False)
+        for heading, name, cell in sorted(columns, key=lambda column: holds_further_authors(column[0])):
             if not name or is_blank(cell):
                 continue
             if isinstance(cell, str) and cell.strip() in ERRORS and not is_ours:
                 self._warn(f"{where}: the {name} is the spreadsheet error {cell.strip()}, and was not used.")
                 continue
             kind = field.kind if (field := self._domain.fields.get(name)) else ""
-            given = cell if isinstance(cell, list) else [cell]
-            texts = [cell_text(each, kind, where, is_csv=is_csv, is_ours=is_ours) for each in given]
+            texts = [cell_text(each, kind, where, is_csv=is_csv, is_ours=is_ours) for each in members(cell)]
             if kind == "date":
                 texts = [self._date(text, where) for text in texts]
+            elif kind == "texts" and isinstance(cell, str) and holds_tags(heading) and ";" not in cell:
+                texts = list(map(str.strip, texts[0].split(",")))
+            elif kind == "language":
+                texts = [part.strip() for text in texts for part in re.split(r"[,;|](?![^()]*\))", text)]
+            elif name == self._domain.contributor_field and (role := helpers_role(heading)):
+                texts = [f"{person} ({role})" for person in parse_people(texts)] or texts
             if texts := as_list(raw.get(name)) + list(filter(None, texts)):
                 raw[name] = texts if len(texts) > 1 or isinstance(cell, list) else texts[0]
             if kind == "price" and name in raw and not parse_currency(str(raw[name])):
                 headed = parse_currency(heading)  # As in "Price (EUR)"
         if headed and (currency := field_of_kind(self._domain, "currency")):
             raw.setdefault(currency, headed)
-        return _with_other_fields(raw) if "" in self._names(headings) else raw
+        return _ours_read_back(raw, headings) if is_ours else self._mended(raw, headings)
+
+    def _mended(self, raw: Record, headings: tuple[str, ...]) -> Record:
+        if program := program_of(headings, self._domain):
+            program.mend(raw)
+        isbn = field_of_kind(self._domain, "isbn")
+        if isbn and isbn not in raw and (found := _IDENTIFIED.search(str(raw.get("identifiers")))):
+            raw[isbn] = found[1]
+        if "author" in self._domain.fields and "author" not in raw and (name := _name_in_parts(raw)):
+            raw["author"] = name
+        return raw
 
     def _date(self, text: str, where: str) -> str:
         found = NUMERIC_DATE.search(text)
@@ -178,26 +229,31 @@ class _ListingReader:
                     orders.add(int(found[1]) > 12)
         return orders.pop() if len(orders) == 1 else None
 
-    def _check(self, raw: Record, values: Record, where: str) -> None:
-        for name, given in raw.items():
-            kind = field.kind if (field := self._domain.fields.get(name)) else ""
-            if kind in _CHECKED and name not in values:
-                self._warn(f"{where}: {str(given)[:80]!r} is not a valid {_CHECKED[kind]}, and was not used.")
-            elif kind == "price" and _THREE_DECIMALS.fullmatch(str(given)):
-                self._warn(
-                    f"{where}: the price {given!r} was read as {values[name]}. If not, write two decimals."
-                )
-
-    def _is_total(self, cells: Cells, values: Record) -> bool:
-        first = next(cell for cell in cells if not is_blank(cell))
-        roles = {self._domain.fields[name].role for name in values if name in self._domain.fields}
-        return bool(TOTAL.fullmatch(str(first).strip())) and roles.isdisjoint(("creator", "identifier"))
+    def _is_total(self, cells: Cells, raw: Record) -> bool:
+        first = next((cell for cell in cells if not is_blank(cell)), "")
+        if not TOTAL.fullmatch(str(first).strip()):
+            return False
+        values, fields = normalise(raw, self._domain), self._domain.fields
+        return {fields[name].role for name in values if name in fields}.isdisjoint(("creator", "identifier"))
 
 
 @lru_cache(256)
 def _our_columns(headings: tuple[str, ...]) -> tuple[str, ...]:
     """The columns that `olera export` has added, if the row comes from it."""
     return next((ours for ours in (BOOK_COLUMNS, LISTING_COLUMNS) if set(ours) <= set(headings)), ())
+
+
+def _name_in_parts(raw: Record) -> str:
+    """Such as under "Author last name" and "Author first name"."""
+    parts = {found.lastgroup: text for name, text in raw.items() if (found := _NAME_PART.fullmatch(name))}
+    return ", ".join(str(parts[part]) for part in ("family", "given") if part in parts and "family" in parts)
+
+
+def _ours_read_back(raw: Record, headings: tuple[str, ...]) -> Record:
+    raw = _with_other_fields(raw)
+    if _our_columns(headings) == BOOK_COLUMNS:
+        raw.pop(RECORD_ID, None)  # The ids of different sites would pass for those of one.
+    return raw
 
 
 def _with_other_fields(raw: Record) -> Record:

@@ -1,10 +1,8 @@
 """The rows of a file, whatever its format, separator and encoding."""
 
-import codecs
 import csv
 import json
 import re
-import sys
 import warnings
 import zipfile
 import zlib
@@ -16,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from olera_scrapy.errors import InputError
+from olera_scrapy.files.text_files import detected_encoding, first_bytes, named_encoding, opened, reading
 
 HEAD_ROWS = 30
 """How far down the headings may be."""
@@ -26,12 +25,8 @@ Rating = Callable[[Cells], float]
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'(?i)"?sep=(.)"?')
 _FENCE = re.compile(r"```\w*")
+_WRAPPERS = ("books", "items", "records", "results", "data")
 _LONGEST_CELL = 10_000_000
-_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32".split()
-# Only what spreadsheets save as: among all encodings, a few short cells fit too many.
-_CODE_PAGES = (
-    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp850 mac-roman cp932 gb18030 cp949 cp950".split()
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Table:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not empty."""
-        with self._text() as file:
+        with opened(self.path, self.encoding) as file:
             for number, line in enumerate(file, 1):
                 if (line := line.strip().lstrip("\ufeff")) and not _is_decoration(line):
                     yield number, line
@@ -75,7 +70,7 @@ class Table:
             for number, line in self.lines():
                 yield from self._parsed(line, number)
         else:
-            with self._text() as file:
+            with opened(self.path, self.encoding) as file:
                 text = "".join("\n" if _is_decoration(line.strip()) else line for line in file)
             yield from self._parsed(text, 1)
 
@@ -92,20 +87,12 @@ class Table:
                 raise InputError(
                     f"{self.where(line)}: this is not JSON ({cause}). Correct the line."
                 ) from None
-            yield line, value
+            yield from ((line, member) for member in _unwrapped(value))
             line += text.count("\n", between.end(), at)
-
-    @contextmanager
-    def _text(self) -> Iterator[Iterator[str]]:
-        try:
-            with _reading(self.path), self.path.open(encoding=self.encoding, newline="") as file:
-                yield file
-        except UnicodeError:
-            raise InputError(f"{self.path} is not all in {self.encoding}. Save it again as UTF-8.") from None
 
     def _text_rows(self) -> Iterator[tuple[int, Cells]]:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-        with self._text() as file:
+        with opened(self.path, self.encoding) as file:
             quoting: Any = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
             reader = csv.reader(
                 file, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True
@@ -129,21 +116,15 @@ class Table:
 
 def open_table(path: Path, rate: Rating, warn: Callable[[str], None], encoding: str | None = None) -> Table:
     """Find out how to read a file. `rate` says how much a row looks like the headings."""
-    with _reading(path):
-        if path.exists() and not path.is_file() and not path.is_dir():
-            raise InputError(
-                f"{path} is not a plain file, and cannot be read twice. Save it to a file first."
-            )
-        with path.open("rb") as file:
-            start = file.read(8)
-        if start.startswith(b"\xd0\xcf\x11\xe0"):
-            raise InputError(f"{path} is an old or password-protected Excel file. Save it as xlsx or CSV.")
-        if start.startswith(b"PK\x03\x04"):
-            return _best_sheet(path, rate, warn)
-        if start.startswith((b"\x1f\x8b", b"%PDF", b"SQLite f")):
-            raise InputError(f"{path} is not a table. Give a CSV, TSV, JSON Lines or xlsx file, unpacked.")
-        encoding = _named_encoding(encoding) if encoding else _detected_encoding(path, warn)
-    with Table(path, "text", encoding)._text() as file:
+    start = first_bytes(path, 8)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old or password-protected Excel file. Save it as xlsx or CSV.")
+    if start.startswith(b"PK\x03\x04"):
+        return _best_sheet(path, rate, warn)
+    if start.startswith((b"\x1f\x8b", b"%PDF", b"SQLite f")):
+        raise InputError(f"{path} is not a table. Give a CSV, TSV, JSON Lines or xlsx file, unpacked.")
+    encoding = named_encoding(encoding) if encoding else detected_encoding(path, warn)
+    with opened(path, encoding) as file:
         first = next((text for line in file if (text := line.strip()) and not _FENCE.fullmatch(text)), "")
     if not first:
         raise InputError(f"{path} is empty. Export it again.")
@@ -160,28 +141,15 @@ def open_table(path: Path, rate: Rating, warn: Callable[[str], None], encoding: 
     return table
 
 
-def _named_encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise InputError(f"There is no encoding {name!r}. Name one such as utf-8 or cp1252.") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
-
-
-def _detected_encoding(path: Path, warn: Callable[[str], None]) -> str:
-    import chardet
-
-    # All of the file, because its only accented letter may be in the last row.
-    found = chardet.detect(
-        path.read_bytes(), max_bytes=sys.maxsize, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
-    )["encoding"]
-    if found is None:
-        raise InputError(
-            f"{path} does not look like text. Save it as UTF-8 with a byte order mark, or as xlsx."
-        )
-    if found not in _UNICODE:
-        warn(f"{path} is not UTF-8, and was read as {found}. If letters look wrong, save it as UTF-8.")
-    return found
+def _unwrapped(value: Any) -> list[Any]:
+    """Records may stand in an object, each under its id, or as its only list."""
+    if not isinstance(value, dict) or not value:
+        return [value]
+    if all(key.isdecimal() and isinstance(item, dict) for key, item in value.items()):
+        return list(value.values())
+    lists = [value[key] for key in _WRAPPERS if isinstance(value.get(key), list)]
+    is_wrapper = len(lists) == 1 and "title" not in value and all(isinstance(it, dict) for it in lists[0])
+    return lists[0] if is_wrapper and lists[0] else [value]
 
 
 def is_blank(cell: object) -> bool:
@@ -226,19 +194,11 @@ def _best_sheet(path: Path, rate: Rating, warn: Callable[[str], None]) -> Table:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
-
-
-@contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     # A file object, because openpyxl goes by the ending of a path.
-    with _reading(path), path.open("rb") as file:
+    with reading(path), path.open("rb") as file:
         try:
             with warnings.catch_warnings(action="ignore"):
                 workbook = load_workbook(file, read_only=True, data_only=True)

@@ -16,7 +16,7 @@ _ANY_EDITION = "This offer shows no ISBN, so it may be of another edition."
 _OFFER = ("price", "shipping", "total", "currency", "condition", "seller", "availability", "url")
 _COLUMNS = (
     *("row", "isbn", "title", "author", "result", "cheapest", "site", *_OFFER),
-    *("seen_at", "not_stocked_by", "failed_at", "note"),
+    *("seen_at", "not_stocked_by", "failed_at", "note", "book_id"),
 )
 
 
@@ -95,6 +95,7 @@ def _rows(
                 "result": FAILED if is_old(offer) else FOUND if can_be_had(offer, domain) else OUT_OF_STOCK,
                 "cheapest": any(offer is one for one in best),
                 "site": offer.site,
+                "book_id": offer.book_id,
                 "total": None if cost is None else str(cost),
                 "url": values.get("url") or (offer.page if "://" in offer.page else None),
                 "seen_at": utc_time(offer.seen_at),
@@ -103,7 +104,10 @@ def _rows(
         )
     if not offers:
         result = FAILED if failed else NOT_STOCKED if lacking else NOT_ASKED
-        yield about | _naming(book, listings if book.isbn else ()) | {"result": result}
+        known = listings if book.isbn else ()
+        yield (
+            about | _naming(book, known) | {"result": result, "book_id": known[0].book_id if known else None}
+        )
 
 
 def _naming(book: Wanted, listings: Sequence[StoredListing]) -> dict[str, Any]:

@@ -211,7 +211,7 @@ def test_an_export_can_be_imported_again(repository, add, saved):
         VALUES | {"isbn": "9780451524935", "author": "Ann Lee & Bo Ek", "subject": ["Sea", "Salt"]},
     )
     stored = [each.values for each in repository.listings()]
-    for form in export.MEDIA_TYPES:
+    for form in export.TABLES:
         for by in ("book", "listing"):
             assert read(saved(exported(repository, form, by), f"out.{form}")) == (stored, []), (form, by)
 
@@ -243,7 +243,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).f
 @example(["'=quoted", "''+1", "'48", '="1"', "Dune;=1+1;x", 'a;"=1"', "Writing &lt;b&gt;", "#N/A", "Total"])
 def test_any_text_comes_back_from_any_export_and_starts_no_formula(tmp_path_factory, texts):
     rows = [normalise({"title": text, "description": text, "note": text}, BOOKS) for text in texts]
-    for form in export.MEDIA_TYPES:
+    for form in export.TABLES:
         path = tmp_path_factory.mktemp("export") / f"out.{form}"
         columns = [*BOOKS.fields, *export.BOOK_COLUMNS, "other"]
         with path.open("wb") as file:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from olera_scrapy.cli.options import DEFAULT_DB, Db, RatesFile, site_name
-from olera_scrapy.cli.sheets import Output, SheetFormat, chosen_format, write_sheet
+from olera_scrapy.cli.sheets import Format, Output, chosen_format, write_sheet
 from olera_scrapy.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,9 +20,21 @@ class Unit(StrEnum):
     LISTING = "listing"
 
 
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    XLSX = "xlsx"
+    MARC = "marc"
+    MARCXML = "marcxml"
+    RIS = "ris"
+    BIBTEX = "bibtex"
+
+
 def command(
     db: Db = DEFAULT_DB,
-    form: SheetFormat = None,
+    form: Annotated[
+        ExportFormat | None, typer.Option("--format", help="[default: by the ending of FILE, or jsonl]")
+    ] = None,
     output: Output = None,
     by: Annotated[Unit, typer.Option(help="What one row is.")] = Unit.BOOK,
     site: Annotated[
@@ -34,13 +46,13 @@ def command(
     ] = None,
     rates: RatesFile = None,
 ) -> None:
-    """Write all books, or all listings, as JSON Lines, CSV or xlsx."""
+    """Write all books, or all listings, as JSON Lines, CSV, xlsx, MARC, RIS or BibTeX."""
     from olera_scrapy.files import export
     from olera_scrapy.files.rates import read_rates
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.repository import Repository
 
-    chosen = chosen_format(form, output, db)
+    chosen = chosen_format(form, output, db, tuple(Format if only else ExportFormat))
     if only and output and os.path.realpath(output) == os.path.realpath(only):
         raise InputError(f"{output} is the list itself. Name another file with -o.")
     with Database.open(db, create=False) as database:

@@ -1,5 +1,7 @@
 """olera import"""
 
+import re
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -7,12 +9,14 @@ import typer
 
 from olera_scrapy.cli.options import DEFAULT_DB, Db, DomainName
 
-_MOST_WARNINGS = 20
+_MOST_WARNINGS, _OF_A_KIND = 20, 3
+_PARTICULARS = re.compile(r"""^.*?, (?:row|line|record) \d+(?: \(.*?\))?|['"].*['"]|[\d,./]+""")
 
 
 def command(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines or xlsx.", readable=False)
+        Path,
+        typer.Argument(metavar="FILE", help="CSV, TSV, JSON, xlsx, MARC, MARCXML or RIS.", readable=False),
     ],
     db: Db = DEFAULT_DB,
     site: Annotated[
@@ -44,13 +48,18 @@ def command(
     from olera_scrapy.store.domains import stored_domain
     from olera_scrapy.store.repository import Listing, Repository
 
-    warnings = dropped = 0
+    hidden = dropped = 0
+    kinds = Counter[str]()
 
     def warn(message: str) -> None:
-        nonlocal warnings
-        warnings += 1
-        if all_warnings or warnings <= _MOST_WARNINGS:
+        """A flood of one kind does not hide the first few of another."""
+        nonlocal hidden
+        kind, shown = _PARTICULARS.sub("", message), kinds.total()
+        if all_warnings or shown < _MOST_WARNINGS * (2 if kinds[kind] < _OF_A_KIND else 1):
+            kinds["" if all_warnings else kind] += 1
             typer.echo(f"Warning: {message}", err=True)
+        else:
+            hidden += 1
 
     def is_wanted(listing: Listing) -> bool:
         nonlocal dropped
@@ -67,10 +76,8 @@ def command(
     listings = read_listings(file, chosen, warn, site=site, encoding=encoding, day_first=day_first)
     with Database.open(db) as database, database.write() as connection:
         added = Repository(database, chosen).add(connection, filter(is_wanted, listings))
-    if warnings > _MOST_WARNINGS and not all_warnings:
-        typer.echo(
-            f"... and {warnings - _MOST_WARNINGS:,} more warnings. --all-warnings shows them.", err=True
-        )
+    if hidden:
+        typer.echo(f"... and {hidden:,} more warnings. --all-warnings shows them.", err=True)
     typer.echo(
         f"Listings: {added.new_listings:,} new, {added.changed:,} changed, {added.duplicates:,} already known"
         + (f", {dropped:,} dropped as out of stock" if drop_out_of_stock else "")

@@ -1,0 +1,1 @@
+"""The files of libraries and reference managers: MARC 21, MARCXML and RIS, and BibTeX to write."""
