@@ -5,13 +5,17 @@ creators; they are anywhere. Only the first matches of a tier are ranked among t
 stops at a limit, so a word that half of all books hold costs no more than a rare one.
 """
 
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.domain.model import Domain
+from olera_scrapy.domain.text import folded_words
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.errors import InputError
 from olera_scrapy.store.keys import identifier_field
@@ -21,9 +25,14 @@ from olera_scrapy.store.terms import HIDDEN, exact_term, prefixes, search_words
 MOST_COUNTED = 10_000
 _MOST_RANKED = 1000
 _MOST_WORDS = 32
+_LONGEST_TEXT = 2000
+_LETTERS = re.compile(r"[^\W\d_]+")
 
-_AllOf = tuple[tuple[str, ...], ...]
-"""A book must have one term of each group."""
+Terms = tuple["str | Terms", ...]
+"""All of these, each of which is any of its own, each of which is all of its own, and so on.
+
+A term that ends in * stands for every term that begins so.
+"""
 
 
 def searchable(domain: Domain) -> dict[str, tuple[str, ...]]:
@@ -38,18 +47,48 @@ def searchable(domain: Domain) -> dict[str, tuple[str, ...]]:
 
 
 @dataclass(frozen=True)
-class _Tier:
-    wanted: _AllOf
-    unless: tuple[_AllOf, ...]
+class Tier:
+    wanted: Terms
+    unless: tuple[Terms, ...] = ()
+
+    def select(self, connection: Connection) -> tuple[str, list[str]]:
+        """The statement that gives the books' ids, with its arguments."""
+        if is_sqlite(connection):
+            matching = "SELECT rowid AS id FROM book_index WHERE book_index MATCH ?"
+            unless = [_written(each, _FTS5) for each in self.unless]
+            if self.wanted:
+                return matching, [" NOT ".join([_written(self.wanted, _FTS5), *unless])]
+            return "SELECT id FROM books WHERE 1" + f" AND id NOT IN ({matching})" * len(unless), unless
+        parts = [_written(self.wanted, _TSQUERY)] if self.wanted else []
+        parts += [f"!{_written(each, _TSQUERY)}" for each in self.unless]
+        if not parts:
+            return "SELECT id FROM books WHERE true", []
+        return "SELECT id FROM books WHERE vector @@ CAST(? AS tsquery)", [" & ".join(parts)]
+
+
+@dataclass(frozen=True)
+class Sought:
+    """What one box asks for."""
+
+    name: str
+    words: list[str]
+    prefixes: list[str]
+    """Those of the fields that may hold the words."""
+
+    def terms(self, prefixes: list[str] | None = None) -> Terms:
+        # Text without any word must find nothing, and no book has the term "_none".
+        words = dict.fromkeys(self.words or ["_none"])
+        return tuple(tuple(start + word for start in prefixes or self.prefixes) for word in words)
 
 
 class Search:
     def __init__(self, domain: Domain, criteria: Mapping[str, str], include_hidden: bool) -> None:
         known, names = prefixes(domain), searchable(domain)
         leading = [field.name for field in domain.fields.values() if field.role in ("name", "creator")]
-        broad: list[tuple[str, ...]] = []
-        narrow: list[tuple[str, ...]] = []
-        exact: _AllOf = ()
+        broad: Terms = ()
+        narrow: Terms = ()
+        exact: Terms = ()
+        self.sought: list[Sought] = []
         for name, text in criteria.items():
             if name not in names:
                 raise InputError(
@@ -57,30 +96,29 @@ class Search:
                 )
             if not text.strip():
                 continue
-            fields, words = _understood(text, names[name], domain)
+            fields, words = _understood(text[:_LONGEST_TEXT], names[name], domain)
             starts = [known[field] for field in fields] + ([""] if name == KEYWORD else [])
-            best = [known[field] for field in fields if field in leading] or starts
-            # Text without any word must find nothing, and no book has the term "_none".
-            for word in list(dict.fromkeys(words))[:_MOST_WORDS] or ["_none"]:
-                broad.append(tuple(dict.fromkeys(start + word for start in starts)))
-                narrow.append(tuple(dict.fromkeys(start + word for start in best)))
+            sought = Sought(name, words[:_MOST_WORDS], list(dict.fromkeys(starts)))
+            self.sought.append(sought)
+            broad += sought.terms()
+            narrow += sought.terms([known[field] for field in fields if field in leading])
             if domain.name_field in fields and words:
-                exact = ((exact_term(words),),)
-        hidden = () if include_hidden else (((HIDDEN,),),)
-        self._all = _Tier(tuple(broad), hidden)
-        steps = list(dict.fromkeys([(*exact, *narrow), tuple(narrow), tuple(broad)]))
-        before: list[tuple[_AllOf, ...]] = [(), *((step,) for step in steps)]
-        self._tiers = [_Tier(step, (*hidden, *earlier)) for step, earlier in zip(steps, before, strict=False)]
+                exact = (exact_term(words),)
+        hidden = () if include_hidden else ((HIDDEN,),)
+        self._all = Tier(broad, hidden)
+        steps = list(dict.fromkeys([(*exact, *narrow), narrow, broad]))
+        before: list[tuple[Terms, ...]] = [(), *((step,) for step in steps)]
+        self.tiers = [Tier(step, (*hidden, *earlier)) for step, earlier in zip(steps, before, strict=False)]
 
     def count(self, connection: Connection) -> int:
         """How many books match, up to one more than MOST_COUNTED."""
-        sql, arguments = _select(connection, self._all)
+        sql, arguments = self._all.select(connection)
         counting = f"SELECT count(*) FROM ({sql} LIMIT {MOST_COUNTED + 1}) AS hits"
         return int(rows(connection, counting, *arguments)[0][0])
 
     def ids(self, connection: Connection) -> Iterator[int]:
         """The ids of all matching books, best first."""
-        for tier in self._tiers:
+        for tier in self.tiers:
             found = _after(connection, tier, 0, _MOST_RANKED)
             weights = rows_in(connection, "SELECT weight, id FROM books WHERE id IN (?)", found)
             yield from (number for _, number in sorted(map(tuple, weights)))
@@ -93,39 +131,40 @@ def _understood(text: str, fields: tuple[str, ...], domain: Domain) -> tuple[tup
     """The fields to search and the words to find. An ISBN, however written, is sought as one."""
     identifier = identifier_field(domain)
     for name in fields:
-        kind = domain.fields[name].kind
-        is_isbn = name == identifier and kind == "isbn" and set(text.lower()) <= set("0123456789xisbn-‐–: ")
-        has_forms = is_isbn or (len(fields) == 1 and kind in ("isbn", "language"))
-        if has_forms and (value := normalise({name: text}, domain).get(name)):
-            return (name,), search_words(str(value))
-    return fields, search_words(text[:2000])
+        field = domain.fields[name]
+        if field.kind == "isbn" and (len(fields) == 1 or name == identifier):
+            plain = _as_typed(text)
+            if (isbn := parse_isbn(plain)) and (len(fields) == 1 or _is_number(plain, field.labels)):
+                return (name,), [isbn]
+        elif field.kind == "language" and len(fields) == 1:
+            if value := normalise({name: text}, domain).get(name):
+                return fields, search_words(str(value))
+    return fields, search_words(text)
 
 
-def _after(connection: Connection, tier: _Tier, last: int, limit: int) -> list[int]:
-    sql, arguments = _select(connection, tier)
-    column = "rowid" if is_sqlite(connection) else "id"
-    found = rows(connection, f"{sql} AND {column} > ? ORDER BY {column} LIMIT {limit}", *arguments, last)
+def _as_typed(text: str) -> str:
+    """Without the invisible marks that come with a paste, and with the digits of any script as 0 to 9."""
+    return "".join(str(unicodedata.decimal(it, it)) for it in text if unicodedata.category(it) != "Cf")
+
+
+def _is_number(text: str, labels: tuple[str, ...]) -> bool:
+    """Whether the text is just a number, or is labelled as one, as "ISBN 0441172695 (pbk.)" is."""
+    said = set(_LETTERS.findall(" ".join(folded_words(text)))) - {"x"}
+    return not said or any(said >= set(_LETTERS.findall(" ".join(folded_words(it)))) for it in labels)
+
+
+def _after(connection: Connection, tier: Tier, last: int, limit: int) -> list[int]:
+    sql, arguments = tier.select(connection)
+    found = rows(connection, f"{sql} AND id > ? ORDER BY id LIMIT {limit}", *arguments, last)
     return [number for (number,) in found]
 
 
-def _select(connection: Connection, tier: _Tier) -> tuple[str, list[str]]:
+_FTS5 = (" AND ", " OR ", '"{}"', "*")
+_TSQUERY = (" & ", " | ", "'{}'", ":*")
+
+
+def _written(terms: Terms | str, syntax: tuple[str, str, str, str], depth: int = 0) -> str:
     """Terms hold only letters, digits and _, so quoting them is enough."""
-    if is_sqlite(connection):
-        if not tier.wanted:
-            hidden = "SELECT rowid FROM book_index WHERE book_index MATCH ?"
-            tests = "".join(f" AND id NOT IN ({hidden})" for _ in tier.unless)
-            return f"SELECT id FROM books WHERE 1{tests}", [
-                _written(each, '"', "AND", "OR") for each in tier.unless
-            ]
-        query = " NOT ".join(_written(each, '"', "AND", "OR") for each in (tier.wanted, *tier.unless))
-        return "SELECT rowid FROM book_index WHERE book_index MATCH ?", [query]
-    parts = [_written(tier.wanted, "'", "&", "|")] if tier.wanted else []
-    parts += [f"!{_written(each, chr(39), '&', '|')}" for each in tier.unless]
-    if not parts:
-        return "SELECT id FROM books WHERE true", []
-    return "SELECT id FROM books WHERE vector @@ CAST(? AS tsquery)", [" & ".join(parts)]
-
-
-def _written(groups: _AllOf, quote: str, both: str, either: str) -> str:
-    choices = (f" {either} ".join(f"{quote}{term}{quote}" for term in group) for group in groups)
-    return "(" + f" {both} ".join(f"({choice})" for choice in choices) + ")"
+    if isinstance(terms, str):
+        return syntax[2].format(terms.removesuffix("*")) + syntax[3] * terms.endswith("*")
+    return "(" + syntax[depth % 2].join(_written(each, syntax, depth + 1) for each in terms) + ")"

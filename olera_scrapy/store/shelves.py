@@ -26,12 +26,12 @@ STAMP = -1
 """This row holds no books, but bytes that change with every write: a reader's copy is good until then."""
 
 BOOK = {"id": "I", "offers": "I", "weight": "b", "date": "I", "group": "I"}
-OFFER = {"book": "I", "live": "?", "cost": "f", "currency": "I", "site": "I", "condition": "I"}
+OFFER = {"live": "?", "cost": "f", "currency": "I", "site": "I", "condition": "I"}
 """The records, as codes of `struct`. A date is written as 19650800. A cost is with postage, and NaN if unknown."""
 
 _BOOK, _OFFER = (Struct("<" + "".join(record.values())) for record in (BOOK, OFFER))
 _LONGEST_KEY = 300
-_MOST_COST = 1e30
+MOST_COST = 1e30
 _UPSERT = (
     "INSERT INTO search_shelves VALUES (?, ?, ?) "
     "ON CONFLICT (id) DO UPDATE SET books = excluded.books, offers = excluded.offers"
@@ -77,7 +77,7 @@ def cost_in(values: Record, fields: FacetFields) -> float:
         cost = float(str(values[fields.price])) + float(str(values.get(fields.shipping, 0)))
     except (KeyError, ValueError):
         return math.nan
-    return min(max(cost, 0.0), _MOST_COST)
+    return min(max(cost, 0.0), MOST_COST)
 
 
 def shelve(
@@ -103,7 +103,6 @@ def shelve(
         date, group = _day(str(shown[number].get(fields.date, ""))), shown[number].get(fields.group)
         offers = [
             _OFFER.pack(
-                number,
                 not (gone or is_out_of_stock(values, domain)),
                 cost_in(values, fields),
                 label["currency", str(values.get(fields.currency, ""))],
