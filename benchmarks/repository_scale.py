@@ -12,6 +12,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, islice, product
 from pathlib import Path
 from statistics import median
@@ -21,6 +22,9 @@ from stdnum import ean
 from olera_scrapy.domain import Record, load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.finder import Findings, Question, find
+from olera_scrapy.store.hits import forget_shelves
+from olera_scrapy.store.narrowing import Narrowing
 from olera_scrapy.store.repository import Listing, Repository
 from olera_scrapy.store.sql import batched
 
@@ -71,51 +75,92 @@ def store(repository: Repository, listings: Iterator[tuple[str, Record]], count:
     return cpu, elapsed
 
 
-def time_searches(repository: Repository) -> None:
+def time_storing(repository: Repository, count: int) -> None:
+    listings = made_up()
+    stored, cpu, elapsed, totals = 0, 0.0, 0.0, []
+    for size in (count // 10, count):
+        more_cpu, more_elapsed = store(repository, listings, size - stored)
+        stored, cpu, elapsed = size, cpu + more_cpu, elapsed + more_elapsed
+        totals.append(cpu)
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(
+            f"{size:,} listings, {repository.counts().books:,} books: {cpu:.1f} s of CPU "
+            f"({cpu / size * 1000:.2f} ms each), {elapsed:.1f} s elapsed, {memory:.0f} MB at most",
+            flush=True,
+        )
+    print(f"Ten times the listings took {totals[1] / totals[0]:.1f} times the CPU.")
+
+
+def searches(repository: Repository) -> dict[str, Question]:
     book = next(book for book in repository.books() if "isbn" in book.values).values
-    searches = {
-        "ISBN": {"isbn": str(book["isbn"])},
-        "title": {"title": str(book["title"])},
-        "author": {"author": book["author"][0]},
-        "title and author": {"title": str(book["title"]).split()[0], "author": book["author"][0].split()[-1]},
-        "publisher, a word of every book": {"publisher": "press"},
-        "keyword, a rare word": {"keyword": WORDS[20_000]},
-        "keyword, the commonest word": {"keyword": WORDS[0]},
-        "keyword, the four commonest": {"keyword": " ".join(WORDS[:4])},
-        "keyword, a word of every book": {"keyword": f"press {WORDS[0]}"},
+    title, author = str(book["title"]), book["author"][0]
+    common, middling, rare = ({"keyword": WORDS[rank]} for rank in (0, 20, 2000))
+    narrowing = Narrowing({"site": ("shop5", "shop7"), "condition": ("Good",)}, (1980, 2010), (5, 30))
+    word = WORDS[2000]
+    return {
+        "ISBN": Question({"isbn": str(book["isbn"])}),
+        "title": Question({"title": title}),
+        "author": Question({"author": author}),
+        "title and author": Question({"title": title.split()[0], "author": author.split()[-1]}),
+        "a rare word": Question(rare),
+        "a middling word": Question(middling),
+        "the commonest word": Question(common),
+        "the four commonest": Question({"keyword": " ".join(WORDS[:4])}),
+        "a word of every book": Question({"keyword": "press"}),
+        "all books": Question({}),
+        "near: a slip": Question({"keyword": word[:2] + "x" + word[3:]}),
+        "near: a begun word": Question({"keyword": word[:4]}),
+        "near: a joined name": Question({"author": author.replace(" ", "")}),
+        "near: an initial": Question({"author": f"{author[0]} {author.split()[-1]}"}),
+        "near: nothing like it": Question({"keyword": f"{word} {WORDS[3000]} xyzzy"}),
+        "a middling word, narrowed": Question(middling, narrowing=narrowing),
+        "the commonest, narrowed": Question(common, narrowing=narrowing),
+        "all books, narrowed": Question({}, narrowing=narrowing),
+        "a middling word, by price": Question(middling, sort="cheapest"),
+        "the commonest, by price": Question(common, sort="cheapest"),
+        "all books, by price": Question({}, sort="cheapest"),
+        "all books, by date": Question({}, sort="newest"),
     }
-    for name, criteria in searches.items():
-        times = []
+
+
+def time_searches(repository: Repository) -> None:
+    """As the page asks: with near matches and all facets. `Cold` is the first search after a write."""
+
+    def timed(question: Question, offset: int = 0) -> tuple[float, float, Findings]:
+        start, cpu = time.perf_counter(), time.process_time()
+        found = find(repository, replace(question, near=True), offset=offset, facets=True)
+        return (time.perf_counter() - start) * 1000, (time.process_time() - cpu) * 1000, found
+
+    print(f"{'Milliseconds, median of five':30}{'cold':>6}{'warm':>6}{'CPU':>6}{'last page':>11}")
+    for name, question in searches(repository).items():
+        cold = []
         for _ in range(5):
-            start = time.perf_counter()
-            results = repository.search(criteria)
-            times.append(time.perf_counter() - start)
-        print(f"{name:34}{median(times) * 1000:6.1f} ms  {results.total:,}{'+' * results.more} books")
+            forget_shelves()
+            cold.append(timed(question)[0])
+        warm, cpu, (found, *_) = zip(*(timed(question) for _ in range(5)), strict=True)
+        last = [timed(question, max(found.total - 20, 0))[0] for _ in range(5)]
+        figures = f"{median(cold):6.0f}{median(warm):6.0f}{median(cpu):6.0f}{median(last):11.0f}"
+        print(f"{name:30}{figures}  {found.exact:,} books, {found.near:,} near", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--listings", type=int, default=1_000_000)
-    parser.add_argument("--db", help="a new database, which is kept [default: a temporary SQLite file]")
+    parser.add_argument(
+        "--db",
+        help="a database, which is kept; a filled one is only searched [default: a temporary SQLite file]",
+    )
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         Database.open(arguments.db or Path(folder, "x.db")) as database,
     ):
-        repository, listings = Repository(database, load_domain()), made_up()
-        stored, cpu, elapsed, totals = 0, 0.0, 0.0, []
-        for size in (arguments.listings // 10, arguments.listings):
-            more_cpu, more_elapsed = store(repository, listings, size - stored)
-            stored, cpu, elapsed = size, cpu + more_cpu, elapsed + more_elapsed
-            totals.append(cpu)
-            memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            print(
-                f"{size:,} listings, {repository.counts().books:,} books: {cpu:.1f} s of CPU "
-                f"({cpu / size * 1000:.2f} ms each), {elapsed:.1f} s elapsed, {memory:.0f} MB at most",
-                flush=True,
-            )
-        print(f"Ten times the listings took {totals[1] / totals[0]:.1f} times the CPU.")
-        time_searches(repository)
+        repository = Repository(database, load_domain())
+        if not repository.counts().listings:
+            time_storing(repository, arguments.listings)
+        # The app opens a SQLite file anew for each request.
+        with Database.open(arguments.db or Path(folder, "x.db"), hold=False) as served:
+            time_searches(Repository(served))
 
 
 if __name__ == "__main__":

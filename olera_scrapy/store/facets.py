@@ -10,7 +10,7 @@ import numpy as np
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.store.hits import OF_BOOKS, Array, Hits
-from olera_scrapy.store.narrowing import OPEN, Narrowing, Span, facet_names
+from olera_scrapy.store.narrowing import OPEN, Narrowing, facet_names, span_text
 
 _MOST_CHOICES = 40
 _SAMPLE = 2000
@@ -28,13 +28,6 @@ class FacetChoice:
 def count_facets(hits: Hits, domain: Domain) -> dict[str, list[FacetChoice]]:
     counters = {"year": _years, "price": _prices}
     return {facet: counters.get(facet, _labels)(hits, facet) for facet in facet_names(domain)}
-
-
-def span_text(span: Span) -> str:
-    low, high = ("" if it is None else f"{it:f}".rstrip("0").rstrip(".") for it in span)
-    if low and high:
-        return low if low == high else f"{low} to {high}"
-    return f"from {low}" if low else f"up to {high}"
 
 
 def _labels(hits: Hits, facet: str) -> list[FacetChoice]:

@@ -46,6 +46,8 @@ class Findings:
     currencies: list[str] = field(default_factory=list)
     currency: str = ""
     """That of the prices in the facet, and in the narrowing."""
+    unrated: list[str] = field(default_factory=list)
+    """The currencies that cannot be compared with it."""
 
     @property
     def total(self) -> int:
@@ -68,6 +70,11 @@ def find(
             facets=count_facets(hits, repository.domain) if facets else {},
             currencies=list(hits.currencies),
             currency=hits.narrowing.currency,
+            unrated=[
+                it or "no named currency"
+                for it in hits.currencies
+                if not hits.narrowing.bounds(it, repository.rates)
+            ],
         )
 
 

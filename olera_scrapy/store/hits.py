@@ -39,6 +39,10 @@ def _columns(data: bytes, record: dict[str, str]) -> Columns:
     return {name: table[name].copy() for name in record}
 
 
+def forget_shelves() -> None:
+    _whole.clear()
+
+
 def _shelves(connection: Connection, ids: Array | None) -> _Shelves:
     sql = "SELECT books, offers FROM search_shelves WHERE id"
     stamp = b"".join(row[0] for row in rows(connection, f"{sql} = {STAMP}"))
@@ -47,7 +51,7 @@ def _shelves(connection: Connection, ids: Array | None) -> _Shelves:
     if ids is not None and len(some := np.flatnonzero(np.bincount(ids // SHELF_SIZE))) < _MANY_SHELVES:
         return _Shelves(rows_in(connection, f"{sql} IN (?)", some.tolist()))
     whole = _Shelves(list(rows(connection, f"{sql} > {STAMP} ORDER BY id")))
-    _whole.clear()
+    forget_shelves()
     _whole[stamp] = whole
     return whole
 
@@ -151,7 +155,9 @@ class Hits:
         if start >= end:
             return []
         if sort:
-            keys = self._by_price(sort == "dearest") if sort in ("cheapest", "dearest") else self._by_date(sort)
+            keys = (
+                self._by_price(sort == "dearest") if sort in ("cheapest", "dearest") else self._by_date(sort)
+            )
             keys += (self.tier >= first_near) * (2 * _LAST)
         else:
             keys = self.tier * 256 + self.column("weight")

@@ -20,6 +20,9 @@ SORTS = {
     "oldest": "Oldest",
 }
 
+LABELLED = ("site", "group", "condition")
+"""The facets whose values are texts."""
+
 Span = tuple[float | None, float | None]
 """The least and the most, both included."""
 OPEN: Span = (None, None)
@@ -30,7 +33,7 @@ _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d{1,2}|\.\d{1,6})?")
 @dataclass(frozen=True)
 class Narrowing:
     only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For "site", "group" and "condition": the labels of which one must hold."""
+    """For a labelled facet, the labels of which one must hold."""
     years: Span = OPEN
     prices: Span = OPEN
     """With postage, in `currency`."""
@@ -41,8 +44,19 @@ class Narrowing:
     def is_of_offers(self) -> bool:
         return bool(self.only.get("site") or self.only.get("condition")) or self.prices != OPEN
 
-    def __bool__(self) -> bool:
-        return self.is_of_offers or any(self.only.values()) or self.years != OPEN
+    def undone(self) -> list[tuple[str, str, "Narrowing"]]:
+        """Each choice that was made: its facet, its text, and what is left without it."""
+        found = [
+            (facet, text, replace(self, only={**self.only, facet: tuple(it for it in texts if it != text)}))
+            for facet, texts in self.only.items()
+            for text in texts
+        ]
+        if self.years != OPEN:
+            found.append(("year", span_text(self.years), replace(self, years=OPEN)))
+        if self.prices != OPEN:
+            text = f"{span_text(self.prices)} {self.currency}".strip()
+            found.append(("price", text, replace(self, prices=OPEN)))
+        return found
 
     def bounds(self, currency: str, rates: Rates) -> tuple[float, float] | None:
         """The least and the most cost in another currency, as coarse as on a shelf. None if it has no rate."""
@@ -97,6 +111,17 @@ def span_of(name: str, low: str, high: str) -> Span:
             raise InputError(f"{text[:40]!r} is no {name}. Write a plain number, such as 1990 or 7.50.")
     first, last = (float(text.replace(",", ".")) if text.strip() else None for text in (low, high))
     return (last, first) if first is not None and last is not None and first > last else (first, last)
+
+
+def number_text(number: float | None) -> str:
+    return "" if number is None else f"{number:f}".rstrip("0").rstrip(".")
+
+
+def span_text(span: Span) -> str:
+    low, high = map(number_text, span)
+    if low and high:
+        return low if low == high else f"{low} to {high}"
+    return f"from {low}" if low else f"up to {high}"
 
 
 def exchange(currency: str, into: str, rates: Rates) -> float | None:

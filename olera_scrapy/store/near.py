@@ -4,7 +4,6 @@ The reading is loosened step by step, and only while little has been found. Each
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import groupby
 
 from sqlalchemy import Connection
 
@@ -30,7 +29,9 @@ class Reading:
 
     def __init__(self, connection: Connection, sought: Sought, domain: Domain) -> None:
         self._connection, self.name, self.words = connection, sought.name, sought.words
-        self._ways: list[list[_Way]] = [[(tuple(it + word for it in sought.prefixes),)] for word in self.words]
+        self._ways: list[list[_Way]] = [
+            [(tuple(it + word for it in sought.prefixes),)] for word in self.words
+        ]
         self._optional: set[int] = set()
         self._fields = [it for it in sought.prefixes if it]
         self._people = [it for it in people_prefixes(domain).values() if it in self._fields]
@@ -47,15 +48,15 @@ class Reading:
 
     def as_in(self, held: Collection[str]) -> list[str] | None:
         """The words as a book or a person with these terms has them. None if one is missing."""
-        found = []
+        found: list[list[str]] = []
         for at, ways in enumerate(self._ways):
             pieces = ([_word_in(held, piece) for piece in way] for way in ways)
             if way := next(filter(all, pieces), None):
-                found.append(way)
+                # Words that were joined are each read as the whole.
+                found += [way] * (found[-1:] != [way] or len(way[0]) <= len(self.words[at]))
             elif at not in self._optional:
                 return None
-        # Words that were joined are each read as the whole.
-        return [word for way, _ in groupby(found) for word in way]
+        return [word for way in found for word in way]
 
     def respace(self) -> None:
         """Read "LeGuin" as "Le Guin", "JK" as "J. K.", "catch22" as "Catch-22", and the other way round."""
@@ -76,13 +77,14 @@ class Reading:
             if (every or is_last) and len(word) >= 3 - (is_last and at > 0) and not word.isdecimal():
                 self._add(at, [f"{field}{word}*" for field in self._fields])
 
-    def correct(self, every: bool) -> None:
+    def correct(self, every: bool, bold: bool = False) -> None:
         """The words that no book has, or every word, may be mistyped, as "tolkein" is."""
         every = every and len(self.words) <= _MOST_DOUBTED
         doubted = [at for at, word in enumerate(self.words) if every or not self._terms_of(word)]
         for at in doubted[:_MOST_DOUBTED]:
             if not any(map(str.isdecimal, self.words[at])):
-                for word, fields in vocabulary.alike(self._connection, self.words[at], self._fields).items():
+                alike = vocabulary.alike(self._connection, self.words[at], self._fields, bold)
+                for word, fields in alike.items():
                     self._add(at, [field + word for field in fields])
 
     def shorten(self) -> None:
@@ -126,15 +128,16 @@ class Reading:
 def loosened(readings: Sequence[Reading], found: Collection[int]) -> Iterator[None]:
     """Loosen the readings, and pause after each step for the caller to add what they now match to `found`."""
     several = sum(len(reading.words) for reading in readings) > 1
-    # Whoever is found under a whole name does not want a Jameson or a Williams beside William James.
-    enough = 1 if several and any(reading.is_name for reading in readings) else A_PAGE
+    # Whoever finds a book by several words wants no guesses beside it, nor a Jameson beside William James.
+    guesses = 1 if found else _A_FEW
+    is_name = several and any(reading.is_name for reading in readings)
     steps = [
         (A_PAGE, Reading.respace),
-        (enough, lambda reading: reading.complete(every=False)),
-        (1 if several else _A_FEW, lambda reading: reading.correct(every=not several)),
-        (1, lambda reading: reading.complete(every=True)),
-        (1, Reading.shorten),
-        (1, lambda reading: reading.correct(every=True)),
+        (guesses if is_name else A_PAGE, lambda reading: reading.complete(every=False)),
+        (guesses if several else _A_FEW, lambda reading: reading.correct(every=not several)),
+        (guesses, lambda reading: reading.complete(every=True)),
+        (guesses * several, lambda reading: reading.correct(every=True, bold=True)),
+        (_A_FEW, Reading.shorten),
     ]
     for fewest, step in steps:
         if len(found) < fewest:

@@ -136,9 +136,8 @@ def _understood(text: str, fields: tuple[str, ...], domain: Domain) -> tuple[tup
             plain = _as_typed(text)
             if (isbn := parse_isbn(plain)) and (len(fields) == 1 or _is_number(plain, field.labels)):
                 return (name,), [isbn]
-        elif field.kind == "language" and len(fields) == 1:
-            if value := normalise({name: text}, domain).get(name):
-                return fields, search_words(str(value))
+        if field.kind == "language" and len(fields) == 1:
+            text = str(normalise({name: text}, domain).get(name, text))
     return fields, search_words(text)
 
 

@@ -12,7 +12,6 @@ from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
 
 _SELECT = "SELECT word, prefix FROM search_words WHERE"
 _LAST = "\U0010ffff"
-_SHORTEST_MISTYPED, _TWO_SLIPS = 4, 8
 _MOST_ALIKE = 40
 
 Known = dict[str, list[str]]
@@ -34,30 +33,31 @@ def known(connection: Connection, words: Iterable[str]) -> Known:
     return _grouped(rows_in(connection, f"{_SELECT} word IN (?)", words))
 
 
-def alike(connection: Connection, word: str, prefixes: Iterable[str]) -> Known:
+def alike(connection: Connection, word: str, prefixes: Iterable[str], bold: bool) -> Known:
     """The words of these fields that one slip, or two in a long word, would make into `word`. The nearest first.
 
+    Be `bold` where other words will tell which is meant: shorter words then have as many slips.
     A slip leaves the beginning or the end of a word as it was, unless it swaps the letters between them.
     """
     from rapidfuzz import process
     from rapidfuzz.distance import OSA, JaroWinkler
 
     swapped = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
-    found, slips = known(connection, swapped), 1 + (len(word) >= _TWO_SLIPS)
-    if len(word) >= _SHORTEST_MISTYPED:
+    found, wanted = known(connection, swapped), set(prefixes)
+    slips = sum(len(word) >= length for length in ((3, 6) if bold else (4, 8)))
+    if slips:
         kept = min(len(word) // 2, 3)
         ends = [("word", word[: 2 if slips > 1 else kept]), ("backwards", word[::-1][:kept])]
         for column, end in ends:
-            sql = f"{_SELECT} {column} BETWEEN ? AND ? AND length(word) BETWEEN ? AND ?"
+            sql = f"{_SELECT} {column} BETWEEN ? AND ? AND length({column}) BETWEEN ? AND ?"
             found |= _grouped(rows(connection, sql, end, end + _LAST, len(word) - slips, len(word) + slips))
-    wanted = set(prefixes)
-    close = process.extract(word, list(found), scorer=OSA.distance, score_cutoff=slips, limit=None)
+    close = process.extract(word, list(found), scorer=OSA.distance, score_cutoff=slips or 1, limit=None)
     ranked = sorted(
         (far, JaroWinkler.distance(word, other), other)
         for other, far, _ in close
         if far and wanted.intersection(found[other])
     )
-    nearest = [other for far, _, other in ranked[:_MOST_ALIKE] if far == ranked[0][0]]
+    nearest = [other for far, _, other in ranked[:_MOST_ALIKE] if bold or far == ranked[0][0]]
     return {other: sorted(wanted.intersection(found[other])) for other in nearest}
 
 

@@ -1,21 +1,21 @@
 """The search page, and the export of its results."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from io import BytesIO
 from math import ceil
-from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.files import export
-from olera_scrapy.store.repository import Results
+from olera_scrapy.store.finder import Findings, find, find_all
+from olera_scrapy.store.narrowing import facet_names, sorts_of
 from olera_scrapy.store.search import searchable
 from olera_scrapy.store.sql import batched
+from olera_scrapy.web.asked import read_asked
 from olera_scrapy.web.entries import entries_for, label_of
 from olera_scrapy.web.templating import render
 from olera_scrapy.web.workspace import Workspace
@@ -25,56 +25,33 @@ _BOXES = 4
 _ROWS_A_CHUNK = 200
 
 
-@dataclass(frozen=True)
-class Asked:
-    criteria: dict[str, str]
-    everything: bool
-    """Also what is out of stock or gone."""
-    page: int
-
-    def link(self, path: str = "/", **changes: object) -> str:
-        query = urlencode({**self.criteria, **({"all": 1} if self.everything else {}), **changes})
-        return f"{path}?{query}" if query else path
-
-
-def _asked(request: Request, domain: Domain) -> Asked:
-    given = request.query_params
-    criteria = {name: text for name in searchable(domain) if (text := " ".join(given.getlist(name)).strip())}
-    page = given.get("page", "")
-    return Asked(criteria, bool(given.get("all")), max(1, int(page[:9])) if page.isdecimal() else 1)
-
-
 def search_page(request: Request) -> Response:
     workspace: Workspace = request.app.state.workspace
     repository = workspace.repository()
     domain = repository.domain if repository else workspace.domain()
-    asked, results, hidden = _asked(request, domain), Results([], 0, False), 0
-    start = (asked.page - 1) * PAGE_SIZE
+    asked, results = read_asked(request.query_params, domain), Findings()
+    start, criteria = (asked.page - 1) * PAGE_SIZE, asked.question.criteria
     if repository:
-        results = repository.search(
-            asked.criteria, limit=PAGE_SIZE, offset=start, include_unavailable=asked.everything
-        )
-        if not asked.everything and not results.more:
-            hidden = (
-                repository.search(asked.criteria, limit=0, include_unavailable=True).total - results.total
-            )
+        question = replace(asked.question, near=True)
+        results = find(repository, question, limit=PAGE_SIZE, offset=start, facets=True)
     names = [name for name in searchable(domain) if name != KEYWORD]
-    boxes = [name for number, name in enumerate(names) if number < _BOXES or name in asked.criteria]
-    last = max(ceil(results.total / PAGE_SIZE), 1)
-    if results.more and results.books:
-        last = max(last, asked.page + (len(results.books) == PAGE_SIZE))
+    boxes = [name for number, name in enumerate(names) if number < _BOXES or name in criteria]
     return render(
         request,
         "search.html",
+        status=400 if asked.problems else 200,
         domain=domain,
         asked=asked,
+        question=asked.question,
         boxes={name: label_of(name) for name in boxes},
         creator=next((name for name in names if name == domain.field_for("creator")), KEYWORD),
         results=results,
         start=start,
         entries=entries_for(results.books, repository) if repository else [],
-        hidden=hidden,
-        pages=_page_numbers(asked.page, last),
+        facet_labels={facet: label_of(name) for facet, name in facet_names(domain).items()},
+        sorts=sorts_of(domain),
+        exports={"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines"},
+        pages=_page_numbers(asked.page, max(ceil(results.total / PAGE_SIZE), 1)),
     )
 
 
@@ -90,9 +67,10 @@ def export_results(request: Request) -> Response:
     form, repository = request.path_params["form"], request.app.state.workspace.repository()
     if form not in export.MEDIA_TYPES or repository is None:
         raise HTTPException(404)
-    asked = _asked(request, repository.domain)
-    books = repository.matches(asked.criteria, include_unavailable=asked.everything)
-    sheet = export.book_sheet(books, repository.domain)
+    asked = read_asked(request.query_params, repository.domain)
+    if asked.problems:
+        raise HTTPException(400, " ".join(asked.problems))
+    sheet = export.book_sheet(find_all(repository, asked.question), repository.domain)
     headers = {"Content-Disposition": f'attachment; filename="olera.{form}"'}
     if form == "xlsx":
         export.write(sheet, form, file := BytesIO())
