@@ -13,7 +13,7 @@ from olera_scrapy.store.search import Sought, Terms
 from olera_scrapy.store.terms import people_prefixes
 
 A_PAGE = 20
-_A_FEW = 3
+_A_FEW = 5
 _MOST_PIECES = 5
 _MOST_SPLITS = 4
 _MOST_DOUBTED = 6

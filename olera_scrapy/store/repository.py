@@ -174,12 +174,12 @@ class Repository:
             while found := rows(
                 connection, f"SELECT id FROM books WHERE id > ? ORDER BY id LIMIT {_BATCH}", last
             ):
-                yield from self._books(connection, [number for (number,) in found])
+                yield from self.books_at(connection, [number for (number,) in found])
                 last = found[-1][0]
 
     def book(self, book_id: int) -> Book | None:
         with self.database.read() as connection:
-            return next(iter(self._books(connection, [book_id])), None) if 0 < book_id < 2**63 else None
+            return next(iter(self.books_at(connection, [book_id])), None) if 0 < book_id < 2**63 else None
 
     def search(
         self,
@@ -196,7 +196,7 @@ class Repository:
             total = search.count(connection)
             end = start + size if total > MOST_COUNTED else min(start + size, total)
             ids = list(islice(search.ids(connection), start, end)) if start < end else []
-            return Results(self._books(connection, ids), min(total, MOST_COUNTED), total > MOST_COUNTED)
+            return Results(self.books_at(connection, ids), min(total, MOST_COUNTED), total > MOST_COUNTED)
 
     def matches(self, criteria: Mapping[str, str], *, include_unavailable: bool = False) -> Iterator[Book]:
         """All the books that `search` would page through, streamed."""
@@ -241,9 +241,9 @@ class Repository:
     def _stream(self, search: Search) -> Iterator[Book]:
         with self.database.read() as connection:
             for ids in batched(search.ids(connection), _BATCH):
-                yield from self._books(connection, ids)
+                yield from self.books_at(connection, ids)
 
-    def _books(self, connection: Connection, ids: list[int]) -> list[Book]:
+    def books_at(self, connection: Connection, ids: list[int]) -> list[Book]:
         found = rows_in(
             connection, f"SELECT {COLUMNS} FROM listings WHERE book_id IN (?) ORDER BY book_id", ids
         )

@@ -5,6 +5,7 @@ import json
 import pytest
 from openpyxl import load_workbook
 
+from olera_scrapy.store import search
 from olera_scrapy.store.database import Database
 from tests.support.serving import serving
 
@@ -75,7 +76,17 @@ def test_next_links_lead_through_every_result_once(app):
     assert app.get("/?title=almanac&page=9").texts(".empty h2") == ["The results end before this page"]
 
 
-@pytest.mark.parametrize("query", ["page=-1", "page=x", f"page={'9' * 5000}", "title=%22*(%00", "isbn=%ff"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "page=-1",
+        "page=x",
+        f"page={'9' * 5000}",
+        "title=%22*(%00",
+        "isbn=%ff",
+        "only.site=%00&sort=x&price.in=%00&price.to=0",
+    ],
+)
 def test_odd_queries_get_a_page(app, query):
     app.store("a.example", DUNE)
     assert app.get(f"/?{query}").status == 200
@@ -107,3 +118,69 @@ def test_search_answers_while_a_crawl_holds_the_write_lock(app):
     app.store("a.example", DUNE)
     with Database.open(app.db) as database, database.write():
         assert app.get("/?title=dune").texts(".entry h2") == ["Dune"]
+
+
+def link_to(page, selector, text):
+    [link] = [it for it in page.select(selector) if " ".join(it.text_content().split()).startswith(text)]
+    return link.get("href")
+
+
+def exported(app, link):
+    return [json.loads(line)["title"] for line in app.get(link).text.splitlines()]
+
+
+def test_near_matches_are_marked_and_exported_only_on_request(app):
+    app.store("a.example", DUNE, {"title": "Dunes of Namibia"})
+    page = app.get("/?keyword=dune")
+    assert page.texts("[role=status]") == ["1 book and 1 near match"]
+    assert page.texts(".near ~ .entry h2") == ["Dunes of Namibia"]
+    exact, both = (it.get("href") for it in page.select(".exports a[href*=jsonl]"))
+    assert (exported(app, exact), exported(app, both)) == (["Dune"], ["Dune", "Dunes of Namibia"])
+    mistyped = app.get("/?author=hebrert")
+    assert mistyped.texts(".meant") == ["Did you mean herbert?"]
+    assert app.get(link_to(mistyped, ".meant a", "herbert")).texts("[role=status]") == ["1 book"]
+    assert exported(app, "/export.jsonl?author=hebrert") == []
+
+
+def test_an_authors_link_leads_to_that_persons_books(app):
+    app.store("a.example", DUNE, {"title": "Letters", "author": "Frank Harris; Herbert Read"})
+    link = link_to(app.get("/"), ".creators a", "Frank Herbert")
+    assert app.get(link).texts(".entry h2") == ["Dune"]
+
+
+def test_links_narrow_and_sort_and_exports_follow(app):
+    app.store("a.example", DUNE | {"price": "£9.00"}, EMMA)
+    app.store("b.example", {"title": "Ubik", "publisher": "Ace", "price": "£1.00"})
+    page = app.get("/")
+    assert page.texts("#by-group li") == ["Ace 2", "Penguin 1"]
+    page = app.get(link_to(page, "#by-site a", "a.example"))
+    assert (page.texts("#by-site li"), page.texts("#by-group li")) == (
+        ["a.example 2", "b.example 1"],
+        ["Ace 1", "Penguin 1"],
+    )
+    page = app.get(link_to(page, ".sorts a", "Lowest price"))
+    assert page.texts(".entry h2") == exported(app, link_to(page, ".exports a", "JSON")) == ["Emma", "Dune"]
+    page = app.get(link_to(page, ".chosen a", "Remove Site: a.example"))
+    assert page.texts(".entry h2") == ["Ubik", "Emma", "Dune"]
+    assert app.get("/?only.site=b.example&price.from=5").texts(".chosen a") == [
+        *("Remove Site: b.example", "Remove Price: from 5")
+    ]
+
+
+def test_a_bound_that_is_no_number_is_named(app):
+    app.store("a.example", DUNE)
+    page = app.get("/?price.to=cheap")
+    assert (page.status, page.texts("[role=alert]")[0][:20]) == (400, "'cheap' is no price.")
+    assert app.get("/export.csv?year.from=x").status == 400
+
+
+def test_the_count_goes_on_where_the_released_search_stops_and_the_last_page_works(app, monkeypatch):
+    monkeypatch.setattr(search, "MOST_COUNTED", 10)
+    app.store("a.example", *many(130))
+    page = app.get("/?title=almanac")
+    assert page.texts("[role=status] strong") == ["130 books"]
+    assert len(app.get(link_to(page, ".pager a", "7")).texts(".entry")) == 10
+
+
+def test_the_empty_pages_command_names_this_database(app):
+    assert f"--db {app.db}" in app.get("/").texts(".empty pre")[0]
