@@ -23,6 +23,8 @@ from olera_scrapy.web.workspace import Workspace
 PAGE_SIZE = 20
 _BOXES = 4
 _ROWS_A_CHUNK = 200
+_EXPORTS = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines"}
+_EXPORTS |= {"marc": "MARC", "marcxml": "MARCXML", "ris": "RIS", "bibtex": "BibTeX"}
 
 
 def search_page(request: Request) -> Response:
@@ -50,7 +52,7 @@ def search_page(request: Request) -> Response:
         entries=entries_for(results.books, repository) if repository else [],
         facet_labels={facet: label_of(name) for facet, name in facet_names(domain).items()},
         sorts=sorts_of(domain),
-        exports={"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines"},
+        exports={form: label for form, label in _EXPORTS.items() if form in export.formats_for(domain)},
         pages=_page_numbers(asked.page, max(ceil(results.total / PAGE_SIZE), 1)),
     )
 
@@ -65,13 +67,13 @@ def _page_numbers(current: int, last: int) -> list[int]:
 
 def export_results(request: Request) -> Response:
     form, repository = request.path_params["form"], request.app.state.workspace.repository()
-    if form not in export.MEDIA_TYPES or repository is None:
+    if repository is None or form not in export.formats_for(repository.domain):
         raise HTTPException(404)
     asked = read_asked(request.query_params, repository.domain)
     if asked.problems:
         raise HTTPException(400, " ".join(asked.problems))
     sheet = export.book_sheet(find_all(repository, asked.question), repository.domain)
-    headers = {"Content-Disposition": f'attachment; filename="olera.{form}"'}
+    headers = {"Content-Disposition": f'attachment; filename="olera.{export.ENDINGS[form]}"'}
     if form == "xlsx":
         export.write(sheet, form, file := BytesIO())
         return Response(file.getvalue(), headers=headers, media_type=export.MEDIA_TYPES[form])

@@ -104,7 +104,8 @@ def test_what_is_out_of_stock_is_counted_and_shown_on_request(app):
 def test_exports_hold_the_whole_result_and_nothing_else(app):
     app.store("a.example", *many(230), EMMA)
     links = [link.get("href") for link in app.get("/?title=almanac&page=2").select(".exports a")]
-    as_csv, as_xlsx, as_jsonl = (app.get(link) for link in links)
+    as_csv, as_xlsx, as_jsonl, *for_libraries = (app.get(link) for link in links)
+    assert [each.body.count(b"Almanac 229") for each in for_libraries] == [1, 1, 1, 1]
     wanted = sorted(book["title"] for book in many(230))
     assert (
         sorted(row["title"] for row in csv.DictReader(io.StringIO(as_csv.body.decode("utf-8-sig")))) == wanted
