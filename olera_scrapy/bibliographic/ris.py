@@ -10,7 +10,7 @@ from olera_scrapy.bibliographic.terms import CALL_NUMBER, FILED_AS, OURS, RECORD
 
 Tagged = list[tuple[str, str]]
 
-_TAG = re.compile(r"[\s\ufeff]*([A-Z][A-Z0-9]) {1,2}-(?:\s(.*))?", re.DOTALL)
+_TAG = re.compile(r"[\s\ufeff]*([A-Z][A-Z0-9])\s{1,3}[-–](?:\s(.*))?", re.DOTALL)
 _START = re.compile(
     r'(?:[^"\n]|"[^"\n]*"|\n){0,2000}?^[ \ufeff]*[A-Z][A-Z0-9]  ?- .*\s+[A-Z][A-Z0-9]  ?-\s', re.M
 )

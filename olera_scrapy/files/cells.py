@@ -13,6 +13,7 @@ from olera_scrapy.files.formulas import restored
 
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,20})?[eE][+-]?[0-9]{1,2}")
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")
+_GROUPED_YEAR = re.compile(r"([12])[.,\s]([0-9]{3})")
 _FORCED_TEXT = re.compile(r"""="([^"]*)"|'([0-9X-]+)""")
 ERRORS = frozenset(["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
 _NAME_PARTS = (
@@ -43,9 +44,21 @@ def cell_text(cell: object, kind: str, where: str, *, is_csv: bool = True, is_ou
         text = _shown(float(text.replace(",", ".")), kind)
     if kind in ("count", "date") and (whole := _WHOLE.fullmatch(text)):
         text = whole[1]
+    if kind == "date" and (year := _GROUPED_YEAR.fullmatch(text)):
+        return year[1] + year[2]
     if kind == "date" and len(text) == 5 and text.isdecimal():
         return (_DAY_ZERO + timedelta(int(text))).isoformat()
     return text
+
+
+def record_id(text: str, where: str) -> str:
+    """Rounded ids would be alike, and their rows would replace each other."""
+    if _EXPONENT.fullmatch(text) and "+" in text:
+        raise InputError(
+            f"{where}: a spreadsheet has rounded the record id to {text}, and its last digits are lost. "
+            "Import the file as it was exported, or delete that column."
+        )
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def members(cell: object) -> list[object]:

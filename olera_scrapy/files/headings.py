@@ -21,7 +21,7 @@ _SURE = 0.76
 """Above the score of a heading such as "Date added", of which only half is known."""
 # These are matched with a heading's words, without blanks. A bare "id" is often only the row's number.
 _KEPT = {
-    RECORD_ID: re.compile("recordid(?:entifier)?|controln(?:umber|o)|bib(?:id|lionumber)|mmsid"),
+    RECORD_ID: re.compile("recordid(?:entifier)?|controln(?:umber|o)|bib(?:id|lionumber)|mmsid|uuid"),
     CALL_NUMBER: re.compile("(?:item|local)?calln(?:umber|o)|shelfmark|classmark|signatura?|cote"),
 }
 _FURTHER_AUTHORS = re.compile(

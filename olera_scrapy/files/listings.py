@@ -16,7 +16,7 @@ from olera_scrapy.domain.prices import parse_currency
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import clean, field_of_kind, is_usable, normalise
 from olera_scrapy.errors import InputError
-from olera_scrapy.files.cells import ERRORS, cell_text, members
+from olera_scrapy.files.cells import ERRORS, cell_text, members, record_id
 from olera_scrapy.files.checks import remarks_on
 from olera_scrapy.files.export import BOOK_COLUMNS, LATER_BOOK_COLUMNS, LISTING_COLUMNS, NESTED
 from olera_scrapy.files.headings import (
@@ -81,7 +81,7 @@ def _listings(
         else:
             warn(f"{where} was left out: it has no {essential}.")
     if not found:
-        raise InputError(f"{path} has no row with a {essential} that can be read. Add one.")
+        raise InputError(f"{path} has no row with a {essential}. Add one.")
 
 
 def _essential(domain: Domain) -> list[str]:
@@ -181,6 +181,8 @@ class _TableReader:
                 texts = [self._date(text, where) for text in texts]
             elif kind == "texts" and isinstance(cell, str) and holds_tags(heading) and ";" not in cell:
                 texts = list(map(str.strip, texts[0].split(",")))
+            elif name == RECORD_ID and not is_ours:
+                texts = [record_id(text, where) for text in texts]
             elif kind == "language":
                 texts = [part.strip() for text in texts for part in re.split(r"[,;|](?![^()]*\))", text)]
             elif name == self._domain.contributor_field and (role := helpers_role(heading)):

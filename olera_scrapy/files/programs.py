@@ -92,6 +92,8 @@ def _librarything(raw: Record) -> None:
 def _calibre(raw: Record) -> None:
     if str(raw.get("published")).startswith(("0101", "0100")):  # Its way to say that there is no date.
         del raw["published"]
+    if RECORD_ID not in raw and "id" in raw:
+        raw[RECORD_ID] = raw.pop("id")
     _put(raw, "author", (it for it in _split(raw, "author", " & ") if it != "Unknown"))
     _put(raw, "description", map(folded_text, as_list(raw.pop("description", None))))
 
@@ -128,20 +130,24 @@ _PROGRAMS = (
         _given_names_first,
     ),
     Program(
-        r"\|books_id\||\|primary author\|.*\|(?:primary author role|publication|secondary author|work id)\|",
+        r"\|(?:books_id|secondary author roles)\|"
+        r"|\|(?:primary author|author \(last, first\))\|.*\|(?:primary author role|publication|work id)\|",
         dict.fromkeys(("book id", "books_id"), RECORD_ID)
-        | dict.fromkeys(("primary author", "primaryauthor"), "author")
+        | dict.fromkeys(("primary author", "primaryauthor", "author (last, first)"), "author")
         | dict.fromkeys(("primary author role", "primaryauthorrole"), "author role")
         | dict.fromkeys(("isbn", "isbns", "originalisbn"), "isbn")
-        | {"secondaryauthor": "secondary author", "secondaryauthorroles": "secondary author roles"}
+        | dict.fromkeys(("secondaryauthor", "other authors"), "secondary author")
+        | {"secondaryauthorroles": "secondary author roles"}
         | {"other call number": CALL_NUMBER, "callnumber": CALL_NUMBER, "source": "data source"}
         | _own("authors, secondary author, secondary author roles, publication, summary, barcode, ean")
-        | _own("original languages, originallanguage, language_codea, originallanguage_codea")
+        | _own(
+            "original language, original languages, originallanguage, language_codea, originallanguage_codea"
+        )
         | _own("physical description, physical_description, lc classification, originaltitle"),
         _librarything,
     ),
     Program(
-        r"\|(?:author_sort|library_name|title_sort)\||\|authors\|.*\|(?:pubdate|series_index)\|.*\|uuid\|",
+        r"\|(?:author_sort|library_name|title_sort)\||\|authors\|.*\|(?:identifiers\|.*\|pubdate|series_index|pubdate\|.*\|uuid)\|",
         {"uuid": RECORD_ID, "authors": "author", "comments": "description", "pubdate": "published"}
         | {"cover": "cover file"}
         | _own("formats, title_sort, library_name"),

@@ -235,7 +235,7 @@ def test_another_domain_takes_the_fields_that_it_has(read):
         ("@book{lee,\n title = {Tides},\n}", "is BibTeX, which olera does not read"),
         ("=LDR  00000nam\n=245  10$aTides", "is MARCMaker"),
         ('<?xml version="1.0"?><catalog><book/></catalog>', "has no MARC record"),
-        (ONE.as_marc()[:-3], "no row with a title or isbn that can be read"),
+        (ONE.as_marc()[:-3], "no record that can be read"),
     ],
     ids=range(4),
 )

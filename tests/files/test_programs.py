@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from olera_scrapy.cli import build_app
 from olera_scrapy.domain import load_domain
+from olera_scrapy.errors import InputError
 
 ISBN = "9780441172696"
 
@@ -249,13 +250,19 @@ def test_an_export_imports_whole(read, program):
             {"subject": ["Pilate, Pontius", "sea", "moon"]},
         ),
         ({"id": "1", "book_id": "7", "ISBN": "[]"}, {}),
+        ({"Control number": "17.0", "Year": "1,987"}, {"record id": "17", "published": "1987"}),
         ({"Record_ID": "r1", "Shelfmark": "F LEE"}, {"record id": "r1", "call number": "F LEE"}),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_headings_of_any_spreadsheet(read, cells, wanted):
     (values,), warnings = read(table({"Title": "Tides"} | cells))
     assert (known(values), warnings) == ({"title": "Tides"} | wanted, [])
+
+
+def test_rounded_record_ids_are_refused(read):
+    with pytest.raises(InputError, match="row 2: a spreadsheet has rounded the record id"):
+        read("title,MMS ID\nTides,9.91E+17\n")
 
 
 def test_stray_bytes_do_not_spoil_the_utf_8_around_them(read):

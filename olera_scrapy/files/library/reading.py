@@ -62,19 +62,22 @@ def library_records(
 
 
 def _records(path: Path, found: _Found, domain: Domain, warn: Warn) -> Iterator[tuple[int, str, Record]]:
-    number = 0
+    number = broken = 0
     for number, (name, read) in enumerate(found, 1):
         where, remarks = f"{path}, record {number}" + (f" ({name})" if name else ""), list[str]()
         try:
             description = read(remarks.append)
         except InputError as fault:
             warn(f"{where} was left out: {fault}.")
+            broken += 1
             continue
         for remark in remarks:
             warn(f"{where}: {remark}.")
         yield number, where, _raw(description, domain)
     if not number:
         raise InputError(f"{path} is XML, and has no MARC record. Export it as MARCXML, RIS or CSV.")
+    if number == broken:
+        raise InputError(f"{path} has no record that can be read. The warnings say why. Export it again.")
 
 
 def _raw(description: Description, domain: Domain) -> Record:
