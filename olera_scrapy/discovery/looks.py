@@ -18,7 +18,7 @@ from olera_scrapy.discovery.sample import ColumnSample
 from olera_scrapy.discovery.shapes import find_values, shape_of
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.availability import speaks_of_stock
-from olera_scrapy.domain.languages import parse_language
+from olera_scrapy.domain.languages import usual_language
 from olera_scrapy.domain.names import is_filed, person_likeness
 from olera_scrapy.domain.places import is_place
 from olera_scrapy.domain.text import folded_words, has_ellipsis
@@ -310,7 +310,7 @@ def _is_called(sample: ColumnSample, field: Field) -> bool:
 def _language(sample: ColumnSample, field: Field) -> Looks:
     if sample.length > 30 or sample.wordy < _MOSTLY:
         return None
-    understood = sample.share(lambda cell: parse_language(cell.value) != cell.value)
+    understood = sample.share(lambda cell: usual_language(cell.value) not in (None, cell.value))
     return _text(sample, field, understood) if understood >= _MOSTLY or _is_called(sample, field) else None
 
 

@@ -4,7 +4,12 @@ import re
 import unicodedata
 
 _DASHES = re.compile("[\u2010-\u2015\u2212\u00ad]")
-_THIRTEEN = re.compile(r"(?<![0-9])97[- .]?[89](?:[- .]?[0-9]){10}(?![0-9])")
+# A scanner reads on into the five digits of the price beside the bar code.
+_THIRTEEN = re.compile(r"(?<![0-9])97[- .]?[89](?:[- .]?[0-9]){10}(?=(?:[0-9]{5})?(?![0-9]))")
+# The Standard Book Number of before 1974 is an ISBN without its leading 0. Nine digits need the label or the grouping.
+_SBN = re.compile(
+    r"(?i)(?:\bI?SBN[ :.]*|^(?=[0-9]+[- ][0-9]+[- ][0-9X]\b))((?:[0-9][- .]?){8}[0-9X])(?![- .]?[0-9X])"
+)
 # A day and its hour have ten digits too: 2024-02-22 00:00.
 _TEN = re.compile(
     r"(?<![0-9])(?<![0-9]-)[0-9](?:[- .]?[0-9]){8}[- .]?[0-9Xx](?!-?[0-9]|(?<= [0-9]{2}):[0-9])"
@@ -20,6 +25,8 @@ def parse_isbn(text: str) -> str | None:
     elif len(text) == 13 and text.isdigit():
         return text if _is_isbn13(text) else None
     text = _LABEL.sub(":", text)
+    if sbn := _SBN.search(text):
+        text = f"{text[: sbn.start()]}:0{text[sbn.start(1) :]}"
     for found in _THIRTEEN.findall(text):
         if _is_isbn13(digits := _NOT_DIGIT.sub("", found)):
             return digits

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from olera_scrapy.domain.patterns import late
+
 _BORN = r"b\.|born|geb\.|n\.|née? en|nacid[oa] en|f\.|ur\.|род\.|\*"
 _DIED = r"d\.|died|gest\.|m\.|morte? en|zm\.|ум\.|†|\+"
 _ACTIVE = r"fl\.?|flourished|active|activ[eo] en"
@@ -12,10 +14,10 @@ _ERA = (
     rf"(?: ?(?:{_BEFORE_CHRIST}|A\.? ?D\.?|C\.?E\.?|n\. ?Chr\.?|apr?\.? ?J\.?-?C\.?|d\. ?C\.?)(?![^\W\d]))?"
 )
 _FIGURES = r"(?:\d\d\.\.|\d{1,4}(?!\d)(?:(?: or |/)\d{1,4})?)\??(?: [A-Z][a-z]{2,8}\.? \d\d?)?"
-_YEAR = rf"{_ABOUT}{_FIGURES}{_ERA}"
+_YEAR = rf"{_ABOUT}{_FIGURES}{_ERA}(?: or \d{{1,4}}{_ERA})?"
 _NTH = r"\d\d?(?:st|nd|rd|th|e|\.)"
 _CENTURY = rf"{_NTH}(?:[-/]{_NTH})? ?(?:cent(?:ury|\.)?|siècle|Jh\.?|Jahrhundert){_ERA}"
-LIFE = re.compile(
+LIFE = late(
     rf"(?:(?<=[,(\[] )|(?<=[,(\[（])|(?<=[^\W\d] )(?=\d{{4}}\?? ?[-–])|(?<=[.)] )(?=\d{{4}}))"
     rf"(?:(?:(?:{_ACTIVE}) )?{_CENTURY}|(?:(?:{_BORN}|{_DIED}|{_ACTIVE}) ?)?"
     rf"(?:{_YEAR}(?: ?[-–—] ?(?:{_YEAR}|\.{{2,4}}|\?)?)?|\??[-–] ?{_YEAR}))"

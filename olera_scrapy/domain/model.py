@@ -31,6 +31,7 @@ KINDS = (
     "code",
     "date",
     "count",
+    "decimal",
     "price",
     "currency",
     "availability",
@@ -63,6 +64,8 @@ class Field:
     """What scripts call it, the surest first."""
     within: str | None = None
     """For an identifier that holds only together with another field, as a part number with a brand: that field."""
+    unit: str | None = None
+    """What a decimal or a count is a number of, such as "kg". Other units are converted to it."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Domain:
         field = self.fields.get(CONTRIBUTOR)
         return CONTRIBUTOR if field and field.kind == "people" and field.role is None else None
 
-    @property
+    @cached_property
     def name_field(self) -> str:
         return self.field_for("name") or ""
 
@@ -198,7 +201,7 @@ def _build(data: dict[str, Any], source: str) -> Domain:
     }
     fields = {}
     for name, table in tables(
-        "fields", "kind", "role", "labels", "markup", "hints", "keys", "within"
+        "fields", "kind", "role", "labels", "markup", "hints", "keys", "within", "unit"
     ).items():
         kind, role = table.get("kind", "text"), table.get("role")
         if kind not in KINDS or role not in (*ROLES, None):
@@ -206,7 +209,7 @@ def _build(data: dict[str, Any], source: str) -> Domain:
                 f"{source}: [fields.{name}] needs a kind among {', '.join(KINDS)}, "
                 f"and no role or one among {', '.join(ROLES)}."
             )
-        if role == "name" and kind in ("price", "count"):
+        if role == "name" and kind in ("price", "count", "decimal"):
             raise InputError(
                 f'{source}: [fields.{name}] names a record, and is no {kind}. Give it kind = "text".'
             )
@@ -223,7 +226,13 @@ def _build(data: dict[str, Any], source: str) -> Domain:
             raise InputError(
                 f"{source}: [fields.{name}] has within = {within!r}. Name one other field: {', '.join(others)}."
             )
-        fields[name] = Field(name, kind, role, labels, markup, hints, keys, within)
+        unit = table.get("unit")
+        if unit is not None and not (kind in ("decimal", "count") and isinstance(unit, str) and unit.strip()):
+            raise InputError(
+                f"{source}: [fields.{name}] has unit = {unit!r}. "
+                'Write one text, as in unit = "kg", and give the field kind = "decimal".'
+            )
+        fields[name] = Field(name, kind, role, labels, markup, hints, keys, within, unit and unit.strip())
     for concept in concepts.values():
         if unknown := [field for field in concept.fields if field not in fields]:
             raise InputError(f"{source}: [concepts.{concept.name}] names {unknown[0]!r}. Add that field.")

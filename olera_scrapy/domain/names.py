@@ -16,7 +16,7 @@ PARTICLES = word_set("van von de der den del della di da dos du la le ten ter al
 ORGANISATION = word_set(
     """academy agency associates association board bureau center centre college commission committee
     company corp
-    corporation council department division editors foundation group guild inc institute institution
+    corporation council department dept division editors foundation group guild inc institute institution
     laboratory library llc ltd ministry museum office organization organisation press publications publishing
     service services society staff team university gmbh verlag institut gesellschaft universitat"""
 )
@@ -25,7 +25,7 @@ VAGUE = word_set("anonymous anon unknown various")
 NOBODY = word_set(
     """notavailable na none null nil noauthor noauthorlisted notapplicable notstated notspecified notknown
     unavailable authorunknown unknownauthor noinformation tbd tba others etal more
-    foreword forward unbekannt inconnu"""
+    foreword forward etc notavailablena dr prof unbekannt inconnu"""
 )
 """Placeholders, without their spaces and punctuation."""
 SINGLE = word_set(
@@ -57,6 +57,30 @@ GIVEN = word_set(
     scott sean sharon simon stanley stefan stephanie stephen steve steven stuart sue susan ted terry theodore
     thomas tim timothy todd tom tony ursula victor victoria vincent virginia vladimir walter warren wayne
     wendy werner wilhelm will william wolfgang"""
+)
+ANY_GIVEN = GIVEN | word_set(
+    """abraham adolf adolfo agatha agnes agustin ahmad ahmed akira alain alberto aldous alejandro aleksandr
+    alessandro alexandre alexei alfonso alfredo ali alicia alvaro amelia amit anatole anders andrei andres andrzej
+    angel anita anton antoine arne arturo astrid august augusto beatrice beatriz benito bernardo bernhard bjorn
+    boris bram bruno camilo carla carlo carmen cecilia cesar christoph clara claudia claudio concepcion cristina
+    debbie deepak dieter diego dirk dmitri dmitry dolores dominique eduardo edwin eleanor emil emile emilia emilio
+    enrico enrique ernesto esteban esther eugenio federico felipe felix fiona francoise frederic fyodor gabriela
+    gerard gerhard gilbert giorgio gloria gonzalo gottfried gottlieb guido guillaume guillermo gunter gunther
+    gustav gustave gustavo hannah hector heinz helena helmut henrik herb herman hermann hiroshi honore horst hugo
+    ignacio igor ines ingrid irene iris italo jaime jakob janusz jens jesus joachim joao joaquim joaquin johan
+    johannes josef josep juana jules julio lars leon leopoldo lev lorenzo lucia ludwig luigi luisa luiz manfred
+    marcel marcelo marcos marguerite mariano marta martina mateo mercedes mikhail milan mohamed mohammed monica
+    muhammad natalia niels nikolai nils octavio olga otto pauline paulo pavel pilar piotr rafael rainer raj rajesh
+    rajiv ramon raul ravi rene ricardo rodrigo rolf rosa rosalia rudolf salvador sanjay santiago sebastian sergei
+    sergio silvia sofia sophie stefano sunil susana suzanne sven sylvia teresa theodor tomas ulrich umberto uwe
+    vicente vijay viktor vivek xavier yuri yves"""
+)
+"""For taking credits apart. The fitted models were trained with `GIVEN`."""
+ALSO_SURNAMES = word_set(
+    """adam alexander ali allan arthur barry benjamin bernard bruce charles craig dale daniel david dennis dick
+    douglas francis frank george gilbert glenn gordon graham gregory henry howard hugo jack james jay joseph joyce
+    keith lawrence leon leonard leslie lynn martin neil norman oliver patrick paul ray raymond richard roy scott
+    simon stanley stuart terry thomas todd vincent walter warren wayne"""
 )
 _FAMILY_NAMES = frozenset(
     "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林罗羅郑鄭梁谢謝宋唐许許韩韓冯馮邓鄧曹彭曾蔡潘余鲁魯钱錢沈莫佐鈴田伊渡村山中加吉松井斎김이박최정"

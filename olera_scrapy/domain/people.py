@@ -2,56 +2,73 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from olera_scrapy.domain import names
+from olera_scrapy.domain.filed_names import (
+    is_given,
+    is_organisation,
+    split_at_commas,
+    starts_no_name,
+    trimmed,
+    without_rank,
+)
 from olera_scrapy.domain.lives import LIFE, Life, life_of
+from olera_scrapy.domain.patterns import late
+from olera_scrapy.domain.roles import stretches
 from olera_scrapy.domain.text import fold, folded_words, squeeze
 
 _LONGEST_CREDIT = 5000
-_ROLE = (
-    r"(?:(?:series |general |volume |contributing |goodreads |co-?)?(?:authors?|editors?)|translators?"
-    r"|illustrators?|narrators?|contributors?|compilers?|photographers?|foreword|introduction|preface|afterword"
-    r"|auteur|autora?|autore|herausgeber|übersetzer|traducteur|traductor|illustrateur|hrsg)"
+_BRACKETED = late(r" ?[(\[（]([^()\[\]（）]{0,200})(?:[)\]）]|$)")
+_ASIDE = late(
+    r"(?i)\b(?:authors?|editors?|eds?|cor|con|com|pht|adp|au|hg|dir|with|others|al|university|college|institute|by"
+    r"|professor|artist|designer|creator|adapter|firm|group|pseud|pseudonym|writer|novelist|poet|translators?"
+    r"|illustrators?)\b|[\d,著编編译譯訳]"
 )
-_DONE = (
-    r"(?:written|edited|translated|illustrated|compiled|narrated|read|selected|adapted|revised|retold|created"
-    r"|introduced|foreword|introduction|preface|afterword|illustrations|contributions?|photographs)"
+_NO_NAME = late(
+    r"(?i)\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others?|more)\b|, u\. ?a\.|\bи др\b\.?|\.\.\.|…"
+    r"|(?:^|(?<=[;,] ))by\b:?|(?<= )by(?= ?[(;]| ?$)|<br ?/?>"
 )
-_BRACKETED = re.compile(r"[(\[（]([^()\[\]（）]{0,200})[)\]）]")
-_ASIDE = re.compile(
-    rf"(?i)\b(?:{_ROLE}|{_DONE}|eds?|edt|cor|con|trn|ilt|frw|int|com|nrt|pht|adp|aut|trans|tr|ill|illus|hg|dir"
-    r"|with|trad|others|al|university|college|institute|by|reader|artist|designer|creator|adapter)\b|[\d,著编編译譯訳]"
+_LEAD_IN = late(
+    r"(?:von|par|por|door|di|de|av|af):? (?=[A-ZÀ-Þ][^ ,]* [^,])|[Bb][Yy]:? |(?:作者|著者) ?[:：]"
 )
-_ROLES = re.compile(
-    rf"(?i)\b(?:with (?:an? )?(?:new )?)?{_DONE}(?: (?:and|&) {_DONE})? by\b:?|\b{_ROLE}(?:\(s\))? ?[:-]"
-    rf"|(?:,| -) ?(?:{_ROLE}|eds?\.|trans\.|comp\.|ill\.)\.?(?= ?(?:[,;/|&]|and |$))"
-    r"|\bet\.? al\b\.?|\b(?:and|&) (?:\d+ )?(?:others?|more)\b|, u\. ?a\.|\.\.\.|…"
-    r"|(?:^|(?<=[;,] ))by\b:?|(?<= )by(?= ?[(;])|<br ?/?>"
-    r"|[ /]?(?:[编編]?著|主[编編]|[译譯訳])(?=[ ,;、]|$)"
+# After a lone surname, "MD" is two initials.
+_DEGREE = late(r"(?:(?<=[a-z]{2} )Ph\.? ?D\.?|([\w.] \w+[a-z]{2} )(?:M\.D\.|MD))(?= ?(?:[,;&/]|and |$))")
+_SPELT_ENTITY = late(r"and(amp|apos);|&Amp\b;?")
+_DASH_FOR_COMMA = late(r"(?<=[a-z])- (?=[A-Z])")
+_DATED = late(rf"[(\[（]?(?:{LIFE.pattern})[)\]）]?")
+_HEADING_END = "\x00"
+"""Stands for life dates, which show that the commas before them are those of one person's heading."""
+_GROUPS = late(r";(?![^()]{0,200}\))")
+_STRONG = late(
+    r"[;；|/、，#•·~](?<![^\x00-\u2e7f]·)(?<!</)|(?<=[a-z.])BR(?=[A-Z])| \+ "
+    r"| & (?!(?:Sons?|Co|Company|Associates|\w+,? (?:Inc|Ltd|LLC))\b)"
 )
-_LEAD_IN = re.compile(
-    r"(?:von|par|por|door|di|de|av|af):? (?=[A-ZÀ-Þ][^ ,]* [^,])|[Bb][Yy]:? |(?:作者|著者|[Аа]втор) ?[:：]"
-)
-_DEGREE = re.compile(r"(?<=[a-z]{2} )(?:Ph\.? ?D\.?|M\.D\.|MD)(?= ?(?:[,;&/]|and |$))")
-_STRONG = re.compile(
-    r"[;；|/、，#•·](?<![^\x00-\u2e7f]·)(?<!</)|(?<=[a-z.])BR(?=[A-Z])| & (?!(?:Sons?|Co|Company|Associates)\b)| \+ "
-)
-_AND = re.compile(r"(,? (?:and|AND|with|und|et|и) )")
+_AND = late(r"(,? (?:and|AND|And|with|und|et|и) )")
 # These also join the two surnames of one person: "Ortega y Gasset", "Costa e Silva".
-_WEAK_AND = re.compile(r" (?:y|e|en|och|og) (?=[A-ZÀ-Þ][^ ,;]* (?!y |e |en )\w)")
-_SIMPLE = re.compile(r"(?:[A-Z][a-z]+ |(?:[A-Z]\.)+ ){1,3}[A-Z][a-z]+")
-_GLUED = re.compile(r"(?<=[a-z]{3})(?<!Mac)(?<!Van)(?<!Fitz)(?=[A-Z][a-z]+, )|(?<= [A-Z]\.)(?=[A-Z][a-z]+, )")
-_INITIALS = re.compile(r"(?:[^\W\d_]\.-?)+[^\W\d_]?|[^\W\d_]")
-_WORDS_OF_PLACEHOLDERS = ("Not ", "No ", "By ", "Author ", "Unknown ", "Edited ", "Written ")
+_WEAK_AND = late(r" (?:y|e|en|och|og) (?=[A-ZÀ-Þ][^ ,;]* (?!y |e |en )\w)")
+_SURNAMES = late(r"(?:\w+, )+\w+,? (?:&|and|AND) \w+")
+# "Ann B. Lee Bo Ek": after an initial and a surname, a given name begins the next person.
+_RUN_TOGETHER = late(r"(?<=[a-z] [A-Z]\. )([A-Z][a-z]+) (?=([A-Z][a-z]*\.?) ([A-Z]\S+))")
+_SIMPLE = late(
+    r"(?!(?:Not|No|By|Author|Unknown) )(?:(?!By |And )[A-Z][a-z]+ |(?:[A-Z]\.)+ ){1,2}(?!By)(?:Mc|O')?[A-Z][a-z]+"
+)
+# "Lee, Ann B." and "Lee, A. B.", and with a common given name "Lee, Ann"
+_SIMPLY_FILED = late(r"((?!By,)[A-Z][a-z]+), (?:([A-Z][a-z]+)|[A-Z]\.)(?: [A-Z]\.){0,2}")
 
 
 def parse_people(credits: Iterable[str]) -> list[str]:
     """The people in some credits, each once, given name first, without roles and placeholders."""
-    people: dict[str, str] = {}
-    for credit in credits:
-        for person in _settled(credit, tries=4):
-            people.setdefault(person.lower(), person)
-    return list(people.values())
+    return _once([person for credit in credits for person, _ in _credited(credit)])
+
+
+def makers_and_helpers(credits: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Likewise, with those apart who are marked only as translators, illustrators, narrators or prefacers."""
+    people = [each for credit in credits for each in _credited(credit)]
+    makers = _once([person for person, is_helper in people if not is_helper])
+    if len(makers) == len(people):
+        return makers, []
+    return makers, _once([*makers, *(person for person, _ in people)])[len(makers) :]
 
 
 def life_dates(credits: Iterable[str]) -> dict[str, Life]:
@@ -75,37 +92,90 @@ def name_words(name: str) -> list[str]:
 _TITLES = names.SUFFIXES | names.DEGREES | {"dr", "prof", "sir", "mr", "mrs", "ms", "rev"}
 
 
-def _settled(credit: str, tries: int) -> Iterator[str]:
-    """Splits until nothing changes, so that a name which is given back stays as it is when read again."""
-    if (
-        len(credit) > _LONGEST_CREDIT
-        or not tries
-        or (_SIMPLE.fullmatch(credit) and not credit.startswith(_WORDS_OF_PLACEHOLDERS))
-    ):
-        yield credit
-    else:
-        for person in _split(credit):
-            yield from [person] if person == credit else _settled(person, tries - 1)
+def _once(people: list[str]) -> list[str]:
+    found: dict[str, str] = {}
+    for person in people:
+        found.setdefault(person.lower(), person)
+    return list(found.values())
+
+
+@lru_cache(4096)
+def _credited(credit: str, tries: int = 4) -> tuple[tuple[str, bool], ...]:
+    """Each person, and whether a helper. Splits until nothing changes, so that a name stays when read again."""
+    if len(credit) > _LONGEST_CREDIT or not tries or _SIMPLE.fullmatch(credit):
+        return ((credit, False),)
+    if (filed := _SIMPLY_FILED.fullmatch(credit)) and _is_plainly_filed(filed[1].lower(), filed[2]):
+        return ((f"{credit[filed.end(1) + 2 :]} {filed[1]}", False),)
+    people: list[tuple[str, bool]] = []
+    for text, opens_with_helpers, last_helpers in stretches(_SPELT_ENTITY.sub(_entity, credit)):
+        groups = [found for group in _GROUPS.split(text) if (found := list(_split(group.strip())))]
+        for at, group in enumerate(groups):
+            for place, person in enumerate(group):
+                is_last = at == len(groups) - 1 and len(group) - place <= last_helpers
+                is_helper = is_last or (opens_with_helpers and at == 0)
+                again = ((person, False),) if person == credit else _credited(person, tries - 1)
+                people += [(name, is_helper or was_helper) for name, was_helper in again]
+    return tuple(people)
+
+
+def _is_plainly_filed(surname: str, given: str | None) -> bool:
+    is_other = surname in names.SINGLE or surname in names.ORGANISATION or surname.endswith(("or", "ors"))
+    return not is_other and (not given or given.lower() in names.ANY_GIVEN)
+
+
+def _entity(found: re.Match[str]) -> str:
+    return "'" if found[1] == "apos" else "&"
 
 
 def _split(credit: str) -> Iterator[str]:
     if _is_nobody(credit):
         return
-    credit = credit.replace("andamp;", "&")  # An &amp; whose & was spelt out.
+    if _SURNAMES.fullmatch(credit) and not is_organisation(credit):
+        surnames = re.split(",? (?:&|and|AND) |, ", credit)
+        if all(starts_no_name(name) and not _is_nobody(name) for name in surnames):
+            yield from surnames
+            return
     lead_in = _LEAD_IN.match(credit)
-    credit = _ROLES.sub(";", _BRACKETED.sub(_without_aside, LIFE.sub(";", _DEGREE.sub("", credit))))
+    credit = _DEGREE.sub(r"\1", _DASH_FOR_COMMA.sub(", ", credit))
+    if any(map(str.isdigit, credit)):
+        credit = _DATED.sub(f"{_HEADING_END};", credit)
+    credit = _NO_NAME.sub(";", _BRACKETED.sub(_without_aside, credit))
     if lead_in and credit.startswith(lead_in[0]):
         credit = credit[lead_in.end() :]
     parts = list(filter(str.strip, _STRONG.split(credit)))
     for part in parts:
-        for piece in _split_at_and(squeeze(part)):
-            for person in _split_at_commas(piece, natural=bool(lead_in) and len(parts) == 1):
-                if not _is_nobody(person := _trimmed(person)):
-                    yield person
+        for person in _split_part(part, natural=bool(lead_in) and len(parts) == 1):
+            people = _RUN_TOGETHER.sub(_parted, trimmed(person)).split(";")
+            yield from (it for it in people if not _is_nobody(it))
+
+
+def _split_part(part: str, natural: bool) -> Iterator[str]:
+    is_heading = part.endswith(_HEADING_END)
+    part = squeeze(part.replace(_HEADING_END, "")).lstrip("., )]")
+    if _is_one_body(part):
+        yield part
+        return
+    for piece in _split_at_and(without_rank(part, is_heading) if "," in part else part):
+        yield from split_at_commas(piece, natural=natural, is_heading=is_heading)
+
+
+def _parted(found: re.Match[str]) -> str:
+    is_next = is_given(found[2]) or (found[3].endswith(".") and is_given(found[3]))
+    return (
+        f"{found[1]};"
+        if is_next and not is_given(found[1]) and not is_organisation(found.string)
+        else found[0]
+    )
 
 
 def _without_aside(found: re.Match[str]) -> str:
-    return ";" if _ASIDE.search(found[1]) or _STRONG.search(found[1]) or _AND.search(found[1]) else found[0]
+    aside, before, after = found[1], found.string[: found.start()], found.string[found.end() :]
+    # "Eliot, T. S. (Thomas Stearns)"
+    is_fuller = aside[:1].isupper() and re.search(rf"\b{re.escape(aside[0])}[^,()]*\.[^,()]*$", before[-60:])
+    if after.lstrip(", ").startswith(_HEADING_END) or (is_fuller and after.startswith(",")):
+        return ""
+    is_aside = is_fuller or not aside or _ASIDE.search(aside) or _STRONG.search(aside) or _AND.search(aside)
+    return ";" if is_aside else found[0]
 
 
 def _is_nobody(text: str) -> bool:
@@ -115,16 +185,20 @@ def _is_nobody(text: str) -> bool:
         or letters.isdigit()
         or letters in names.NOBODY
         or letters in names.DEGREES
-        or letters == "by"
+        or letters in ("by", "and")
     )
 
 
-def _is_organisation(text: str) -> bool:
-    return not names.ORGANISATION.isdisjoint(folded_words(text))
+def _is_one_body(text: str) -> bool:
+    """As in "Department of Health, Education, and Welfare", where no part after the first is a person."""
+    first, *rest = text.split(",")
+    if not (rest and " of " in first and is_organisation(first)):
+        return False
+    return all(map(starts_no_name, " ".join(rest).split())) and not is_organisation(" ".join(rest))
 
 
 def _split_at_and(text: str) -> list[str]:
-    if _WEAK_AND.search(text) and not _is_organisation(text):
+    if _WEAK_AND.search(text) and not is_organisation(text):
         text = _WEAK_AND.sub(" and ", text)
     first, *rest = _AND.split(text.removeprefix("and "))
     pieces = [first]
@@ -132,120 +206,15 @@ def _split_at_and(text: str) -> list[str]:
         left, right = pieces[-1].split(), piece.split()
         listed = "," in joint or "," in pieces[-1] or "," in piece
         lone_tail = (
-            len(left) > 1 and len(right) == 1 and _starts_no_name(left[0]) and fold(piece) not in names.SINGLE
+            len(left) > 1 and len(right) == 1 and starts_no_name(left[0]) and fold(piece) not in names.SINGLE
         )
         one_body = (
-            _is_organisation(piece.partition(",")[0]) and len(pieces[-1].rpartition(",")[2].split()) == 1
+            is_organisation(piece.partition(",")[0]) and len(pieces[-1].rpartition(",")[2].split()) == 1
         )
-        if one_body or (lone_tail and not listed) or (_is_organisation(pieces[-1]) and "of" in left):
+        if one_body or (lone_tail and not listed) or (is_organisation(pieces[-1]) and "of" in left):
             pieces[-1] += joint + piece
             continue
-        if not listed and len(left) == 1 < len(right) and fold(left[0]) in names.GIVEN:
+        if not listed and len(left) == 1 < len(right) and fold(left[0]) in names.ANY_GIVEN:
             pieces[-1] += f" {right[-1]}"  # "Jan and Stan Berenstain"
         pieces.append(piece)
     return pieces
-
-
-def _starts_no_name(word: str) -> bool:
-    return fold(word) not in names.GIVEN and not _INITIALS.fullmatch(word)
-
-
-def _split_at_commas(text: str, natural: bool) -> Iterator[str]:
-    """Commas part people ("Ann Lee, Bo Ek"), or a surname from given names ("Lee, Ann, Ek, Bo")."""
-    if "," not in text:
-        yield text
-        return
-    parts: list[str] = []
-    suffixes: dict[int, str] = {}
-    for part in map(str.strip, _unglued(text).split(",")):
-        letters = "".join(folded_words(part))
-        if letters in names.SUFFIXES and parts:
-            suffixes[len(parts) - 1] = f" {part}"
-        elif letters and letters not in names.DEGREES:
-            parts.append(part)
-    if len(parts) > 2 and all(" " not in part for part in parts) and not any(map(_is_given, parts[1::2])):
-        natural = True  # "Aho, Sethi, Ullman"
-    if len(parts) > 2 and any(map(_is_full_name, parts[::2])) and not any(map(_ends_in_initial, parts)):
-        natural = True  # "Ann Lee, Pociao, Bo Ek"
-    at = 0
-    while at < len(parts):
-        part, following = parts[at], parts[at + 1] if at + 1 < len(parts) else ""
-        if not following or not _is_inverted(part, following, natural, len(parts) > 2):
-            yield part + suffixes.get(at, "")
-            at += 1
-            continue
-        given = following.split()
-        if len(given) > 1 and at + 2 < len(parts) and _runs_on(given, parts[at + 2]):
-            parts[at + 1] = given.pop()  # "Shukla, Dharma Schmidt, Bobby"
-            yield f"{' '.join(given)} {part}{suffixes.get(at, '')}"
-            at += 1
-        else:
-            yield f"{_trimmed(following)} {part}{suffixes.get(at, '')}{suffixes.get(at + 1, '')}"
-            at += 2
-
-
-def _unglued(text: str) -> str:
-    """Puts back the line breaks that a feed lost, as in "Lee, AnnEk, Bo"."""
-    first, *middle, last = text.split(",")
-    if _is_surname(first) and not _is_full_name(last):
-        middle = [_GLUED.sub(", ", f"{part}, ", count=1)[:-2] for part in middle]
-    return ",".join([first, *middle, last])
-
-
-def _is_full_name(text: str) -> bool:
-    words = text.split()
-    return len(words) > 1 and not _starts_no_name(words[0]) and _starts_no_name(words[-1].rstrip("."))
-
-
-def _ends_in_initial(text: str) -> bool:
-    return bool(_INITIALS.fullmatch(text.split()[-1]))
-
-
-def _is_given(text: str) -> bool:
-    """Whether every word is an initial or a common given name."""
-    return not any(
-        _starts_no_name(word.rstrip(".")) and fold(word) not in names.PARTICLES for word in text.split()
-    )
-
-
-def _is_surname(text: str) -> bool:
-    return all(fold(word).rstrip(".") in names.PARTICLES for word in text.split()[:-1])
-
-
-def _is_inverted(part: str, following: str, natural: bool, in_list: bool) -> bool:
-    """Whether `part` is a surname and `following` its given names."""
-    if fold(part) in names.SINGLE or _is_organisation(f"{part} {following}"):
-        return False
-    if max(part + following) > "\u2e7f" and "\ufffd" not in part + following:
-        return False  # Chinese, Japanese and Korean names are not inverted with a comma.
-    is_one_word = " " not in following
-    if natural:
-        return _is_surname(part) and (_ends_in_initial(following) or (is_one_word and _is_given(following)))
-    if _is_surname(part):
-        return True
-    if not _starts_no_name(part.split()[0]) or fold(following) in names.SINGLE:
-        return False
-    # "García Márquez, Gabriel"
-    return _ends_in_initial(following) or (is_one_word and (_is_given(following) or not in_list))
-
-
-def _runs_on(given: list[str], following: str) -> bool:
-    """Whether the last of these given names is in truth the next person's surname."""
-    last = given[-1]
-    if _INITIALS.fullmatch(last):
-        return False
-    if _is_surname(following):
-        return _is_given(following) and not _is_given(last)
-    return not _is_given(last) or not _starts_no_name(following.split()[0])
-
-
-def _trimmed(name: str) -> str:
-    name = name.strip(" ,:-–*").removesuffix(" and").removesuffix(" AND").removesuffix(" &")
-    last = name.rpartition(" ")[2]
-    is_full_stop = (
-        last.endswith(".")
-        and last.count(".") == 1
-        and len(last) > 3
-        and fold(last[:-1]) not in names.SUFFIXES
-    )
-    return name[:-1] if is_full_stop else name

@@ -6,11 +6,18 @@ from collections.abc import Callable, Mapping
 from functools import cache
 
 from olera_scrapy.domain.availability import OUT_OF_STOCK, parse_availability
+from olera_scrapy.domain.catalogue import (
+    page_count,
+    publisher_and_date,
+    title_and_statement,
+    without_end_mark,
+)
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.languages import parse_language
-from olera_scrapy.domain.model import NO_URL, TITLE_URL, Domain, Record
-from olera_scrapy.domain.people import parse_people
+from olera_scrapy.domain.measures import parse_count, parse_decimal
+from olera_scrapy.domain.model import MONEY_KINDS, NO_URL, TITLE_URL, Domain, Field, Record
+from olera_scrapy.domain.people import makers_and_helpers, parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price, parse_shipping
 from olera_scrapy.domain.text import as_list, without_entities
 from olera_scrapy.domain.urls import parse_url, with_query_in
@@ -21,8 +28,10 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ufffe\uffff\ud800-\udfff]"
 )
 _MISREAD_UTF8 = re.compile("[ÂÃÄÅ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â€")
-_NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:[,.' ][0-9]{3})+|[0-9]{1,12})(?![0-9])")
-_PAGES = re.compile(rf"(?i)({_NUMBER.pattern}) ?(?:p\b|pp\b|pag|pág|s\.|seiten|стр|页|頁)")
+_THREE_DIGITS = re.compile(r"[.,٫]\d{3}(?![.,]?\d)")
+_ARABIC = re.compile("[\u0620-\u064a]")
+_NUMBER_KINDS = frozenset([*MONEY_KINDS, "count", "decimal"])
+_PUBLISHER = "publisher"
 _PLACEHOLDERS = frozenset(["n/a", "not available", "null", "none", "-", "--", "–", "—", "?", "#n/a"])
 
 
@@ -32,6 +41,7 @@ def normalise(
     """The record's values in their standard forms. Invalid values are left out, unknown fields kept."""
     values: Record = {}
     fields = domain.fields
+    helpers: list[str] = []
     for name, given in record.items():
         field = fields.get(name)
         kind = field.kind if field else None
@@ -49,6 +59,13 @@ def normalise(
             value = next(
                 filter(None, (parse_url(with_query_in(text, charset), base_url) for text in texts)), None
             )
+        elif kind in _NUMBER_KINDS:
+            for text in texts:
+                if value := _number(text, field, record, domain):
+                    break
+        elif field.role == "creator" and kind == "people" and domain.contributor_field:
+            value, more = makers_and_helpers(texts)
+            helpers += more
         else:
             value = _BY_KIND[field.kind](texts)
         if value:
@@ -57,7 +74,61 @@ def normalise(
     lacks_currency = price in values and currency and currency not in values
     if lacks_currency and (code := parse_currency(" ".join(_texts(record[price], plain)))):
         values[currency] = code
+    if field_of_kind(domain, "isbn"):
+        title, imprint = values.get(domain.name_field), values.get(_PUBLISHER)
+        if type(title) is str and (title[-1] in "./:;=," or " / " in title or "[" in title):
+            helpers += _read_title(title, values, record, domain)
+        if type(imprint) is str and _PUBLISHER in fields:
+            _read_imprint(imprint, values, record, domain)
+        # Beside a title in Arabic script, 1383 is a year of the Hijra, though nothing says by which calendar.
+        if type(title) is str and not title.isascii() and _ARABIC.search(title):
+            date = field_of_kind(domain, "date")
+            if "12" < str(values.get(date)) < "15":
+                del values[date]
+    if helpers and (contributor := domain.contributor_field):
+        values[contributor] = parse_people([*as_list(values.get(contributor)), *helpers])
     return values
+
+
+def _number(text: str, field: Field, record: Mapping[str, object], domain: Domain) -> str | None:
+    if field.kind == "decimal":
+        return parse_decimal(text, field.unit)
+    if field.kind == "count":
+        is_extent = not (text.isascii() and text.isdigit()) and "numberOfPages" in field.markup
+        return page_count(text) if is_extent else parse_count(text, field.unit)
+    currency = None
+    # Only an amount such as 3.500 reads otherwise in another currency.
+    if _THREE_DIGITS.search(text):
+        for kind in ("currency", "price"):
+            if stated := _texts(record.get(field_of_kind(domain, kind)), plain):
+                currency = currency or parse_currency(" ".join(stated))
+    return (parse_shipping if field.kind == "shipping" else parse_price)(text, currency)
+
+
+def _read_title(title: str, values: Record, record: Mapping[str, object], domain: Domain) -> list[str]:
+    """Takes a catalogue's additions from a book's title. Gives the helpers that they name."""
+    name, creator = domain.name_field, domain.field_for("creator") or ""
+    values[name], statement = title_and_statement(title, parse_people(_texts(record.get(creator), plain)))
+    if not (statement and creator and domain.fields[creator].kind == "people"):
+        return []
+    makers, helpers = makers_and_helpers([plain(statement).replace("[", "").replace("]", "")])
+    authors = as_list(values.get(creator))
+    # The heading of a translator may lack the role that the statement gives.
+    others = [it for it in authors if it not in helpers or not domain.contributor_field]
+    if authors := others or makers or authors:
+        values[creator] = authors
+    return [it for it in helpers if it not in authors]
+
+
+def _read_imprint(imprint: str, values: Record, record: Mapping[str, object], domain: Domain) -> None:
+    """Takes the place and the date from a book's publisher. The date counts where the record gives no other."""
+    publisher, dated = publisher_and_date(imprint, domain.fields[_PUBLISHER].hints)
+    values[_PUBLISHER] = publisher
+    if not publisher or publisher.lower() in _PLACEHOLDERS:
+        del values[_PUBLISHER]
+    date = dated and field_of_kind(domain, "date")
+    if date and not _texts(record.get(date), plain) and (year := parse_date(dated)):
+        values[date] = year
 
 
 @cache
@@ -140,16 +211,6 @@ def _several(texts: list[str]) -> list[str]:
     return list(dict.fromkeys(part for part in parts if part and part.lower() not in _PLACEHOLDERS))
 
 
-def _count(text: str) -> str | None:
-    if text.isascii() and text.isdigit():
-        return text[:15].lstrip("0")
-    text = unicodedata.normalize("NFKC", text[:200])
-    labelled = _PAGES.search(text)
-    found = labelled[1] if labelled else next(iter(_NUMBER.findall(text)), "0")
-    number = int(re.sub("[^0-9]", "", found)[:15])
-    return str(number) if number else None
-
-
 def _code(text: str) -> str | None:
     return None if text.lower() in _PLACEHOLDERS else text
 
@@ -172,12 +233,8 @@ _BY_KIND: dict[str, Callable[[list[str]], str | list[str] | None]] = {
     "isbn": _first(parse_isbn),
     "code": _first(_code),
     "date": _first(parse_date),
-    "count": _first(_count),
-    "price": _first(parse_price),
-    "list price": _first(parse_price),
-    "shipping": _first(parse_shipping),
     "condition": _text,
-    "seller": _text,
+    "seller": lambda texts: _text([without_end_mark(_text(texts))]),
     "currency": _first(parse_currency),
     "availability": lambda texts: parse_availability(" ".join(texts)),
     "language": _first(parse_language),

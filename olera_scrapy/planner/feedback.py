@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from olera_scrapy.domain.model import Domain
+from olera_scrapy.domain.text import WORD
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner.box import Box
 from olera_scrapy.planner.cover import Cover
@@ -163,7 +164,7 @@ class Feedback:
         ]
         for name, value in (optional or query.values) if len(optional) <= 1 else ():
             box = self.boxes.get((form.key, name))
-            if box and value.isalnum() and box.asked.get(value, query) == query:
+            if box and WORD.fullmatch(value) and box.asked.get(value, query) == query:
                 return box, value
         return None, ""
 

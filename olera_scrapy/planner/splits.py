@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
 from olera_scrapy.domain.model import Record
+from olera_scrapy.domain.text import WORD
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.partition import Part, cut
@@ -72,7 +73,7 @@ class Splits:
         present = values.get(box.name, "").split()
         if not (present or self._form.can_add(box, values)) or len(present) >= _MOST_WORDS:
             return
-        if not all(word.isalnum() for word in present):
+        if not all(WORD.fullmatch(word) for word in present):
             return
         terms = (dict.fromkeys(self._form.values_in(record, box, values)) for record in records)
         counts = Counter(term for found in terms for term in found if term not in present)

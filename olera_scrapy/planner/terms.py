@@ -1,12 +1,14 @@
 """The words that a record offers as queries."""
 
 import re
+from itertools import pairwise
 
 from olera_scrapy.domain.model import Field, Record
-from olera_scrapy.domain.text import as_list, words
+from olera_scrapy.domain.text import MARKS, as_list, words
 
 # Han, kana and Thai are written without spaces.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002ffff]+)")
+_LETTER = re.compile(f".[{MARKS}]*")
 _YEAR = re.compile(r"\d{4}")
 _LONGEST_WORD = 40
 _MOST_CHARACTERS = 400
@@ -21,7 +23,8 @@ def text_terms(text: str) -> list[str]:
     found = words(text[:_MOST_CHARACTERS])
     if not text.isascii():
         for run in _UNSPACED.findall(" ".join(found)):
-            found += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
+            letters = _LETTER.findall(run)
+            found += [*letters, *map("".join, pairwise(letters))]
     return [word for word in found if len(word) <= _LONGEST_WORD]
 
 

@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 
 from stdnum import isbn as numbers
 
-from olera_scrapy.domain.text import words
+from olera_scrapy.domain.text import MARKS, words
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.integrate.persons import parse_name
 from olera_scrapy.integrate.titles import significant
@@ -19,7 +19,7 @@ SAMPLED = 500
 PLAIN, TEN = "13 digits", "10 digits"
 _SUBTITLE = re.compile(r"[:;(\[]| [-–—/] ")
 # A search may drop punctuation, split at it, or want it as the site has it.
-_MARKED_WORD = re.compile(r"\S*\w['’.&/-]\w\S*|[^\w\s]|\band\b", re.IGNORECASE)
+_MARKED_WORD = re.compile(rf"\S*[\w{MARKS}]['’.&/-]\w\S*|[^\w\s{MARKS}]|\band\b", re.IGNORECASE)
 
 
 def _ten(isbn: str) -> str:
