@@ -31,12 +31,12 @@ def count_facets(hits: Hits, domain: Domain) -> dict[str, list[FacetChoice]]:
 
 
 def _labels(hits: Hits, facet: str) -> list[FacetChoice]:
-    offers, labels = hits.offers(but=facet), hits.column(facet)
+    labels = hits.column(facet)
     if facet in OF_BOOKS:
-        counts = np.bincount(labels.compress(hits.books(offers)), minlength=1)
+        counts = np.bincount(labels.compress(hits.books(but=facet)), minlength=1)
     else:
         # A book counts once, however many of its offers have the label.
-        at = np.flatnonzero(offers & (labels > 0))
+        at = np.flatnonzero(hits.offers(but=facet) & (labels > 0))
         pairs = np.sort(hits.owner.take(at) << 32 | labels.take(at))
         counts = np.bincount(pairs.compress(np.diff(pairs, prepend=-1) > 0) & 0xFFFFFFFF, minlength=1)
     counts[0] = 0
@@ -57,7 +57,7 @@ def _labels(hits: Hits, facet: str) -> list[FacetChoice]:
 
 def _years(hits: Hits, facet: str) -> list[FacetChoice]:
     """Decades, or the years of one, if no more is asked for or there."""
-    asked, books = hits.narrowing.years, hits.books(hits.offers(but=facet))
+    asked, books = hits.narrowing.years, hits.books(but=facet)
     counts = np.bincount(hits.column("date").compress(books) // 10_000, minlength=1)
     years = (np.flatnonzero(counts[1:]) + 1).tolist()[::-1]
     decades = list(dict.fromkeys(year // 10 * 10 for year in years))
@@ -82,7 +82,7 @@ def _prices(hits: Hits, facet: str) -> list[FacetChoice]:
     edges = _edges(hits, offers)
     for span in zip([None, *edges], [*edges, None], strict=True) if edges else ():
         narrowing = replace(asked, prices=span)
-        if count := int(np.count_nonzero(hits.books(offers & hits.priced(narrowing)))):
+        if count := hits.count(offers & hits.priced(narrowing)):
             chosen = asked.prices == span
             leads_to = replace(asked, prices=OPEN) if chosen else narrowing
             found.append(FacetChoice(span_text(span).capitalize(), count, chosen, leads_to))

@@ -59,13 +59,13 @@ def find(
 ) -> Findings:
     with repository.database.read() as connection:
         found = _Matches(repository, connection, question)
-        hits, total = found.hits, int(np.count_nonzero(found.shown))
-        near = found.shown & (hits.tier >= found.first_near)
+        hits, total = found.hits, int(np.count_nonzero(found.hits.shown))
+        near = found.hits.shown & (hits.tier >= found.first_near)
         return Findings(
             books=found.books(found.ids(offset, offset + limit)),
             exact=total - int(np.count_nonzero(near)),
             near=int(np.count_nonzero(near)),
-            hidden=int(np.count_nonzero(hits.books(hits.offers(everything=True)))) - total,
+            hidden=hits.count(hits.offers(everything=True)) - total,
             meant=found.meant(near),
             facets=count_facets(hits, repository.domain) if facets else {},
             currencies=list(hits.currencies),
@@ -82,7 +82,7 @@ def find_all(repository: Repository, question: Question) -> Iterator[Book]:
     """All the books that `find` would page through, streamed."""
     with repository.database.read() as connection:
         found = _Matches(repository, connection, question)
-        for ids in batched(found.ids(0, len(found.shown)), _BATCH):
+        for ids in batched(found.ids(0, len(found.hits.shown)), _BATCH):
             yield from found.books(ids)
 
 
@@ -100,10 +100,9 @@ class _Matches:
         if tiers and question.near and all(each.words for each in self._readings):
             tiers += self._near(np.concatenate(tiers))
         self.hits = Hits(connection, tiers, question.narrowing, repository.rates, question.everything)
-        self.shown = self.hits.books(self.hits.offers())
 
     def ids(self, start: int, end: int) -> list[int]:
-        return self.hits.ordered(self.shown, self._question.sort, self.first_near, start, end)
+        return self.hits.ordered(self.hits.shown, self._question.sort, self.first_near, start, end)
 
     def books(self, ids: list[int]) -> list[Book]:
         repository, narrowed = self._repository, self.hits.narrowing.with_fitting_offers

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,17 +72,24 @@ class Hits:
         self._places = None if ids is None else shelves.places.take(ids)
         self._columns: Columns = {}
         counts = self.column("offers").astype(np.intp)
-        self._firsts = np.cumsum(counts) - counts
         self.owner = np.repeat(np.arange(len(counts)), counts)
         self._offers = None
         if self._places is not None:
-            self._offers = (shelves.starts.take(self._places) - self._firsts).take(self.owner)
+            self._offers = (shelves.starts.take(self._places) - np.cumsum(counts) + counts).take(self.owner)
             self._offers += np.arange(len(self.owner))
         sizes = [len(counts)] if tiers is None else list(map(len, tiers))
         self.tier = np.repeat(np.arange(len(sizes)), sizes)
         self._open = np.ones(len(self.owner), bool) if everything else self.column("live")
-        self.narrowing = replace(narrowing, currency=narrowing.currency or next(iter(self.currencies), ""))
+        self._known = {label_key("currency", ""): 0}
+        self.narrowing = narrowing
         self._tests = self._tested()
+        self.currencies = self._count_currencies()
+        """Those of the offers that pass all other tests, with their labels, the commonest first. None is ""."""
+        self.narrowing = replace(narrowing, currency=narrowing.currency or next(iter(self.currencies), ""))
+        if narrowing.prices != OPEN:
+            self._tests["price"] = self.priced(self.narrowing)
+        self.shown = self._owners(self.offers())
+        """Which books pass."""
 
     def column(self, name: str) -> Array:
         if name not in self._columns:
@@ -97,25 +103,29 @@ class Hits:
         return dict(rows_in(self._connection, "SELECT id, text FROM search_labels WHERE id IN (?)", labels))
 
     def labels(self, facet: str) -> dict[str, int]:
-        """The numbers of the labels that were chosen. One that no book has is -1."""
-        keys = {text: label_key(facet, text) for text in self.narrowing.only.get(facet, ())}
-        sql = "SELECT key, id FROM search_labels WHERE key IN (?)"
-        known = dict(rows_in(self._connection, sql, keys.values()))
-        return {text: known.get(key, -1) for text, key in keys.items()}
+        """The numbers of the labels that were chosen."""
+        return self._numbers(facet, self.narrowing.only.get(facet, ()))
 
-    @cached_property
-    def currencies(self) -> dict[str, int]:
-        """Those of the prices, with their labels, the commonest first. Prices without one have ""."""
-        priced = ~np.isnan(self.column("cost"))
-        every, now = (np.bincount(self.column("currency"), it) for it in (priced, priced & self._open))
-        labels = np.flatnonzero(every).tolist()
+    def _numbers(self, facet: str, texts: Iterable[str]) -> dict[str, int]:
+        """A label that no book has is -1."""
+        keys = {text: label_key(facet, text) for text in texts}
+        if missing := set(keys.values()) - self._known.keys():
+            sql = "SELECT key, id FROM search_labels WHERE key IN (?)"
+            self._known |= dict.fromkeys(missing, -1) | dict(rows_in(self._connection, sql, missing))
+        return {text: self._known[key] for text, key in keys.items()}
+
+    def _count_currencies(self) -> dict[str, int]:
+        priced = self.offers(but="price") & ~np.isnan(self.column("cost"))
+        counts = np.bincount(self.column("currency").compress(priced))
+        labels = np.flatnonzero(counts).tolist()
         texts = {0: ""} | self.texts(labels)
-        return {texts[it]: it for it in sorted(labels, key=lambda it: (-now[it], -every[it], texts[it]))}
+        return {texts[it]: it for it in sorted(labels, key=lambda it: (-counts[it], texts[it]))}
 
     def priced(self, narrowing: Narrowing) -> Array:
         """Which offers cost what this asks for."""
         found, cost = np.zeros(len(self.owner), bool), self.column("cost")
-        for currency, label in self.currencies.items():
+        comparable = {narrowing.currency, *(self._rates if narrowing.currency in self._rates else ())}
+        for currency, label in self._numbers("currency", comparable).items():
             if bounds := narrowing.bounds(currency, self._rates):
                 found |= (self.column("currency") == label) & (cost >= bounds[0]) & (cost <= bounds[1])
         return found
@@ -142,8 +152,16 @@ class Hits:
             found = found if facet == but else found & passes
         return found
 
-    def books(self, offers: Array) -> Array:
-        """Which books have one of these offers."""
+    def books(self, but: str) -> Array:
+        """Which books pass all tests but that of one facet."""
+        return self._owners(self.offers(but)) if but in self._tests else self.shown
+
+    def count(self, offers: Array) -> int:
+        """How many books have one of these offers."""
+        owners = self.owner.compress(offers)
+        return int(np.count_nonzero(owners[1:] != owners[:-1])) + bool(len(owners))
+
+    def _owners(self, offers: Array) -> Array:
         found = np.zeros(len(self.tier), bool)
         found[self.owner.compress(offers)] = True
         return found
@@ -185,7 +203,7 @@ class Hits:
         return best ^ 0xFFFFFFFF if dearest else best
 
     def _tested(self) -> dict[str, Array]:
-        """For each facet that is narrowed, which offers pass."""
+        """For each facet that is narrowed, but the price, which offers pass."""
         narrowing, tests = self.narrowing, {}
         for facet in narrowing.only:
             if labels := self.labels(facet):
@@ -193,6 +211,4 @@ class Hits:
         if narrowing.years != OPEN:
             (low, high), years = narrowing.years, self.column("date") // 10_000
             tests["year"] = (years >= max(low or 0, 1)) & (years <= (9999 if high is None else high))
-        if narrowing.prices != OPEN:
-            tests["price"] = self.priced(narrowing)
         return {facet: it.take(self.owner) if facet in OF_BOOKS else it for facet, it in tests.items()}

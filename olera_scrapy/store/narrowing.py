@@ -55,7 +55,7 @@ class Narrowing:
             found.append(("year", span_text(self.years), replace(self, years=OPEN)))
         if self.prices != OPEN:
             text = f"{span_text(self.prices)} {self.currency}".strip()
-            found.append(("price", text, replace(self, prices=OPEN)))
+            found.append(("price", text, replace(self, prices=OPEN, currency="")))
         return found
 
     def bounds(self, currency: str, rates: Rates) -> tuple[float, float] | None:

@@ -41,7 +41,8 @@ class Asked:
         found += [(f"only.{self.facets[it]}", text) for it, texts in narrowing.only.items() for text in texts]
         for name, (low, high) in (("year", narrowing.years), ("price", narrowing.prices)):
             found += (f"{name}.from", number_text(low)), (f"{name}.to", number_text(high))
-        found.append(("price.in", narrowing.currency if narrowing.prices != OPEN else ""))
+        is_set = narrowing.prices != OPEN or self.question.narrowing.currency
+        found.append(("price.in", narrowing.currency if is_set else ""))
         found += ("sort", question.sort), ("all", "1" * question.everything), ("near", "1" * question.near)
         return [(name, text) for name, text in found if text]
 

@@ -162,7 +162,9 @@ def test_currencies_are_compared_only_by_rates(repository, add):
     assert (found(rated), found(rated, "dearest")) == ("DACBEF", "EBCADF")
     assert (found(repository, prices=(None, 10)), found(rated, prices=(None, 10))) == ("A", "DA")
     assert found(rated, prices=(4, 7), currency="GBP") == "ACB"
-    assert (find(repository, Question({})).unrated, find(rated, Question({})).unrated) == (["GBP"], [])
+    add("b", {"title": "G", "price": "€5"})
+    assert find(repository, Question({}, narrowing=Narrowing({"site": ("b",)}))).currency == "EUR"
+    assert (find(repository, Question({})).unrated, find(rated, Question({})).unrated) == (["GBP", "EUR"], ["EUR"])
 
 
 def test_counts_and_pages_agree_with_the_books_themselves(repository, add, monkeypatch):
