@@ -11,7 +11,7 @@ from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.values import is_out_of_stock
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.rows import ListingRow
-from olera_scrapy.store.shelves import Said, shelve
+from olera_scrapy.store.shelves import Said, restamp, shelve
 from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
 from olera_scrapy.store.terms import book_terms, people_terms
 from olera_scrapy.store.vocabulary import add_words
@@ -57,13 +57,17 @@ def write_books(
     run(connection, "DELETE FROM books WHERE id = ?", [(number,) for number in emptied])
     run(connection, "UPDATE books SET weight = ?, terms = ?, people = ? WHERE id = ?", altered)
     run(connection, "INSERT INTO books (id, identifier, weight, terms, people) VALUES (?, ?, ?, ?, ?)", made)
+    if not entries and not emptied:
+        return 0
+    written = restamp(connection)
+    add_words(connection, (entry.terms for entry in entries.values()), written.terms)
     _write_terms(
         connection,
         {number: entry.terms for number, entry in old.items()},
         {number: entry.terms for number, entry in entries.items()},
     )
     shelved = {number: (entry.weight, offers[number], {}) for number, entry in entries.items()}
-    shelve(connection, domain, shelved, emptied)
+    shelve(connection, domain, shelved, emptied, written.labels)
     return len(made) - len(emptied)
 
 
@@ -82,18 +86,16 @@ def renew_index(database: Database, domain: Domain) -> None:
     with database.write() as connection:
         # Another process may have done the work while this one waited.
         if connection.exec_driver_sql(f"DELETE {_OUTDATED}").rowcount:
-            sql, last = "SELECT id, terms FROM books WHERE id > ? ORDER BY id LIMIT 500", 0
+            sql, last = "SELECT id FROM books WHERE id > ? ORDER BY id LIMIT 500", 0
             while found := rows(connection, sql, last):
-                add_words(connection, {term for _, terms in found for term in terms.split()})
-                write_books(connection, domain, {}, [number for number, _ in found], [])
+                write_books(connection, domain, {}, [number for (number,) in found], [])
                 last = found[-1][0]
 
 
 def _write_terms(connection: Connection, old: dict[int, str], new: dict[int, str]) -> None:
-    due = sorted((number, terms) for number, terms in new.items() if old.get(number) != terms)
-    added = (set(terms.split()).difference(old.get(number, "").split()) for number, terms in due)
-    add_words(connection, set().union(*added))
+    """PostgreSQL keeps its index by itself."""
     if is_sqlite(connection):
+        due = sorted((number, terms) for number, terms in new.items() if old.get(number) != terms)
         stale = sorted((number, terms) for number, terms in old.items() if new.get(number) != terms)
         run(connection, "INSERT INTO book_index (book_index, rowid, terms) VALUES ('delete', ?, ?)", stale)
         run(connection, "INSERT INTO book_index (rowid, terms) VALUES (?, ?)", due)

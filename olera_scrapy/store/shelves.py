@@ -6,10 +6,12 @@ A row for each offer would take ten times as long to read. Texts are numbered in
 
 import math
 import os
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import islice
 from struct import Struct
 
 from sqlalchemy import Connection
@@ -31,6 +33,7 @@ OFFER = {"live": "?", "cost": "f", "currency": "I", "site": "I", "condition": "I
 
 _BOOK, _OFFER = (Struct("<" + "".join(record.values())) for record in (BOOK, OFFER))
 _LONGEST_KEY = 300
+_MOST_KNOWN = 200_000
 MOST_COST = 1e30
 _UPSERT = (
     "INSERT INTO search_shelves VALUES (?, ?, ?) "
@@ -56,7 +59,7 @@ class FacetFields:
 
 @cache
 def facet_fields(domain: Domain) -> FacetFields:
-    plain = [field for field in domain.fields.values() if not field.role]
+    plain = [it for it in domain.fields.values() if not it.role]
     group, date = (next((it.name for it in plain if it.kind == kind), "") for kind in ("text", "date"))
     kinds = ("price", "shipping", "currency", "condition")
     return FacetFields(group, date, *(field_of_kind(domain, kind) for kind in kinds))
@@ -80,60 +83,75 @@ def cost_in(values: Record, fields: FacetFields) -> float:
     return min(max(cost, 0.0), MOST_COST)
 
 
+@dataclass
+class Written:
+    """What a connection knows to be in the database, and need not ask for or write again."""
+
+    stamp: bytes = b""
+    labels: dict[tuple[str, str], int] = field(default_factory=dict)
+    terms: set[str] = field(default_factory=set)
+
+
+def restamp(connection: Connection) -> Written:
+    """Begin a write. What was known holds only if the last write was this connection's, and was committed."""
+    written, stamp = connection.info.get("written") or Written(), os.urandom(16)
+    sql = f"UPDATE search_shelves SET books = ? WHERE id = {STAMP} AND books = ? RETURNING id"
+    if len(written.terms) > _MOST_KNOWN or not rows(connection, sql, stamp, written.stamp):
+        run(connection, _UPSERT, [(STAMP, stamp, b"")])
+        written = connection.info["written"] = Written()
+    written.stamp = stamp
+    return written
+
+
 def shelve(
     connection: Connection,
     domain: Domain,
     books: Mapping[int, tuple[int, Sequence[Said], Record]],
     removed: Iterable[int],
+    labels: dict[tuple[str, str], int],
 ) -> None:
     """Write books, each with its weight, its listings and its pinned values, and take out the `removed`."""
     fields = facet_fields(domain)
-    shown = {number: _shown(said, domain) | pinned for number, (_, said, pinned) in books.items()}
-    met = [("group", values.get(fields.group)) for values in shown.values()]
+    shown = {
+        number: [str(pinned.get(name) or _shown(name, said, domain)) for name in (fields.group, fields.date)]
+        for number, (_, said, pinned) in books.items()
+    }
+    met = [("group", group) for group, _ in shown.values()]
     for _, said, _ in books.values():
         for site, values, _ in said:
-            met += ("site", site), ("currency", values.get(fields.currency))
-            met.append(("condition", values.get(fields.condition)))
-    label = defaultdict(int, _numbered(connection, [(it, str(text)) for it, text in met if text]))
+            met += _labels_of(site, values, fields)
+    labels |= _numbered(connection, [label for label in met if label not in labels])
 
     changes: dict[int, dict[int, tuple[bytes, bytes]]] = defaultdict(dict)
     for number in removed:
         changes[number // SHELF_SIZE][number] = b"", b""
+    # The labels are taken in the order in which they were met.
+    numbers = map(labels.__getitem__, met[len(books) :])
     for number, (weight, said, _) in books.items():
-        date, group = _day(str(shown[number].get(fields.date, ""))), shown[number].get(fields.group)
         offers = [
             _OFFER.pack(
-                not (gone or is_out_of_stock(values, domain)),
-                cost_in(values, fields),
-                label["currency", str(values.get(fields.currency, ""))],
-                label["site", site],
-                label["condition", str(values.get(fields.condition, ""))],
+                not (gone or is_out_of_stock(values, domain)), cost_in(values, fields), *islice(numbers, 3)
             )
-            for site, values, gone in said
+            for _, values, gone in said
         ]
-        book = _BOOK.pack(number, len(said), min(weight, 100), date, label["group", str(group or "")])
+        group, date = shown[number]
+        book = _BOOK.pack(number, len(said), min(weight, 100), _day(date), labels["group", group])
         changes[number // SHELF_SIZE][number] = book, b"".join(offers)
 
     sql = "SELECT id, books, offers FROM search_shelves WHERE id IN (?)"
     old = {shelf: (books, offers) for shelf, books, offers in rows_in(connection, sql, changes)}
     new = {shelf: _spliced(*old.get(shelf, (b"", b"")), some) for shelf, some in changes.items()}
-    if altered := [(shelf, *packed) for shelf, packed in new.items() if packed != old.get(shelf)]:
-        run(connection, _UPSERT, [*altered, (STAMP, os.urandom(16), b"")])
+    run(connection, _UPSERT, [(shelf, *packed) for shelf, packed in new.items() if packed != old.get(shelf)])
 
 
-def _shown(said: Sequence[Said], domain: Domain) -> Record:
-    """The group and the date that the book is shown with. Mostly its listings agree, and need no vote."""
-    fields = facet_fields(domain)
-    shown: Record = {}
-    for name in (fields.group, fields.date):
-        given = [(site, values[name], gone) for site, values, gone in said if name in values]
-        if len(given) > 1 and any(value != given[0][1] for _, value, _ in given):
-            current = {site for site, _, gone in given if not gone}
-            votes = [(site, {name: value}) for site, value, gone in given if not (gone and site in current)]
-            shown |= fuse(votes, domain).values
-        elif given:
-            shown[name] = given[0][1]
-    return shown
+def _shown(name: str, said: Sequence[Said], domain: Domain) -> object:
+    """The value that the book is shown with. Mostly its listings agree, and need no vote."""
+    given = [(site, values[name], gone) for site, values, gone in said if name in values]
+    if len(given) < 2 or all(value == given[0][1] for _, value, _ in given):
+        return given[0][1] if given else ""
+    current = {site for site, _, gone in given if not gone}
+    votes = [(site, {name: value}) for site, value, gone in given if not (gone and site in current)]
+    return fuse(votes, domain).values[name]
 
 
 @lru_cache(maxsize=4096)
@@ -142,8 +160,13 @@ def _day(date: str) -> int:
     return int(digits.ljust(8, "0")) if date[:4].isdecimal() and digits.isdecimal() else 0
 
 
+def _labels_of(site: str, values: Record, fields: FacetFields) -> list[tuple[str, str]]:
+    currency, condition = str(values.get(fields.currency, "")), str(values.get(fields.condition, ""))
+    return [("currency", currency), ("site", site), ("condition", condition)]
+
+
 def _numbered(connection: Connection, met: list[tuple[str, str]]) -> dict[tuple[str, str], int]:
-    keys = {label: label_key(*label) for label in dict.fromkeys(met)}
+    keys = {label: label_key(*label) for label in met if label[1]}
     known = dict(
         rows_in(connection, "SELECT key, id FROM search_labels WHERE key IN (?)", set(keys.values()))
     )
@@ -152,16 +175,19 @@ def _numbered(connection: Connection, met: list[tuple[str, str]]) -> dict[tuple[
         known |= {key: number for number, key in enumerate(fresh, first)}
         made = [(known[key], key, storable(text)) for key, text in fresh.items()]
         run(connection, "INSERT INTO search_labels VALUES (?, ?, ?)", made)
-    return {label: known[key] for label, key in keys.items()}
+    return {label: known[keys[label]] if label[1] else 0 for label in met}
 
 
 def _spliced(books: bytes, offers: bytes, changes: dict[int, tuple[bytes, bytes]]) -> tuple[bytes, bytes]:
     """A shelf with some books' records put in, in the order of their ids."""
-    held = [record[:2] for record in _BOOK.iter_unpack(books)]
+    ids, counts, *_ = zip(*_BOOK.iter_unpack(books), strict=True) if books else ((), ())
     for number in sorted(changes, reverse=True):
-        before = [count for other, count in held if other < number]
-        own = [count for other, count in held[len(before) : len(before) + 1] if other == number]
-        at, start = len(before) * _BOOK.size, sum(before) * _OFFER.size
-        books = books[:at] + changes[number][0] + books[at + len(own) * _BOOK.size :]
-        offers = offers[:start] + changes[number][1] + offers[start + sum(own) * _OFFER.size :]
+        first, last = bisect_left(ids, number), bisect_right(ids, number)
+        book, its_offers = changes[number]
+        books = books[: first * _BOOK.size] + book + books[last * _BOOK.size :]
+        offers = (
+            offers[: sum(counts[:first]) * _OFFER.size]
+            + its_offers
+            + offers[sum(counts[:last]) * _OFFER.size :]
+        )
     return books, offers

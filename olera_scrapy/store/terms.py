@@ -14,6 +14,7 @@ HIDDEN = "_hidden"
 
 _MOST_TERMS = 6000
 _LONGEST_WORD = 32
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _SUBTITLE = re.compile(r"[:(\[]")
 _ARTICLES = ("the", "a", "an")
@@ -45,17 +46,19 @@ def book_terms(records: Iterable[Record], domain: Domain, hidden: bool) -> str:
     """The terms of all that a book's listings say, so that any site's spelling finds it."""
     terms = {HIDDEN: None} if hidden else {}
     known, fields = prefixes(domain), domain.fields
-    for values in records:
-        for name, value in values.items():
-            field = fields.get(name)
-            prefix = known.get(name) if field else ""
-            if prefix is None:
-                continue
-            text = value if isinstance(value, str) else " ".join(value)
-            for word in search_words(text, indexing=True):
-                terms[prefix + word] = None
-            if field and field.role == "name":
-                terms[exact_term(search_words(_SUBTITLE.split(text, maxsplit=1)[0]))] = None
+    # A book's listings mostly say the same.
+    said = {
+        (name, value if isinstance(value, str) else " ".join(value)): None
+        for values in records
+        for name, value in values.items()
+        if name in known or name not in fields
+    }
+    for name, text in said:
+        prefix = known.get(name, "")
+        for word in search_words(text, indexing=True):
+            terms[prefix + word] = None
+        if name in fields and fields[name].role == "name":
+            terms[exact_term(search_words(_SUBTITLE.split(text, maxsplit=1)[0]))] = None
     if len(terms) > _MOST_TERMS:
         # PostgreSQL takes 1 MB. The words of a long text go first, from its end.
         return " ".join(sorted(terms, key=lambda term: "_" not in term)[:_MOST_TERMS])
@@ -79,7 +82,7 @@ def people_terms(records: Sequence[Record], domain: Domain) -> str:
 def search_words(text: str, indexing: bool = False) -> list[str]:
     """The words of a query or a book. Scripts without spaces are cut into overlapping pairs of characters."""
     text = fold(text)
-    found: list[str] = WORD.findall(text)
+    found: list[str] = (_ASCII_WORD if text.isascii() else WORD).findall(text)
     if "'" in text or "’" in text:
         # "O'Brien" is found as "obrien" and as "o brien".
         joined = WORD.findall(text.replace("'", "").replace("’", ""))

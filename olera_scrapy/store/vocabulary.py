@@ -18,9 +18,12 @@ Known = dict[str, list[str]]
 """Words, each with the prefixes of the fields that have it."""
 
 
-def add_words(connection: Connection, terms: Iterable[str]) -> None:
+def add_words(connection: Connection, books: Iterable[str], added: set[str]) -> None:
+    """Add the words among these books' terms, but for those that were `added` before."""
+    terms = set(" ".join(books).split()) - added
     parts = (term.rpartition("_") for term in terms)
     found = [(word, field + "_", word[::-1]) for field, _, word in parts if field and not word.isdecimal()]
+    added.update(field + word for word, field, _ in found)
     if is_sqlite(connection):
         run(connection, "INSERT OR IGNORE INTO search_words VALUES (?, ?, ?)", found)
     elif found:

@@ -1,6 +1,7 @@
 import random
 import shutil
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -221,6 +222,17 @@ def test_a_book_is_narrowed_by_the_publisher_and_year_that_it_is_shown_with(repo
         add(site, {"title": "Dune", "isbn": "9780441172696", "publisher": publisher, "published": year})
     facets = find(repository, Question({}), facets=True).facets
     assert [(it.text, it.count) for it in facets["group"] + facets["year"]] == [("Ace", 1), ("1990", 1)]
+
+
+def test_what_a_failed_write_had_indexed_is_indexed_again(repository, add):
+    book = {"title": "Solaris", "publisher": "Faber"}
+    add("a", {"title": "Ubik"})
+    with suppress(KeyError), repository.database.write():
+        add("a", book)
+        raise KeyError
+    add("a", book)
+    found = find(repository, Question({"title": "solarsi"}, near=True), facets=True)
+    assert (titles(found.books), [it.text for it in found.facets["group"]]) == (["Solaris"], ["Faber"])
 
 
 def test_another_domain_has_the_facets_that_its_fields_allow(tmp_path):
