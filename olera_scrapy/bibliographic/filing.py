@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from olera_scrapy.domain.names import ORGANISATION, PARTICLES, SUFFIXES
+from olera_scrapy.domain.names import GIVEN, ORGANISATION, PARTICLES, SUFFIXES
 from olera_scrapy.domain.text import folded_words
 
 _DIRECT = re.compile(r".*(?:,| (?:of|the|and|&|for) |[\u2e80-\ud7ff]).*|.* (?:[IVX]+|(?:\w\.)+)")
+_ALSO_SURNAMES = ("board", "council", "guild", "service", "staff")
 _ARTICLES = {
     "en": "the|an|a(?! (?:is|to|b) )",
     "de": "der|die|das|eine?",
@@ -25,7 +26,9 @@ _ARTICLES = {
 
 
 def is_body(name: str) -> bool:
-    return not ORGANISATION.isdisjoint(folded_words(name))
+    words = folded_words(name)
+    is_person = len(words) > 1 and words[0] in GIVEN and words[-1] in _ALSO_SURNAMES
+    return not ORGANISATION.isdisjoint(words[:-1] if is_person else words)
 
 
 def filed(name: str, headings: Sequence[str] = ()) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from olera_scrapy.bibliographic.credits import AUTHOR, by_role, role_of, spoken, stated_role
@@ -12,20 +12,18 @@ from olera_scrapy.bibliographic.description import (
     bare,
     described,
     language_code,
-    page_count,
     publisher_name,
     unbracketed,
 )
 from olera_scrapy.bibliographic.filing import unusual_headings
 from olera_scrapy.bibliographic.terms import CALL_NUMBER, FILED_AS, OURS, RECORD_ID, UNTITLED
+from olera_scrapy.domain.catalogue import page_count
+from olera_scrapy.domain.dates import is_undated, parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 
 if TYPE_CHECKING:
     from pymarc import Field, Record
 
-_YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
-_GUESSED = re.compile(r"between|not (?:before|after)|zwischen|entre")
-_CORRECTED = re.compile(r"i\. ?e\.|that is")
 _NO_PLACE = re.compile(r"(?i)\bs\. ?l\.|not identified")
 _HOLDINGS_AND_AUTHORITIES = "uvxyz"
 # The copies' own, those of Koha, the library's, and the Library of Congress's.
@@ -64,7 +62,7 @@ def _marc21(record: Record) -> dict[str, Iterable[str | None]]:
     covers = (it for it in record.get_fields("856") if "cover" in it.get("3", "").lower())
     is_detailed = fixed[6:7] == "e" and fixed[7:13].isdigit()
     day = f"{coded_year}-{fixed[11:13]}-{fixed[13:15]}".rstrip("-u |") if is_detailed else None
-    years = (_year(date, coded_year) for date in dates)
+    years = _published(dates, coded_year)
     numbers, credits = _parts(record.get_fields("020"), "a"), list(_credits(record))
     # Qualifiers are of their own ISBN, and the first is the one that counts.
     bindings = _parts([it for it in record.get_fields("020") if "a" in it][:1], "q")
@@ -103,6 +101,7 @@ def _as_written(record: Record) -> dict[str, Iterable[str | None]]:
     return {term: _parts(record.get_fields(at[:3]), at[3]) for term, at in plain.items()} | {
         "name": [title] * (title != UNTITLED),
         "description": [summary],
+        "inLanguage": _parts(record.get_fields("041", "546"), "a"),
         RECORD_ID: [],
         OURS: _parts(record.get_fields("887"), "a"),
     }
@@ -135,7 +134,7 @@ def _unimarc(record: Record) -> Description:
             **by_role(credits),
             "isbn": map(parse_isbn, _parts(record.get_fields("010"), "a")),
             "publisher": map(publisher_name, _parts(imprints, "c")),
-            "datePublished": (_year(date, coded_year) for date in (*_parts(imprints, "d"), coded_year)),
+            "datePublished": _published([*_parts(imprints, "d"), coded_year], coded_year),
             "numberOfPages": map(page_count, _parts(record.get_fields("215"), "a")),
             "inLanguage": map(language_code, _parts(record.get_fields("101"), "a")),
             "about": map(bare, _parts(record.get_fields("606", "607", "608", "610"), "a")),
@@ -180,12 +179,17 @@ def _credits(record: Record) -> Iterator[tuple[str, str, list[str]]]:
             name = " ".join(map(bare, field.get_subfields("a", "b"))).replace(",", "")
             yield name, name, roles or ([AUTHOR] if field.tag == "110" else [])
             continue
+        filed += "," * (_control(record, "003") == OURS)  # Then a last full stop is the name's own.
         name = " ".join([spoken(filed, field.get_subfields("c")), *map(bare, field.get_subfields("b"))])
         family = bare(filed.partition(",")[0])
         yield name, family, roles or [stated_role(family, statement)]
 
 
-def _year(date: str, coded: str) -> str | None:
-    """Of several, as beside a copyright's or in two calendars, the one that the fixed field has too."""
-    years = [] if _GUESSED.search(date) else _YEAR.findall(_CORRECTED.split(date)[-1])
-    return coded if coded in years else next(iter(years), None)
+def _published(dates: Sequence[str], coded: str) -> list[str]:
+    """Of several years, as beside a copyright's or in two calendars, the one that the fixed field has too.
+
+    A date that settles no year is given as it stands, since it still tells editions apart.
+    """
+    found = ((parse_date(date), date) for date in dates)
+    years = [coded if coded.isdigit() and coded in date else year[:4] for year, date in found if year]
+    return years or [bare(date) for date in dates if date != coded and not is_undated(date)]

@@ -62,7 +62,7 @@ def ris_values(tagged: Tagged) -> Description:
     numbers = [number for number in texts("SN") if not _ISSN.fullmatch(number)]
     roles = _ROLES | ({"A4": OTHER} if is_ours else {})
     people = [
-        (text, *((spoken(text) if "," in text else text, []) if is_ours else credit(text)), roles[tag])
+        (text, *((spoken(f"{text},") if "," in text else text, []) if is_ours else credit(text)), roles[tag])
         for tag, text in tagged
         if tag in roles and text and not (is_part and roles[tag] == "editor")
     ]

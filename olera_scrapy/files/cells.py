@@ -82,7 +82,10 @@ def _shown(cell: object, kind: str) -> str:
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, float):
         # Three decimals would look like a thousands separator.
-        return f"{cell:.2f}" if kind in MONEY_KINDS else str(int(cell) if cell.is_integer() else cell)
+        if kind in MONEY_KINDS:
+            return f"{cell:.2f}"
+        text = str(int(cell) if cell.is_integer() else cell)
+        return text + "0" * (kind == "decimal" and text[-4:-3] == ".")
     if isinstance(cell, dict):
         return _named(cell, kind) or json.dumps(cell, ensure_ascii=False)
     return str(cell)

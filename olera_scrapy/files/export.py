@@ -197,10 +197,9 @@ def _write_xlsx(sheet: Export, file: IO[bytes]) -> None:
 def _fill(workbook: Any, sheet: Export) -> None:
     from openpyxl.cell import WriteOnlyCell
 
+    # A decimal with no unit of its own keeps that of its text.
     numbers = {
-        name
-        for name, field in sheet.domain.fields.items()
-        if field.kind in (*MONEY_KINDS, "count", "decimal")
+        name for name, it in sheet.domain.fields.items() if it.kind in (*MONEY_KINDS, "count") or it.unit
     }
     numbers |= set(sheet.numbers)
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from olera_scrapy.bibliographic.terms import RECORD_ID
 from olera_scrapy.domain.dates import NUMERIC_DATE, parse_date
 from olera_scrapy.domain.isbn import parse_isbn
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import MONEY_KINDS, Domain, Record
 from olera_scrapy.domain.people import parse_people
-from olera_scrapy.domain.prices import parse_currency
+from olera_scrapy.domain.prices import decimals_of, parse_currency
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.domain.values import clean, field_of_kind, is_usable, normalise
 from olera_scrapy.errors import InputError
@@ -176,6 +176,12 @@ class _TableReader:
                 self._warn(f"{where}: the {name} is the spreadsheet error {cell.strip()}, and was not used.")
                 continue
             kind = field.kind if (field := self._domain.fields.get(name)) else ""
+            if (
+                kind in MONEY_KINDS
+                and isinstance(cell, float)
+                and self._is_in_thousandths(heading, names, cells)
+            ):
+                cell = f"{cell:.3f}"
             texts = [cell_text(each, kind, where, is_csv=is_csv, is_ours=is_ours) for each in members(cell)]
             if kind == "date":
                 texts = [self._date(text, where) for text in texts]
@@ -194,6 +200,10 @@ class _TableReader:
         if headed and (currency := field_of_kind(self._domain, "currency")):
             raw.setdefault(currency, headed)
         return _ours_read_back(raw, headings) if is_ours else self._mended(raw, headings)
+
+    def _is_in_thousandths(self, heading: str, names: list[str], cells: Cells) -> bool:
+        currency = dict(zip(names, cells, strict=False)).get(field_of_kind(self._domain, "currency") or "?")
+        return decimals_of(parse_currency(str(currency or heading))) == 3
 
     def _mended(self, raw: Record, headings: tuple[str, ...]) -> Record:
         if program := program_of(headings, self._domain):

@@ -134,6 +134,15 @@ def test_a_broken_binary_record_is_named_and_skipped_wherever_it_stands(read, br
             assert cause in warning
 
 
+@pytest.mark.parametrize(
+    ("date", "year", "warned"),
+    [("MDCCCLX.", "1860", 0), ("1425 [2004]", "2004", 0), ("[188-?]", None, 1), ("[n.d.]", None, 0)],
+)
+def test_a_marc_date_is_right_or_left_out_with_a_warning(read, date, year, warned):
+    (values,), warnings = read(record("r1", "Tides", field("260", "  ", f"c{date}")).as_marc())
+    assert (values.get("published"), len(warnings)) == (year, warned)
+
+
 def test_a_code_page_is_not_taken_for_marc_8(read):
     data = ONE.as_marc() + record("r2", "Caf? life").as_marc().replace(b"?", b"\xe9")
     values, (warning,) = read(data)

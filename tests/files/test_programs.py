@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from olera_scrapy.cli import build_app
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError
+from olera_scrapy.files import export
 
 ISBN = "9780441172696"
 
@@ -274,6 +275,21 @@ def test_stray_bytes_do_not_spoil_the_utf_8_around_them(read):
 def test_every_value_that_is_left_out_has_a_warning(read):
     _, warnings = read(f'title,isbn10,isbn13,url,language\nTides,0441172696,{ISBN},javascript:x,"en, de"\n')
     assert [it.split("'")[1] for it in warnings] == ["0441172696", "javascript:x"]
+
+
+def test_measures_and_dinars_keep_their_decimals_in_a_workbook(read, tmp_path):
+    domain = tmp_path / "heavy.toml"
+    domain.write_text(
+        'extends = "books"\nfields.mass = {kind = "decimal", unit = "kg"}\nfields.size.kind = "decimal"'
+    )
+    text = "title,price,currency,mass,size\nA,3.125,KWD,1125 g,1.5 cm\nB,,,heavy,\n"
+    values, warnings = read(text, str(domain))
+    assert values[0] == {"title": "A", "price": "3.125", "currency": "KWD", "mass": "1.125", "size": "1.5 cm"}
+    assert warnings == ["row 3: 'heavy' is not a valid number of kg, and was not used."]
+    export.write(
+        export.Export(load_domain(str(domain)), list(values[0]), values), "xlsx", file := io.BytesIO()
+    )
+    assert read(file.getvalue(), str(domain)) == (values, [])
 
 
 def test_a_flood_of_one_warning_does_not_hide_another(tmp_path):

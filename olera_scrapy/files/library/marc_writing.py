@@ -39,8 +39,13 @@ def marcxml_chunks(entries: Iterable[Entry]) -> Iterator[bytes]:
 def _record(entry: Entry) -> Record:
     # A monograph in Unicode, at the abbreviated level.
     record = Record(leader=f"00000{'d' if entry.gone else 'n'}am a22000003c 4500", force_utf8=True)
-    record.add_field(*sorted((it for it in _fields(entry) if it.data or it.subfields), key=lambda it: it.tag))
+    record.add_field(*sorted((it for it in _fields(entry) if it.data or it.subfields), key=_place))
     return record
+
+
+def _place(field: Field) -> str:
+    """People and bodies stay in the order of the credit."""
+    return field.tag.replace("710", "700")
 
 
 def _field(tag: str, indicators: str, *parts: tuple[str, str]) -> Field:
@@ -146,7 +151,7 @@ def _shorten(record: Record) -> bool:
         if (size := _size(field) + _DIRECTORY_ENTRY) <= room:
             room -= size
             kept.add(id(field))
-    record.fields = [it for it in sorted([*fields, note], key=lambda it: it.tag) if id(it) in kept]
+    record.fields = [it for it in sorted([*fields, note], key=_place) if id(it) in kept]
     return True
 
 
