@@ -8,10 +8,14 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
+from olera_scrapy.domain.model import Record
 from olera_scrapy.page import Page
+from olera_scrapy.store import undo
 from olera_scrapy.store.crawl_schema import forms, jobs, samples, sites
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.jobs import LOOK_UP, is_alive
+from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
+from olera_scrapy.store.sql import rows
 
 SAMPLES_KEPT = 5
 
@@ -57,8 +61,8 @@ class SiteMemory:
 
     def forms(self) -> list[KnownForm]:
         with self._database.read() as connection:
-            rows = connection.execute(select(forms).filter_by(site=self._searched).order_by("page", "key"))
-            return [_known_form(row) for row in rows]
+            found = connection.execute(select(forms).filter_by(site=self._searched).order_by("page", "key"))
+            return [_known_form(row) for row in found]
 
     def keep_forms(self, found: Sequence[KnownForm]) -> None:
         with self._database.write() as connection:
@@ -74,6 +78,14 @@ class SiteMemory:
         found = select(samples).filter_by(site=self._site).order_by(samples.c.id.desc())
         with self._database.read() as connection:
             return [Page(zlib.decompress(row.html).decode(), row.url) for row in connection.execute(found)]
+
+    def records_before_repair(self) -> list[Record]:
+        """The site's oldest listings, without what a repair that waits has changed or added."""
+        with self._database.read() as connection:
+            sql = f"SELECT {COLUMNS} FROM listings WHERE site = ? ORDER BY id LIMIT 50"
+            found = list(map(ListingRow.read, rows(connection, sql, storable(self._site))))
+            images = undo.images(connection, [row.id for row in found])
+        return [before.raw for row in found if (before := images.get(row.id, row))]
 
     def keep_sample(self, page: Page) -> None:
         html = zlib.compress(page.html.encode("utf-8", "replace"))

@@ -10,56 +10,16 @@ from olera_scrapy.store.database import Database
 from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.sites import SiteMemory
 from olera_scrapy.web.studio import drafts
-from olera_scrapy.wrapper import FormHint, block_by_css
+from olera_scrapy.wrapper import FormHint
 from tests.support.embedded import bare_list
 from tests.support.shop import Shop, cards, links, make_books, rows
+from tests.support.studio import Draft, records
 
 BOOKS = make_books(30)
 START = "http://shop.example/"
 FIRST, SECOND, REDESIGNED = (
     Shop().frame(it) for it in (cards(BOOKS[:8]), cards(BOOKS[8:16]), rows(BOOKS[:8]))
 )
-
-
-class Draft:
-    def __init__(self, app, **origin):
-        self.app, self.path = app, f"/studio/drafts/{app.post('/studio/drafts', origin).json()['id']}"
-        self.part = "results"
-        self.do("view")
-
-    def ask(self, action, **given):
-        return self.app.post(f"{self.path}/{action}", {"part": self.part} | given)
-
-    def do(self, action, **given):
-        return self._took(self.ask(action, **given))
-
-    def _took(self, reply):
-        assert reply.status == 200, reply.text
-        self.view = reply.json()
-        return self.view
-
-    def open(self, html, use="training"):
-        reply = self.app.post(f"{self.path}/file?name=page.html&use={use}&part={self.part}", html.encode())
-        return self._took(reply)["pages"][-1]
-
-    def enclose(self, html, css):
-        start, end = block_by_css(Page(html), css)
-        return self.do("enclose", page=self.open(html)["id"], start=start, end=end)
-
-    def column(self, text):
-        """The id of the column that shows this text."""
-        cells = (
-            cell for sheet in self.view["sheets"] for row in sheet["rows"] for cell in row["cells"].items()
-        )
-        return next(slot for slot, found in cells if found[0]["text"] == text)
-
-    def use_suggestions(self):
-        columns = [column for sheet in self.view["sheets"] for column in sheet["columns"]]
-        return self.do("name", names={it["id"]: it["suggestion"] for it in columns if it["suggestion"]})
-
-
-def records(page):
-    return [{value["field"]: value["texts"] for value in record["values"]} for record in page["records"]]
 
 
 def taught(**changes):
@@ -109,11 +69,16 @@ def test_the_advised_drill_down_cuts_out_the_fields_that_it_names(app):
     )
     html = f"<ul>{''.join(items)}</ul>"
     draft = Draft(app)
-    line = draft.enclose(html, "li")["sheets"][0]["columns"][1]
+    draft.enclose(html, "li")
+    line = draft.do("undo-drill", slot=draft.columns[1]["parent"])["sheets"][0]["columns"][1]
     draft.do("drill-down", slot=line["id"], fields=line["holds"])
     draft.do("save", name="shop", start=START)
     assert load_rule(app.rules / "shop.toml").extract(Page(html)) == [
-        {"author": name, "isbn": book["isbn"], "published": str(2001 + book["id"])}
+        {
+            "author": name.split("; ") if ";" in name else name,
+            "isbn": book["isbn"],
+            "published": str(2001 + book["id"]),
+        }
         for book, name in zip(BOOKS, people, strict=False)
     ]
 
@@ -121,6 +86,7 @@ def test_the_advised_drill_down_cuts_out_the_fields_that_it_names(app):
 def test_a_drill_down_for_fields_that_no_cell_shows_is_a_plain_one(app):
     draft = Draft(app)
     draft.enclose(FIRST, "li.hit")
+    draft.do("undo-drill", slot=draft.column(BOOKS[0]["isbn"]).rpartition("/")[0])
     slot = draft.column(f"ISBN: {BOOKS[0]['isbn']}")
     draft.do("drill-down", slot=slot, fields=["language"])
     assert draft.column(BOOKS[0]["isbn"]).startswith(f"{slot}/")

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import pytest
 
 from olera_scrapy.errors import InputError, LearnError, OleraError
@@ -172,3 +174,43 @@ def test_bad_ways_to_enclose_say_why():
         block_by_text(PAGE, "Emma", "Dune")
     with pytest.raises(InputError, match="built in"):
         register_encoding("word", ["|"])
+
+
+PUBLISHERS = ["Del Rey / Ballantine Books", "Tor", "The Press of the Open Road, Inc.", "Ace Books", "Folio 4"]
+
+
+@pytest.mark.parametrize("lead", ["by ", "Paperback - by "])
+def test_a_roll_up_of_words_takes_all_that_lies_between_its_ends(lead):
+    page = Page("".join(f"<li><h3>Kim</h3><p>{lead}{name}</p></li>" for name in PUBLISHERS))
+    bench = Workbench([page]).enclose(*block_by_css(page, "li"))
+    bench = bench.drill_down(ids(bench)[1], "word")
+    for first, last in combinations(range(1, len(ids(bench))), 2):
+        rolled = bench.roll_up(ids(bench)[first], ids(bench)[last])
+        for row, now in zip(bench.sheets[0].rows, rolled.sheets[0].rows, strict=True):
+            spans = [it.span for slot in ids(bench)[first : last + 1] for it in row.cells.get(slot, ())]
+            between = [page.html[spans[0][0] : spans[-1][1]]] if spans else []
+            assert [it.text.strip(" /-") for it in now.cells.get(ids(bench)[first], ())] == between
+
+
+def test_a_record_with_more_lines_than_the_others_finds_them_all():
+    extras = "".join(
+        f'<div class="{it}"><i>{it}</i> <a href="/{it}">Yes</a></div>' for it in ("signed", "boxed", "rare")
+    )
+    items = (
+        f'<div class="hit"><h3>Kim {n}</h3><p>By {n}</p><b>${n}</b>{extras * (n == 3)}</div>'
+        for n in range(9)
+    )
+    page = Page(f"<main>{''.join(items)}</main>")
+    bench = Workbench([page]).enclose(*block_by_css(page, ".hit:nth-child(4)"))
+    assert [row[0] for row in table(bench)] == [f"Kim {n}" for n in range(9)]
+    assert "rare" in table(bench)[3]
+
+
+def test_a_heading_row_stays_out_whatever_is_named():
+    lines = (
+        f"<tr><td>{title}</td><td>{year}</td></tr>"
+        for title, year in [("Title", "Year"), *zip("ABCDE", range(1990, 1995), strict=True)]
+    )
+    page = Page(f"<table>{''.join(lines)}</table>")
+    bench = Workbench([page], learn_extractor([page], [Example({"title": "B", "year": "1991"})]))
+    assert bench.name(ids(bench)[1], "").extractor.extract(page) == [{"title": it} for it in "ABCDE"]

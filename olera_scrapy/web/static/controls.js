@@ -1,8 +1,11 @@
 // The studio's bars: which controls they offer in each state, and what they say.
 
-import { badge, byId, counted, element, refill } from "./dom.js";
-import { hasNames, isMinor, suggestedNames } from "./sheet.js";
+import { badge, byId, counted, disable, element, refill } from "./dom.js";
+import { suggestedNames } from "./naming.js";
+import { lostFields } from "./repair.js";
+import { hasNames, isMinor } from "./sheet.js";
 
+const PANELS = ["repair", "data", "records", "rule"];
 const isReview = (state) => state.repairWaits && !state.hasChanges;
 
 export function showHeader(state) {
@@ -11,24 +14,28 @@ export function showHeader(state) {
   byId("rule-name").textContent = state.hasFile ? state.name : "New rule";
   Object.assign(byId("rule-state"), { className: `badge ${kind}`, textContent: text });
   byId("save").textContent = isReview(state) ? "Accept the repair" : "Save rule";
-  byId("save").disabled = !state.text;
-  byId("undo").disabled = !state.canUndo;
-  byId("redo").disabled = !state.canRedo;
+  byId("reject").hidden = !state.repairWaits;
+  disable(byId("save"), state.whyNotSaved);
+  disable(byId("undo"), !state.canUndo && "There is no step to undo.");
+  disable(byId("redo"), !state.canRedo && "There is no undone step to redo.");
   for (const button of byId("parts").children) button.ariaPressed = button.dataset.part === state.part;
   byId("field-names").replaceChildren(...state.domainFields.map((value) => element("option", { value })));
 }
 
 function hint(state, { page, sheet, chosen, tab }) {
   const detail = state.part === "detail";
+  if (!page && state.fields.length) return "Add one of the site's pages to see what this rule reads.";
   if (!page && detail)
     return "If each record has a page of its own with more fields, add one of those pages.";
   if (!page) return "Add a page of search results.";
   if (!sheet && state.embedded.length && tab !== "new")
     return `${counted(page.recordCount, "record")} in the embedded data. Drag around one to read its text too.`;
+  if (!sheet && tab === "data") return "Tick and name the values that you want from the embedded data.";
   if (!sheet && detail) return "Drag around a block that holds fields.";
   if (!sheet) return `Click a record${tab === "new" ? " of the other kind" : ""}, or drag around it.`;
   if (chosen && hasNames(sheet)) return "Is this a further block, or a better example?";
-  const found = `${counted(page.found.length, "record")} on this page`;
+  const missed = page.misses.length ? `, and ${page.misses.length} more may be missed` : "";
+  const found = `${counted(page.found.length, "record")} on this page${missed}`;
   if (isReview(state)) return `${found}, with the proposed repair.`;
   if (page.trial) return `${found}, which the rule has not learned from.`;
   if (sheet.single && !detail && page.found.length)
@@ -46,28 +53,38 @@ export function showBar(state, shown) {
   byId("stage").hidden = byId("look").hidden = !page;
 }
 
-export function showTabs({ sheets, part, diff }, page, current, open) {
+export function showTabs(state, page, current, open) {
+  const { sheets, part, diff } = state;
+  const [lost, data] = [lostFields(state).length, (page ?? state).data];
   const tab = (key, text, note) =>
     element("button", { ariaPressed: key === current, onclick: () => open(key) }, text, note && " ", note);
   const title = (at) => (sheets.length > 1 ? `Template ${at + 1}` : "Spreadsheet");
   const tabs = sheets.map((sheet, at) => tab(at, title(at), badge("", `${sheet.rowCount}`)));
   refill(byId("tabs"), [
+    ...(state.repairWaits ? [tab("repair", "Repair", lost > 0 && badge("bad", `${lost} lost`))] : []),
     ...tabs,
     tabs.length ? tab("new", part === "detail" ? "+ Block" : "+ Template") : tab(0, "Spreadsheet"),
+    ...(data.length ? [tab("data", "Embedded data")] : []),
     tab("records", "Records", page?.misses.length > 0 && badge("bad", `${page.misses.length} missed?`)),
     tab("rule", "Rule file", diff.length > 0 && badge("warn", "diff")),
   ]);
-  for (const name of ["records", "rule"]) byId(name).hidden = current !== name;
-  byId("sheet").hidden = ["records", "rule"].includes(current);
+  for (const name of PANELS) byId(name).hidden = current !== name;
+  byId("sheet").hidden = PANELS.includes(current);
+}
+
+export function showNameTools({ offers }, sheets) {
+  const suggested = Object.keys(suggestedNames(sheets)).length;
+  byId("use-names").hidden = !suggested;
+  byId("use-names").textContent = `Use ${counted(suggested, "suggested name")}`;
+  byId("offers").hidden = !offers.count && !offers.fields.length;
+  byId("offers").textContent = offers.fields.length ? "Read one offer each" : `Read all ${offers.count} offers`;
+  byId("offers").classList.toggle("primary", !offers.fields.length);
 }
 
 export function showSheetTools(sheet) {
   byId("sheet-tools").hidden = !sheet || byId("sheet").hidden;
   if (!sheet) return;
-  const suggested = Object.keys(suggestedNames(sheet)).length;
   const minor = sheet.columns.filter(isMinor).length;
-  byId("use-names").hidden = !suggested;
-  byId("use-names").textContent = `Use ${counted(suggested, "suggested name")}`;
   byId("all-columns").parentElement.hidden = !minor;
   byId("all-columns-label").textContent = `Labels and links (${minor})`;
   byId("threshold").value = sheet.percent;

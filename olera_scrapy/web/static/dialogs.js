@@ -1,7 +1,8 @@
-// The dialogs that open more pages and that save the rule.
+// The dialogs that open more pages, save the rule and reject a repair.
 
 import { byId, tell } from "./dom.js";
 import { onOpen } from "./opening.js";
+import { lostFields } from "./repair.js";
 
 const CLASH = 409;
 
@@ -59,15 +60,19 @@ export function setUpSaving(session) {
     const { state } = session;
     [rule.value, start.value] = [state.name, state.start];
     [form.hidden, done.hidden, overwrite.hidden] = [false, true, true];
-    const nameless = state.part === "results" && !state.fields.includes(state.nameField);
-    tell(
-      byId("save-warning"),
-      nameless
-        ? `No column is named ${state.nameField}. A crawl leaves out records that nothing names or identifies.`
-        : "",
-    );
+    const lost = lostFields(state);
+    const loss = lost.length ? [`With this repair, crawls no longer read ${lost.join(", ")}.`] : [];
+    tell(byId("save-warning"), [...loss, ...state.warnings].join("\n"));
     tell(problem);
     dialog.showModal();
-    if (state.repairWaits && !state.hasChanges) save(false);
+    if (state.repairWaits && !state.hasChanges && !lost.length) save(false);
+  };
+}
+
+export function setUpRejecting(act) {
+  byId("reject").onclick = () => byId("rejecting").showModal();
+  byId("really-reject").onclick = () => {
+    byId("rejecting").close();
+    act({ action: "reject" });
   };
 }

@@ -20,6 +20,12 @@ export function refill(parent, children) {
   if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
 }
 
+/** With a `reason`, a button does nothing but give it. It can still be reached by the keyboard. */
+export function disable(button, reason) {
+  button.ariaDisabled = reason ? "true" : null;
+  button.title = reason || "";
+}
+
 /** Show a message in an alert box, or hide the box if there is none. */
 export function tell(box, message = "") {
   box.textContent = message;

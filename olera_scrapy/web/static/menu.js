@@ -1,4 +1,4 @@
-// What can be done with one column: drill down, roll up, and their reverses.
+// What can be done with one column: drill down, roll up, repeat, and their reverses.
 
 import { byId, element } from "./dom.js";
 
@@ -24,7 +24,7 @@ menu.addEventListener("keydown", (event) => {
 });
 
 /** `columns` are those on show, so that a roll-up can end at any of the next ones. */
-export function openMenu(button, column, { columns, encodings, sample, act }) {
+export function openMenu(button, column, { columns, siblings, encodings, sample, act }) {
   const item = (text, order) => {
     const onclick = () => {
       menu.hidePopover();
@@ -41,8 +41,12 @@ export function openMenu(button, column, { columns, encodings, sample, act }) {
     item(`Through “${last.name || sample(last)}”`, { action: "roll-up", last: last.id });
   const reverses = [
     column.parent && item("Undo the drill-down", { action: "undo-drill", slot: column.parent }),
+    column.repeats && item("It has one value", { action: "undo-repeat" }),
     column.rolled && item("Undo the roll-up", { action: "undo-roll-up" }),
   ];
+  // The last piece may be one that is not on show, or that only some records have.
+  const last = column.parent && siblings.findLast(joins);
+  const toEnd = last && following.length ? [item("Through the end of the text", { action: "roll-up", last: last.id })] : [];
   menu.replaceChildren(
     ...group("Drill down", [
       ...(column.holds.length
@@ -53,7 +57,8 @@ export function openMenu(button, column, { columns, encodings, sample, act }) {
         item(`By ${MEANINGS[encoding] ?? encoding}`, { action: "drill-down", encoding }),
       ),
     ]),
-    ...group("Roll up", following.slice(0, MOST_ROLLED).map(rollUp)),
+    ...group("Roll up", [...following.slice(0, MOST_ROLLED).map(rollUp), ...toEnd]),
+    ...group("Several values", column.repeats ? [] : [item("It repeats", { action: "repeat" })]),
     ...group("Go back", reverses.filter(Boolean)),
   );
   button.focus();

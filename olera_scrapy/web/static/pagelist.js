@@ -9,7 +9,7 @@ export function showPages({ pages, sheets, embedded }, current, on) {
     const near = page.found.filter(({ exact }) => !exact).length;
     const count = page.found.length || page.recordCount;
     const badges = [
-      sheets.length + embedded.length > 0 && badge(count ? "good" : "bad", counted(count, "record")),
+      sheets.length + embedded.length > 0 && badge(!count ? "bad" : page.misses.length ? "warn" : "good", counted(count, "record")),
       near > 0 && badge("warn", `${near} near`),
       page.misses.length > 0 && badge("bad", `${page.misses.length} missed?`),
     ];

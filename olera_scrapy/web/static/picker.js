@@ -8,9 +8,11 @@ export class Picker {
   /** The chosen block, or null. */
   span = null;
   #aim = null;
+  #guessed = null;
   #pressed = null;
 
-  /** `on.choose(span)` gets a block that is meant. `on.hover(point)` and `on.click(point)` may claim a point. */
+  /** `on.choose(at)` is called when the block is meant; with a place in the HTML if the block is only guessed from
+   * that. `on.hover(point)` and `on.click(point)` may claim a point. */
   constructor(view, on) {
     Object.assign(this, { view, on });
     const listen = (name, handle) =>
@@ -60,7 +62,12 @@ export class Picker {
     if (!pressed || (!area && this.on.click(point))) return;
     this.#aim = this.view.nodeAt(pressed);
     this.select(area ? this.view.blocks.under(area) : this.view.blocks.around(this.#aim));
-    if (this.span) this.on.choose(this.span);
+    if (this.span) this.on.choose(area ? undefined : this.#place());
+  }
+
+  /** Where in the page's HTML the pointer or the keys aim. */
+  #place() {
+    return this.view.offsets.items.get(this.#aim)?.start;
   }
 
   #leave() {
@@ -82,7 +89,7 @@ export class Picker {
     else if (!this.span) return;
     else if (event.key === "ArrowLeft") this.resize(1);
     else if (event.key === "ArrowRight") this.resize(-1);
-    else if (event.key === "Enter") this.on.choose(this.span);
+    else if (event.key === "Enter") this.on.choose(this.#guessed === this.span ? this.#place() : undefined);
     else if (event.key === "Escape") this.select(null);
     else return;
     event.preventDefault();
@@ -96,5 +103,6 @@ export class Picker {
     // A text that stands loose beside the records would otherwise choose them all, and the keys would pass them by.
     const swallows = this.span && span[0] <= this.span[0] && span[1] >= this.span[1];
     this.select(swallows ? [leaf.start, leaf.end] : span);
+    this.#guessed = this.span;
   }
 }

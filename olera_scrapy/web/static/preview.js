@@ -4,15 +4,16 @@ import { badge, byId, counted, element } from "./dom.js";
 
 const remark = (text) => element("p", { className: "remark" }, text);
 
-export function showRecords(page, { fields: names, embedded }, on) {
+export function showRecords(page, { fields: names, embedded, offers }, on) {
   const isLink = (field) =>
     /^(https?:)?\//.test(page?.records[0]?.values.find((value) => value.field === field)?.texts[0] ?? "");
   const fields = names.toSorted((one, other) => isLink(one) - isLink(other));
   const box = byId("records");
-  if (!page || !fields.length)
+  if (!fields.length)
     return box.replaceChildren(
       remark("Name a column, and the records that a crawl would extract appear here."),
     );
+  if (!page) return box.replaceChildren(remark(`This rule reads ${fields.join(", ")}. Add a page to see its records.`));
   const linked = (spans, className, ...cells) =>
     element(
       "tr",
@@ -43,6 +44,18 @@ export function showRecords(page, { fields: names, embedded }, on) {
         ),
       ),
     );
+  const offerRow = (record, values) =>
+    linked(
+      record.spans,
+      "here offer",
+      element("th", { scope: "row", title: "A further offer" }, "↳"),
+      fields.map((field) =>
+        offers.fields.includes(field)
+          ? valueCell(values.find((value) => value.field === field), field)
+          : element("td"),
+      ),
+    );
+  const rows = (record, number) => [row(record, number), ...record.offers.map((each) => offerRow(record, each))];
   const head = element(
     "tr",
     {},
@@ -55,13 +68,14 @@ export function showRecords(page, { fields: names, embedded }, on) {
       "table",
       {},
       element("thead", {}, head),
-      element("tbody", {}, page.misses.map(missed), page.records.map(row)),
+      element("tbody", {}, page.misses.map(missed), page.records.flatMap(rows)),
     ),
     ...[
       !page.recordCount && "The rule finds no record on this page.",
       page.recordCount > page.records.length &&
         `And ${counted(page.recordCount - page.records.length, "more record")}.`,
-      embedded.length && `Read from embedded data, by the paths in the rule file: ${embedded.join(", ")}.`,
+      embedded.length && `Read from embedded data: ${embedded.join(", ")}.`,
+      offers.fields.length && `Read for each offer: ${offers.fields.join(", ")}.`,
       unusable && `A crawl would leave out ${unusable} of these, because nothing names or identifies them.`,
     ]
       .filter(Boolean)

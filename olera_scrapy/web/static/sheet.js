@@ -2,6 +2,7 @@
 
 import { byId, counted, element } from "./dom.js";
 import { openMenu } from "./menu.js";
+import { fillNameControls, grounds, nameControls } from "./naming.js";
 
 /** Labels, punctuation and most attributes are rarely wanted. */
 export const isMinor = (column) =>
@@ -9,15 +10,17 @@ export const isMinor = (column) =>
 
 export const hasNames = (sheet) => sheet?.columns.some(({ name }) => name);
 
-export function suggestedNames(sheet) {
-  const open = sheet.columns.filter((column) => column.suggestion && !column.name);
-  return Object.fromEntries(open.map(({ id, suggestion }) => [id, suggestion]));
+/** Texts first: addresses are long, and would push what a reader knows out of sight. */
+function arranged(columns, nameField) {
+  const isLate = (column) => Boolean(column.attribute) && (column.name || column.suggestion) !== nameField;
+  return columns.toSorted((one, other) => isLate(one) - isLate(other));
 }
 
 export class Spreadsheet {
   #box = byId("sheet");
   #headers = new Map();
   #lit = [];
+  #layout = "";
   columns = [];
 
   /** `on.act(order)` changes the draft. `on.point(spans)` and `on.visit(row, spans)` show cells on the page. */
@@ -31,13 +34,19 @@ export class Spreadsheet {
     this.body.addEventListener("keydown", (event) => this.#key(event));
   }
 
-  show(sheet, { page, encodings, nameField, all }) {
-    Object.assign(this, { sheet, page, encodings, rows: sheet?.rows ?? [] });
-    // Texts first: addresses are long, and would push what a reader knows out of sight.
-    const isLate = (column) => Boolean(column.attribute) && (column.name || column.suggestion) !== nameField;
-    const columns = (sheet?.columns ?? []).toSorted((one, other) => isLate(one) - isLate(other));
-    this.columns = columns.filter((column) => all || !isMinor(column));
+  show(sheet, { page, encodings, nameField, all, hasPages }) {
+    Object.assign(this, { sheet, page, encodings, hasPages, rows: sheet?.rows ?? [] });
+    // While only names change, every column keeps its place and its width.
+    const own = sheet?.columns ?? [];
+    const layout = JSON.stringify([all, own.map(({ id }) => id), this.rows.map(({ cells }) => cells)]);
+    const widths = [...this.head.cells].map((cell) => layout === this.#layout && cell.getBoundingClientRect().width);
+    this.columns =
+      layout === this.#layout
+        ? this.columns.map(({ id }) => own.find((column) => column.id === id))
+        : arranged(own, nameField).filter((column) => all || !isMinor(column));
+    this.#layout = layout;
     this.#showHeaders();
+    [...this.head.cells].forEach(({ style }, at) => (style.minWidth = widths[at] ? `${widths[at]}px` : ""));
     const focused = this.body.contains(document.activeElement) && document.activeElement;
     const [row, cell] = focused ? [focused.parentElement.sectionRowIndex, focused.cellIndex] : [0, 1];
     this.body.replaceChildren(...this.rows.map((each, number) => this.#row(each, number)));
@@ -51,8 +60,9 @@ export class Spreadsheet {
   #remark() {
     if (!this.sheet)
       return "Enclose a record, and its spreadsheet appears here: a row for each record, a column for each slot.";
+    if (!this.hasPages) return "No training page is open. Add one of the site's pages to see what this rule reads.";
     if (!this.rows.length)
-      return "This template finds nothing on the training pages. Lower its threshold, or enclose a record anew.";
+      return "This template finds nothing on the training pages. Add a page of the kind that it was made for.";
     const unshown = this.sheet.rowCount - this.rows.length;
     return unshown ? `And ${counted(unshown, "more row")}.` : "";
   }
@@ -78,50 +88,38 @@ export class Spreadsheet {
   #header(id) {
     const column = () => this.columns.find((each) => each.id === id);
     const rename = (name) => this.on.act({ action: "name", names: { [id]: name } });
-    const tick = element("input", { type: "checkbox" });
-    const name = element("input", {
-      className: "name",
-      maxLength: 60,
-      autocomplete: "off",
-      spellcheck: false,
-    });
+    const controls = nameControls(column, rename, () => `column_${more.closest("th").cellIndex}`);
     const more = element(
       "button",
-      { className: "more", ariaHasPopup: "menu", title: "Drill down or roll up" },
+      { className: "more", ariaHasPopup: "menu", title: "Drill down, roll up or repeat" },
       "⋯",
     );
     const advice = element("button", { className: "advice" });
-    name.setAttribute("list", "field-names");
-    tick.onchange = () =>
-      rename(tick.checked ? column().suggestion || `column_${tick.closest("th").cellIndex}` : "");
-    name.onchange = () => column() && rename(name.value.trim());
     more.onclick = () =>
-      openMenu(more, column(), { ...this, sample: (each) => this.#sample(each), act: this.on.act });
-    advice.onclick = () => this.on.act({ action: "drill-down", slot: id, fields: column().holds });
-    return element("th", { scope: "col" }, element("div", {}, tick, name, more), element("small"), advice);
+      openMenu(more, column(), { ...this, siblings: this.sheet.columns, sample: (each) => this.#sample(each), act: this.on.act });
+    advice.onclick = () =>
+      column().meant
+        ? rename(column().meant)
+        : this.on.act({ action: "drill-down", slot: id, fields: column().holds });
+    return element("th", { scope: "col" }, element("div", {}, controls, more), element("small"), advice);
   }
 
   #fillHeader(header, column, number) {
-    const [tick, name, more, advice] = header.querySelectorAll("input, button");
-    const typing = name === document.activeElement && name.value !== name.defaultValue;
-    header.className = column.name ? "kept" : column.suggestion ? "suggested" : "";
-    Object.assign(tick, { checked: Boolean(column.name), ariaLabel: `Keep column ${number}` });
-    Object.assign(name, {
-      defaultValue: column.name,
-      placeholder: column.suggestion || "name",
-      ariaLabel: `Name of column ${number}`,
-    });
-    if (!typing) name.value = column.name;
+    const [more, advice] = header.querySelectorAll("button");
+    fillNameControls(header, column, `column ${number}`);
     more.ariaLabel = `Drill down or roll up column ${number}`;
-    advice.hidden = !column.holds.length || Boolean(column.name);
-    advice.textContent = `Drill down for ${column.holds.join(", ")}`;
+    advice.hidden = !(column.name ? column.meant : column.holds.length);
+    advice.textContent = column.name ? `Name it ${column.meant}` : `Drill down for ${column.holds.join(", ")}`;
     const notes = [
-      !column.name && column.suggestion && "suggested",
+      !column.name && column.suggestion && grounds(column),
       column.attribute && `@${column.attribute}`,
+      column.repeats && "repeats",
       column.parent && "drilled",
       column.rolled && "rolled up",
     ];
-    header.querySelector("small").textContent = advice.hidden ? notes.filter(Boolean).join(" · ") : "";
+    const small = header.querySelector("small");
+    small.title = small.textContent = notes.filter(Boolean).join(" · ");
+    small.hidden = !advice.hidden;
   }
 
   #sample(column) {

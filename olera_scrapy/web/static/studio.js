@@ -1,23 +1,27 @@
 // The studio: it joins the page, the spreadsheet and the controls to one draft.
 
-import { showBar, showHeader, showSheetTools, showTabs } from "./controls.js";
-import { setUpOpening, setUpSaving } from "./dialogs.js";
+import { showBar, showHeader, showNameTools, showSheetTools, showTabs } from "./controls.js";
+import { setUpOpening, setUpRejecting, setUpSaving } from "./dialogs.js";
 import { byId, tell } from "./dom.js";
+import { showData } from "./embedded.js";
+import { suggestedNames } from "./naming.js";
 import { showPages } from "./pagelist.js";
 import { PageView } from "./pageview.js";
 import { Picker } from "./picker.js";
 import { showRecords, showRule } from "./preview.js";
+import { showRepair } from "./repair.js";
 import { Session } from "./session.js";
-import { hasNames, Spreadsheet, suggestedNames } from "./sheet.js";
+import { hasNames, Spreadsheet } from "./sheet.js";
 
-/** What is on show. `tab` is a sheet's number, "new" (a template to come), "records" or "rule".
- * `enclosed` is the block last enclosed, and `row` one to scroll to once its page has loaded. */
-const shown = { page: null, sheet: 0, tab: 0, enclosed: null, row: null };
+/** What is on show. `tab` is a sheet's number, "new" (a template to come), or a panel's id.
+ * `at` is the place that was clicked, `enclosed` the block last enclosed, and `row` one to scroll to once its page has loaded. */
+const shown = { page: null, sheet: 0, tab: 0, at: undefined, enclosed: null, row: null };
 
 const session = new Session(changed);
 const view = new PageView();
 const act = (order) => {
   tell(byId("problem"));
+  tell(byId("notice"));
   return session.send(order).catch((error) => {
     tell(byId("problem"), error.message);
     if (session.state) draw();
@@ -34,6 +38,10 @@ const picker = new Picker(view, { choose, hover, click, change: drawBar });
 
 const currentPage = () => session.state.pages.find(({ id }) => id === shown.page);
 const currentSheet = () => (shown.tab === "new" ? undefined : session.state.sheets[shown.sheet]);
+const dataSheets = () => (currentPage() ?? session.state).data;
+const nameData = (names) => act({ action: "name-data", page: shown.page, names });
+/** Those whose suggested names are on offer. */
+const sheetsToName = () => (shown.tab === "data" ? dataSheets() : shown.tab === shown.sheet ? session.state.sheets : []);
 
 function changed(state, before) {
   const added = state.pages.find(({ id }) => !before?.pages.some((page) => page.id === id));
@@ -43,12 +51,14 @@ function changed(state, before) {
   else if (counts.length > before.sheets.length) shown.sheet = counts.length - 1;
   shown.sheet = Math.max(0, Math.min(shown.sheet, state.sheets.length - 1));
   if (typeof shown.tab === "number" || (shown.tab === "new" && !state.sheets.length)) shown.tab = shown.sheet;
-  if (!before && state.repairWaits) shown.tab = "rule";
+  if (!before && state.repairWaits) shown.tab = "repair";
+  if (shown.tab === "repair" && !state.repairWaits) shown.tab = shown.sheet;
+  if (state.notice) tell(byId("notice"), state.notice);
   draw();
 }
 
 function openPage(page) {
-  if (page?.trial) shown.tab = "records";
+  if (page?.trial && shown.tab !== "repair") shown.tab = "records";
   if (page?.id === shown.page) return;
   shown.page = page?.id;
   picker.select(null);
@@ -62,18 +72,24 @@ function visit(row) {
 }
 
 /** A block is enclosed at once, unless that would throw away names. */
-function choose() {
+function choose(at) {
+  shown.at = at;
   if (hasNames(currentSheet())) byId("add").focus({ preventScroll: true });
   else enclose(currentSheet()?.templates ?? []);
 }
 
 async function enclose(templates) {
   const span = picker.span;
-  const state = await act({ action: "enclose", page: shown.page, start: span[0], end: span[1], templates });
+  const state = await act({ action: "enclose", page: shown.page, start: span[0], end: span[1], at: shown.at, templates });
   if (!state) return;
   const newest = Math.max(...state.sheets.flatMap((sheet) => sheet.templates));
   shown.tab = shown.sheet = state.sheets.findIndex((sheet) => sheet.templates.includes(newest));
-  shown.enclosed = span;
+  // The record may have turned out wider or narrower than the block that was guessed.
+  const own = currentSheet()?.rows.find(
+    ({ page, spans: [[start, end]] }) => page === shown.page && start <= shown.at && shown.at < end,
+  );
+  if (own && !currentSheet().single && picker.span === span) picker.select(own.spans[0]);
+  shown.enclosed = picker.span;
   draw();
 }
 
@@ -94,6 +110,7 @@ function draw() {
   const { state } = session;
   const [page, sheet] = [currentPage(), currentSheet()];
   if (picker.span && picker.span === shown.enclosed && hasNames(sheet)) picker.select(null);
+  if (shown.tab === "data" && !dataSheets().length) shown.tab = shown.sheet;
   const path = page ? `/studio/drafts/${session.id}/pages/${page.id}?look=${byId("look").value}` : null;
   view.show(path, state.part === "detail");
   showPages(state, page, {
@@ -104,13 +121,17 @@ function draw() {
     close: ({ id }) => act({ action: "close-page", page: id }),
   });
   const { encodings, nameField } = state;
-  spreadsheet.show(sheet, { page: shown.page, encodings, nameField, all: byId("all-columns").checked });
+  const [all, hasPages] = [byId("all-columns").checked, state.pages.some(({ trial }) => !trial)];
+  spreadsheet.show(sheet, { page: shown.page, encodings, nameField, all, hasPages });
+  showData(dataSheets(), nameData);
+  showRepair(state);
   showRecords(page, state, { point, reveal });
   showRule(state);
   drawMarks(page);
   drawBar();
   showHeader(state);
   showTabs(state, page, shown.tab, openTab);
+  showNameTools(state, sheetsToName());
   showSheetTools(sheet);
 }
 
@@ -148,6 +169,7 @@ function openTab(key) {
 
 function resize(step) {
   picker.resize(step);
+  shown.at = undefined;
   if (!hasNames(currentSheet())) choose();
 }
 
@@ -166,7 +188,13 @@ const clicks = {
   replace: () => enclose(currentSheet().templates),
   add: () => enclose([]),
   remove: () => actAfresh({ action: "remove", templates: currentSheet().templates }),
-  "use-names": () => act({ action: "name", names: suggestedNames(currentSheet()) }),
+  "use-names": () => {
+    const names = suggestedNames(sheetsToName());
+    return shown.tab === "data" ? nameData(names) : act({ action: "name", names });
+  },
+  offers: async () => {
+    if (await act({ action: session.state.offers.fields.length ? "undo-offers" : "offers" })) openTab("records");
+  },
 };
 for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
 for (const button of byId("parts").children) {
@@ -194,6 +222,15 @@ addEventListener("keydown", (event) => {
   byId(id).click();
 });
 
+const explain = (event) => {
+  const button = event.target.closest("[aria-disabled=true]");
+  if (!button) return;
+  event.stopPropagation();
+  tell(byId("notice"), button.title);
+};
+addEventListener("click", explain, { capture: true });
+
+setUpRejecting(act);
 setUpOpening(session);
 setUpSaving(session);
 act({ action: "view" });

@@ -10,12 +10,12 @@ from urllib.parse import urljoin
 from starlette.exceptions import HTTPException
 
 from olera_scrapy.discovery.profiles import profiled
-from olera_scrapy.domain import Domain
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.harvest.fetch import Fetcher
-from olera_scrapy.harvest.rulebook import name_for
+from olera_scrapy.harvest.rulebook import SiteRule, name_for
 from olera_scrapy.site import site_of
 from olera_scrapy.web.studio.parts import RulePart
-from olera_scrapy.wrapper import Extractor, LearnedExtractor, Rule
+from olera_scrapy.wrapper import Extractor, RecordExtractor, Rule
 
 MOST_DRAFTS = 50
 MOST_STEPS = 200
@@ -37,11 +37,15 @@ class Draft:
         self.name = ""
         self.file_text: str | None = None
         """What the rule's file held when it was last read or written."""
-        self.repair_waits = False
+        self.waiting: SiteRule | None = None
+        """The rule and its repair, while that is under review."""
+        self.earlier: list[Record] = []
+        """Records that the rule stored before that repair."""
         self.fetcher = Fetcher()
         self.lock = Lock()
         self.version = 0
-        self._history = [_parts(base)]
+        self._saved = _parts(base)
+        self._history = [self._saved]
         self._position = 0
 
     @property
@@ -50,8 +54,7 @@ class Draft:
 
     @property
     def has_changes(self) -> bool:
-        saved = _parts(self.base)
-        return not all(part.reads_as(saved[name]) for name, part in self.parts.items())
+        return not all(part.reads_as(self._saved[name]) for name, part in self.parts.items())
 
     def change(self, name: str, part: RulePart, *, undoable: bool = True) -> None:
         kept = self._history[: self._position + undoable][-MOST_STEPS:]
@@ -70,29 +73,47 @@ class Draft:
 
     def settle(self, name: str, rule: Rule, file_text: str) -> None:
         """Note that the rule is saved."""
-        self.name, self.base, self.file_text, self.repair_waits = name, rule, file_text, False
-        saved = _parts(rule)
-        self._history[self._position] = {
-            key: part.holding(saved[key].whole) for key, part in self.parts.items()
-        }
+        self.name, self.base, self.file_text, self.waiting = name, rule, file_text, None
+        self._saved = dict(self.parts)
+
+    def go_back_to(self, rule: Rule) -> None:
+        """Hold this rule in place of its repair, to which no undo leads back."""
+        self.base, self.waiting, self._saved = rule, None, _parts(rule)
+        parts = {key: it.holding(self._saved[key].whole).reopened() for key, it in self.parts.items()}
+        self._history, self._position = [parts], 0
+        self.version += 1
 
     def rule(self) -> Rule:
-        results = self._finished("results") or Extractor(())
-        rule = replace(self.base, results=results, detail=self._finished("detail"))
-        if rule == self.base:
-            return rule
+        if not self.has_changes:
+            return self.base
+        results, detail = self._finished("results"), self._finished("detail")
+        # With no list to read, a crawl browses to each record's own page, and reads that as its result.
+        results, detail = (results, detail) if results else (detail, None)
         urls = (each.page.url for part in self.parts.values() for each in part.pages)
-        start = next((urljoin(url, "/") for url in urls if site_of(url)), None)
-        return replace(rule, origin="taught", start=rule.start or start)
+        start = self.base.start or next((urljoin(url, "/") for url in urls if site_of(url)), None)
+        return replace(
+            self.base, results=results or Extractor(()), detail=detail, origin="taught", start=start
+        )
 
-    def _finished(self, name: str) -> LearnedExtractor | None:
+    def _finished(self, name: str) -> RecordExtractor | None:
         """A changed part gets new profiles, by which a crawl notices drift."""
-        part, before = self.parts[name], _parts(self.base)[name]
-        if not part.extractor.templates and not part.paths:
+        part = self.parts[name]
+        if part.is_empty:
             return None
-        if part.reads_as(before):
-            return before.whole
-        return profiled(part.whole, [each.page for each in part.training])
+        if part.reads_as(self._saved[name]):
+            is_alone = self._saved["results"].is_empty
+            return self.base.results if name == "results" or is_alone else self.base.detail
+        return profiled(part.whole, part.bench.pages)
+
+    def why_not_saved(self) -> str:
+        """Or "", if it can be."""
+        kinds = {"result": self.parts["results"], "detail": self.parts["detail"]}
+        if all(part.is_empty for part in kinds.values()):
+            return "There is no rule yet. Enclose a record and name a column."
+        for kind, part in kinds.items():
+            if not (part.is_empty or part.extractor.fields or part.paths):
+                return f"The rule reads nothing from {kind} pages. Enclose a record and name a column."
+        return ""
 
     def proposed_name(self, rule: Rule) -> str:
         site = site_of(rule.start or "")

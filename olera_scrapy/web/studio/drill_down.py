@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from olera_scrapy.domain import Record
+from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.web.studio.parts import RulePart
 from olera_scrapy.web.studio.suggestions import words_key
 from olera_scrapy.wrapper import Cell, Workbench
-from olera_scrapy.wrapper.encoding import AUTO
 from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.drill_down import Cut, learn_drill
+from olera_scrapy.wrapper.learn.several import separators
 from olera_scrapy.wrapper.signature import Signature, Slot
 
 _CELLS_JUDGED = 40
@@ -23,21 +22,28 @@ Examples = dict[str, list[Cut]]
 """Where the values lie in each text."""
 
 
-class _Bench(Workbench):
-    def drilled(self, slot: str, drill: Signature) -> Workbench:
-        return self._change(slot, lambda it: replace(it, encoding=AUTO, drill=drill))
-
-
-def drilled_by_example(part: RulePart, slot: str, fields: Sequence[str]) -> Workbench:
+def drilled_by_example(part: RulePart, slot: str, fields: Sequence[str], domain: Domain) -> Workbench:
     """With these fields cut out of a slot, and named. Where no cell shows them, a plain drill-down."""
-    bench = _Bench(part.bench.pages, part.extractor)
+    bench = part.bench
     cells = [cell for sheet in bench.sheets for row in sheet.rows for cell in row.cells.get(slot, ())]
     examples = {cell.text: _best_cuts(cell, part, fields) for cell in cells[:_CELLS_JUDGED]}
     fullest = sorted(filter(examples.get, examples), key=lambda text: -len(examples[text]))
     drills = [learn_drill(text, examples[text], list(examples)) for text in fullest[:_EXAMPLES_TRIED]]
     if not drills:
         return bench.drill_down(slot)
-    return bench.drilled(slot, max(drills, key=lambda drill: _agreement(drill, examples)))
+    drilled = bench.drilled(slot, max(drills, key=lambda drill: _agreement(drill, examples)))
+    return with_people_apart(drilled, domain, f"{slot}/")
+
+
+def with_people_apart(bench: Workbench, domain: Domain, parent: str = "") -> Workbench:
+    """Where a column of people, of those under `parent`, has several in one text, each becomes a value."""
+    people = {name for name, field in domain.fields.items() if field.kind == "people"}
+    for sheet in bench.sheets:
+        for heading in (it for it in sheet.headings if it.name in people and it.id.startswith(parent)):
+            texts = [cell.text for row in sheet.rows for cell in row.cells.get(heading.id, ())]
+            if texts and (signs := separators([min(texts, key=len)], (), texts)):
+                bench = bench.split(heading.id, signs)
+    return bench
 
 
 def _best_cuts(cell: Cell, part: RulePart, fields: Sequence[str]) -> list[Cut]:

@@ -12,8 +12,8 @@ from starlette.routing import Route
 from olera_scrapy.errors import InputError, LimitError
 from olera_scrapy.harvest.fetch import MAX_PAGE_BYTES
 from olera_scrapy.harvest.rulebook import Rulebook
-from olera_scrapy.web.studio import storage
-from olera_scrapy.web.studio.actions import ACTIONS, Order
+from olera_scrapy.web.studio import repairs, storage
+from olera_scrapy.web.studio.actions import ACTIONS, Order, notice
 from olera_scrapy.web.studio.drafts import Draft, Drafts
 from olera_scrapy.web.studio.snapshot import Look, policy_for, snapshot
 from olera_scrapy.web.studio.view import view
@@ -81,12 +81,16 @@ def _carry_out(action: str, order: Order) -> Response:
         if action != "view" and str(order.given.get("version", draft.version)) != str(draft.version):
             raise HTTPException(412, "This draft was changed in another tab. Look it over, and try again.")
         if action in ACTIONS:
+            before = order.part
             draft.change(order.part_name, ACTIONS[action](order))
+            extra = {"notice": said} if (said := notice(action, order, before)) else {}
+        elif action == "reject":
+            extra = {"notice": repairs.reject(order.workspace, draft)}
         elif action in _MOVES:
-            before = draft.parts
+            parts = draft.parts
             draft.move(_MOVES[action])
             # Show the part that changed, or the step would seem to do nothing.
-            changed = (name for name, part in draft.parts.items() if part is not before[name])
+            changed = (name for name, part in draft.parts.items() if part is not parts[name])
             return _json(view(draft, next(changed, order.part_name)))
         elif action == "save":
             name, start = order.get("name", str).strip(), order.get("start", str).strip()

@@ -14,6 +14,7 @@ from olera_scrapy.site import site_of
 from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.reports import site_reports
 from olera_scrapy.store.sites import SiteMemory
+from olera_scrapy.web.studio import repairs
 from olera_scrapy.web.studio.drafts import Draft
 from olera_scrapy.web.studio.parts import Opened, opened
 from olera_scrapy.web.workspace import Workspace
@@ -73,7 +74,9 @@ def _blank(workspace: Workspace, start: str | None) -> Draft:
 
 def _draft_of(site: SiteRule, workspace: Workspace) -> Draft:
     draft = Draft(site.current, load_domain(site.rule.domain))
-    draft.name, draft.repair_waits = site.name, site.repair is not None
+    draft.name = site.name
+    if site.repair:
+        draft.waiting, draft.earlier = site, repairs.earlier_records(site, workspace.repository())
     draft.file_text = _text_of(workspace.rules / f"{site.name}.toml") if site.name else None
     return draft
 
@@ -96,10 +99,11 @@ def save(workspace: Workspace, draft: Draft, name: str, start: str, *, overwrite
         )
     if start and not (site_of(start) and start.isprintable()):
         raise InputError(f"{start!r} is no web address. Write it whole, such as https://books.example/.")
+    if reason := draft.why_not_saved():
+        raise InputError(reason)
+    if waiting := draft.waiting:
+        repairs.check_waiting(workspace, waiting)
     rule = replace(draft.rule(), start=start or None)
-    for part, extractor in (("result", rule.results), ("detail", rule.detail)):
-        if extractor and not extractor.fields:
-            raise InputError(f"The rule reads nothing from {part} pages. Enclose a record and name a column.")
     text, path = rule.dumps(), workspace.rules / f"{name}.toml"
     # A file that could not be loaded again must not take the place of one that can.
     parse_rule(text, path.name)
@@ -114,7 +118,7 @@ def save(workspace: Workspace, draft: Draft, name: str, start: str, *, overwrite
             f"Cannot write {path}: {error.strerror}. Copy the rule from the Rule file tab, "
             "or make the folder writable and save again."
         ) from None
-    if draft.repair_waits and (own or not draft.name) and (repository := workspace.repository()):
-        keep_written(site_of(draft.base.start or "") or "", repository)
+    if waiting and (own or not draft.name) and (repository := workspace.repository()):
+        keep_written(repairs.site_name(waiting), repository)
     draft.settle(name, rule, text)
     return path

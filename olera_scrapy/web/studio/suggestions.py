@@ -1,14 +1,15 @@
-"""Names for a spreadsheet's columns, from the records found with no rule, from labels and from shapes."""
+"""Names for a spreadsheet's columns: from the fitted models' reading of the pages, or else from labels."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from statistics import fmean
 
-from olera_scrapy.discovery.shapes import shape_of
 from olera_scrapy.domain import Domain
 from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.text import as_list, folded_words
-from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.domain.values import normalise
 from olera_scrapy.html.labels import COLONS
 from olera_scrapy.web.studio.parts import Opened
 from olera_scrapy.wrapper import Cell, Heading, Sheet
@@ -26,6 +27,8 @@ class Suggestion:
     holds: tuple[str, ...] = ()
     """The fields that a drill-down would set free."""
     is_label: bool = False
+    confidence: float | None = None
+    """The models' in the field, times the share of the cells that have its value. A label has none."""
 
 
 def words_key(text: str) -> str:
@@ -34,15 +37,18 @@ def words_key(text: str) -> str:
 
 
 def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[str, Suggestion]:
-    """By slot id, for the columns that have no name. A field goes to the column that fits it best."""
+    """By slot id, whatever the columns are called already. A field goes to the column that fits it best."""
     columns = {heading.id: _some_cells(sheet, heading) for heading in sheet.headings}
     guessed = [_guessed_values(page) for page in pages]
     matcher, holds = LabelMatcher(domain), {}
     claims: list[tuple[float, Heading, str]] = []
+    shares: dict[tuple[str, str], float] = {}
     for number, heading in enumerate(sheet.headings):
-        if heading.name or not (cells := columns[heading.id]):
+        if not (cells := columns[heading.id]):
             continue
-        equal, inside = _agreement(cells, guessed)
+        repeats = any(len(row.cells.get(heading.id, ())) > 1 for row in sheet.rows)
+        equal, inside = _agreement(cells, guessed, repeats)
+        shares |= {(heading.id, name): share for name, share in (inside | equal).items()}
         claims += [
             (2 + share - 0.05 * bool(heading.attribute), heading, name) for name, share in equal.items()
         ]
@@ -50,23 +56,42 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
             continue
         if _starts_names(cells, guessed, domain):
             claims.append((1.8, heading, domain.name_field))
+            shares[heading.id, domain.name_field] = _ENOUGH
         # The item loader picks such a value out of a longer text by itself.
-        if len(inside) == 1 and domain.fields[inside[0]].kind in _PARSED:
-            claims.append((1.6, heading, inside[0]))
+        if len(inside) == 1:
+            claims += [(1.6, heading, name) for name in inside if domain.fields[name].kind in _PARSED]
         holds[heading.id] = tuple(name for name in inside if domain.fields[name].kind not in _LINKS)
         if len(holds[heading.id]) < 2:
             label = _label_among(sheet.headings[:number], columns)
-            claims += [(score, heading, name) for score, name in _by_looks(cells, label, matcher, domain)]
-    given = _assigned(claims, sheet, columns, domain)
-    taken = {*given.values(), *(heading.name for heading in sheet.headings)}
-    return {
-        slot: Suggestion(
-            given.get(slot, ""),
-            tuple(name for name in holds.get(slot, ()) if name not in taken),
+            # The models have weighed mere wording, and found it wanting.
+            label = label if _is_label(label) or not any(guessed) else ""
+            named = _by_label(cells, label, matcher, domain)
+            claims += [(score, heading, it) for score, it in named if all(it not in own for own in guessed)]
+    given = _assigned(claims, columns, domain)
+    found = {}
+    for slot, cells in columns.items():
+        name = given.get(slot, "")
+        share = shares.get((slot, name))
+        found[slot] = Suggestion(
+            name,
+            tuple(it for it in holds.get(slot, ()) if it not in given.values()),
             all(_is_label(cell.text) for cell in cells),
+            share and share * _confidence(name, pages),
         )
-        for slot, cells in columns.items()
-    }
+    return found
+
+
+def _confidence(name: str, pages: Sequence[Opened]) -> float:
+    return fmean(it.table.fields[name].confidence for it in pages if it.table and name in it.table.fields)
+
+
+def field_meant(name: str, domain: Domain) -> str:
+    """The domain's field that a name of the person's own seems to stand for, or ""."""
+    if not name or name in domain.fields:
+        return ""
+    match = LabelMatcher(domain).field(name.replace("_", " "))
+    near = get_close_matches(name.lower(), domain.fields, 1, 0.8)
+    return near[0] if near else match.name if match and match.score >= 0.9 else ""
 
 
 def _some_cells(sheet: Sheet, heading: Heading) -> list[Cell]:
@@ -83,19 +108,20 @@ def _guessed_values(page: Opened) -> dict[str, set[str]]:
 
 
 def _agreement(
-    cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]]
-) -> tuple[dict[str, float], list[str]]:
-    """The fields whose values the cells are, each with its share; and those whose values they hold."""
+    cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]], repeats: bool
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The fields whose values the cells are, and those whose values they hold, each with its share."""
     equal, inside = Counter[str](), Counter[str]()
     judged = [cell for cell in cells if guessed[cell.page]]
     for cell in judged:
         key = words_key(cell.text)
         for name, values in guessed[cell.page].items() if key.strip() else ():
-            equal[name] += key in values
+            # The models may have taken several values for one text.
+            equal[name] += key in values or (repeats and any(key in value for value in values))
             inside[name] += any(value in key for value in values if value.strip())
     return (
         {name: count / len(judged) for name, count in equal.items() if count >= _ENOUGH * len(judged)},
-        [name for name, count in inside.items() if count >= _ENOUGH * len(judged)],
+        {name: count / len(judged) for name, count in inside.items() if count >= _ENOUGH * len(judged)},
     )
 
 
@@ -119,26 +145,22 @@ def _label_among(before: Sequence[Heading], columns: dict[str, list[Cell]]) -> s
     return ""
 
 
-def _by_looks(
+def _by_label(
     cells: Sequence[Cell], label: str, matcher: LabelMatcher, domain: Domain
 ) -> Iterator[tuple[float, str]]:
     varies = len(cells) == 1 or len({cell.text for cell in cells}) > 1
     if label and (match := matcher.field(label)) and match.score >= 0.9 and (varies or _is_label(label)):
-        yield 1 + match.score / 2, match.name
+        if 2 * sum(match.name in normalise({match.name: it.text}, domain) for it in cells) > len(cells):
+            yield 1 + match.score / 2, match.name
     elif _is_label(label) and 0 < len(words := label_words(label)) <= 3:
         yield 0.1, "_".join(words)[:40]
-    shape, count = Counter(shape_of(cell.text) for cell in cells).most_common(1)[0]
-    if count >= _ENOUGH * len(cells) and (name := field_of_kind(domain, shape)):
-        yield count / len(cells), name
 
 
 def _assigned(
-    claims: list[tuple[float, Heading, str]], sheet: Sheet, columns: dict[str, list[Cell]], domain: Domain
+    claims: list[tuple[float, Heading, str]], columns: dict[str, list[Cell]], domain: Domain
 ) -> dict[str, str]:
     given: dict[str, str] = {}
     seen: dict[str, set[str]] = {}
-    for heading in sheet.headings:
-        seen.setdefault(heading.name, set()).update(cell.text for cell in columns[heading.id])
     for score, heading, name in sorted(claims, key=lambda claim: -claim[0]):
         texts = {cell.text for cell in columns[heading.id]}
         kind = domain.fields[name].kind if name in domain.fields else ""

@@ -13,7 +13,7 @@ from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.locator import Locator
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD
 
-_LOW_THRESHOLD = 0.4
+_LOW_THRESHOLD = 0.3
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,25 @@ def misses(extractor: Extractor, page: Opened, found: Sequence[Row], domain: Dom
     if not extractor.templates:
         return []
     close = list(_below_threshold(extractor, page, found))
-    covered = "|".join(words_key(_text(row)) for row in (*found, *close))
-    names = (" ".join(as_list(record.get(domain.name_field))) for record in page.guessed)
-    # The page may cut a name short, so its first words must do.
-    lost = [name for name in names if f" {' '.join(words_key(name).split()[:3])} " not in covered]
+    texts = [words_key(_text(row)) for row in (*found, *close)]
+    lost = []
+    for record in page.guessed:
+        name = " ".join(as_list(record.get(domain.name_field)))
+        # The page may cut a name short, so its first words must do. Each row answers for one record.
+        keys = (words_key(name), f" {' '.join(words_key(name).split()[:3])} ")
+        if own := next((text for key in keys for text in texts if key in text), None):
+            texts.remove(own)
+        else:
+            lost.append(name)
     # A detail rule need not read the name.
     if found and extractor.single and len(page.guessed) == 1:
         lost = []
-    return [*(Miss(_text(row)[:120], row.spans[0]) for row in close), *_located(page, lost)]
+    return [*(Miss(_text(row)[:120], row.spans[0]) for row in close), *_located(page, lost, [*found, *close])]
 
 
 def _below_threshold(extractor: Extractor, page: Opened, found: Sequence[Row]) -> Iterator[Row]:
     # This doubles the work, and with a usual threshold adds little to a reading with no rule.
-    usual = DEFAULT_THRESHOLD if page.guessed else _LOW_THRESHOLD
+    usual = DEFAULT_THRESHOLD if len(page.guessed) > 1 else _LOW_THRESHOLD
     lenient = tuple(
         replace(it, threshold=_LOW_THRESHOLD)
         for it in extractor.templates
@@ -64,15 +70,19 @@ def _text(row: Row) -> str:
     return " ".join(cell.text for slot in slots for cell in row.cells[slot])
 
 
-def _located(page: Opened, names: Sequence[str]) -> Iterator[Miss]:
+def _located(page: Opened, names: Sequence[str], rows: Sequence[Row]) -> Iterator[Miss]:
+    """Each at a place of its own, and outside the rows if it stands there too."""
     if not names:
         return
     document = Document(page.page)
-    locator = Locator(document)
+    locator, taken = Locator(document), [span for row in rows for span in row.spans]
     for name in names:
         try:
-            best = min(locator.find("name", name), key=lambda target: target.cost)
+            found = sorted(locator.find("name", name), key=lambda target: target.cost)
         except LearnError:
-            yield Miss(name, None)
-        else:
-            yield Miss(name, document.text_span(best.first, best.start, best.length))
+            found = []
+        spans = [document.text_span(it.first, it.start, it.length) for it in found[:100]]
+        free = (it for it in spans if not any(a < it[1] and it[0] < b for a, b in taken))
+        span = next(free, spans[0] if spans else None)
+        taken += [span] if span else []
+        yield Miss(name, span)

@@ -7,7 +7,7 @@ from typing import Any
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.errors import RuleError
-from olera_scrapy.html.markup import StrippedHtml
+from olera_scrapy.html.markup import StrippedHtml, folded_text
 from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper.extract.anchors import best_block
@@ -85,7 +85,11 @@ class Extractor:
         rows = []
         for match in matches:
             values, heading = match.values(), match.reader.template.heading
-            if not heading or heading != tuple(value for _, value in values):
+            if not heading or not (
+                heading == tuple(value for _, value in values)
+                # The slots may have been named anew since.
+                or (not rows and set(heading) <= set(map(folded_text, match.parts[::2])))
+            ):
                 rows.append([(match, values)])
         return rows
 

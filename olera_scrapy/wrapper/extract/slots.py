@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -222,6 +223,10 @@ class SlotReader:
         self.inner = [[SlotReader(inner) for inner in column.slots] for column in slot.drill]
         self._separator = re.compile("|".join(map(word_pattern, slot.split))) if slot.split else None
         self._marks = piece_marks(slot.drill)
+        # A fixed scheme's pieces stay where they were before a roll-up, which so takes all between its ends.
+        self._aligned = slot.drill
+        if slot.encoding != AUTO:
+            self._aligned = tuple(replace(column, rolled=False) for column in slot.drill)
         self._cuts: dict[tuple[object, ...], Cuts] = {}
 
     def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
@@ -229,9 +234,7 @@ class SlotReader:
         if name := self.slot.name:
             text = folded_text(content) if markup else squeeze(content)
             if self._separator:
-                # The line end lets a separator stand for the end of the text, as a final point does.
-                items = self._separator.split(f"{text}\n")
-                values += [(name, item.strip()) for item in items if item.strip()]
+                values += [(name, item) for item in self.items(text)]
             elif text:
                 values.append((name, text))
         if self.scheme:
@@ -245,6 +248,12 @@ class SlotReader:
                     if self.fills(index, piece):
                         for reader in readers:
                             reader.read(piece, markup and self.scheme.markup, values)
+
+    def items(self, text: str) -> list[str]:
+        """The values in a text."""
+        # The line end lets a separator stand for the end of the text, as a final point does.
+        items = self._separator.split(f"{text}\n") if self._separator else [text]
+        return [item.strip() for item in items if item.strip()]
 
     def admits(self, text: str) -> bool:
         return _is_of_kind(self._kind, text)
@@ -269,7 +278,7 @@ class SlotReader:
         cuts = self._cuts.get(key)
         if cuts is None:
             symbols, places = encode(self.scheme, parts, self._marks)
-            found = extents(self.slot.drill, symbols, pair_pieces(self.slot.drill, symbols))
+            found = extents(self.slot.drill, symbols, pair_pieces(self._aligned, symbols))
             cuts = tuple((index, places[first], places[last] + 1) for index, first, last in found)
             if len(self._cuts) < 2000 and len(parts) < 200:
                 self._cuts[key] = cuts

@@ -60,6 +60,12 @@ def separators(values: Sequence[str], gaps: Sequence[str], samples: Sequence[str
     return tuple(sorted(dict.fromkeys(found), key=len, reverse=True))
 
 
+def separators_of(texts: Sequence[str]) -> tuple[str, ...]:
+    """For texts that are known to hold several values: what parts people, or else the plainest sign in them."""
+    found = separators([min(texts, key=len)], (), texts) if texts else ()
+    return found or tuple(it for it in _BETWEEN if any(it in text for text in texts))[:1]
+
+
 def _are_people(values: Sequence[str], samples: Sequence[str]) -> bool:
     likeness = [person_likeness(it) for it in (*values, *samples)]
     return sum(it >= 0.5 for it in likeness) >= 0.6 * len(likeness) and max(likeness) > 0.5

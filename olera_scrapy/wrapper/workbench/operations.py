@@ -7,9 +7,9 @@ rule = Rule(bench.name(heading.id, "title").extractor)
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from olera_scrapy.errors import InputError, LearnError
 from olera_scrapy.html.markup import text_of
@@ -22,6 +22,7 @@ from olera_scrapy.wrapper.learn.drill_down import aligned_drill
 from olera_scrapy.wrapper.learn.enclosed import learn_block, learn_text
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample
 from olera_scrapy.wrapper.learn.improve import improved
+from olera_scrapy.wrapper.learn.several import separators_of
 from olera_scrapy.wrapper.signature import (
     DEFAULT_THRESHOLD,
     MAX_DRILL_DEPTH,
@@ -29,10 +30,18 @@ from olera_scrapy.wrapper.signature import (
     Slot,
     Template,
     check_threshold,
-    names_in,
     rolled_end,
 )
 from olera_scrapy.wrapper.symbols import TEXT, Symbol
+from olera_scrapy.wrapper.workbench.blank_slots import with_blank_slots
+from olera_scrapy.wrapper.workbench.edits import (
+    changed,
+    not_repeating,
+    repeating,
+    rolled,
+    under,
+    without_blank_slots,
+)
 from olera_scrapy.wrapper.workbench.sheets import Cell, Heading, Sheet, SlotStep, parse_id, spreadsheet
 
 _EMPTY = Extractor(())
@@ -97,25 +106,66 @@ class Workbench:
 
     def name(self, slot: str, name: str) -> Workbench:
         """Make a slot a field; with "", no field any more. Slots with one name give a list."""
+        return self.named({slot: name})
+
+    def named(self, names: Mapping[str, str]) -> Workbench:
+        """`name`, for several slots at once."""
+        bench = self
+        for slot, name in names.items():
+            self._heading(slot)
+            bench = bench._change(slot, partial(replace, name=name.strip()))
+        return bench
+
+    def with_blank_slots(self) -> Workbench:
+        """Read every column, so that naming one changes no other."""
+        extractor = with_blank_slots(self.extractor, self.pages, self.sheets)
+        return self if extractor is self.extractor else replace(self, extractor=extractor)
+
+    def repeat(self, slot: str) -> Workbench:
+        """Read every value of a slot: from like elements side by side, or else from between signs in its text."""
+        template, steps = parse_id(slot)
         self._heading(slot)
-        return self._change(slot, lambda it: replace(it, name=name.strip()))
+        bench = self._change(slot, lambda it: it)
+        bench = bench._edit(template, (), lambda signature: repeating(signature, steps[0].column))
+        if steps[0].attribute or any(len(cells) > 1 for cells in bench._cells(slot)):
+            return bench
+        signs = separators_of([cell.text for cells in self._cells(slot) for cell in cells])
+        return bench.split(slot, signs)
+
+    def split(self, slot: str, signs: tuple[str, ...]) -> Workbench:
+        """Read several values from a slot's text, between these signs too."""
+        return self._change(slot, lambda it: replace(it, split=tuple(dict.fromkeys((*it.split, *signs)))))
+
+    def undo_repeat(self, slot: str) -> Workbench:
+        template, steps = parse_id(slot)
+        self._heading(slot)
+        whole = self._change(slot, lambda it: replace(it, split=()))
+        return whole._edit(template, (), lambda signature: not_repeating(signature, steps[0].column))
 
     def drill_down(self, slot: str, encoding: str | None = None) -> Workbench:
         """Cut a slot into finer ones. With no encoding, the one that cuts the cells most alike is taken."""
         self._heading(slot)
-        cells = [cell for sheet in self.sheets for row in sheet.rows for cell in row.cells.get(slot, ())]
+        cells = [cell for own in self._cells(slot) for cell in own]
         cuts = {name: _encoded(cells, name) for name in ([encoding] if encoding else encodings())}
         best = max(cuts, key=lambda name: _regularity(cuts[name], name))
         if not _regularity(cuts[best], best) or len(parse_id(slot)[1]) >= MAX_DRILL_DEPTH:
             by = f"the encoding {encoding!r}" if encoding else "any encoding"
             raise LearnError(f"This slot cannot be cut by {by}. Choose another slot or encoding.")
-        return self._change(slot, lambda it: replace(it, encoding=best, drill=aligned_drill(cuts[best])))
+        return self._change(
+            slot, lambda it: replace(it, split=(), encoding=best, drill=aligned_drill(cuts[best]))
+        )
+
+    def drilled(self, slot: str, drill: Signature) -> Workbench:
+        """Cut a slot by a signature that was learned from examples."""
+        return self._change(slot, lambda it: replace(it, split=(), encoding=AUTO, drill=drill))
 
     def undo_drill(self, slot: str) -> Workbench:
         """Make a drilled slot, the `parent` of its pieces, whole again. The pieces' names go with them."""
         if not any(it.parent == slot for sheet in self.sheets for it in sheet.headings):
             raise InputError("This slot was not drilled down. Give the parent of a piece.")
-        return self._change(slot, lambda it: replace(it, encoding=AUTO, drill=()))
+        template, steps = parse_id(slot)
+        whole = self._change(slot, lambda it: replace(it, encoding=AUTO, drill=()))
+        return whole._edit(template, steps[:-1], lambda it: without_blank_slots(it, steps[-1].column))
 
     def roll_up(self, first: str, last: str) -> Workbench:
         """Join the slots from `first` to `last` into one, which keeps the first name among them."""
@@ -128,7 +178,7 @@ class Workbench:
         start, end = sorted((steps[-1].column, parse_id(last)[1][-1].column))
         if start == end:
             raise InputError("A roll-up needs two slots. Choose a second one.")
-        return self._edit(template, steps[:-1], lambda signature: _rolled(signature, start, end))
+        return self._edit(template, steps[:-1], lambda it: rolled(it, start, end, pieces=bool(steps[1:])))
 
     def undo_roll_up(self, slot: str) -> Workbench:
         self._heading(slot)
@@ -139,6 +189,9 @@ class Workbench:
             return tuple(replace(it, rolled=False) if i in inside else it for i, it in enumerate(signature))
 
         return self._edit(template, steps[:-1], unrolled)
+
+    def _cells(self, slot: str) -> list[Sequence[Cell]]:
+        return [row.cells[slot] for sheet in self.sheets for row in sheet.rows if slot in row.cells]
 
     def _heading(self, slot: str) -> Heading:
         for heading in (heading for sheet in self.sheets for heading in sheet.headings):
@@ -163,62 +216,13 @@ class Workbench:
         self, number: int, steps: Sequence[SlotStep], edit: Callable[[Signature], Signature]
     ) -> Workbench:
         template = self._template(number)
-        return self._replacing(number, replace(template, signature=_under(template.signature, steps, edit)))
+        return self._replacing(number, replace(template, signature=under(template.signature, steps, edit)))
 
     def _change(self, slot: str, change: Callable[[Slot], Slot]) -> Workbench:
         template, steps = parse_id(slot)
         if self._template(template).plain and len(steps) == 1:
             raise InputError("This slot is the whole record of a plain text. Change its pieces.")
-        return self._edit(template, steps[:-1], lambda signature: _changed(signature, steps[-1], change))
-
-
-def _under(
-    signature: Signature, steps: Sequence[SlotStep], edit: Callable[[Signature], Signature]
-) -> Signature:
-    if not steps:
-        return edit(signature)
-    return _changed(
-        signature, steps[0], lambda slot: replace(slot, drill=_under(slot.drill, steps[1:], edit))
-    )
-
-
-def _changed(signature: Signature, step: SlotStep, change: Callable[[Slot], Slot]) -> Signature:
-    columns = list(signature)
-    column = columns[step.column]
-    slots = list(column.slots)
-    places = [index for index, slot in enumerate(slots) if slot.attribute == step.attribute]
-    if step.nth < len(places):
-        slots[places[step.nth]] = change(slots[places[step.nth]])
-    else:
-        slots.append(change(Slot(attribute=step.attribute)))
-    kept = tuple(slot for slot in slots if slot.name or slot.drill or (column.token and not slot.attribute))
-    columns[step.column] = replace(column, slots=kept, text="", label=False)
-    if column.token == TEXT:
-        texts = (
-            i for i in range(step.column - 1, -1, -1) if not columns[i].token and columns[i].kind != "sign"
-        )
-        label = next(texts, None)
-        if label is not None and columns[label].text and (columns[label].kind == "label" or not kept):
-            columns[label] = replace(columns[label], label=bool(kept))
-    return tuple(columns)
-
-
-def _rolled(signature: Signature, start: int, end: int) -> Signature:
-    columns = list(signature)
-    texts = tuple(
-        replace(it, slots=tuple(s for s in it.slots if not s.attribute)) for it in columns[start : end + 1]
-    )
-    name = next(names_in(texts), "")
-    for index in range(start, end + 1):
-        column = columns[index]
-        slots = tuple(slot for slot in column.slots if slot.attribute)
-        if index == start:
-            columns[index] = replace(
-                column, slots=(*slots, Slot(name)) if name else slots, kind="", label=False
-            )
-        else:
-            columns[index] = replace(column, slots=slots, rolled=True, label=False, repeat=False)
-    return tuple(columns)
+        return self._edit(template, steps[:-1], lambda signature: changed(signature, steps[-1], change))
 
 
 def _encoded(cells: Sequence[Cell], encoding: str) -> list[list[Symbol]]:

@@ -175,19 +175,23 @@ def _cells(match: BlockMatch, prefix: str, source: StrippedHtml, page: int) -> I
                 pieces = _pieces(
                     match.reader.slot_reader(slot), f"{prefix}/{step}", content, not slot.attribute, 0
                 )
-                for own, piece, markup, skip in pieces:
-                    if text := folded_text(piece) if markup else squeeze(piece):
-                        span = offsets[first], offsets[first + 1]
+                for own, reader, piece, markup, skip in pieces:
+                    text, end = folded_text(piece) if markup else squeeze(piece), 0
+                    for item in reader.items(text):
+                        start = text.find(item, end)
+                        end, span = start + len(item), (offsets[first], offsets[first + 1])
                         if not slot.attribute:
-                            span = raw_span(source.html, offsets[first], skip, len(squash(text)))
-                        yield own, Cell(text, page, source.to_original(*span), piece, markup)
+                            before = skip + len(squash(text[:start]))
+                            span = raw_span(source.html, offsets[first], before, len(squash(item)))
+                        whole = (item, False) if reader.slot.split else (piece, markup)
+                        yield own, Cell(item, page, source.to_original(*span), *whole)
 
 
 def _pieces(
     reader: SlotReader, own: str, content: str, markup: bool, skip: int
-) -> Iterator[tuple[str, str, bool, int]]:
+) -> Iterator[tuple[str, SlotReader, str, bool, int]]:
     """A slot's content and that of each slot under it, with the characters that come before."""
-    yield own, content, markup, skip
+    yield own, reader, content, markup, skip
     if reader.scheme:
         parts = reader.split(content, markup)
         markup = markup and reader.scheme.markup
