@@ -147,7 +147,7 @@ def _leading(text: str, start: int, end: int, words: FieldWords) -> Iterator[Cap
             if name is None or not label[-1].isalnum():
                 continue
             field, value = words.domain.fields[name], text[right : right + 16].lstrip()
-            if field.kind in ("isbn", "price", "date", "count"):
+            if field.kind in ("isbn", "price", "date", "count", "decimal"):
                 fits = _has_digits(value[: 16 if field.kind == "date" else 5])
             else:
                 # Only a preposition may do without a colon: "Language of Flowers" is no language.

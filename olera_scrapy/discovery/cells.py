@@ -15,7 +15,7 @@ from olera_scrapy.discovery.shapes import find_values, isbn_in_link
 from olera_scrapy.discovery.vocabulary import FieldWords
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.labels import Match
-from olera_scrapy.domain.text import is_abbreviated
+from olera_scrapy.domain.text import MARKS, is_abbreviated
 from olera_scrapy.html.text import BLOCKS
 
 LONGEST_VALUE = 600
@@ -33,7 +33,7 @@ _SCRIPTED_PRICE = re.compile(
     r"(?:rice|RICE|mount)\w{0,12}(?:\\?[\"']|&quot;)? ?[:=] ?(?:\\?[\"']|&quot;)?(\d{1,7}(?:\.\d{1,4})?)"
 )
 _BEFORE_IMPRINT = re.compile(r"\. (?=[^\W\d][^\n:]{1,80}, (?:1[5-9]|20)\d\d\b)")
-_COUNT = re.compile(r"(?<![\d.,])(\d{1,5}) ?([^\W\d]{1,12})")
+_COUNT = re.compile(rf"(?<![\d.,])(\d{{1,5}}) ?((?:[^\W\d]|[{MARKS}]){{1,12}})")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -19,7 +19,7 @@ from olera_scrapy.domain import Field
 
 _STRESS = ("b", "strong", "em", "font", "u")
 _WORDY_KINDS = ("text", "people", "texts", "availability", "language")
-_SHAPED_KINDS = ("date", "price", "isbn", "count")
+_SHAPED_KINDS = ("date", "price", "isbn", "count", "decimal")
 _HIDDEN = re.compile(r"display: ?none|\b(?:hidden|modal|popup|tooltip|sr-only)\b")
 
 

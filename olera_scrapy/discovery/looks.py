@@ -19,6 +19,7 @@ from olera_scrapy.discovery.shapes import find_values, shape_of
 from olera_scrapy.domain import Field
 from olera_scrapy.domain.availability import speaks_of_stock
 from olera_scrapy.domain.languages import usual_language
+from olera_scrapy.domain.measures import is_unit, parse_decimal
 from olera_scrapy.domain.names import is_filed, person_likeness
 from olera_scrapy.domain.places import is_place
 from olera_scrapy.domain.text import folded_words, has_ellipsis
@@ -416,6 +417,18 @@ def _count(sample: ColumnSample, field: Field) -> Looks:
     return {} if whole >= _MOSTLY and field.name in sample.suggested else None
 
 
+def _decimal(sample: ColumnSample, field: Field) -> Looks:
+    if field.name not in sample.suggested or sample.length > 30:
+        return None
+
+    def is_measure(region: Region, cell: PageCell) -> bool:
+        # A figure that is cut from its unit would be taken for one in the field's.
+        after = region.sheet.layout.text[cell.end : cell.end + 12]
+        return bool(parse_decimal(cell.value, field.unit)) and not is_unit(after)
+
+    return {} if sample.average(is_measure) >= _MOSTLY else None
+
+
 def _currency(sample: ColumnSample, field: Field) -> Looks:
     return {} if sample.length <= 3 and sample.wordy >= _MOSTLY and field.name in sample.suggested else None
 
@@ -427,6 +440,7 @@ _BY_KIND: Mapping[str, Callable[[ColumnSample, Field], Looks]] = {
     "code": _code,
     "date": _date,
     "count": _count,
+    "decimal": _decimal,
     "currency": _currency,
     "availability": _availability,
     "language": _language,

@@ -38,6 +38,8 @@ def shipped() -> Models:
 
 def sort_of(field: Field) -> str:
     """All that a model knows of a field."""
+    if field.kind == "decimal":
+        return "count"
     is_creator = field.role == "creator" and field.kind == "people"
     return "name" if field.role == "name" else "creator" if is_creator else field.kind
 

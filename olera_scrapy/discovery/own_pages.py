@@ -123,7 +123,7 @@ def borne_out(
     doubted = {name for name in facts if _is_contradicted(name, pairs, domain)}
     if not any(is_telling(domain.fields[name]) for name in facts):
         # Beside bare names, a date, a number or a text may as well be about the page.
-        loose = (name for name in facts if domain.fields[name].kind in ("date", "count", "prose"))
+        loose = (name for name in facts if domain.fields[name].kind in ("date", "count", "decimal", "prose"))
         doubted.update(name for name in loose if name not in detail.fields)
     adds = not set(detail.fields) <= set(results.fields)
     if facts and (doubted or adds or _SNIPPET.search(lists[0].html)):

@@ -77,7 +77,7 @@ def title_and_statement(text: str, people: Sequence[str]) -> tuple[str, str]:
         text = _MEDIUM.sub("", text).strip() or text
     for slash in re.finditer(" / ", text):
         if _is_statement(statement := text[slash.end() :], people):
-            return without_end_mark(text[: slash.start()]), statement
+            return without_end_mark(text[: slash.start()]), without_end_mark(statement)
     # The last stop of "Eat. Sleep. Read." belongs to the title.
     is_in_sentences = text.endswith(".") and re.search(r"[a-z]{2}\. [A-Z][^.]*\. [A-Z]", text)
     return text if is_in_sentences else without_end_mark(text), ""

@@ -23,11 +23,11 @@ _PREFIXED = {
 _WORDS = {
     "Euro": "EUR", "Euros": "EUR", "euro": "EUR", "euros": "EUR", "Rs.": "INR", "руб.": "RUB", "грн.": "UAH",
     "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "TL": "TRY", "RMB": "CNY", "SFr.": "CHF", "kr.": None,
-    "KSh": "KES", "Ksh": "KES", "RM": "MYR", "Rp.": "IDR", "лв.": "BGN", "дин.": "RSD",
+    "KSh": "KES", "Ksh": "KES", "RM": "MYR", "Rp.": "IDR", "лв.": "BGN", "дин.": "RSD", "KD": "KWD",
 }  # fmt: skip
 # These mean money only beside an amount that is known to be a price. Points and spaces are left out.
 _SHORT_WORDS = {
-    "KWD": "KD دك", "BHD": "BD دب", "JOD": "JD دأ", "OMR": "RO رع", "TND": "DT دت", "LYD": "LD دل", "QAR": "QR رق",
+    "KWD": "دك", "BHD": "BD دب", "JOD": "JD دأ", "OMR": "RO رع", "TND": "DT دت", "LYD": "LD دل", "QAR": "QR رق",
     "SAR": "SR رس", "AED": "دإ", "EGP": "LE £E جم", "MAD": "دم", "DZD": "دج", "IQD": "دع", "ILS": "NIS ש\"ח ש״ח",
     "USD": "U$S U$D $US dollar dollars 美元", "CAD": "$CA $CAN", "AUD": "$A $AU", "NZD": "$NZ", "UYU": "$U",
     "GBP": "pound pounds", "EUR": "евро ευρώ", "JPY": "yen 日元", "CNY": "yuan 人民币", "TWD": "NTD", "KRW": "won",

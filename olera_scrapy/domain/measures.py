@@ -38,7 +38,7 @@ _IN_ANY_CASE = {
 }
 _SMALL_UNITS = ("g", "mg", "mm", "ml")
 _PART = late(rf"(?:(\d+) )?(\d{{1,3}})[/⁄]([1-9]\d?)(?!\d)|({FIGURE.pattern})")
-_ASIDE = late(r"\([^()]*\)|^[^\d<>≤≥]*?(?=(?:(?<!\w)[-−])?\.?\d)")
+_ASIDE = late(r"\([^()]*\)|^(?![-−]?\.?\d)[^\d<>≤≥]*?(?=(?:(?<!\w)[-−])?\.?\d)")
 _LIMIT = late(r"(?i)[<>≤≥]|\b(?:up to|under|over|less than|more than|bis)\b")
 _UNIT = late(r"[^\d\s,;x×–-][^\s,;]{0,11}")
 _CLOCK = late(r"(\d\d?):([0-5]\d):([0-5]\d)")
@@ -94,6 +94,11 @@ def parse_decimal(text: str, unit: str | None = None) -> str | None:
             return None
         total, last = total + number * factor, factor
     return _shown(-total if text[0] in "-−" else total) if parts else None
+
+
+def is_unit(text: str) -> bool:
+    """Whether `text` begins with a unit that can be converted."""
+    return any(_worth(word.strip(",;)")) for word in text.split()[:1])
 
 
 def _number(part: re.Match[str], unit: str) -> Decimal | None:

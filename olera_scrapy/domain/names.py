@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from olera_scrapy.domain.text import fold
+from olera_scrapy.domain.text import WORD, fold
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -97,7 +97,7 @@ _FAMILY_ENDING = re.compile(
     r"[А-ЯЁ][а-яё]{2,}(?:[оеё]ва?|ина?|енко|ович)|[A-Z]\w{2,}(?:[sc]ki|ová|escu|enko|ovi[cć]h?)"
 )
 _FILED = re.compile(r"(?:\w{2,3} )?([^\W\d])[\w'’-]+, ([^\W\d])(?!\w* \d)")
-_TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
+_TOKEN = re.compile(rf"{WORD.pattern}(?:['’-]{WORD.pattern})*")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 

@@ -30,7 +30,7 @@ AMOUNT = re.compile(
 )
 """An amount with its currency, in running text."""
 
-_BARE = late(r"\+? ?\d{1,6}(?:[.,]\d+)?|\D{0,20}\d{1,4}[.,]\d\d\D{0,20}")
+_BARE = late(r"\+? ?\d{1,6}(?:[.,]\d+)?|\d{7,9}\.\d\d|\D{0,20}\d{1,4}[.,]\d\d\D{0,20}")
 _NO_CHARGE = late(
     r"(?i)free\b|gr[aá]tis|gratuit|offerte?s?\b|kostenlos|(?:kosten|porto)frei|\bfrei\b|\bincl|\binkl|compris"
     r"|darmow|бесплатн|包邮|無料|\bfri\b|\bon us\b|post.?paid"
@@ -106,7 +106,7 @@ def parse_price(text: str, currency: str | None = None) -> str | None:
     if not (amount := _amount(text[:200])):
         return "0.00" if _FREE.intersection(re.findall(r"\w+", text[:200].lower())) else None
     figure, scale, money = amount
-    has_three = (scale == -1000 or re.search(r"[.,]\d{3}$", figure)) and decimals_of(
+    has_three = (scale == -1000 or re.search(r"[.,]\d{3}0?$", figure)) and decimals_of(
         money.code or currency
     ) == 3
     if (number := number_of(figure, thousandths=bool(has_three) and scale == 1)) is None:

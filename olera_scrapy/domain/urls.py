@@ -26,7 +26,7 @@ def parse_url(text: str, base_url: str = "") -> str | None:
     if _SCHEME.match(text):
         return text if text.lower().startswith(("http://", "https://")) else None
     try:
-        return urljoin(base_url, text)
+        return urljoin(base_url, text).rstrip()  # It drops a closing ";", which may follow a space.
     except ValueError:
         return None
 

@@ -28,7 +28,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ufffe\uffff\ud800-\udfff]"
 )
 _MISREAD_UTF8 = re.compile("[ÂÃÄÅ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|â€")
-_THREE_DIGITS = re.compile(r"[.,٫]\d{3}(?![.,]?\d)")
+_THREE_DIGITS = re.compile(r"[.,٫]\d{3}0?(?![.,]?\d)")
 _ARABIC = re.compile("[\u0620-\u064a]")
 _NUMBER_KINDS = frozenset([*MONEY_KINDS, "count", "decimal"])
 _PUBLISHER = "publisher"

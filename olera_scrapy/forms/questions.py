@@ -290,7 +290,7 @@ def _with_pairs(questions: list[Question], matcher: LabelMatcher, told: Mapping[
 def _is_ordered(concept: str | None, matcher: LabelMatcher) -> bool:
     known = matcher.domain.concepts.get(concept or "")
     kinds = {matcher.domain.fields[name].kind for name in known.fields} if known else set()
-    return bool(kinds) and kinds <= {"date", "price", "count"}
+    return bool(kinds) and kinds <= {"date", "price", "count", "decimal"}
 
 
 def _bound(question: Question) -> str | None:

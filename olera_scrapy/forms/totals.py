@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from olera_scrapy.domain import Domain, load_domain
 from olera_scrapy.domain.prices import CURRENCY_SIGNS
-from olera_scrapy.domain.text import squeeze
+from olera_scrapy.domain.text import MARKS, squeeze
 from olera_scrapy.forms.words import alternatives, entries, mentions, says, without_echo
 from olera_scrapy.html.elements import around, is_inside, is_repeated
 from olera_scrapy.html.text import block_of, is_shown, short_text, short_texts
@@ -74,7 +74,7 @@ def _patterns(nouns: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]
         alternatives(entries(name)) for name in ("hits", "found", "of", "through", "about")
     )
     things = alternatives([*entries("things"), *map(str.lower, nouns)])
-    word, noun = r"[^\W\d_]{2,20}+", f"(?:{hits}|{things})"
+    word, noun = rf"(?:[^\W\d_]|[{MARKS}]){{2,20}}+", f"(?:{hits}|{things})"
     of_about = f"{of}{_GAP}(?:{about}{_GAP})?"
     number_first = (
         rf"(?=\d)(?<![\d.,{CURRENCY_SIGNS}#-])(?P<total>{_NUMBER})\+?{_GAP}(?:"

@@ -8,7 +8,7 @@ from olera_scrapy.domain.text import MARKS, as_list, words
 
 # Han, kana and Thai are written without spaces.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002ffff]+)")
-_LETTER = re.compile(f".[{MARKS}]*")
+_LETTER = re.compile(f".[{MARKS}\u0e33]*")
 _YEAR = re.compile(r"\d{4}")
 _LONGEST_WORD = 40
 _MOST_CHARACTERS = 400

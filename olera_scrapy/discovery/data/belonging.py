@@ -27,7 +27,7 @@ def belongs(named: NamedPlace, judge: Judge, url: str) -> bool:
         return True
     called = next(filter(None, (_called(it, domain) for it in names)), "")
     is_goods = any(it.kind in ("price", "code") for it in others)
-    is_described = is_goods or any(it.kind == "count" or it.hints for it in others)
+    is_described = is_goods or any(it.kind in ("count", "decimal") or it.hints for it in others)
     is_bare = named.fields[domain.name_field].leaf.words[-1:] != [domain.name_field]
     if called == _OTHER or (not others and (called != _OWN or is_bare or not named.place.is_list)):
         return False

@@ -8,6 +8,7 @@ from olera_scrapy.domain.availability import parse_availability
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.languages import parse_language
+from olera_scrapy.domain.measures import parse_decimal
 from olera_scrapy.domain.people import parse_people
 from olera_scrapy.domain.prices import parse_currency, parse_price
 from olera_scrapy.domain.text import before_ellipsis, folded_words, has_ellipsis
@@ -20,6 +21,7 @@ _PARSERS: Mapping[str, Callable[[str], str | None]] = {
     "currency": parse_currency,
     "language": parse_language,
     "availability": parse_availability,
+    "decimal": parse_decimal,
     "count": lambda text: "".join(filter(str.isdecimal, text)) if len(text) < 20 else None,
 }
 

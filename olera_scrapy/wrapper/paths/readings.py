@@ -55,7 +55,9 @@ def _amount(texts: list[str], divisor: int) -> list[str]:
             if divisor == 1 and (price := _price([text])):
                 return price
         elif (amount := Decimal(text) / divisor) >= Decimal("0.01"):
-            return [f"{amount:.2f}"]
+            # A dinar has three decimals. The fourth keeps them from being read as thousands.
+            has_three = amount * 1000 % 10 in range(1, 10)
+            return [f"{amount:.{4 if has_three else 2}f}"]
     return []
 
 
