@@ -8,10 +8,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
+from olera_scrapy.domain.names import ORGANISATION
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
 
-_SHORTER_LIST = 0.15
-"""The weight of the vote against a person that a list casts by ending early."""
+SHORTER_LIST = (0.2, 0.3)
+"""The weight of the vote against a person that a list casts by ending early: after one name, and after more."""
+_MOST_NAMES = 200
 
 
 @dataclass(eq=False)
@@ -24,7 +26,10 @@ class _Person:
 
 def fuse_people(claims: list[tuple[str, list[str]]]) -> tuple[list[str], set[str]]:
     """The people whom the sites agree on, and the sites that name only such people."""
-    distinct = sorted({(site, tuple(people)) for site, people in claims})
+    meant = _meant(Counter(text for _, people in sorted(claims) for text in people))
+    distinct = sorted(
+        {(site, tuple(it for text in people for it in meant.get(text, [text]))) for site, people in claims}
+    )
     known = _identify(distinct)
     lists: list[tuple[str, set[_Person]]] = []
     for site, people in distinct:
@@ -54,6 +59,27 @@ def fuse_people(claims: list[tuple[str, list[str]]]) -> tuple[list[str], set[str
     return [_best_spelling(person) for person in accepted], backers
 
 
+def _meant(counts: Counter[str]) -> dict[str, list[str]]:
+    """For a name that was cut short or run together with others, the names that other sites give instead."""
+    names = {text: parse_name(text) for text, _ in counts.most_common(_MOST_NAMES)}
+    full = {text: name for text, name in names.items() if 1 < len(name) < 4 and len(name[-1]) > 2}
+    meant = {}
+    for text, name in names.items():
+        rest, inside = "".join(name), []
+        if len(name) == 1 and len(rest) > 3:
+            whole = [other for other, it in full.items() if it[-1].startswith(rest)]
+            if len({full[other][-1] for other in whole} | {rest}) == 2 and full[whole[0]][-1] != rest:
+                meant[text] = whole[:1]
+        for other, it in full.items() if len(name) > 2 else ():
+            if it != name and it[0] in rest and it[-1] in rest:
+                inside.append((rest.index(it[-1]), other))
+                for word in (it[-1], it[0]):
+                    rest = rest.replace(word, " " * len(word), 1)
+        if len(inside) > 1:
+            meant[text] = [other for _, other in sorted(inside)]
+    return meant
+
+
 def _identify(claims: list[tuple[str, tuple[str, ...]]]) -> dict[str, _Person]:
     """Groups spellings around the commonest full ones."""
     counts = Counter(text for _, people in claims for text in people if parse_name(text))
@@ -76,10 +102,15 @@ def _is_spelling_of(a: Name, b: Name) -> bool:
 
 def _is_upheld(person: _Person, accepted: list[_Person], lists: list[tuple[str, set[_Person]]]) -> bool:
     length = median(len(people) for _, people in lists if person in people)
+    # Publishers, conferences and places slip into credits. They need a majority.
+    is_person = (
+        len(person.name) > 1 and ORGANISATION.isdisjoint(person.name) and "".join(person.name).isalpha()
+    )
     against: dict[str, float] = defaultdict(float)
     for site, people in lists:
         if site not in person.sites:
-            against[site] = max(against[site], _SHORTER_LIST if len(people) < length else 1.0)
+            ends_early = len(people) < length and (is_person or len(accepted[0].name) == 1)
+            against[site] = max(against[site], SHORTER_LIST[len(people) > 1] if ends_early else 1.0)
     stands_alone = not any(person in people and not people.isdisjoint(accepted) for _, people in lists)
     return not stands_alone and len(person.sites) >= sum(sorted(against.values()))
 
@@ -88,7 +119,7 @@ def _is_garbled(person: _Person, accepted: list[_Person]) -> bool:
     """Whether the name is pieces of better-backed names, as when a credit was cut or ran together."""
     better = [other.name for other in accepted if len(other.sites) > len(person.sites)]
     telling = [word for word in person.name if len(word) > 1]
-    has_surname_inside = len(telling) > 2 and any(name[-1] in telling[:-1] for name in better)
+    has_surname_inside = len(telling) > 3 and any(name[-1] in telling[:-1] for name in better)
     return has_surname_inside or _is_pieces_of(person.name, better)
 
 

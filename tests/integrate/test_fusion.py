@@ -65,3 +65,17 @@ RECORDS = st.fixed_dictionaries(
 @given(st.lists(st.tuples(st.sampled_from("abcd"), RECORDS), min_size=1, max_size=6), st.data())
 def test_the_order_of_the_claims_does_not_matter(claims, data):
     assert fuse(claims, BOOKS) == fuse(data.draw(st.permutations(claims)), BOOKS)
+
+
+def test_names_that_were_run_together_or_cut_back_the_people_in_them():
+    both = ["Anna Leeds", "Bodil Ekman"]
+    assert fused("author", both, ["Anna Leeds"], ["Anna Leeds Bodil Ekman"])[0] == both
+    assert fused("author", both, ["Anna Leeds"], ["Anna Leeds", "Ekma"])[0] == both
+
+
+def test_spellings_of_one_name_are_not_taken_for_two_people_in_it():
+    assert len(fused("author", ["Mark Jason Dominus"], ["Mark Jason"], ["Mark Dominus"])[0]) == 1
+
+
+def test_an_institution_in_one_credit_needs_a_majority():
+    assert fused("author", ["Ann Lee"], ["A. Lee"], ["Ann Lee", "Harbour University"])[0] == ["Ann Lee"]
