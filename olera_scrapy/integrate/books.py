@@ -1,23 +1,35 @@
 """Whether two listings are the same edition of a book.
 
-Titles and people must agree. Date, pages and publisher then add or take away evidence. A publisher
-alone never decides, because shops name the imprint or its parent as they please.
+Some findings rule a match out. The others have weights, in editions.json, which training/editions.py fits.
+A publisher alone never decides, because shops name the imprint or its parent as they please.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
+from olera_scrapy.domain.catalogue import publisher_and_date
+from olera_scrapy.domain.dates import is_undated, year_span
+from olera_scrapy.domain.lives import Life
 from olera_scrapy.domain.model import Record, load_domain
 from olera_scrapy.domain.names import word_set
-from olera_scrapy.domain.text import as_list, fold
+from olera_scrapy.domain.people import life_dates
+from olera_scrapy.domain.text import as_list, fold, folded_words
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
+from olera_scrapy.integrate.title_findings import TITLES_APART, title_findings
 from olera_scrapy.integrate.titles import Title, leading_words, parse_title, significant
+from olera_scrapy.linear import Weights
 
-_NEVER = -100.0
+NEVER = -100.0
+RULING_OUT = TITLES_APART | {
+    "other authors",
+    "an author with other life dates",
+    "another binding",
+    "another language",
+}
+
 _TRADE_WORDS = word_set(
     """books book press publishing publishers publisher publications pub publ group inc ltd limited co
     company corp corporation incorporated llc verlag editions edition editorial paperbacks paperback media
@@ -31,6 +43,8 @@ _BINDINGS = {
     "soft": "paper|soft|mass market|taschenbuch|broche|poche|tapa blanda|brossura",
 }
 _MOST_PEOPLE = 8
+_SLIP_OF_YEARS = 2
+"""Catalogues differ by so much about one person's birth or death."""
 
 
 def same_book(a: Mapping[str, object], b: Mapping[str, object]) -> bool:
@@ -39,15 +53,25 @@ def same_book(a: Mapping[str, object], b: Mapping[str, object]) -> bool:
     if "isbn" in left and "isbn" in right:
         return left["isbn"] == right["isbn"]
     matcher = BookMatcher()
-    return matcher.score(matcher.profile(left), matcher.profile(right)) > 0
+    return sum(matcher.evidence(matcher.profile(left, a), matcher.profile(right, b)).values()) > 0
+
+
+def unread_date(field: str, values: Record, raw: Mapping[str, object]) -> str:
+    """A date that was given and could not be read, also after a publisher. Databases write zeros for none."""
+    if field in values:
+        return ""
+    texts = as_list(raw.get(field)) or [publisher_and_date(it)[1] for it in as_list(raw.get("publisher"))]
+    return " ".join(text for text in texts if text.strip("0-/.:? ") and not is_undated(text))[:200]
 
 
 @dataclass(frozen=True, slots=True)
 class Edition:
     title: Title
     people: tuple[Name, ...]
+    lives: tuple[tuple[Name, Life], ...]
     publisher: frozenset[str]
     date: str
+    unread_date: str
     pages: int
     binding: str
     language: str
@@ -55,6 +79,9 @@ class Edition:
 
 
 class BookMatcher:
+    sure, near = 2.75, -1.5
+    """Log-odds: chances of 94% and 18%."""
+
     def blocks(self, values: Record) -> tuple[set[str], set[str]]:
         """The start of the title, and what a match must share besides: a surname, or year and publisher."""
         title = values.get("title")
@@ -67,115 +94,105 @@ class BookMatcher:
             others.add(f"{values['published'][:4]}{str(values['publisher'])[:4].lower()}")
         return leading_words(str(title)), others
 
-    def profile(self, values: Record) -> Edition:
+    def profile(self, values: Record, raw: Mapping[str, object]) -> Edition:
         def text(field: str) -> str:
             return str(values.get(field, ""))
 
-        binding = fold(text("format"))
+        binding, credits = fold(text("format")), as_list(raw.get("author"))[:50]
+        lives = life_dates(credits) if re.search(r"\d", "".join(credits)) else {}
+        people = as_list(values.get("author"))[:50]
         return Edition(
             parse_title(text("title")),
-            tuple(filter(None, map(parse_name, as_list(values.get("author"))[:50]))),
+            tuple(filter(None, map(parse_name, people))),
+            tuple((parse_name(name), life) for name, life in lives.items()),
             frozenset(word for word in significant(text("publisher")) if word.isalpha()) - _TRADE_WORDS,
             text("published"),
+            unread_date("published", values, raw),
             int(text("pages")) if text("pages").isdecimal() else 0,
             next((name for name, signs in _BINDINGS.items() if binding and re.search(signs, binding)), ""),
             text("language") if len(text("language")) == 2 else "",
             lasting_part(text("url")) if "url" in values else "",
         )
 
-    def score(self, a: Edition, b: Edition) -> float:
-        """Above 0 for the same edition; the higher, the surer."""
-        if _differ(a.binding, b.binding) or _differ(a.language, b.language):
-            return _NEVER
-        title = _title_evidence(a.title, b.title)
-        if title == _NEVER:
-            return _NEVER
-        same_page = 4.0 if a.url and a.url == b.url and not (a.people or b.people) else 0.0
-        return title + same_page + _people_evidence(a.people, b.people) + _printing_evidence(a, b)
+    def evidence(self, a: Edition, b: Edition) -> dict[str, float]:
+        weights = Weights.load(__package__, "editions.json").by_feature
+        return {it: NEVER if it in RULING_OUT else weights[it] for it in findings(a, b)}
 
 
-def _differ(a: object, b: object) -> bool:
-    return bool(a and b and a != b)
-
-
-def _title_evidence(a: Title, b: Title) -> float:
-    if not a.main or not b.main or _differ(a.edition, b.edition) or _differ(a.volumes, b.volumes):
-        return _NEVER
-    volumes = a.volumes | a.noted_volumes, b.volumes | b.noted_volumes
-    if all(volumes) and volumes[0].isdisjoint(volumes[1]):
-        return _NEVER
-    doubt = 1.0 if {a.edition, b.edition} - {"", "1"} and a.edition != b.edition else 0.0
-    if "".join(a.whole) == "".join(b.whole):
-        return 2.0 - doubt - (1.0 if a.notes and b.notes and a.notes.isdisjoint(b.notes) else 0.0)
-    only_a, only_b = _unmatched(a.whole, b), _unmatched(b.whole, a)
-    if not only_a and not only_b:
-        return 1.5 - doubt
-    if any(map(str.isdigit, only_a)) and any(map(str.isdigit, only_b)):
-        return _NEVER
-    if _is_in_series(a, b) or _is_in_series(b, a):
-        return 0.5 - doubt
-    main_a, main_b = _unmatched(a.main, b), _unmatched(b.main, a)
-    if any(word.isdigit() or word in ("i", "v", "x") for word in main_a + main_b):
-        return _NEVER  # "Rocky" and "Rocky 2"
-    if only_a and only_b:
-        # Each says something that the other does not: a reworded subtitle, or another book of a series.
-        shared = len(a.whole) - len(only_a) + len(b.whole) - len(only_b)
-        if main_a or main_b or shared < 4 * (len(only_a) + len(only_b)):
-            return _NEVER
-        return -2.0 - doubt
-    short, long = (b, a) if only_a else (a, b)
-    if long.volumes - short.volumes - short.noted_volumes:
-        doubt += 1.5
-    if not main_a and not main_b:
-        return 1.0 - doubt  # Only the subtitle is longer.
-    if not _unmatched(short.main, Title(long.subtitle, (), frozenset(), frozenset(), frozenset(), "")):
-        return -0.5 - doubt  # "Series: Title" and "Title"
-    return -2.0 - doubt if 2 * len(short.whole) >= len(long.main) else _NEVER
-
-
-def _is_in_series(long: Title, short: Title) -> bool:
-    """As "Redwall #3: Mattimeo" to "Mattimeo" or to "Redwall: Mattimeo"."""
-    if not long.volumes or not long.subtitle or short.volumes - long.volumes:
-        return False
-    unnumbered = tuple(word for word in long.whole if word not in long.volumes)
-    return short.whole in (long.subtitle, unnumbered)
-
-
-def _unmatched(words: tuple[str, ...], other: Title) -> list[str]:
-    known = {*other.whole, *other.notes}
-    known |= {first + second for first, second in pairwise(other.whole)}
-    joined = {word for pair in pairwise(words) if "".join(pair) in known for word in pair}
-    return [
-        word
-        for word in words
-        if word not in known and word not in joined and not any(close(word, k) for k in known)
-    ]
-
-
-def _people_evidence(a: tuple[Name, ...], b: tuple[Name, ...]) -> float:
-    if not a or not b:
-        return -3.5
-    if any(same_person(x, y) for x in a for y in b):
-        return 0.0
-    # A credit that could not be split holds the other's name whole.
-    if any(len(x) > 1 < len(y) and (set(x) <= set(y) or set(y) <= set(x)) for x in a for y in b):
-        return 0.0
-    return -3.0 if any(x[-1] == y[-1] for x in a for y in b) else _NEVER
-
-
-def _printing_evidence(a: Edition, b: Edition) -> float:
-    evidence = 0.0
-    if a.date and b.date:
-        years = abs(int(a.date[:4]) - int(b.date[:4]))
-        if years:
-            evidence -= 2.5 if years == 1 else 3.0
-        elif len(a.date) == 4 or len(b.date) == 4:
-            evidence += 1.0
-        else:
-            evidence += 2.5 if a.date == b.date else 1.5 if a.date[:7] == b.date[:7] else -1.0
+def findings(a: Edition, b: Edition) -> Iterator[str]:
+    yield from title_findings(a.title, b.title)
+    yield from _people(a, b)
+    yield from _dates(a, b)
     if a.pages and b.pages:
         apart = abs(a.pages - b.pages) / max(a.pages, b.pages)
-        evidence += 1.0 if not apart else 0.0 if apart < 0.1 else -1.0 if apart < 0.25 else -2.5
+        limits = {0: "the same number of pages", 0.1: "nearly as many pages", 0.25: "another number of pages"}
+        yield next(
+            (text for limit, text in limits.items() if apart <= limit), "a very different number of pages"
+        )
     if a.publisher and b.publisher:
-        evidence += 0.75 if a.publisher & b.publisher else -0.5
-    return evidence
+        yield "the same publisher" if _share_a_word(a.publisher, b.publisher) else "another publisher"
+    if a.binding and b.binding and a.binding != b.binding:
+        yield "another binding"
+    if a.language and b.language and a.language != b.language:
+        yield "another language"
+
+
+def _share_a_word(a: frozenset[str], b: frozenset[str]) -> bool:
+    """Publishers' names are shortened and run together: "Harper", "HarperCollins", "Harpercollins Juv"."""
+    return any(
+        close(x, y) or (min(len(x), len(y)) > 3 and (x.startswith(y) or y.startswith(x)))
+        for x in a
+        for y in b
+    )
+
+
+def _people(a: Edition, b: Edition) -> Iterator[str]:
+    pairs = [(x, y) for x in a.people for y in b.people]
+    if not pairs:
+        yield "no author to compare"
+        if a.url and a.url == b.url and not (a.people or b.people):
+            yield "the same page"
+    # A credit that could not be split holds the other's name whole.
+    elif any(same_person(x, y) or (len(x) > 1 < len(y) and {*x} | {*y} in ({*x}, {*y})) for x, y in pairs):
+        lives = [_may_be_one(x, y) for one, x in a.lives for other, y in b.lives if same_person(one, other)]
+        yield "an author with other life dates" if lives and not any(lives) else "the same author"
+    else:
+        yield (
+            "only the author's surname is the same"
+            if any(x[-1] == y[-1] for x, y in pairs)
+            else "other authors"
+        )
+
+
+def _may_be_one(a: Life, b: Life) -> bool:
+    if any(
+        x is not None and y is not None and abs(x - y) > _SLIP_OF_YEARS for x, y in zip(a, b, strict=True)
+    ):
+        return False
+    return all(x.born is None or y.died is None or 0 < y.died - x.born < 120 for x, y in ((a, b), (b, a)))
+
+
+def _dates(a: Edition, b: Edition) -> Iterator[str]:
+    if a.date and b.date:
+        if years := abs(int(a.date[:4]) - int(b.date[:4])):
+            yield "a year apart" if years == 1 else "another year"
+        elif len(a.date) == 4 or len(b.date) == 4:
+            yield "the same year"
+        elif a.date[:7] != b.date[:7]:
+            yield "another month"
+        else:
+            yield "the same day" if a.date == b.date and len(a.date) > 7 else "the same month"
+    elif (a.date or a.unread_date) and (b.date or b.unread_date):
+        one, other = ((int(it.date[:4]),) * 2 if it.date else year_span(it.unread_date) for it in (a, b))
+        if one and other:
+            yield (
+                "uncertain dates that may agree"
+                if one[0] <= other[1] and other[0] <= one[1]
+                else "another year"
+            )
+        elif a.unread_date and folded_words(a.unread_date) == folded_words(b.unread_date):
+            yield "uncertain dates that may agree"
+        else:
+            yield "a date that could not be read"
+    else:
+        yield "no date to compare"

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.text import as_list
 from olera_scrapy.integrate.fusion import fuse
+from olera_scrapy.integrate.holdings import holding_of
 from olera_scrapy.integrate.offers import NO_RATES, Rates, best_first
+
+PINNED = "(pinned)"
+"""The source of a value that the user has set."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,7 @@ class StoredListing:
     out_of_stock: bool
     listed: Record = field(default_factory=dict)
     """Normalised, without the detail page's fields."""
+    id: int = field(default=0, compare=False)
 
     @property
     def has_detail(self) -> bool:
@@ -74,7 +80,7 @@ class Book:
 
     id: int
     values: Record
-    """The fused values, and the price, availability and URL of the best offer."""
+    """The fused values, and the price, availability and URL of the best offer, and all holdings."""
     sources: dict[str, list[str]]
     """For each field, the sites that back its value."""
     listings: tuple[StoredListing, ...]
@@ -85,7 +91,10 @@ class Book:
         return not (self.listings[0].gone or self.listings[0].out_of_stock)
 
 
-def make_book(listings: Sequence[StoredListing], domain: Domain, rates: Rates = NO_RATES) -> Book:
+def make_book(
+    listings: Sequence[StoredListing], domain: Domain, rates: Rates = NO_RATES, pinned: Record | None = None
+) -> Book:
+    """An empty value among the `pinned` ones leaves the book without that field."""
     if len(listings) > 1:
         listings = best_first(listings, domain, rates)
     best = listings[0]
@@ -99,6 +108,25 @@ def make_book(listings: Sequence[StoredListing], domain: Domain, rates: Rates = 
     ]
     fused = fuse(claims, domain)
     offer = {name: value for name, value in best.values.items() if name not in fused.values}
-    values = fused.values | offer
+    values, sources = fused.values | offer, fused.sources | {name: [best.site] for name in offer}
+    for name, given in _holdings(listings, domain).items():
+        texts = list(dict.fromkeys(text for _, value in given for text in as_list(value)))
+        values[name] = texts if len(texts) > 1 else given[0][1]
+        sources[name] = sorted({site for site, _ in given})
+    for name, value in (pinned or {}).items():
+        values[name], sources[name] = value, [PINNED]
+        if not value:
+            del values[name], sources[name]
     ordered = {name: values[name] for name in domain.fields if name in values} | values
-    return Book(best.book_id, ordered, fused.sources | {name: [best.site] for name in offer}, tuple(listings))
+    return Book(best.book_id, ordered, sources, tuple(listings))
+
+
+def _holdings(
+    listings: Sequence[StoredListing], domain: Domain
+) -> dict[str, list[tuple[str, str | list[str]]]]:
+    """The sites and their values, for each field. A withdrawn holding counts only if all are."""
+    found: dict[str, list[tuple[str, str | list[str]]]] = {}
+    for each in sorted([it for it in listings if not it.gone] or listings, key=lambda it: it.site):
+        for name, value in holding_of(each.values, domain).items():
+            found.setdefault(name, []).append((each.site, value))
+    return found

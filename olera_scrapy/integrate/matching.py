@@ -1,24 +1,34 @@
 """Choosing a domain's matcher, and the keys that decide which listings are compared at all."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 from zlib import crc32
 
 from olera_scrapy.domain.model import Domain, Record
-from olera_scrapy.domain.text import as_list, folded_words
+from olera_scrapy.domain.text import as_list, comparable_code, folded_words
 from olera_scrapy.domain.urls import lasting_part
-from olera_scrapy.integrate.books import BookMatcher
+from olera_scrapy.integrate.books import NEVER, BookMatcher, unread_date
 
 
 class Matcher(Protocol):
+    sure: float
+    """A match with a lower score is worth a look."""
+    near: float
+    """So is a pair that was not matched, from this score on."""
+
     def blocks(self, values: Record) -> tuple[set[str], set[str]]:
         """Two sets of texts, for the name and for the rest. A match shares a text of each."""
 
-    def profile(self, values: Record) -> Hashable:
-        """The values, prepared for `score`."""
+    def profile(self, values: Record, raw: Mapping[str, object]) -> Hashable:
+        """The values, and what their cleaning left out, prepared for `evidence`."""
 
-    def score(self, a: Any, b: Any) -> float:
-        """Above 0 for the same thing. The same in both directions."""
+    def evidence(self, a: Any, b: Any) -> dict[str, float]:
+        """Findings in words, with their weights. The same in both directions."""
+
+
+def total_evidence(matcher: Matcher, a: Hashable, b: Hashable) -> float:
+    """Above 0 for the same thing; the higher, the surer."""
+    return sum(matcher.evidence(a, b).values())
 
 
 def matcher_for(domain: Domain) -> Matcher:
@@ -39,6 +49,8 @@ _Profile = tuple[tuple[str, frozenset[str]], ...]
 class PlainMatcher:
     """For any domain: the names agree, no field disagrees, and at least one more agrees."""
 
+    sure, near = 2.0, -1.0
+
     def __init__(self, domain: Domain) -> None:
         self._name = domain.name_field
         self._kinds = {
@@ -50,7 +62,7 @@ class PlainMatcher:
         self._creators = {field.name for field in domain.fields.values() if field.role == "creator"}
 
     def blocks(self, values: Record) -> tuple[set[str], set[str]]:
-        facts = dict(self.profile(values))
+        facts = dict(self.profile(values, {}))
         name = facts.pop(self._name, None)
         # Where makers are named, they alone make the keys: a shared year would bring in strangers.
         fields = self._creators & facts.keys() or facts.keys()
@@ -60,24 +72,32 @@ class PlainMatcher:
             else (set(), set())
         )
 
-    def profile(self, values: Record) -> _Profile:
+    def profile(self, values: Record, raw: Mapping[str, object]) -> _Profile:
         return tuple(
             (field, frozenset(self._comparable(text, kind) for text in as_list(values[field])[:8]))
-            for field, kind in self._kinds.items()
             if field in values
+            else (field, frozenset([unread_date(field, values, raw)]))
+            for field, kind in self._kinds.items()
+            if field in values or (kind == "date" and unread_date(field, values, raw))
         )
 
-    def score(self, a: _Profile, b: _Profile) -> float:
+    def evidence(self, a: _Profile, b: _Profile) -> dict[str, float]:
         left, right = dict(a), dict(b)
-        shared = left.keys() & right.keys()
-        agreeing = {field for field in shared if left[field] & right[field]}
+        if left.pop(self._name, frozenset()).isdisjoint(right.pop(self._name, ())):
+            return {f"another {self._name}": NEVER}
+        agreeing = [field for field in left if left[field] & right.get(field, frozenset())]
         # Each site has its own address for a thing.
-        if self._name not in agreeing or any(self._kinds[field] != "url" for field in shared - agreeing):
-            return -1.0
-        return len(agreeing) - 1.0
+        differing = [it for it in left if it in right and it not in agreeing and self._kinds[it] != "url"]
+        return (
+            {f"the same {self._name}": 0.0}
+            | {f"the same {field}": float(not differing) for field in agreeing}
+            | {f"another {field}": -1.0 for field in differing}
+        )
 
     @staticmethod
     def _comparable(text: str, kind: str) -> str:
         if kind == "url":
             return lasting_part(text)
+        if kind in ("code", "decimal"):
+            return comparable_code(text) if kind == "code" else text
         return text[:4] if kind == "date" else " ".join(folded_words(text)) or text

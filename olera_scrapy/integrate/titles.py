@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from olera_scrapy.domain.names import word_set
-from olera_scrapy.domain.text import fold
+from olera_scrapy.domain.text import WORD, fold
 
 _SMALL = word_set(
     """the a an of and in on to for with der die das ein eine und le la les l un une et de du des el los
@@ -15,9 +15,11 @@ _COUNTING = "one two three four five six seven eight nine ten eleven twelve"
 _ORDERING = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ROMAN = re.compile(r"(x{0,3}|xl|lx{0,3})(ix|iv|v?i{0,3})")
 _NUMBER_WORDS = {word: str(n) for words in (_COUNTING, _ORDERING) for n, word in enumerate(words.split(), 1)}
-_WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\d))?")
+_WORD = re.compile(rf"{WORD.pattern}(?:\+\+|#(?!\d))?")
 _NOTE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?")
 _BREAK = re.compile(r"[:;(\[]| [-–—/=] |--|—")
+_PARALLEL = re.compile(r"(?<=\w{3}) = [^\W\d_]{2}[^\d(\[:]*$")
+"""The title once more, in another language."""
 _IN_SERIES = re.compile(r"[^:]*#\d+ ?:(.+)")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th|e|d)?")
 _EDITION = re.compile(
@@ -26,7 +28,9 @@ _EDITION = re.compile(
     r"(?:edition|edn?\b|auflage|aufl\b|edicion|edizione|edicao)|\bedition (\d\d?)\b|\b(\d\d?)/?e$"
 )
 _VOLUME = re.compile(
-    r"(?:\b(?:volume|vol|v|book|bk|part|pt|no|number|episode|tome|tomo|band|bd|teil|deel|том|книга)\b\.? ?"
+    r"(?:\b(?:volume|vol|v|book|bk|part|pt|no|number|episode|tome|tomo|band|bd|teil|deel|том|книга"
+    r"|level|grade|stage|step|unit|module|section|parte|partie|livre|libro|heft|stufe|niveau|nivel|livello|часть"
+    r")\b\.? ?"
     r"|\b(?:vol|t)\.?(?=\d)|(?<![cf])# ?|第)(\d+|[a-z]+\b)"
 )
 _PUFF = re.compile(
@@ -39,12 +43,14 @@ _LONGEST = 1000
 @dataclass(frozen=True, slots=True)
 class Title:
     main: tuple[str, ...]
-    subtitle: tuple[str, ...]
-    notes: frozenset[str]
+    subtitle: tuple[str, ...] = ()
+    notes: frozenset[str] = frozenset()
     """The words in brackets, which shops add and leave out at will."""
-    volumes: frozenset[str]
-    noted_volumes: frozenset[str]
-    edition: str
+    volumes: frozenset[str] = frozenset()
+    noted_volumes: frozenset[str] = frozenset()
+    edition: str = ""
+    marks: tuple[str, ...] = ()
+    """The numbers, codes and single letters in brackets, in their order."""
 
     @property
     def whole(self) -> tuple[str, ...]:
@@ -53,7 +59,7 @@ class Title:
 
 @lru_cache(maxsize=4096)
 def parse_title(text: str) -> Title:
-    text = _folded(text)
+    text = _PARALLEL.sub("", _folded(text))
     found = _EDITION.search(text)
     edition = _number(found[1] or found[2] or found[3]) if found else ""
     text = _EDITION.sub(" ", text)
@@ -67,6 +73,7 @@ def parse_title(text: str) -> Title:
         _volumes(bare),
         _volumes(notes),
         edition or "",
+        tuple(_number(word, "ivx") or word for word in _WORD.findall(notes) if _is_mark(word, notes)),
     )
 
 
@@ -101,6 +108,11 @@ def _words(text: str) -> tuple[str, ...]:
         lambda found: f" {number} " if (number := _number(found[1], "ivx")) else found[0], text
     )
     return tuple(_number(word) or word for word in _WORD.findall(text) if word not in _SMALL)
+
+
+def _is_mark(word: str, notes: str) -> bool:
+    is_article = word in _SMALL and re.search(rf"\b{word} [^\W\d_]{{2}}", notes)
+    return any(map(str.isdigit, word)) or bool(_number(word)) or (len(word) == 1 and not is_article)
 
 
 def _volumes(text: str) -> frozenset[str]:

@@ -1,25 +1,34 @@
 """Giving each new or changed listing its book."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.integrate.clusters import Member, cluster
+from olera_scrapy.integrate.holdings import RECORD_ID
+from olera_scrapy.integrate.identifiers import identifier_of
 from olera_scrapy.integrate.matching import block_keys, matcher_for
+from olera_scrapy.store.anchors import Anchors
+from olera_scrapy.store.decided import Placement, placements
 from olera_scrapy.store.indexing import write_books
-from olera_scrapy.store.keys import identifier_field
-from olera_scrapy.store.rows import COLUMNS, ListingRow
+from olera_scrapy.store.rows import COLUMNS, ListingRow, listing_rows, update_rows
 from olera_scrapy.store.sql import rows, rows_in, run
 
 LARGEST_BLOCK = 200
 """A key that more unidentified listings share tells nothing, and is not used."""
 
 _INSERT = f"INSERT INTO listings ({COLUMNS}) VALUES ({', '.join('?' * len(COLUMNS.split()))})"
-_UPDATE = f"UPDATE listings SET {', '.join(f'{name} = ?' for name in COLUMNS.split(', ')[1:])} WHERE id = ?"
-_LEAVE_BLOCK = "DELETE FROM blocks WHERE key = ? AND identified IN (0, 1) AND listing_id = ?"
+_LEAVE_BLOCK = "DELETE FROM blocks WHERE key = ? AND identified IN (0, 1, 2) AND listing_id = ?"
+_STATE = (
+    "SELECT (SELECT max(id) FROM listings), (SELECT max(id) FROM books), "
+    "(SELECT value FROM olera WHERE name = 'last book'), (SELECT max(id) FROM decisions)"
+)
+_NOTE_LAST_BOOK = (
+    "INSERT INTO olera VALUES ('last book', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+)
 
 
 class Linker:
@@ -27,49 +36,97 @@ class Linker:
 
     def __init__(self, connection: Connection, domain: Domain) -> None:
         self._connection, self._domain = connection, domain
-        self._matcher, self._identifier = matcher_for(domain), identifier_field(domain)
-        last = rows(connection, "SELECT (SELECT max(id) FROM listings), (SELECT max(id) FROM books)")[0]
-        self.listing_ids, self._book_ids = count((last[0] or 0) + 1), count((last[1] or 0) + 1)
+        self._matcher = matcher_for(domain)
+        listing, book, deleted, self._any_decided = rows(connection, _STATE)[0]
+        # The id of a book that has been deleted is not given again.
+        self._last_book = max(book or 0, int(deleted or 0))
+        self.listing_ids, self._book_ids = count((listing or 0) + 1), count(self._last_book + 1)
         self._new_books: dict[int, str | None] = {}
         self._reread: set[int] = set()
         """The books whose listings are not all at hand."""
+        self._left: set[int] = set()
+        """The books that have lost a listing."""
 
     def save(self, new: Sequence[ListingRow], changed: Sequence[tuple[ListingRow, Record]]) -> int:
         """Store new rows, and changed ones with their former values. Gives the growth in books."""
         moved = [
-            (row, before) for row, before in changed if self._described(row.values) != self._described(before)
+            (row, before)
+            for row, before in changed
+            if RECORD_ID in before or self._described(row.values) != self._described(before)
         ]
         arrivals = [*new, *(row for row, _ in moved)]
+        names = {row.id: identifier_of(row.values, self._domain) for row in arrivals}
+        placed = self._placements(row.id for row, _ in moved)
         self._reread.update(row.book_id for row, _ in changed)
+        unsettled = set()
         for row, before in moved:
-            if before.get(self._identifier):
+            name = identifier_of(before, self._domain)
+            if name or names[row.id] or row.id in placed:
+                unsettled.add(row.book_id)
+            # With another identifier and another name it is another book, which must not have this id.
+            is_renamed = before.get(self._domain.name_field) != row.values.get(self._domain.name_field)
+            if name not in (None, names[row.id]) and is_renamed and row.id not in placed:
+                self._left.add(row.book_id)
                 row.book_id = 0
-        self._place_identified(arrivals)
-        keys = {row.id: block_keys(self._matcher, row.values) for row in arrivals}
-        for row in arrivals:
-            if not row.book_id:
-                row.book_id = self._new_book(None)
+        unsettled |= self._place([(row, names[row.id]) for row in arrivals if not row.book_id])
         run(self._connection, _INSERT, [row.written() for row in new])
-        run(self._connection, _UPDATE, [(*row.written()[1:], row.id) for row, _ in changed])
+        update_rows(self._connection, (row for row, _ in changed))
 
         left = [(key, row.id) for row, before in moved for key in block_keys(self._matcher, before)]
         run(self._connection, _LEAVE_BLOCK, left)
-        joined = [
-            (key, int(self._identifier in row.values), row.id) for row in arrivals for key in keys[row.id]
-        ]
-        run(self._connection, "INSERT INTO blocks VALUES (?, ?, ?)", joined)
-        loose = {row.id for row in arrivals if self._identifier not in row.values}
-        self._regroup({entry[0] for entry in (*left, *joined)}, loose, len(arrivals))
+        touched, loose = self.enter_blocks(arrivals)
+        touched |= {key for key, _ in left} | self._settle(unsettled, set(names))
+        self._regroup(touched, loose, len(arrivals))
         return self._write_books(arrivals)
 
     def remove(self, stored: Sequence[ListingRow]) -> None:
         """Delete rows, and undo the matches that were made through them."""
         left = [(key, row.id) for row in stored for key in block_keys(self._matcher, row.values)]
         run(self._connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in stored])
-        run(self._connection, "DELETE FROM history WHERE listing_id = ?", [(row.id,) for row in stored])
+        for table in ("history", "decided"):
+            run(self._connection, f"DELETE FROM {table} WHERE listing_id = ?", [(row.id,) for row in stored])
         run(self._connection, _LEAVE_BLOCK, left)
-        self._regroup({key for key, _ in left}, set(), len(stored))
+        self._left.update(row.book_id for row in stored)
+        touched = {key for key, _ in left} | self._settle(set(self._left), set())
+        self._regroup(touched, set(), len(stored))
+        self._write_books([])
+
+    def reconsider(self, stored: Sequence[ListingRow]) -> None:
+        """Place rows again, after a decision about them was made or taken back."""
+        left = [(key, row.id) for row in stored for key in block_keys(self._matcher, row.values)]
+        run(self._connection, _LEAVE_BLOCK, left)
+        touched, loose = self.enter_blocks(stored)
+        touched |= self._settle({row.book_id for row in stored}, set())
+        self._regroup(touched, loose, len(stored))
         self.refresh(row.book_id for row in stored)
+
+    def settle_anchors(self, book_ids: Collection[int]) -> None:
+        """For a rebuild: sort again those listings of these books that an identifier or a decision places."""
+        self._settle(set(book_ids), set())
+        self._write_books([])
+
+    def settle_others(self, book_ids: Collection[int]) -> None:
+        """For a rebuild, once all anchors are settled."""
+        found = listing_rows(self._connection, "book_id", book_ids)
+        loose = {row.id for row in found if not identifier_of(row.values, self._domain)}
+        self._regroup(set(), loose - self._placements(loose).keys(), 0)
+        self._write_books([])
+
+    def enter_blocks(self, stored: Sequence[ListingRow]) -> tuple[set[int], set[int]]:
+        """Gives their keys, and the ids of those that neither an identifier nor a decision places."""
+        placed = self._placements(row.id for row in stored)
+        kinds = {
+            row.id: 1 if identifier_of(row.values, self._domain) else 2 * (row.id in placed) for row in stored
+        }
+        joined = [
+            (key, kinds[row.id], row.id) for row in stored for key in block_keys(self._matcher, row.values)
+        ]
+        run(self._connection, "INSERT INTO blocks VALUES (?, ?, ?)", joined)
+        return {entry[0] for entry in joined}, {number for number, kind in kinds.items() if not kind}
+
+    def reserve_ids(self) -> None:
+        """Call it before books are deleted."""
+        run(self._connection, _NOTE_LAST_BOOK, [(str(self._last_book),)])
 
     def refresh(self, book_ids: Iterable[int]) -> None:
         """Bring the search terms of these books up to date."""
@@ -84,21 +141,49 @@ class Linker:
             if name in fields and (fields[name].role != "offer" or fields[name].kind == "url")
         }
 
-    def _new_book(self, identifier: str | None) -> int:
+    def _placements(self, listing_ids: Iterable[int]) -> dict[int, Placement]:
+        return placements(self._connection, listing_ids) if self._any_decided else {}
+
+    def _new_book(self, identifier: str | None = None) -> int:
         self._new_books[number := next(self._book_ids)] = identifier
         return number
 
-    def _place_identified(self, arrivals: Sequence[ListingRow]) -> None:
-        named = [
-            (row, str(row.values[self._identifier])) for row in arrivals if self._identifier in row.values
-        ]
-        sql = "SELECT identifier, id FROM books WHERE identifier IN (?)"
-        known = dict(rows_in(self._connection, sql, {name for _, name in named}))
-        self._reread.update(known.values())
-        for row, name in named:
-            if name not in known:
-                known[name] = self._new_book(name)
-            row.book_id = known[name]
+    def _place(self, homeless: Sequence[tuple[ListingRow, str | None]]) -> set[int]:
+        """Give each row a book by its identifier alone. Gives the books where that may not be the last word."""
+        names = Counter(name for _, name in homeless if name)
+        known = dict(
+            rows_in(self._connection, "SELECT identifier, id FROM books WHERE identifier IN (?)", names)
+        )
+        if self._any_decided:
+            sql = "SELECT identifier, book_id FROM claims WHERE identifier IN (?)"
+            known.update(rows_in(self._connection, sql, names))
+        unsettled = set(known.values())
+        self._reread |= unsettled
+        for row, name in homeless:
+            row.book_id = known.get(name) or self._new_book(name)
+            if name and names[name] > 1:
+                known[name] = row.book_id
+                unsettled.add(row.book_id)
+        return unsettled
+
+    def _settle(self, books: set[int], arrived: set[int]) -> set[int]:
+        """Gives the keys of the listings that moved, since those that had joined them must be matched again."""
+        anchors = Anchors(
+            self._connection, self._domain, self._new_books, any_decided=bool(self._any_decided)
+        )
+        moves = anchors.settle(books, arrived, self._new_book)
+        self._relocate([(each.id, each.book_id, home) for each, home in moves])
+        return {key for each, _ in moves for key in block_keys(self._matcher, each.values)}
+
+    def _relocate(self, moves: list[tuple[int, int, int]]) -> None:
+        """Each is a listing, its book, and its book from now on."""
+        self._left.update(old for _, old, _ in moves)
+        self._reread.update(new for _, _, new in moves)
+        run(
+            self._connection,
+            "UPDATE listings SET book_id = ? WHERE id = ?",
+            [(new, n) for n, _, new in moves],
+        )
 
     def _regroup(self, touched: set[int], arrived: set[int], batch_size: int) -> None:
         """Cluster again all unidentified listings that the touched keys reach, directly or through others."""
@@ -122,35 +207,34 @@ class Linker:
         if not found:
             return
         used = {key for some in keys.values() for key in some} - crowded
-        members = [Member(n, row.site, row.values, frozenset(keys[n] & used)) for n, row in found.items()]
         shared: dict[int, set[int]] = defaultdict(set)
-        sql = "SELECT key, listing_id FROM blocks WHERE key IN (?) AND identified = 1"
+        sql = "SELECT key, listing_id FROM blocks WHERE key IN (?) AND identified > 0"
         for key, number in rows_in(self._connection, sql, used):
             shared[number].add(key)
-        homes = {}
-        for number, row in self._load(shared).items():
-            homes[name := str(row.values[self._identifier])] = row.book_id
-            members.append(Member(number, row.site, row.values, frozenset(shared[number]), name))
-        self._move(found, members, homes)
+        placed = self._placements(shared)
 
-    def _move(self, found: dict[int, ListingRow], members: list[Member], homes: dict[str, int]) -> None:
+        def member(row: ListingRow, some: set[int], home: int) -> Member:
+            origins = row.origins if placed and (row.id in placed or not home) else frozenset()
+            return Member(row.id, row.site, row.values, row.given, frozenset(some), home, origins)
+
+        members = [member(row, keys[number] & used, 0) for number, row in found.items()]
+        members += [member(row, shared[number], row.book_id) for number, row in self._load(shared).items()]
+        self._move(found, members)
+
+    def _move(self, found: dict[int, ListingRow], members: list[Member]) -> None:
         held = {row.book_id for row in found.values()}
         sql = "SELECT id FROM books WHERE id IN (?) AND identifier IS NULL"
         free = {number for (number,) in rows_in(self._connection, sql, held - self._new_books.keys())}
-        free |= {number for number in held & self._new_books.keys() if not self._new_books[number]}
+        free |= {number for number in held & self._new_books.keys() if self._new_books[number] is None}
         moves = []
-        for group in cluster(members, self._domain):
-            if group.identifier:
-                home = homes[group.identifier]
-            else:
-                # A book keeps its id where it can.
-                home = min({found[n].book_id for n in group.ids} & free, default=0) or self._new_book(None)
-                free.discard(home)
-            for number in group.ids:
-                if found[number].book_id != home:
-                    self._reread.update((found[number].book_id, home))
-                    moves.append((home, number))
-        run(self._connection, "UPDATE listings SET book_id = ? WHERE id = ?", moves)
+        for group in sorted(cluster(members, self._domain), key=lambda it: (-len(it.ids), min(it.ids))):
+            # A book keeps its id where it can.
+            home = (
+                group.home or min({found[n].book_id for n in group.ids} & free, default=0) or self._new_book()
+            )
+            free.discard(home)
+            moves += [(n, found[n].book_id, home) for n in group.ids if found[n].book_id != home]
+        self._relocate(moves)
 
     def _unidentified(self, keys: set[int], limit: int) -> dict[int, list[int]]:
         """The unidentified listings under each key that has any, up to `limit` of them."""
@@ -168,8 +252,10 @@ class Linker:
         return found
 
     def _load(self, ids: Iterable[int]) -> dict[int, ListingRow]:
-        found = rows_in(self._connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?)", ids)
-        return {row.id: row for row in map(ListingRow.read, found)}
+        return {row.id: row for row in listing_rows(self._connection, "id", ids)}
 
     def _write_books(self, arrivals: Sequence[ListingRow]) -> int:
-        return write_books(self._connection, self._domain, self._new_books, self._reread, arrivals)
+        if self._left - self._new_books.keys():
+            self.reserve_ids()
+        reread = self._reread | self._left
+        return write_books(self._connection, self._domain, self._new_books, reread, arrivals)

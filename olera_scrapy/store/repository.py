@@ -15,15 +15,15 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book, Listing, StoredListing, make_book
 from olera_scrapy.integrate.offers import NO_RATES, Rates
 from olera_scrapy.store import undo
-from olera_scrapy.store.cleaning import renewed
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.decided import pinned_values
 from olera_scrapy.store.domains import claim_domain, stored_domain
 from olera_scrapy.store.history import History, begin_pass
-from olera_scrapy.store.indexing import clear_books, renew_index
-from olera_scrapy.store.jobs import LOOK_UP
+from olera_scrapy.store.indexing import renew_index
 from olera_scrapy.store.keys import listing_key
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.readings import RunReading
+from olera_scrapy.store.rebuilding import rebuild
 from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
 from olera_scrapy.store.search import MOST_COUNTED, Search
 from olera_scrapy.store.sightings import Added, Sightings
@@ -224,18 +224,7 @@ class Repository:
     def rebuild(self, *, forget: Iterable[str] = ()) -> Counts:
         """Normalise and match all listings again, after deleting those of the sites to `forget`."""
         with self.database.write() as connection:
-            for site in forget:
-                for table in ("listings", "oai_harvests", "history", "latest_passes", "lookups", "stamps"):
-                    run(connection, f"DELETE FROM {table} WHERE site = ?", [(storable(site),)])
-                names = [(storable(name),) for name in (site, site + LOOK_UP)]
-                run(connection, "DELETE FROM copies WHERE site = ?", names)
-                undo.clear(connection, site)
-            clear_books(connection)
-            connection.exec_driver_sql("DELETE FROM blocks")
-            connection.exec_driver_sql("UPDATE listings SET book_id = 0")
-            for some in _pages(lambda: nullcontext(connection), None, None):
-                run(connection, "DELETE FROM listings WHERE id = ?", [(row.id,) for row in some])
-                Linker(connection, self.domain).save([renewed(row, self.domain) for row in some], [])
+            rebuild(connection, self.domain, forget)
         return self.counts()
 
     def _stream(self, search: Search) -> Iterator[Book]:
@@ -243,21 +232,26 @@ class Repository:
             for ids in batched(search.ids(connection), _BATCH):
                 yield from self.books_at(connection, ids)
 
-    def books_at(self, connection: Connection, ids: list[int]) -> list[Book]:
+    def books_at(self, connection: Connection, ids: Sequence[int]) -> list[Book]:
+        """Those of these ids that exist, in this order, as the caller's transaction sees them."""
+        pins = pinned_values(connection, ids)
         found = rows_in(
             connection, f"SELECT {COLUMNS} FROM listings WHERE book_id IN (?) ORDER BY book_id", ids
         )
         groups = groupby(
             (self._stored(ListingRow.read(each)) for each in found), lambda listing: listing.book_id
         )
-        books = {number: make_book(list(listings), self.domain, self.rates) for number, listings in groups}
+        books = {
+            number: make_book(list(listings), self.domain, self.rates, pins.get(number))
+            for number, listings in groups
+        }
         return [books[number] for number in ids if number in books]
 
     def _stored(self, row: ListingRow) -> StoredListing:
         return StoredListing(
             row.key, row.book_id, row.site, row.page, row.query, row.raw, row.values,
             row.detail.raw if row.detail else None, row.found_at, row.changed_at, row.seen_at, bool(row.gone),
-            is_out_of_stock(row.values, self.domain), row.listed,
+            is_out_of_stock(row.values, self.domain), row.listed, row.id,
         )  # fmt: skip
 
 

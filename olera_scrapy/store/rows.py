@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import Connection
+
 from olera_scrapy.domain.model import TITLE_URL, Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words, is_cut
+from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind
+from olera_scrapy.store.sql import rows_in, run
 
 COLUMNS = (
     "id, key, book_id, site, page, query, raw, clean, detail, found_at, changed_at, seen_at, gone, fields"
 )
+_UPDATE = f"UPDATE listings SET {', '.join(f'{name} = ?' for name in COLUMNS.split(', ')[1:])} WHERE id = ?"
 
 # Escaping all but ASCII keeps NUL and lone surrogates, which no database would take.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
@@ -69,9 +75,30 @@ class ListingRow:
         return self.detail.listed if self.detail else self.values
 
     @property
+    def given(self) -> Record:
+        """As the site gave it, on both pages."""
+        return self.detail.raw | self.raw if self.detail else self.raw
+
+    @property
+    def origins(self) -> frozenset[object]:
+        """What another version of it would share: its key, its address, or its place in a file."""
+        url = "url" in self.values and lasting_part(str(self.values["url"]))
+        places = (self.key, url, "#" in self.page and "://" not in self.page and self.page)
+        return frozenset((self.site, place) for place in places if place)
+
+    @property
     def is_from_detail(self) -> bool:
         """Whether it is one of the offers on its title's own page. These share one record of the list."""
         return self.detail is not None and TITLE_URL in self.detail.values
+
+
+def listing_rows(connection: Connection, column: str, wanted: Iterable[int]) -> list[ListingRow]:
+    sql = f"SELECT {COLUMNS} FROM listings WHERE {column} IN (?) ORDER BY id"
+    return list(map(ListingRow.read, rows_in(connection, sql, wanted)))
+
+
+def update_rows(connection: Connection, changed: Iterable[ListingRow]) -> None:
+    run(connection, _UPDATE, [(*row.written()[1:], row.id) for row in changed])
 
 
 def storable(text: str) -> str:

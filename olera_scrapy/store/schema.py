@@ -61,9 +61,12 @@ books = Table(
     Column("weight", Integer, nullable=False),
     Column("terms", Text, nullable=False),
     Column("people", Text, nullable=False, server_default=""),
-    Index("books_identifier", "identifier", unique=True),
+    Index("books_identifier", "identifier"),
 )
-"""A book's values are not stored: they are fused from its listings when it is read."""
+"""A book's values are not stored: they are fused from its listings when it is read.
+
+`identifier` is empty for a book that the user has decided on, and null for one that is held by matches alone.
+"""
 
 blocks = Table(
     "blocks",
@@ -73,7 +76,45 @@ blocks = Table(
     Column("listing_id", BigInteger, primary_key=True, autoincrement=False),
     sqlite_with_rowid=False,
 )
-"""Only listings that share a key here are compared."""
+"""Only listings that share a key here are compared. `identified` is 2 for one that a decision places instead."""
+
+claims = Table(
+    "claims",
+    metadata,
+    Column("identifier", Text, primary_key=True),
+    Column("book_id", BigInteger, primary_key=True, autoincrement=False),
+    Index("claims_book", "book_id"),
+)
+"""The identifiers of the books that share one, or that the user has decided on."""
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", _ID, primary_key=True, autoincrement=False),
+    Column("action", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("pinned", Text),
+)
+"""`pinned` is JSON: one field and its value."""
+
+decided = Table(
+    "decided",
+    metadata,
+    Column("listing_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("decision_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("part", Integer, nullable=False),
+    Index("decided_decision", "decision_id"),
+)
+"""The listings of one part are one book. A pin holds for the book of its first listing, by part and id."""
+
+record_ids = Table(
+    "record_ids",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("listing_id", BigInteger, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+"""Finds an imported listing by the hash of its site and its own record id."""
 
 repairs = Table(
     "repairs",

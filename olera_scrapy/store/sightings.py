@@ -14,10 +14,13 @@ from olera_scrapy.store.history import History
 from olera_scrapy.store.keys import listing_key, offer_terms
 from olera_scrapy.store.linking import Linker
 from olera_scrapy.store.readings import RunReading
-from olera_scrapy.store.rows import COLUMNS, Detail, ListingRow, combined, storable
+from olera_scrapy.store.record_ids import RecordIds, record_key
+from olera_scrapy.store.rows import Detail, ListingRow, combined, listing_rows, storable
 from olera_scrapy.store.sql import rows_in, run
 
 _Keyed = tuple[int, Listing]
+_Shown = tuple[int, Listing, list[int]]
+"""With the ids of the rows that may be this listing under another key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,12 +75,15 @@ class Sightings:
         """Rows that a repair wrote, and that another rule now reads."""
 
     def store(self, listings: Sequence[Listing], repeats: Sequence[Listing] = ()) -> Added:
-        keyed = self._keyed(listings)
+        keyed, records = self._keyed(listings), RecordIds(self._connection, self._domain, listings)
         repeated = self._follow_sole_offers(self._keyed(repeats), {key for key, _ in keyed})
         self._load("key", {key for key, _ in (*keyed, *repeated)})
+        self._load("id", records.row_ids - self._rows.keys())
         shown = self._with_candidates([(key, each) for key, each in keyed if not each.detail])
         if self._rows and not self._repair:
             self._doubted = undo.logged(self._connection, self._rows)
+        if versions := list(records.versions(self._rows, self._since)):
+            shown = self._replace(versions, shown)
         for key, listing in repeated:
             for row in self._same_offers(self._known[key], listing):
                 if row.seen_at >= self._since:
@@ -99,7 +105,18 @@ class Sightings:
                 self._add_detail(key, listing)
         for key, own in offers.items():
             self._add_offers(key, own)
+        records.note(self._rows[number] for number in sorted(self._seen | self._new.keys()))
         return self._write(len(listings))
+
+    def _replace(self, versions: list[tuple[Listing, ListingRow]], shown: list[_Shown]) -> list[_Shown]:
+        """A row with its own record id keeps nothing of its earlier version. Gives the other sightings."""
+        keys = {id(listing): key for key, listing, _ in shown}
+        for listing, row in versions:
+            self._update(row, keys.pop(id(listing)), listing, {})
+            if row.raw != listing.raw:
+                self._will_change(row)
+                row.raw = listing.raw
+        return [each for each in shown if id(each[1]) in keys]
 
     def _write(self, given: int) -> Added:
         if self._repair:
@@ -140,12 +157,11 @@ class Sightings:
         return [(key, each) for key, each in repeats if key not in sole]
 
     def _load(self, column: str, wanted: Iterable[int]) -> None:
-        sql = f"SELECT {COLUMNS} FROM listings WHERE {column} IN (?) ORDER BY id"
-        for row in map(ListingRow.read, rows_in(self._connection, sql, wanted)):
+        for row in listing_rows(self._connection, column, wanted):
             self._rows[row.id] = row
             self._known[row.key].append(row)
 
-    def _with_candidates(self, keyed: list[_Keyed]) -> list[tuple[int, Listing, list[int]]]:
+    def _with_candidates(self, keyed: list[_Keyed]) -> list[_Shown]:
         found = [(key, each, self._readings[each.site].candidates(each)) for key, each in keyed]
         for key, each, ids in found:
             if key not in self._known:
@@ -155,13 +171,16 @@ class Sightings:
 
     def _siblings(self, key: int, listing: Listing, candidates: list[int]) -> list[ListingRow]:
         """The rows of all offers of this thing, also those that were read with other fields."""
-        if not candidates:
-            return self._known[key]
-        others = (row for number in candidates if (row := self._rows.get(number)) and row.key != key)
-        reading = self._readings[listing.site]
-        return self._known[key] + [
-            row for row in others if reading.is_same(row, listing) or self._gains_link(row, listing)
-        ]
+        found = self._known[key]
+        if candidates:
+            others = (row for number in candidates if (row := self._rows.get(number)) and row.key != key)
+            reading = self._readings[listing.site]
+            found = found + [
+                row for row in others if reading.is_same(row, listing) or self._gains_link(row, listing)
+            ]
+        if found and listing.key is None and (own := record_key(listing.site, listing.values)):
+            return [row for row in found if record_key(row.site, row.listed) in (0, own)]
+        return found
 
     def _gains_link(self, row: ListingRow, listing: Listing) -> bool:
         """One answer that shows both, with and without a link, shows two listings."""

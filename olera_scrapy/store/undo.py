@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
+from olera_scrapy.store.rows import COLUMNS, ListingRow, listing_rows, storable
 from olera_scrapy.store.sql import batched, rows, rows_in, run
 
 __all__ = ["clear", "drop_history", "images", "log", "logged", "pending", "release", "take_back"]
@@ -62,18 +62,13 @@ def take_back(connection: Connection, domain: Domain, site: str) -> int:
     for ids in batched((number for (number,) in entries), 500):
         before = images(connection, ids)
         drop_history(connection, ids)
-        made = _current(connection, [number for number in ids if before[number] is None])
+        made = listing_rows(connection, "id", [number for number in ids if before[number] is None])
         Linker(connection, domain).remove(made)
         # Read only now, because the removal may have moved them to other books.
-        altered = [(row, image) for row in _current(connection, ids) if (image := before[row.id])]
+        altered = [(row, image) for row in listing_rows(connection, "id", ids) if (image := before[row.id])]
         Linker(connection, domain).save([], [(_restored(row, image), row.values) for row, image in altered])
     clear(connection, site)
     return len(entries)
-
-
-def _current(connection: Connection, ids: list[int]) -> list[ListingRow]:
-    found = rows_in(connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?) ORDER BY id", ids)
-    return list(map(ListingRow.read, found))
 
 
 def _restored(row: ListingRow, before: ListingRow) -> ListingRow:
