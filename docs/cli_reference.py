@@ -17,8 +17,12 @@ and with 2 on wrong usage.
 
 def reference() -> str:
     lines = [HEAD]
-    for name, command in sorted(typer.main.get_command(build_app()).commands.items()):
-        lines += [f"## olera {name}", "", cleandoc(command.help), "", "| Argument | Meaning |", "|---|---|"]
+    commands = dict(typer.main.get_command(build_app()).commands)
+    for name, group in list(commands.items()):
+        commands |= {f"{name} {action}": it for action, it in getattr(group, "commands", {}).items()}
+    for name, command in sorted(commands.items()):
+        heading = f"### {name}" if " " in name else f"## olera {name}"
+        lines += [heading, "", cleandoc(command.help), "", "| Argument | Meaning |", "|---|---|"]
         context = typer.Context(command)
         for parameter in command.params:
             usage, meaning = parameter.get_help_record(context)

@@ -26,7 +26,10 @@ def build_app() -> typer.Typer:
     )
     for found in pkgutil.iter_modules(commands.__path__):
         module = import_module(f"{commands.__name__}.{found.name}")
-        app.command(found.name.rstrip("_"))(module.command)
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, name=found.name)
+        else:
+            app.command(found.name.rstrip("_"))(module.command)
     app.callback()(lambda: None)
     return app
 

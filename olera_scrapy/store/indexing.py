@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from olera_scrapy.domain.model import Domain
+from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.values import is_out_of_stock
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.decided import pinned_values
 from olera_scrapy.store.rows import ListingRow
 from olera_scrapy.store.shelves import Said, restamp, shelve
 from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
@@ -45,7 +46,8 @@ def write_books(
     sql = "SELECT book_id, site, clean, gone FROM listings WHERE book_id IN (?) ORDER BY id"
     for number, site, clean, gone in rows_in(connection, sql, reread):
         offers[number].append((site, json.loads(clean), gone))
-    entries = {number: _entry(some, domain) for number, some in offers.items()}
+    pins = pinned_values(connection, offers.keys() & reread)
+    entries = {number: _entry(some, pins.get(number, {}), domain) for number, some in offers.items()}
     sql = "SELECT id, weight, terms, people FROM books WHERE id IN (?)"
     old = {number: _Indexed(*entry) for number, *entry in rows_in(connection, sql, reread)}
 
@@ -66,7 +68,9 @@ def write_books(
         {number: entry.terms for number, entry in old.items()},
         {number: entry.terms for number, entry in entries.items()},
     )
-    shelved = {number: (entry.weight, offers[number], {}) for number, entry in entries.items()}
+    shelved = {
+        number: (entry.weight, offers[number], pins.get(number, {})) for number, entry in entries.items()
+    }
     shelve(connection, domain, shelved, emptied, written.labels)
     return len(made) - len(emptied)
 
@@ -101,9 +105,9 @@ def _write_terms(connection: Connection, old: dict[int, str], new: dict[int, str
         run(connection, "INSERT INTO book_index (rowid, terms) VALUES (?, ?)", due)
 
 
-def _entry(offers: list[Said], domain: Domain) -> _Indexed:
+def _entry(offers: list[Said], pinned: Record, domain: Domain) -> _Indexed:
     hidden = all(gone or is_out_of_stock(values, domain) for _, values, gone in offers)
-    name, records = domain.name_field, [values for _, values, _ in offers]
+    name, records = domain.name_field, [pinned, *(values for _, values, _ in offers)]
     length = min((str(values[name]).count(" ") for values in records if name in values), default=99)
     sites = len({site for site, _, _ in offers})
     weight = length - 2 * sites.bit_length()

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from olera_scrapy.errors import OleraError, StoreError
-from olera_scrapy.web import book, search, sites
+from olera_scrapy.web import book, review, search, sites
 from olera_scrapy.web.guard import Guard
 from olera_scrapy.web.studio.routes import Studio
 from olera_scrapy.web.templating import render
@@ -24,7 +24,7 @@ def create_app(workspace: Workspace, *, local: bool = True) -> ASGIApp:
     """Unless it is `local`, the app has only the search and the books' pages."""
     routes = [*search.ROUTES, *book.ROUTES, Route("/static/{name}", _static)]
     if local:
-        routes += [*sites.ROUTES, *Studio(workspace).routes]
+        routes += [*sites.ROUTES, *review.ROUTES, *Studio(workspace).routes]
     app = Starlette(routes=routes, exception_handlers={OleraError: _problem, HTTPException: _problem})
     app.state.workspace, app.state.local = workspace, local
     return Guard(app, local)

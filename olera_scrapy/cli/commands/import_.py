@@ -1,6 +1,7 @@
 """olera import"""
 
 import re
+import time
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -47,6 +48,7 @@ def command(
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.domains import stored_domain
     from olera_scrapy.store.repository import Listing, Repository
+    from olera_scrapy.store.review import Review
 
     hidden = dropped = 0
     kinds = Counter[str]()
@@ -75,7 +77,10 @@ def command(
     # The file is opened first, so that a mistyped name leaves no empty database behind.
     listings = read_listings(file, chosen, warn, site=site, encoding=encoding, day_first=day_first)
     with Database.open(db) as database, database.write() as connection:
-        added = Repository(database, chosen).add(connection, filter(is_wanted, listings))
+        repository, began = Repository(database, chosen), time.time()
+        added = repository.add(connection, filter(is_wanted, listings))
+        for message in Review(repository, connection).conflict_warnings(began):
+            warn(message)
     if hidden:
         typer.echo(f"... and {hidden:,} more warnings. --all-warnings shows them.", err=True)
     typer.echo(
