@@ -93,6 +93,7 @@ def test_only_authors_are_authors_in_marc():
         )
     )
     assert record["author"] == ["Gabriel José García Márquez", "J. K. Row", "Martin King Jr.", "Homer"]
+    assert record["contributor"] == ["Al Fox", "Bo Ek", "Eva Urn", "Jon Vik", "Ida Ash"]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_only_authors_are_authors_in_marc():
                 datafield("245", "10", "cby Edith Lee and Ed Fox ; ed. by Bo Ek."),
                 *(datafield("700", "1 ", f"a{name}.") for name in ("Lee, Edith", "Fox, Ed", "Ek, Bo")),
             ],
-            {"author": ["Edith Lee", "Ed Fox"]},
+            {"author": ["Edith Lee", "Ed Fox"], "contributor": ["Bo Ek"]},
         ),
         ([datafield("110", "2 ", "aTide Society.")], {"author": ["Tide Society"]}),
         ([datafield("260", "  ", "a[S.l. :", "bs.n.],", "cc1999.")], {"published": "1999"}),
@@ -152,6 +153,7 @@ def test_unimarc_is_not_read_as_marc_21():
     wanted = {
         "title": "Marées: roman",
         "author": ["Anne Roy"],
+        "contributor": ["Bo Ek"],
         "isbn": ISBN,
         "publisher": "Tarn",
         "published": "2004",

@@ -72,11 +72,11 @@ def parsed_record(data: bytes, encoding: str | None, warn: Callable[[str], None]
             start = base + int(offset)
             first, *parts = data[start : start + int(length) - 1].split(_SUBFIELD)
             if tag < b"010":
-                record.add_field(Field(tag.decode(), data=decode(first)))
+                record.fields.append(Field(tag.decode(), data=decode(first)))
             else:
                 subfields = [Subfield(chr(part[0]), decode(part[1:])) for part in parts if part]
                 indicators = Indicators(*first.decode("latin-1").ljust(2)[:2])
-                record.add_field(Field(tag.decode(), indicators, subfields))
+                record.fields.append(Field(tag.decode(), indicators, subfields))
     except UnicodeError:
         raise InputError(
             f"its field {tag.decode()} is not in {encoding}"

@@ -87,6 +87,8 @@ def _marc21(record: Record) -> dict[str, Iterable[str | None]]:
         "place": (unbracketed(it) for it in _parts(imprints[:1], "a") if not _NO_PLACE.search(it)),
         "dewey": _parts(record.get_fields("082"), "a"),
         "note": _parts(record.get_fields("500"), "a"),
+        "location": _parts(record.get_fields("852", "952"), "b"),
+        "barcode": _parts(record.get_fields("852", "952"), "p"),
         CALL_NUMBER: _call_numbers(record),
         RECORD_ID: [_control(record, "001").strip()],
     }

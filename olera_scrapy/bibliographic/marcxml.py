@@ -37,9 +37,11 @@ def _parsed(element: _Element) -> Record:
         if name == "leader" and len(node.text or "") == 24:
             record.leader = Leader(node.text or "")
         elif name == "controlfield" and tag.startswith("00"):
-            record.add_field(Field(tag, data=node.text or ""))
+            record.fields.append(Field(tag, data=node.text or ""))
         elif name == "datafield" and len(tag) == 3 and tag.isascii() and tag >= "010":
             parts = node.iterfind("{*}subfield")
             subfields = [Subfield(it.get("code", ""), "".join(it.itertext())) for it in parts]
-            record.add_field(Field(tag, Indicators(node.get("ind1", " "), node.get("ind2", " ")), subfields))
+            record.fields.append(
+                Field(tag, Indicators(node.get("ind1", " "), node.get("ind2", " ")), subfields)
+            )
     return record

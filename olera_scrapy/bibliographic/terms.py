@@ -28,7 +28,12 @@ COMMON = {
 OFFERED = {"price": "", "priceCurrency": "", "image": ""}
 
 RECORD_ID, CALL_NUMBER, FILED_AS = "record id", "call number", "filed as"
-_KEPT = (RECORD_ID, CALL_NUMBER, FILED_AS, "edition", "series", "place", "dewey", "doi", "issn", "note")
+_KEPT = (
+    RECORD_ID,
+    CALL_NUMBER,
+    FILED_AS,
+    *"location barcode edition series place dewey doi issn note".split(),
+)
 """A file's import keeps these under their own names, though the domain has no such field."""
 
 OURS = "olera"

@@ -38,8 +38,8 @@ def fixed_paths(source: str, domain: Domain, samples: Sequence[Page] = ()) -> Pa
     """Also for the fields that the samples lack, as a later record may have them."""
     terms, fields = COMMON | (OFFERED if source == "opds" else {}), {}
     for name, field in domain.fields.items():
-        # The standards' "contributor" may be anyone, and so says less than the domain's.
-        if name != domain.contributor_field and (term := term_of(field, terms)):
+        # Dublin Core's "contributor" may be anyone, and so says less than the domain's.
+        if (name != domain.contributor_field or source == "marc") and (term := term_of(field, terms)):
             keys = [term]
             if term == "datePublished" and source == "opds" and _dates_are_of_publication(samples):
                 keys.append(ATOM_PUBLISHED)

@@ -21,6 +21,7 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.files.formulas import FORMULA_STARTS, disarmed
 from olera_scrapy.files.library.citations import bibtex_record, ris_record
 from olera_scrapy.files.library.entries import ILLEGAL, Entry
+from olera_scrapy.integrate.holdings import holding_of
 from olera_scrapy.integrate.listings import Book, StoredListing
 
 BOOK_COLUMNS = ("sites", "available")
@@ -78,6 +79,7 @@ def book_sheet(books: Iterable[Book], domain: Domain) -> Export:
     def row(book: Book) -> dict[str, Any]:
         offers = [
             {"site": each.site, **{name: each.values[name] for name in offered if name in each.values}}
+            | holding_of(each.values, domain)
             | ({"gone": True} if each.gone else {})
             for each in book.listings
         ]

@@ -27,7 +27,6 @@ from olera_scrapy.files.headings import (
     holds_further_authors,
     holds_tags,
 )
-from olera_scrapy.files.library.reading import library_records
 from olera_scrapy.files.programs import program_of
 from olera_scrapy.files.tables import HEAD_ROWS, Cells, is_blank, open_table
 from olera_scrapy.integrate.listings import Listing
@@ -54,6 +53,8 @@ def read_listings(
 
     Rows without a `site` column get `site`, or else the file's name.
     """
+    from olera_scrapy.files.library.reading import library_records
+
     records = library_records(path, domain, warn, encoding)
     if records is None:
         records = _TableReader(path, domain, warn, encoding, day_first).records()
@@ -189,8 +190,6 @@ class _TableReader:
                 texts = list(map(str.strip, texts[0].split(",")))
             elif name == RECORD_ID and not is_ours:
                 texts = [record_id(text, where) for text in texts]
-            elif kind == "language":
-                texts = [part.strip() for text in texts for part in re.split(r"[,;|](?![^()]*\))", text)]
             elif name == self._domain.contributor_field and (role := helpers_role(heading)):
                 texts = [f"{person} ({role})" for person in parse_people(texts)] or texts
             if texts := as_list(raw.get(name)) + list(filter(None, texts)):

@@ -56,6 +56,12 @@ def _given_names_first(raw: Record) -> None:
         _put(raw, name, _split(raw, name, _COMMA))
 
 
+def _first_language(raw: Record) -> None:
+    if len(languages := _split(raw, "language", ",")) > 1:
+        raw["languages"] = languages
+    _put(raw, "language", languages[:1])
+
+
 def _goodreads(raw: Record) -> None:
     _put(raw, "author", [*as_list(raw.get("author")), *_split(raw, "additional authors", _COMMA)])
     shelves = as_list(raw.pop("subject", None))
@@ -84,6 +90,7 @@ def _librarything(raw: Record) -> None:
     )
     if "publisher" not in raw:
         _put(raw, "publisher", (_PUBLICATION.sub("", it) for it in as_list(raw.get("publication"))))
+    _first_language(raw)
     if len(counts := _split(raw, "pages", ";")) > 1:  # Such as "xii; 254"
         counts = sorted(filter(str.isdecimal, counts), key=len)[-1:]
     _put(raw, "pages", counts)
@@ -92,6 +99,7 @@ def _librarything(raw: Record) -> None:
 def _calibre(raw: Record) -> None:
     if str(raw.get("published")).startswith(("0101", "0100")):  # Its way to say that there is no date.
         del raw["published"]
+    _first_language(raw)
     if RECORD_ID not in raw and "id" in raw:
         raw[RECORD_ID] = raw.pop("id")
     _put(raw, "author", (it for it in _split(raw, "author", " & ") if it != "Unknown"))

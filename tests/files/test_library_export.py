@@ -41,6 +41,7 @@ RAW = {
     "image": "https://north.test/1.jpg",
     "record id": "n1",
     "call number": "551 LEG",
+    "location": "Stacks",
     "edition": "2nd ed.",
     "mood": ["calm"],
 }
@@ -82,6 +83,7 @@ def test_a_marc_record_as_pymarc_and_yaz_read_it(form, tmp_path):
         r"=020  \\$a9780306406157$qPaperback",
         r"=035  \\$a(olera)7",
         r"=035  \\$a(north)n1",
+        r"=040  \\$aolera$beng$colera",
         r"=041  \\$aeng",
         r"=100  1\$aLe Guin, Ursula K.$eauthor$4aut",
         "=245  14$aThe tides$ba history",
@@ -97,7 +99,7 @@ def test_a_marc_record_as_pymarc_and_yaz_read_it(form, tmp_path):
         r"=710  2\$aTide Society$eauthor$4aut",
         r"=700  1\$aEk, Bo$etranslator$4trl",
         r"=700  1\$aFox, Al$econtributor$4ctb",
-        r"=852  \\$anorth$h551 LEG",
+        r"=852  \\$anorth$bStacks$h551 LEG",
         r"=852  \\$asouth$hA 1",
         r"=852  \\$asouth$hA 2",
         r"=856  4\$uhttps://north.test/1?a=b_c",
@@ -245,6 +247,20 @@ def test_a_book_names_the_sites_that_still_list_it_and_that_of_its_price():
         "south",
         7,
     )
+
+
+def test_a_corrected_record_replaces_its_earlier_version(tmp_path):
+    def olera(*arguments):
+        return CliRunner().invoke(build_app(), [*map(str, arguments), "--db", str(tmp_path / "db")]).stdout
+
+    for site, title, number in (("city", "Tdies", "A 1"), ("city", "Tides", "A 2"), ("town", "Tides", "B 1")):
+        text = f"TY  - BOOK\nID  - b7\nTI  - {title}\nAU  - Lee, Ann\nCN  - {number}\nER  - \n"
+        (tmp_path / "in").write_text(text)
+        olera("import", tmp_path / "in", "--site", site)
+    held = [
+        (it["site"], it["record id"], it["call number"]) for it in json.loads(olera("export"))["listings"]
+    ]
+    assert held == [("city", "b7", "A 2"), ("town", "b7", "B 1")]
 
 
 def test_the_released_columns_keep_their_places(read):

@@ -30,6 +30,8 @@ class Credited:
 class Holding:
     site: str
     record_id: str
+    location: str
+    barcode: str
     call_numbers: tuple[str, ...]
 
 
@@ -73,7 +75,9 @@ class Entry:
         found = (
             Holding(
                 one_line(each.site),
-                one_line("".join(as_list(each.values.get(RECORD_ID))[:1])),
+                _only(each.values.get(RECORD_ID)),
+                _only(each.values.get("location")),
+                _only(each.values.get("barcode")),
                 tuple(map(one_line, as_list(each.values.get(CALL_NUMBER)))),
             )
             for each in self.listings
@@ -93,6 +97,11 @@ class Entry:
             for term in (AUTHOR, OTHER)
             for name in self.take_all(term)
         ]
+
+
+def _only(value: object) -> str:
+    """Of several, nothing tells which belongs to which copy."""
+    return one_line(value) if isinstance(value, str) else ""
 
 
 def _role(name: str, credits: list[str]) -> str:

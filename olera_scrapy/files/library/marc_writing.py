@@ -32,14 +32,15 @@ def marc_chunks(entries: Iterable[Entry], warn: Callable[[str], None]) -> Iterat
 def marcxml_chunks(entries: Iterable[Entry]) -> Iterator[bytes]:
     yield b'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="http://www.loc.gov/MARC21/slim">\n'
     for entry in entries:
-        yield tostring(record_to_xml_node(_record(entry)), "unicode").encode() + b"\n"
+        node = record_to_xml_node(_record(entry))  # type: ignore[no-untyped-call]
+        yield tostring(node, "unicode").encode() + b"\n"
     yield b"</collection>\n"
 
 
 def _record(entry: Entry) -> Record:
     # A monograph in Unicode, at the abbreviated level.
     record = Record(leader=f"00000{'d' if entry.gone else 'n'}am a22000003c 4500", force_utf8=True)
-    record.add_field(*sorted((it for it in _fields(entry) if it.data or it.subfields), key=_place))
+    record.fields = sorted((it for it in _fields(entry) if it.data or it.subfields), key=_place)
     return record
 
 
@@ -65,6 +66,7 @@ def _fields(entry: Entry) -> Iterator[Field]:
     if isbn := entry.take("isbn"):
         yield _field("020", "  ", ("a", isbn), ("q", entry.take("bookFormat")))
     yield _field("035", "  ", ("a", f"({OURS}){entry.book_id}"))
+    yield _field("040", "  ", ("a", OURS), ("b", "eng"), ("c", OURS))
     yield _field("041", "  ", ("a", code))
     yield _field("546", "  ", ("a", language * (not code)))
     yield _field("082", "04", ("a", entry.take("dewey")))
@@ -90,8 +92,12 @@ def _fields(entry: Entry) -> Iterator[Field]:
     for holding in entry.holdings:
         if holding.record_id:
             yield _field("035", "  ", ("a", f"({holding.site}){holding.record_id}"))
-    shelved = ((it.site, number) for it in entry.holdings for number in it.call_numbers or [""])
-    yield from (_field("852", "  ", ("a", site), ("h", number)) for site, number in dict.fromkeys(shelved))
+    copies = (
+        (it.site, it.location, number, it.barcode)
+        for it in entry.holdings
+        for number in it.call_numbers or [""]
+    )
+    yield from (_field("852", "  ", *zip("abhp", copy, strict=True)) for copy in dict.fromkeys(copies))
     yield _field("856", "4 ", ("u", entry.take("url")))
     if image := entry.take("image"):
         yield _field("856", "42", ("3", "Cover image"), ("u", image))
