@@ -143,9 +143,10 @@ def test_a_database_that_is_deleted_and_made_anew_is_noticed(app):
 
 @pytest.mark.slow
 def test_on_a_phone_names_stay_whole_and_nothing_scrolls_sideways(app, tab, crawl):
-    crawl(app, 1, [DUNE | {"price": "$10"}], "incomplete", failures=[f"http://{SHOP}/{'x' * 200}"])
+    crawl(app, 1, [DUNE | {"price": "$10", "seller": "Second Shelf Books"}], "incomplete", failures=[f"http://{SHOP}/{'x' * 200}"])
+    crawl(app, 2, [DUNE | {"price": "$9"}], site="b.example")
     tab.set_viewport_size({"width": 360, "height": 700})
     for path in ("/book/1", f"/sites/{SHOP}", f"/sites/{SHOP}?changes=new", "/sites"):
         tab.goto(app.url + path)
         assert tab.evaluate("document.documentElement.scrollWidth") == 360, path
-    assert tab.locator("tbody th a").evaluate("link => link.getClientRects().length") == 1
+    assert tab.locator("tbody th a").first.evaluate("link => link.getClientRects().length") == 1
