@@ -32,7 +32,8 @@ _UNKNOWN = late(
     r"|no identificad).*"
 )
 _IMPRINT_YEAR = late(
-    r"(?:[,;] ?|(?<=\]) |\. )((?:\[?(?:c|p|©|℗|ca\.|cop\.|copyright|impr\.|D\.? ?L\.?|between)? ?\[?"
+    r"(?:[,;] ?|(?<=\]) |\. )((?:[\w ]{1,9} \d\d? (?=\[))?"
+    r"(?:\[?(?:c|p|©|℗|ca\.|cop\.|copyright|impr\.|D\.? ?L\.?|between)? ?\[?"
     r"(?:1[3-9]|2[05])\d[\du-](?!\d)|\[(?:1\d--|n\. ?d\.|s\. ?[ad]\.|date of)|M[MDC][MDCLXVI]{2,}\b)"
     r"(?:[\d\W]|\b(?:c|p|i\.e|or|and|cop|printing|publication not identified)(?![a-z]))*)$"
 )
@@ -49,8 +50,8 @@ _PLAIN_PAGES = late(r"([1-9][0-9]{0,4})(?:\.0| pages| pp?\.?)?")
 _NO_PAGES = late(
     r"(?i)(?:\d[\d.,]* ?[-x×] ?)*\d[\d.,]* ?(?:[cm]m|см|in|inch(?:es)?|v|vols?|volumes?|t|tom[eo]s?|bde?|bände|т"
     r"|[kmg]b|k?g|oz|lbs?|h|hrs?|hours?|min|minutes|std|sec|(?:audio |sound |video)?(?:discs?|cassettes?|files?)"
-    r"|cds?|dvds?|maps|plates|ill\w*|microfiches?|sheets|words|st|nd|rd|th|册|冊|巻)\b"
-    r"|\d+[:°]\d*|\bpp?\. ?\d+ ?[-–] ?\d+"
+    r"|cds?|dvds?|maps|plates|ill\w*|micro\w+|sheets|words|st|nd|rd|th|册|冊|巻)\b"
+    r"|\bin-\d+|\d+[:°]\d*|\bpp?\. ?\d+ ?[-–] ?\d+"
     # Whatever else there is so little of is no pages: "1 online resource".
     r"|(?<![\d.,])\d ?[^\W\d]"
 )
@@ -127,6 +128,8 @@ def publisher_and_date(text: str, hints: Iterable[str] = ()) -> tuple[str, str]:
         and _is_imprint_place(place, bool(dated), hints)
     ):
         name = re.split(" ?; | : ", rest)[0]
+        # German citations put no comma before the year.
+        name = name if dated else re.sub(r" (?=(?:1[5-9]|20)\d\d\.?$)", ", ", name)
     name = without_end_mark(name)
     # Brackets mark what the cataloguer supplied, and may open in one element and close in another.
     if name.count("[") != name.count("]") or (name.startswith("[") and name.find("]") == len(name) - 1):

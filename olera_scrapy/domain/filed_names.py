@@ -19,7 +19,7 @@ _COMPANY_FORMS = ("S.A.", "S.L.", "B.V.", "N.V.", "A.G.")
 _TITLE = (
     r"sir|dame|saint|st\.|pope|emperor|empress|baroness|countess|duchess|viscount(?:ess)?|marquess|marquise?"
     r"|vicomte|comte(?:sse)?|duc|marqués|gräfin|freiherr|freifrau|archbishop|cardinal|blessed|venerable|apostle"
-    r"|pseud\.?|pseudonym|heiliger?|papst|empereur|emperador|bart\.|граф|князь"
+    r"|pseud\.?|pseudonym|dalai lama \w+|heiliger?|papst|empereur|emperador|bart\.|граф|князь"
 )
 # These are also surnames or given names.
 _NAME_OR_TITLE = (
@@ -29,7 +29,8 @@ _NAME_OR_TITLE = (
 )
 _OF = r" (?:of|de|du|von|zu|di|van|d['’]|consort of)"
 _RANK = late(
-    rf"(?i)(?:\d+(?:st|nd|rd|th) )?(?:(?P<sure>(?:{_TITLE})(?:{_OF}.*)?|(?:{_NAME_OR_TITLE}){_OF}[ '’]\w.*)"
+    rf"(?i)(?:\d+(?:st|nd|rd|th) |holy roman |grand |crown )?"
+    rf"(?:(?P<sure>(?:{_TITLE})(?:{_OF}.*)?|(?:{_NAME_OR_TITLE}){_OF}[ '’]\w.*)"
     rf"|(?:{_NAME_OR_TITLE})(?:{_OF})?)\.?"
 )
 _BYNAME = late(r"(?:(?:of|the|da|de|von|van|der|le|el|à) |d['’])[^\Wa-z\d].*|[IVX]{2,5}")
@@ -53,9 +54,9 @@ def split_at_commas(text: str, *, natural: bool, is_heading: bool) -> Iterator[s
         elif letters and letters not in names.DEGREES:
             parts.append(part)
     cited = [_initials_first(part, in_list=len(parts) > 1) for part in parts]
-    if all(cited):
-        yield from (name + suffixes.get(at, "") for at, name in enumerate(cited))
-    elif len(parts) == 2 and is_heading and not is_organisation(text) and not _is_two_people(*parts):
+    if all(cited[:2]):
+        yield from ((cited[at] or part) + suffixes.get(at, "") for at, part in enumerate(parts))
+    elif len(parts) == 2 and is_heading and not _is_body(*parts) and not _is_two_people(*parts):
         yield _spoken(*parts) + "".join(suffixes.values())
     elif not natural and not suffixes and _is_chain(parts):
         yield from _unchained(parts)
@@ -76,6 +77,8 @@ def without_rank(text: str, is_heading: bool) -> str:
         )
         if rank and (rank["sure"] or (is_last and follows_name)):
             has_rank = True
+        elif len(parts) == 2 and not rest[at:] and _is_epithet(part, parts, is_heading):
+            continue
         elif at == 1 and is_last and _BYNAME.fullmatch(part) and _takes_byname(first, part):
             parts[0] += f" {part}"
         else:
@@ -84,6 +87,15 @@ def without_rank(text: str, is_heading: bool) -> str:
     if "Saint" in map(trimmed, rest) and len(parts) == 2 and is_given(first) and not is_given(parts[1]):
         return " ".join(parts)
     return ", ".join(parts) if len(parts) <= len(rest) else text
+
+
+def _is_epithet(part: str, name: list[str], is_heading: bool) -> bool:
+    """Whatever a heading adds to a surname and given names: "Smith, John, of Glasgow"."""
+    if not part or _is_full_name(part) or fold(part).rstrip(".") in (*names.SUFFIXES, "pere", "fils"):
+        return False
+    is_lower = part[0].islower() and not (" " in part and _is_surname(part) and part.split()[-1].istitle())
+    is_filed = is_heading or (is_lower and is_given(name[1]))
+    return is_filed and (is_lower or is_given(name[1])) and not _is_full_name(name[0]) and not is_given(part)
 
 
 def _takes_byname(name: str, byname: str) -> bool:
@@ -107,6 +119,11 @@ def _initials_first(text: str, in_list: bool) -> str:
     if not fits or not surname.strip() or _ends_in_initial(surname) or is_organisation(surname):
         return ""
     return f"{initials if is_dotted else '.'.join(initials) + '.'} {surname}{found[3] or ''}"
+
+
+def _is_body(first: str, second: str) -> bool:
+    """Not "Service, Robert W.", whose surname only sounds like one."""
+    return is_organisation(f"{first} {second}") and not (" " not in first and is_given(second))
 
 
 def _is_two_people(first: str, second: str) -> bool:
@@ -200,7 +217,8 @@ def _is_surname(text: str) -> bool:
 
 def _is_inverted(part: str, following: str, natural: bool, in_list: bool) -> bool:
     """Whether `part` is a surname and `following` its given names."""
-    if fold(part) in names.SINGLE or is_organisation(f"{part} {following}"):
+    is_roman = following.endswith("us") and "us " in following  # "Cicero, Marcus Tullius"
+    if (fold(part) in names.SINGLE and not is_roman) or _is_body(part, following):
         return False
     if _is_east_asian(part + following):
         return False  # Chinese, Japanese and Korean names are not inverted with a comma.

@@ -52,9 +52,9 @@ _LOOSE_MARK = late(r"(?<=\d)(?<![.,]\d\d) ?([.,]) ?(?=\d{2,3}(?![.,]?\d{3}|\d))"
 _MYRIADS = late(r"(\d+) ?[万萬만] ?(?:(\d)[千천]|(\d,?\d{3}))")
 _RANGE = late(r"^(\d[\d.,]*) ?[-–] ?\d[\d.,]*")
 _NO_AMOUNT = late(
-    # A share, a saving, and shillings and pence
+    # A share, a saving, a surcharge, and shillings and pence
     r"\d[\d.,]* ?%|(?i:\bsave:? ?)\D{0,3}\d[\d.,]*(?=\D+\d)"
-    r"|(?:£ ?\d+[ .]+)?\b\d\d?(?:s\.? ?\d\d?d\b|/-(?<!\d\d/-)|/\d\d?d\b)|^\d\d?/\d\d?$"
+    r"|(?<=\d) ?\+.*|(?:£ ?\d+[ .]+)?\b\d\d?(?:s\.? ?\d\d?d\b|/-(?<!\d\d/-)|/\d\d?d\b)|^\d\d?/\d\d?$"
 )
 _SCALES = {
     "k": 10**3, "rb": 10**3, "ribu": 10**3, "mil": 10**3, "тыс": 10**3, "千": 10**3, "천": 10**3, "万": 10**4,
@@ -184,8 +184,14 @@ def _amounts(text: str) -> Iterator[_Amount]:
         after, next_before = _beside(gap, 0), _beside(gap, -1)
         if following and len(_TOKEN.findall(gap)) == 1 and after.sureness and next_before.sureness:
             # One currency between two figures: "2 $5.00", "5,00 € 2 left"
-            touches_next = gap.startswith(" ") and not gap.endswith(" ")
-            if before.sureness or touches_next or (_CENTS.search(following[0]) and not _CENTS.search(figure)):
+            touches_next = gap.startswith(" ") and gap[-1] not in " (:"
+            is_count = len(figure) == 1 and not gaps[at + 2]
+            if (
+                is_count
+                or before.sureness
+                or touches_next
+                or (_CENTS.search(following[0]) and not _CENTS.search(figure))
+            ):
                 after = _NO_MONEY
         money = max(before, after, key=lambda it: it.sureness)
         sign = gaps[at].rstrip()[-1:]

@@ -24,7 +24,10 @@ _HELPER = (
 _SHORT_HELPER = r"tr|trs|trans|transl|trad|übers|ill|illus|illustr|ilustr|narr|introd|tł|пер|ил"
 _HELPER_CODE = r"trn|trl|ilt|nrt|frw|int|aft|aui|reader|read|übs|il"
 # Participles, which stand before a name with "by".
-_MADE = r"written|edited|compiled|selected|adapted|revised|retold|created|contributions?|photographs|text|words|story"
+_MADE = (
+    r"written|edited|compiled|selected|adapted|revised|retold|created|prepared|issued|contributions?|photographs"
+    r"|text|words|story"
+)
 _HELPED = r"translated|illustrated|narrated|read|performed|introduced|pictures|drawings|decorations|notes"
 _DONE = rf"(?:{_MADE}|{_HELPED}|{_HELPER}|(?:{_SHORT_HELPER}|ed)\.)"
 _MADE_ABROAD = (

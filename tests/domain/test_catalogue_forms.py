@@ -28,6 +28,8 @@ def read(**record):
         ("publisher", "Cham : Springer", "Springer"),
         ("publisher", "Little, Brown and Company.", "Little, Brown and Company"),
         ("publisher", "[S.l. : s.n.], 1906", None),
+        ("publisher", "Tōkyō : Iwanami, Shōwa 45 [1970]", "Iwanami"),
+        ("publisher", "Stuttgart: Reclam 1986", "Reclam"),
         ("seller", "Elm Books.", "Elm Books"),
         ("pages", "xii, 254, [2] p., 16 p. of plates : ill. ; 24 cm", "254"),
         ("pages", "2 v. (xx, 1200 p.)", "1200"),
