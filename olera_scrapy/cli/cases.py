@@ -26,11 +26,17 @@ _NARROWEST, _WIDEST, _LONGEST_TEXT = 20, 44, 200
 def as_text(case: Case, domain: Domain, *, with_table: bool = True) -> str:
     found, ids = case.comparison, [str(book.id) for book in case.books]
     lines = [f"{_NAMES[case.kind]}: {domain.plural if ids[1:] else domain.singular} {', '.join(ids)}"]
+    if sum(len(book.listings) for book in case.books) > 2:
+        lines[0] += f" (comparing listings {found.a.id} and {found.b.id})"
     reasons = {"For": found.supporting, "Against": found.opposing}
     lines += [f"  {side}: {'; '.join(texts)}" for side, texts in reasons.items() if texts]
     if with_table:
         lines.append(table(case.books, domain, first=(found.a, found.b)))
-    fix = f"split {ids[0]} {found.b.id}" if case.kind == DOUBTFUL else f"join {' '.join(ids)}"
+    fix = (
+        f"split {ids[0]} {' '.join(map(str, found.loose))}"
+        if case.kind == DOUBTFUL
+        else f"join {' '.join(ids)}"
+    )
     lines.append(f"  If right: olera review confirm {' '.join(ids)}    If wrong: olera review {fix}")
     return "\n".join(lines) + "\n"
 

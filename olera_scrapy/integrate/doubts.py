@@ -1,18 +1,23 @@
 """Why a merge, or the lack of one, is worth a look."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
+from math import inf
 
-from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.model import Domain
 from olera_scrapy.integrate.books import NEVER
 from olera_scrapy.integrate.clusters import listed_apart
 from olera_scrapy.integrate.identifiers import identifier_of
 from olera_scrapy.integrate.listings import StoredListing
 from olera_scrapy.integrate.matching import matcher_for
 
-_MOST_COMPARED = 20
+_MOST_COMPARED = 30
 """Of the different descriptions in one book."""
+
+_Alike = tuple[list[StoredListing], Hashable]
+"""Listings, and the profile that they share."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Comparison:
     a: StoredListing
     b: StoredListing
     evidence: dict[str, float]
+    loose: tuple[int, ...] = ()
+    """Of a doubtful merge: the listings that only this link holds in the book."""
 
     @property
     def score(self) -> float:
@@ -43,28 +50,33 @@ class Doubts:
         self._identifier = domain.field_for("identifier") or ""
 
     def within(self, listings: Sequence[StoredListing], vouched: set[int]) -> Comparison | None:
-        """The weakest link of a book, if it is weak. Two listings that the user has `vouched` for are no doubt."""
+        """The weakest link that holds a book together, if it is weak. Those `vouched` for by the user hold."""
         described = self._described(listings, vouched)
-        compared = [self._compare(a, b) for a, b in combinations(described, 2)]
-        doubtful = []
-        for listing, _ in described:
-            own = [it for it in compared if listing is it.a or listing is it.b]
-            if not own or listing.id in vouched:
+        sides = {some[0].id: list(some) for some, _ in described}
+        links = [self._compare(a, b) for a, b in combinations(described, 2)]
+        weakest = None
+        for link in sorted(links, key=lambda it: -self._strength(it, vouched)):
+            one, other = sides[link.a.id], sides[link.b.id]
+            if one is other:
                 continue
-            if name := self._name(listing):
-                twins = [it for it in own if self._name(it.a) == self._name(it.b) == name]
-                doubtful += [it for it in twins if self._contradict(it)]
-            elif (best := max(own, key=lambda it: it.score)).score < self._matcher.sure:
-                doubtful.append(best)
-        return min(doubtful, key=lambda it: it.score, default=None)
+            if self._strength(link, vouched) < self._matcher.sure:
+                weakest = replace(link, loose=tuple(sorted(it.id for it in min(other, one, key=len))))
+            one += other
+            sides |= {it.id: one for it in other}
+        return weakest
+
+    def _strength(self, link: Comparison, vouched: set[int]) -> float:
+        if link.a.id in vouched and link.b.id in vouched:
+            return inf
+        if not self._name(link.a) or self._name(link.a) != self._name(link.b):
+            return link.score
+        # Under one identifier only a contradiction counts, and only in books: shops name products as they please.
+        is_book = self._domain.fields[self._identifier].kind == "isbn"
+        return link.score if is_book and link.score < NEVER / 2 else inf
 
     def conflict(self, one: Sequence[StoredListing], other: Sequence[StoredListing]) -> Comparison:
-        """Of the listings that give both the identifier and a name."""
-        field = self._domain.name_field
-        named = (
-            [it for it in some if self._name(it) and field in it.values] or some for some in (one, other)
-        )
-        return self._between(*named)
+        """Of the listings that give the identifier."""
+        return self._between(*([it for it in some if self._name(it)] or some for some in (one, other)))
 
     def _between(self, one: Sequence[StoredListing], other: Sequence[StoredListing]) -> Comparison:
         """The likest listings of two books."""
@@ -86,28 +98,21 @@ class Doubts:
     def _name(self, listing: StoredListing) -> str | None:
         return identifier_of(listing.values, self._domain)
 
-    def _contradict(self, twins: Comparison) -> bool:
-        """Under one identifier only other names count, and only for books: shops name products as they please."""
-        titled = all(self._domain.name_field in it.values for it in (twins.a, twins.b))
-        is_book = self._domain.fields[self._identifier].kind == "isbn"
-        return titled and is_book and twins.score < NEVER / 2
+    def _described(self, listings: Sequence[StoredListing], vouched: set[int]) -> list[_Alike]:
+        """What one site, or one identifier, describes alike counts once."""
+        found: dict[tuple[str, Hashable], list[StoredListing]] = defaultdict(list)
+        named = [it for it in listings if self._domain.name_field in it.values]
+        # A bare identifier would tie any two descriptions together.
+        for each in sorted(named or listings, key=lambda it: (it.id not in vouched, it.id)):
+            profile = self._matcher.profile(each.values, (each.detail_raw or {}) | each.raw)
+            found[self._name(each) or each.site, profile].append(each)
+        return [(some, profile) for (_, profile), some in found.items()][:_MOST_COMPARED]
 
-    def _described(
-        self, listings: Sequence[StoredListing], vouched: set[int]
-    ) -> list[tuple[StoredListing, Hashable]]:
-        """One listing for all that one site describes alike."""
-        found: dict[Hashable, tuple[StoredListing, Hashable]] = {}
-        for each in sorted(listings, key=lambda it: (it.id not in vouched, it.id)):
-            raw: Record = (each.detail_raw or {}) | each.raw
-            profile = self._matcher.profile(each.values, raw)
-            name = self._name(each)
-            found.setdefault((name or each.site, profile), (each, profile))
-        return sorted(found.values(), key=lambda it: bool(self._name(it[0])))[:_MOST_COMPARED]
-
-    def _compare(self, a: tuple[StoredListing, Hashable], b: tuple[StoredListing, Hashable]) -> Comparison:
-        evidence = self._matcher.evidence(a[1], b[1])
-        left, right = self._name(a[0]), self._name(b[0])
-        if left and right:
+    def _compare(self, one: _Alike, other: _Alike) -> Comparison:
+        a, b, evidence = one[0][0], other[0][0], self._matcher.evidence(one[1], other[1])
+        if self._name(a) and self._name(b):
             label = "ISBN" if self._identifier == "isbn" else self._identifier
-            evidence = {f"the same {label}" if left == right else f"another {label}": 0.0} | evidence
-        return Comparison(a[0], b[0], evidence)
+            evidence = {
+                f"the same {label}" if self._name(a) == self._name(b) else f"another {label}": 0.0
+            } | evidence
+        return Comparison(a, b, evidence)

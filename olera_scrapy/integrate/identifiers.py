@@ -1,8 +1,10 @@
 """What identifies a listing, and which listings of one ISBN are plainly not the same book."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, groupby
 from unicodedata import name as character_name
 
 from olera_scrapy.domain.model import Domain, Field, Record
@@ -10,8 +12,8 @@ from olera_scrapy.domain.text import as_list, comparable_code, folded_words
 from olera_scrapy.integrate.persons import close, parse_name
 from olera_scrapy.integrate.titles import parse_title
 
-_MOST_DESCRIPTIONS = 200
-"""Beyond so many for one identifier, each is compared with the first ones only."""
+_MOST_BOOKS = 20
+"""An ISBN on more books is a placeholder. Under it, only the same main title and surnames are one book."""
 
 
 def identifier_of(values: Record, domain: Domain) -> str | None:
@@ -34,11 +36,11 @@ def _identifying(domain: Domain) -> Field | None:
 
 @dataclass(frozen=True, order=True, slots=True)
 class _Description:
-    title: tuple[str, ...]
     main: tuple[str, ...]
+    surnames: tuple[str, ...]
+    title: tuple[str, ...]
     people: tuple[str, ...]
     """The words of their names, without initials."""
-    surnames: tuple[str, ...]
 
 
 def books_under(listings: Sequence[tuple[str, Record]], domain: Domain) -> list[list[int]]:
@@ -49,42 +51,47 @@ def books_under(listings: Sequence[tuple[str, Record]], domain: Domain) -> list[
         return everything
     if len({values[domain.name_field] for _, values in listings if domain.name_field in values}) < 2:
         return everything
-    described = [_describe(values, domain) for _, values in listings]
-    families: list[list[_Description]] = []
-    for each in sorted(set(described)):
-        akin = [it for it in families[:_MOST_DESCRIPTIONS] if any(_are_akin(each, other) for other in it)]
-        for family in akin[1:]:
-            akin[0] += family
-            families.remove(family)
-        if akin:
-            akin[0].append(each)
-        else:
-            families.append([each])
-    if len(families) == 1:
-        return everything
-    places: dict[_Description, list[int]] = {}
-    for place, each in enumerate(described):
-        places.setdefault(each, []).append(place)
+    places: dict[_Description, list[int]] = defaultdict(list)
+    for place, (_, values) in enumerate(listings):
+        places[_describe(values, domain)].append(place)
 
     def backing(family: list[_Description]) -> int:
         return len({listings[place][0] for each in family for place in places[each]})
 
-    def clash(a: list[_Description], b: list[_Description]) -> bool:
-        return any(_are_different(x, y) for x in a for y in b)
+    if families := _families(sorted(places)):
+        books = _reconciled(families, backing)
+    else:
+        books = [list(some) for _, some in groupby(sorted(places), lambda it: (it.main, it.surnames))]
+    return [[place for each in book for place in places[each]] for book in books]
 
-    # Those that say too little to contradict any other come last, and follow the most sites.
-    first = families[:_MOST_DESCRIPTIONS]
-    ranked = sorted(
-        families, key=lambda it: (not any(clash(it, x) for x in first if x is not it), -backing(it))
-    )
+
+def _families(described: list[_Description]) -> list[list[_Description]]:
+    """Those that are akin, also through others. None if there are too many."""
+    families: list[list[_Description]] = []
+    for each in described:
+        akin = [it for it in families if any(_are_akin(each, other) for other in it)]
+        families = [it for it in families if it not in akin] + [[*chain(*akin), each]]
+        if len(families) > _MOST_BOOKS:
+            return []
+    return families
+
+
+def _reconciled(
+    families: list[list[_Description]], backing: Callable[[list[_Description]], int]
+) -> list[list[_Description]]:
+    """Those that say too little to contradict any other come last, and follow the most sites."""
+
+    def clash(a: list[_Description], b: list[_Description]) -> bool:
+        return a is not b and any(_are_different(x, y) for x in a for y in b)
+
     books: list[list[_Description]] = []
-    for family in ranked:
-        fitting = sorted((it for it in books[:_MOST_DESCRIPTIONS] if not clash(family, it)), key=backing)
+    for family in sorted(families, key=lambda it: (not any(clash(it, x) for x in families), -backing(it))):
+        fitting = sorted((it for it in books if not clash(family, it)), key=backing)
         if len(fitting) == 1 or (fitting and backing(fitting[-1]) > backing(fitting[-2])):
             fitting[-1] += family
         else:
             books.append(list(family))
-    return [[place for each in book for place in places[each]] for book in books]
+    return books
 
 
 def _describe(values: Record, domain: Domain) -> _Description:
@@ -93,10 +100,10 @@ def _describe(values: Record, domain: Domain) -> _Description:
     names = [name for it in credited for name in map(parse_name, as_list(values.get(it or ""))[:20]) if name]
     people = {word for name in names for word in name if len(word) > 1}
     return _Description(
-        (*title.whole, *sorted(title.notes)),
         title.main,
-        tuple(sorted(people)),
         tuple(sorted({name[-1] for name in names if len(name[-1]) > 1})),
+        (*title.whole, *sorted(title.notes)),
+        tuple(sorted(people)),
     )
 
 

@@ -13,7 +13,7 @@ from olera_scrapy.store.history import READ, HistoryRow, State, add_entries, pas
 from olera_scrapy.store.jobs import LOOK_UP
 from olera_scrapy.store.ledger import rename_listings
 from olera_scrapy.store.linking import Linker
-from olera_scrapy.store.rows import COLUMNS, ListingRow, storable
+from olera_scrapy.store.rows import COLUMNS, ListingRow, listing_rows, storable
 from olera_scrapy.store.sql import rows, rows_in, run
 
 
@@ -51,8 +51,7 @@ def rows_with(connection: Connection, keys: Iterable[int]) -> list[ListingRow]:
 
 
 def _by_id(connection: Connection, ids: Iterable[int]) -> dict[int, ListingRow]:
-    found = rows_in(connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?)", ids)
-    return {row.id: row for row in map(ListingRow.read, found)}
+    return {row.id: row for row in listing_rows(connection, "id", ids)}
 
 
 def site_runs(connection: Connection, site: str) -> dict[float, float | None]:
@@ -146,6 +145,7 @@ def _corrected(entries: Sequence[HistoryRow], rereads: Sequence[Reread]) -> list
 
 def _join(connection: Connection, domain: Domain, doubles: Sequence[tuple[int, ListingRow]]) -> None:
     """The one that was misread has not gone, and the other was not new."""
+    Linker(connection, domain).inherit(doubles)
     stored = _by_id(connection, (number for number, _ in doubles))
     for number, twin in doubles:
         row = stored[number]

@@ -91,6 +91,16 @@ class Linker:
         self._regroup(touched, set(), len(stored))
         self._write_books([])
 
+    def inherit(self, doubles: Sequence[tuple[int, ListingRow]]) -> None:
+        """The decisions about each id hold from now on for the row that it has turned out to be."""
+        if self._any_decided:
+            sql = (
+                "INSERT INTO decided SELECT ?, decision_id, part FROM decided "
+                "WHERE listing_id = ? ON CONFLICT DO NOTHING"
+            )
+            run(self._connection, sql, [(row.id, number) for number, row in doubles])
+            self.reconsider(listing_rows(self._connection, "id", {row.id for _, row in doubles}))
+
     def reconsider(self, stored: Sequence[ListingRow]) -> None:
         """Place rows again, after a decision about them was made or taken back."""
         left = [(key, row.id) for row in stored for key in block_keys(self._matcher, row.values)]

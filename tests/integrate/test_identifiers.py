@@ -44,6 +44,11 @@ def test_a_row_that_could_be_either_joins_no_two_books():
     assert len(books(OWN, OTHER[0], ("Соляной путь", "Энн Ли"))) == 3
 
 
+def test_a_placeholder_isbn_joins_only_what_is_described_alike():
+    many = [(f"Title{n}", "") for n in range(25)]
+    assert sorted(map(len, books(OWN, OWN, *many))) == [1] * 25 + [2]
+
+
 @given(st.lists(st.sampled_from([OWN, *ALIKE, *OTHER]), min_size=2, max_size=6), st.data())
 def test_the_order_does_not_matter(described, data):
     assert books(*described) == books(*data.draw(st.permutations(described)))

@@ -9,9 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.store import review
+from olera_scrapy.store import corrections, review
 from olera_scrapy.store.decisions import Decisions, OtherIdentifiersError
 from olera_scrapy.store.review import CONFLICT, DOUBTFUL, NEAR, Review
+from olera_scrapy.store.rows import listing_rows
 from tests.store.test_merges import FERN, FIRST, SALT, SECOND, sites_by_id
 from tests.support.processes import olera
 
@@ -63,6 +64,13 @@ def test_one_isbn_under_two_titles_of_one_author_is_merged_and_doubted(repositor
     )
 
 
+def test_a_weak_link_between_two_sure_pairs_is_doubted(repository, add):
+    for site, publisher in {"a": "Dent", "b": "Dent", "c": "Penguin", "d": "Penguin"}.items():
+        add(site, SALT | {"publisher": publisher, "published": "1906"})
+    (case,) = cases(repository, DOUBTFUL)
+    assert (case.comparison.opposing, case.comparison.loose) == (["another publisher"], (3, 4))
+
+
 def test_pages_give_each_case_once(repository, add, monkeypatch):
     monkeypatch.setattr(review, "_MOST_CHUNKS", 1)
     both = [{"title": f"Salt {n}", "author": "Ann Lee; Bo Ek", "publisher": "Harbour"} for n in range(7)]
@@ -99,6 +107,16 @@ def test_a_split_holds_for_a_row_that_is_corrected_in_its_place(repository, add,
     decide("split", 1, [2])
     add("b", SALT | {"title": "The Salt Road: A History"}, page="b.csv#2", since=time.time())
     assert groups(repository) == [["a"], ["b", "b"]]
+
+
+def test_a_listing_that_was_misread_leaves_its_decisions_to_its_twin(repository, add, decide):
+    add("a", FERN)
+    add("b", {"title": "Salt Ro"}, SALT)
+    decide("join", [1, 2])
+    with repository.database.write() as connection:
+        found = corrections.Corrections(doubles=[(2, listing_rows(connection, "id", [3])[0])])
+        corrections.store(connection, repository.domain, "b", found, "")
+    assert groups(repository) == [["a", "b"]]
 
 
 def test_a_join_across_isbns_must_be_asked_for_and_draws_in_later_listings(repository, add, decide):

@@ -22,7 +22,7 @@ def test_a_doubtful_merge_is_split_and_the_split_taken_back(app):
     app.store("college", SALT | {"publisher": "Penguin", "call number": "188 LEE"})
     page = app.get("/review")
     assert page.texts(".kinds [aria-current], .case h2") == ["Doubtful merges", SALT["title"]]
-    assert "Against: another publisher" in page.texts(".reasons li")
+    assert "− Against: another publisher" in page.texts(".reasons li")
     assert page.texts(".differs td") == ["Dent", "Penguin"]
     page = submit(app, page, "Split off")
     assert page.texts(".notice p") == [f"Split “{SALT['title']}” (college) from “{SALT['title']}” (city)."]

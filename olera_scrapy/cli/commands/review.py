@@ -59,7 +59,7 @@ def review(
 
 @command.command()
 def show(book: BookId, db: Db = DEFAULT_DB) -> None:
-    """Show a book's listings side by side, with the doubts and decisions about it."""
+    """Show a book's listings, doubts and decisions."""
     from olera_scrapy.cli import cases
     from olera_scrapy.store.decisions import Decisions
     from olera_scrapy.store.review import Review
@@ -100,7 +100,7 @@ def join(
 
 @command.command()
 def confirm(books: BookIds, db: Db = DEFAULT_DB) -> None:
-    """Say that one book is rightly merged, or that several are rightly apart."""
+    """Keep one book as it is, or several books apart."""
     _decide(db, lambda decisions: decisions.confirm(books))
 
 
