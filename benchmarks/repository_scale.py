@@ -15,18 +15,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, islice, product
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 from stdnum import ean
 
 from olera_scrapy.domain import Record, load_domain
 from olera_scrapy.domain.values import normalise
+from olera_scrapy.store.arrays import kept_under
 from olera_scrapy.store.database import Database
-from olera_scrapy.store.finder import Findings, Question, find
-from olera_scrapy.store.hits import forget_shelves
+from olera_scrapy.store.finder import Question, find
 from olera_scrapy.store.narrowing import Narrowing
 from olera_scrapy.store.repository import Listing, Repository
-from olera_scrapy.store.sql import batched
+from olera_scrapy.store.sql import batched, rows
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstz" for vowel in "aeiou"]
 WORDS = ["".join(parts) for parts in product(SYLLABLES, repeat=3)]
@@ -124,23 +124,33 @@ def searches(repository: Repository) -> dict[str, Question]:
 
 
 def time_searches(repository: Repository) -> None:
-    """As the page asks: with near matches and all facets. `Cold` is the first search after a write."""
+    """As the page asks: with near matches and all facets. CPU includes that of a local PostgreSQL server."""
 
-    def timed(question: Question, offset: int = 0) -> tuple[float, float, Findings]:
-        start, cpu = time.perf_counter(), time.process_time()
-        found = find(repository, replace(question, near=True), offset=offset, facets=True)
-        return (time.perf_counter() - start) * 1000, (time.process_time() - cpu) * 1000, found
+    def timed(question: Question, offset: int = 0) -> tuple[float, float]:
+        cpu, start = cpu_seconds(repository.database), time.perf_counter()
+        find(repository, replace(question, near=True), offset=offset, facets=True)
+        return (time.perf_counter() - start) * 1000, (cpu_seconds(repository.database) - cpu) * 1000
 
-    print(f"{'Milliseconds, median of five':30}{'cold':>6}{'warm':>6}{'CPU':>6}{'last page':>11}")
+    headings = "".join(f"{it:>16}" for it in ("a new search", "its last page", "after a write"))
+    print(f"{'Median ms, elapsed/CPU':28}{headings}")
     for name, question in searches(repository).items():
-        cold = []
+        found, rounds = find(repository, replace(question, near=True)), []
         for _ in range(5):
-            forget_shelves()
-            cold.append(timed(question)[0])
-        warm, cpu, (found, *_) = zip(*(timed(question) for _ in range(5)), strict=True)
-        last = [timed(question, max(found.total - 20, 0))[0] for _ in range(5)]
-        figures = f"{median(cold):6.0f}{median(warm):6.0f}{median(cpu):6.0f}{median(last):11.0f}"
-        print(f"{name:30}{figures}  {found.exact:,} books, {found.near:,} near", flush=True)
+            kept_under.cache_clear()
+            cold = timed(question)
+            kept_under.cache_clear()
+            find(repository, Question({}))
+            rounds.append((timed(question), timed(question, max(found.total - 20, 0)), cold))
+        figures = "".join(f"{wall:11.0f}/{cpu:<4.0f}" for wall, cpu in np.median(rounds, axis=0))
+        print(f"{name:28}{figures}  {found.exact:,} books, {found.near:,} near", flush=True)
+
+
+def cpu_seconds(database: Database) -> float:
+    if not database.is_postgres:
+        return time.process_time()
+    with database.read() as connection:
+        backend = Path(f"/proc/{rows(connection, 'SELECT pg_backend_pid()')[0][0]}/schedstat")
+    return time.process_time() + (int(backend.read_text().split()[0]) / 1e9 if backend.exists() else 0)
 
 
 def main() -> None:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from olera_scrapy.domain.model import Domain
-from olera_scrapy.store.hits import OF_BOOKS, Array, Hits
+from olera_scrapy.store.arrays import Array
+from olera_scrapy.store.hits import OF_BOOKS, Hits
 from olera_scrapy.store.narrowing import OPEN, Narrowing, facet_names, span_text
 
 _MOST_CHOICES = 40

@@ -8,13 +8,14 @@ from sqlalchemy import Connection
 
 from olera_scrapy.errors import InputError
 from olera_scrapy.integrate.listings import Book
+from olera_scrapy.store.arrays import Array, ArrayReader
 from olera_scrapy.store.facets import FacetChoice, count_facets
-from olera_scrapy.store.hits import Array, Hits
+from olera_scrapy.store.hits import Hits
 from olera_scrapy.store.narrowing import Narrowing, sorts_of
 from olera_scrapy.store.near import A_PAGE, Reading, loosened
 from olera_scrapy.store.repository import Repository
 from olera_scrapy.store.search import Search, Tier
-from olera_scrapy.store.sql import batched, is_sqlite, rows, rows_in
+from olera_scrapy.store.sql import batched, rows_in
 
 _BATCH = 500
 _EXAMPLES = 20
@@ -89,7 +90,7 @@ def find_all(repository: Repository, question: Question) -> Iterator[Book]:
 class _Matches:
     def __init__(self, repository: Repository, connection: Connection, question: Question) -> None:
         self._repository, self._connection, self._question = repository, connection, question
-        domain = repository.domain
+        self._reader, domain = ArrayReader(connection), repository.domain
         if question.sort not in (sorts := sorts_of(domain)):
             remedy = f"Sort by {', '.join(filter(None, sorts))}" if len(sorts) > 1 else "Leave out the sort"
             raise InputError(f"{domain.plural.capitalize()} cannot be sorted by {question.sort!r}. {remedy}.")
@@ -99,7 +100,7 @@ class _Matches:
         self.first_near = len(search.tiers)
         if tiers and question.near and all(each.words for each in self._readings):
             tiers += self._near(np.concatenate(tiers))
-        self.hits = Hits(connection, tiers, question.narrowing, repository.rates, question.everything)
+        self.hits = Hits(self._reader, tiers, question.narrowing, repository.rates, question.everything)
 
     def ids(self, start: int, end: int) -> list[int]:
         return self.hits.ordered(self.hits.shown, self._question.sort, self.first_near, start, end)
@@ -134,11 +135,7 @@ class _Matches:
             yield ids
 
     def _matching(self, tier: Tier) -> Array:
-        sql, arguments = tier.select(self._connection)
-        # One text is read in a fifth of the time that its rows would take.
-        joined = "group_concat(id)" if is_sqlite(self._connection) else "string_agg(CAST(id AS text), ',')"
-        text = rows(self._connection, f"SELECT {joined} FROM ({sql}) AS hits", *arguments)[0][0]
-        ids = np.sort(np.fromstring(text or "", np.intp, sep=","))
+        ids = self._reader.matches(tier)
         names = [each for each in self._readings if each.is_name and each.has_several_words]
         if not names:
             return ids

@@ -2,57 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import Connection
 
 from olera_scrapy.integrate.offers import Rates
+from olera_scrapy.store.arrays import Array, ArrayReader, Columns
 from olera_scrapy.store.narrowing import OPEN, Narrowing, exchange
-from olera_scrapy.store.shelves import BOOK, OFFER, SHELF_SIZE, STAMP, label_key
-from olera_scrapy.store.sql import rows, rows_in
-
-Array = NDArray[Any]
-Columns = dict[str, Array]
+from olera_scrapy.store.shelves import BOOK, label_key
+from olera_scrapy.store.sql import rows_in
 
 OF_BOOKS = ("group", "year")
-_MANY_SHELVES = 1500
 _LAST = 1 << 50
-_whole: dict[bytes, "_Shelves"] = {}
-"""All shelves of the database that was last searched broadly, under its stamp: 28 MB for a million listings."""
-
-
-class _Shelves:
-    def __init__(self, packed: list[Any]) -> None:
-        self.books, self.offers = (
-            _columns(b"".join(row[at] for row in packed), record) for at, record in enumerate((BOOK, OFFER))
-        )
-        self.starts = np.cumsum(self.books["offers"], dtype=np.intp) - self.books["offers"]
-        self.places = np.zeros(int(self.books["id"].max(initial=0)) + 1, np.int32)
-        self.places[self.books["id"]] = np.arange(len(self.starts))
-
-
-def _columns(data: bytes, record: dict[str, str]) -> Columns:
-    table = np.frombuffer(data, np.dtype([(name, f"<{code}") for name, code in record.items()]))
-    return {name: table[name].copy() for name in record}
-
-
-def forget_shelves() -> None:
-    _whole.clear()
-
-
-def _shelves(connection: Connection, ids: Array | None) -> _Shelves:
-    sql = "SELECT books, offers FROM search_shelves WHERE id"
-    stamp = b"".join(row[0] for row in rows(connection, f"{sql} = {STAMP}"))
-    if whole := _whole.get(stamp):
-        return whole
-    if ids is not None and len(some := np.flatnonzero(np.bincount(ids // SHELF_SIZE))) < _MANY_SHELVES:
-        return _Shelves(rows_in(connection, f"{sql} IN (?)", some.tolist()))
-    whole = _Shelves(list(rows(connection, f"{sql} > {STAMP} ORDER BY id")))
-    forget_shelves()
-    _whole[stamp] = whole
-    return whole
 
 
 class Hits:
@@ -60,15 +20,15 @@ class Hits:
 
     def __init__(
         self,
-        connection: Connection,
+        reader: ArrayReader,
         tiers: list[Array] | None,
         narrowing: Narrowing,
         rates: Rates,
         everything: bool,
     ) -> None:
-        self._connection, self._rates = connection, rates
+        self._connection, self._rates = reader.connection, rates
         ids = None if tiers is None else np.concatenate(tiers)
-        self._shelves = shelves = _shelves(connection, ids)
+        self._shelves = shelves = reader.shelves(ids)
         self._places = None if ids is None else shelves.places.take(ids)
         self._columns: Columns = {}
         counts = self.column("offers").astype(np.intp)

@@ -10,7 +10,7 @@ import pytest
 
 from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError
-from olera_scrapy.store import hits
+from olera_scrapy.store import arrays
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.finder import Question, find, find_all
 from olera_scrapy.store.narrowing import Narrowing
@@ -200,8 +200,8 @@ def test_counts_and_pages_agree_with_the_books_themselves(repository, add, monke
             if facet in ("year", "price") or not choices[0].chosen:
                 each = next(it for it in choices if not it.chosen)
                 assert find(repository, replace(question, narrowing=each.narrowing)).total == each.count
-    # From here on all shelves are read at once and kept, as in a large database.
-    monkeypatch.setattr(hits, "_MANY_SHELVES", 0)
+    # From here on the matches and all shelves are kept, as in a large database.
+    monkeypatch.setattr(arrays, "_MANY", 0)
     for sort, key in [
         ("cheapest", lambda book: float(book.values["price"])),
         ("dearest", lambda book: -float(book.values["price"])),
