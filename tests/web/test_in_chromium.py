@@ -12,7 +12,10 @@ from olera_scrapy.store.database import Database
 from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.sites import KnownForm, SiteMemory
 from tests.support.crawling import Workplace
-from tests.support.shop import Shop, cards, make_books, rows
+from tests.support.embedded import item_list
+from tests.support.markets import MARKETS, stock
+from tests.support.shop import Answer, FixedShop, Shop, cards, make_books, rows
+from tests.support.studio import lossy_repair
 
 pytestmark = pytest.mark.slow
 
@@ -263,6 +266,83 @@ def test_a_proposed_repair_is_reviewed_and_accepted(app, tab):
     tab.get_by_role("button", name="Accept the repair").click()
     expect(tab.locator("#rule-state")).to_have_text("Saved")
     assert (rulebook.load("shop").rule.results, rulebook.load("shop").repair) == (new.results, None)
+
+
+def test_naming_moves_no_column_and_the_domains_field_is_offered(app, tab):
+    open_file(tab, app, cards(BOOKS))
+    expect(tab.locator("#save")).to_have_attribute("title", re.compile("no rule yet"))
+    tab.keyboard.press("Control+s")
+    expect(tab.locator("#notice")).to_contain_text("Enclose a record")
+    tab.mouse.click(*spot(tab, BOOKS[0]["title"]))
+    expect(tab.locator("#sheet th small").first).to_have_text(re.compile(r"^\d\d% sure"))
+    settle(tab)
+
+    def places():
+        return [it.bounding_box() for it in tab.locator("#sheet thead th").all()]
+
+    before, texts = places(), tab.locator("#sheet td").all_inner_texts()
+    name_column(tab, 1, "Title")
+    tab.get_by_role("button", name="Name it title").click()
+    expect(tab.get_by_label("Name of column 1")).to_have_value("title")
+    name_column(tab, len(before) - 1, "author")
+    tab.locator("#use-names").click()
+    expect(tab.locator("#use-names")).to_be_hidden()
+    assert (places(), tab.locator("#sheet td").all_inner_texts()) == (before, texts)
+
+
+def test_offers_and_embedded_data_are_taught_by_clicking(app, tab):
+    books = stock(5)
+    open_file(tab, app, MARKETS["sellers_alone"](books) + item_list(books))
+    tab.mouse.click(*spot(tab, books[0]["title"]))
+    tab.locator("#use-names").click()
+    tab.get_by_role("button", name=re.compile(r"Read all \d+ offers")).click()
+    expect(tab.locator("#records tbody tr")).to_have_count(sum(len(it["offers"]) for it in books))
+    tab.get_by_role("button", name="Embedded data").click()
+    tab.get_by_label("Keep offers/priceCurrency", exact=True).check()
+    expect(tab.get_by_label("Name of offers/priceCurrency", exact=True)).to_have_value("currency")
+    tab.get_by_role("button", name="Records", exact=True).click()
+    expect(tab.locator("#records tbody tr").first).to_contain_text("EUR")
+
+
+def test_a_repair_shows_what_it_loses_and_is_rejected(app, tab):
+    lossy_repair(app)
+    tab.goto(f"{app.url}/studio")
+    tab.get_by_role("button", name="Review shop").click()
+    expect(tab.locator("#repair h2")).to_have_text("On result pages, the repair loses 1 of 3 fields: author.")
+    tab.get_by_role("button", name="Accept the repair").click()
+    expect(tab.locator("#save-warning")).to_contain_text("no longer read author")
+    tab.keyboard.press("Escape")
+    tab.get_by_role("button", name="Reject", exact=True).click()
+    tab.get_by_role("button", name="Reject and take back").click()
+    expect(tab.locator("#notice")).to_contain_text("2 listings")
+    assert Rulebook(app.rules).load("shop").repair is None
+
+    tab.get_by_role("button", name="Close http").click()
+    expect(tab.locator("#sheet .remark")).to_contain_text("No training page is open")
+
+
+def test_images_and_styles_are_loaded_on_request_and_the_marks_follow_them(app, tab):
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="90" height="140"/>'
+    answers = {
+        "/list": Answer(f'<link rel="stylesheet" href="look.css"><img src="cover.svg">{imprints(BOOKS)}'),
+        "/look.css": Answer(".hit { margin-left: 200px }", headers={"Content-Type": "text/css"}),
+        "/cover.svg": Answer(picture, headers={"Content-Type": "image/svg+xml"}),
+    }
+    with FixedShop(answers).open() as shop:
+        tab.goto(f"{app.url}/studio")
+        tab.get_by_label("Addresses").fill(f"{shop.url}list")
+        tab.keyboard.press("Enter")
+        settle(tab)
+        tab.mouse.click(*spot(tab, BOOKS[0]["title"]))
+        name_column(tab, 1, "title")
+        assert set(shop.paths) == {"/robots.txt", "/list"}
+        tab.get_by_label("How the page is shown").select_option("remote")
+        frame = tab.frame_locator("iframe")
+        expect(frame.locator(".hit").first).to_have_css("margin-left", "200px")
+        expect(frame.locator("img")).to_have_js_property("naturalHeight", 140)
+        settle(tab)
+    mark, title = tab.locator(".layer-records .box").first.bounding_box(), box_of(tab, BOOKS[0]["title"])
+    assert (mark["x"], mark["y"]) == pytest.approx((title["x"], title["y"]), abs=10)
 
 
 def test_a_hostile_page_runs_nothing_and_loads_nothing_until_asked(app, tab):

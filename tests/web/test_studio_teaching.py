@@ -118,25 +118,18 @@ def test_a_record_that_no_row_holds_is_marked_though_a_row_has_its_title(app):
 
 
 def test_suggestions_are_the_models_and_a_sellers_town_is_not_the_author(app):
-    towns = [
-        "Glen Allen",
-        "Santa Clara",
-        "Milton Keynes",
-        "Ann Arbor",
-        "Saint Paul",
-        "Leigh Creek",
-        "Port Arthur",
-    ]
+    towns = ["Glen Allen", "Santa Clara", "Milton Keynes", "Ann Arbor", "Saint Paul", "Port Arthur"]
     items = (
-        f"<li><h3>{escape(book['title'])}</h3><p>ISBN: {book['isbn']}</p><b>${book['price']}</b>"
-        f"<p>Seller: <a>Quay Books</a></p><p>{town}</p></li>"
+        f"<li><h3>{book['title']}</h3><p>Author: {book['author'][0]} | 2001</p><p>ISBN: {book['isbn']}</p>"
+        f"<p>Sold <u>by</u> <i>{town}</i></p></li>"
         for book, town in zip(BOOKS, towns, strict=False)
     )
     draft = Draft(app)
     draft.enclose(f"<ul>{''.join(items)}</ul>", "li")
-    sure = {it["suggestion"]: it["confidence"] for it in draft.columns if it["suggestion"]}
-    assert sure.keys() >= {"title", "isbn", "price"} and "author" not in sure
-    assert all(0.5 < sure[name] <= 1 for name in ("title", "isbn", "price"))
+    [author] = (it for it in draft.columns if it["suggestion"] == "author")
+    assert (author["id"], 0.5 < author["confidence"] < 1) == (draft.column(BOOKS[0]["author"][0]), True)
+    draft.do("undo-drill", slot=author["parent"])
+    assert "author" not in [it["suggestion"] for it in draft.columns]
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("Pages", "pages"), ("Verlag", "publisher"), ("hull", "")])

@@ -5,7 +5,7 @@ import { element } from "./dom.js";
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 /** Where a suggestion is from: a model, which says how sure it is, or a label on the page. */
-export const grounds = ({ confidence }) => (confidence ? `${percent(confidence)} sure` : "by its label");
+export const grounds = ({ confidence }) => (confidence ? `${percent(Math.min(confidence, 0.99))} sure` : "by its label");
 
 export function suggestedNames(sheets) {
   const open = sheets.flatMap(({ columns }) => columns).filter(({ suggestion, name }) => suggestion && !name);

@@ -75,7 +75,14 @@ function visit(row) {
 function choose(at) {
   shown.at = at;
   if (hasNames(currentSheet())) byId("add").focus({ preventScroll: true });
-  else enclose(currentSheet()?.templates ?? []);
+  else enclose(replaced());
+}
+
+/** One click may have made several templates. Until a column is named, the next replaces them all. */
+function replaced() {
+  const { sheets } = session.state;
+  if (!currentSheet()) return [];
+  return sheets.some(hasNames) ? currentSheet().templates : sheets.flatMap(({ templates }) => templates);
 }
 
 async function enclose(templates) {

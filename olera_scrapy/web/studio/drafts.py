@@ -107,12 +107,15 @@ class Draft:
 
     def why_not_saved(self) -> str:
         """Or "", if it can be."""
-        kinds = {"result": self.parts["results"], "detail": self.parts["detail"]}
-        if all(part.is_empty for part in kinds.values()):
+        if all(part.is_empty for part in self.parts.values()):
             return "There is no rule yet. Enclose a record and name a column."
-        for kind, part in kinds.items():
+        for name, part in self.parts.items():
+            kind = name.removesuffix("s")
             if not (part.is_empty or part.extractor.fields or part.paths):
                 return f"The rule reads nothing from {kind} pages. Enclose a record and name a column."
+            lists = (it for it in part.extractor.templates if not it.single)
+            if not part.reads_as(self._saved[name]) and not all(it.fields for it in lists):
+                return "A template has no named column, so its records would be lost. Name one, or remove it."
         return ""
 
     def proposed_name(self, rule: Rule) -> str:

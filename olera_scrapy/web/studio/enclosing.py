@@ -4,8 +4,10 @@ So a click gives the repeats, drill-downs and bounds that `olera learn --field` 
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from html import unescape
+from itertools import islice
 
 from olera_scrapy.discovery.known import Known
 from olera_scrapy.discovery.teaching import teach
@@ -28,7 +30,7 @@ def enclosed(
     """With `clicked`, a place in the page's HTML, the block is only a guess at the record around that."""
     is_first, number = not part.extractor.templates, part.training.index(page)
     can_teach = is_first and not single and page.table is not None and not page.table.detail
-    if can_teach and clicked is not None and (bench := _taught(part, page, domain, lambda _: None)):
+    if can_teach and clicked is not None and (bench := _taught(part, page, block, domain, lambda _: None)):
         touched = [row for row in _rows(bench, number) if _overlaps(row.spans[0], block)]
         own = next((row.spans[0] for row in touched if _overlaps(row.spans[0], (clicked, clicked + 1))), None)
         # If the guess holds this record and more text, that text must be there to name.
@@ -36,7 +38,7 @@ def enclosed(
             return replace(part, origin="taught").with_bench(bench)
     plain = part.bench.enclose(*block, number, single=single)
     rows = _rows(plain, number)
-    if can_teach and (bench := _taught(part, page, domain, lambda name: _holding(name, page, rows))):
+    if can_teach and (bench := _taught(part, page, block, domain, lambda name: _holding(name, page, rows))):
         found = [row.spans[0] for row in _rows(bench, number)]
         is_whole = any(_overlaps(it, block) and _text(page, block) == _text(page, it) for it in found)
         if is_whole and len(found) >= min(len(rows), len(page.guessed)):
@@ -46,7 +48,7 @@ def enclosed(
 
 
 def _taught(
-    part: RulePart, page: Opened, domain: Domain, block_of: Callable[[str], Span | None]
+    part: RulePart, page: Opened, block: Span, domain: Domain, block_of: Callable[[str], Span | None]
 ) -> Workbench | None:
     """`block_of` gives the block of the record with this name, if that is settled."""
     others = [it.page for it in part.training if it is not page]
@@ -60,11 +62,28 @@ def _taught(
 
     assert page.table
     try:
-        lesson = teach(page.table, domain, Known((), domain), single=False, learn=learn)
+        extractor = teach(page.table, domain, Known((), domain), single=False, learn=learn).extractor
     except LearnError:
         return None
-    bench = with_people_apart(Workbench(part.bench.pages, lesson.extractor), domain)
+    bench = _finding(Workbench(part.bench.pages, extractor), page, block, domain)
+    bench = with_people_apart(bench, domain)
     return replace(bench, extractor=nameless(bench.extractor))
+
+
+def _finding(bench: Workbench, page: Opened, block: Span, domain: Domain) -> Workbench:
+    """The usual records were the examples. That in this block may lie beyond their list's bounds, or be unlike them."""
+    unbounded = tuple(replace(it, after="", before="", within=None) for it in bench.extractor.templates)
+    for rival in (bench, replace(bench, extractor=Extractor(unbounded))):
+        if any(_overlaps(row.spans[0], block) for row in _rows(rival, list(bench.pages).index(page.page))):
+            return rival
+    text, fields = _text(page, block), bench.extractor.fields
+    held = (it for it in page.guessed if squash(as_list(it[domain.name_field])[0]) in text)
+    for record in islice(held, 1):
+        example = _placed(Example({name: it for name, it in record.items() if name in fields}), page, block)
+        with suppress(LearnError):
+            extractor = learn_extractor([page.page], [example], base=bench.extractor, single=False)
+            return replace(bench, extractor=extractor)
+    return bench
 
 
 def _placed(example: Example, page: Opened, block: Span | None) -> Example:

@@ -48,9 +48,11 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
             continue
         repeats = any(len(row.cells.get(heading.id, ())) > 1 for row in sheet.rows)
         equal, inside = _agreement(cells, guessed, repeats)
+        filled = sum(heading.id in row.cells for row in sheet.rows) / len(sheet.rows)
         shares |= {(heading.id, name): share for name, share in (inside | equal).items()}
         claims += [
-            (2 + share - 0.05 * bool(heading.attribute), heading, name) for name, share in equal.items()
+            (2 + share * filled - 0.05 * bool(heading.attribute), heading, name)
+            for name, share in equal.items()
         ]
         if heading.attribute or equal or _is_label(cells[0].text):
             continue

@@ -85,7 +85,7 @@ def _offers(part: RulePart, domain: Domain) -> dict[str, Any]:
 
 
 def _data(part: RulePart, page: Opened | None) -> list[dict[str, Any]]:
-    sheets = []
+    sheets, taken = [], set(part.whole.fields)
     for sheet in with_rule(page.data if page else (), part.paths):
         things = select(sheet.records, Embedded(page.page)) if page else []
         columns = [
@@ -93,12 +93,13 @@ def _data(part: RulePart, page: Opened | None) -> list[dict[str, Any]]:
                 "id": column_id(sheet, it),
                 "path": str(it.way),
                 "name": name_of(sheet, it, part.paths),
-                "suggestion": it.suggestion,
+                "suggestion": "" if it.suggestion in taken else it.suggestion,
                 "confidence": it.confidence,
                 "samples": [_short(", ".join(it.way.values(thing))) for thing in things[:_SAMPLES_SHOWN]],
             }
             for it in sheet.columns
         ]
+        taken.update(it.suggestion for it in sheet.columns)
         sheets.append({"path": path_text(sheet.records), "count": len(things), "columns": columns})
     return sheets
 
