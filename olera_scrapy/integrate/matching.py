@@ -4,9 +4,12 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 from zlib import crc32
 
+from olera_scrapy.domain.lives import Life
 from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.people import life_dates
 from olera_scrapy.domain.text import as_list, comparable_code, folded_words
 from olera_scrapy.domain.urls import lasting_part
+from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.books import NEVER, BookMatcher, unread_date
 
 
@@ -41,6 +44,12 @@ def block_keys(matcher: Matcher, values: Record) -> set[int]:
     """Keys of 63 bits. Those of one listing start alike, so storing them touches one page of the index."""
     names, others = matcher.blocks(values)
     return {crc32(name.encode()) << 31 | crc32(other.encode()) >> 1 for name in names for other in others}
+
+
+def unkeyed_marks(values: Record, raw: Record, domain: Domain) -> tuple[list[str], set[Life]]:
+    """What cleaning leaves out, though it tells things apart: the words of an unread date, and life dates."""
+    date, credits = field_of_kind(domain, "date"), as_list(raw.get(domain.field_for("creator") or ""))
+    return folded_words(unread_date(date, values, raw)), set(life_dates(credits).values())
 
 
 _Profile = tuple[tuple[str, frozenset[str]], ...]

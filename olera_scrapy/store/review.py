@@ -113,8 +113,9 @@ class Review:
                     + f" ({it.site}, {it.page})"
                     for it in (case.comparison.a, case.comparison.b)
                 )
+                others = ", among others" if case.books[2:] else ""
                 yield (
-                    f"ISBN {case.books[0].values.get(field)} is on different {domain.plural}: {named}. "
+                    f"ISBN {case.books[0].values.get(field)} is on different {domain.plural}: {named}{others}. "
                     "They were not merged. Correct the ISBN, or decide with `olera review`."
                 )
 

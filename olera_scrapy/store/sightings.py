@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from olera_scrapy.domain.model import MONEY_KINDS, TITLE_URL, Domain, Record
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.listings import Listing
+from olera_scrapy.integrate.matching import unkeyed_marks
 from olera_scrapy.store import undo
 from olera_scrapy.store.history import History
 from olera_scrapy.store.keys import listing_key, offer_terms
@@ -178,9 +179,20 @@ class Sightings:
             found = found + [
                 row for row in others if reading.is_same(row, listing) or self._gains_link(row, listing)
             ]
-        if found and listing.key is None and (own := record_key(listing.site, listing.values)):
-            return [row for row in found if record_key(row.site, row.listed) in (0, own)]
+        if listing.key is None:
+            return [row for row in found if row.raw == listing.raw or not self._is_another_row(row, listing)]
         return found
+
+    def _is_another_row(self, row: ListingRow, listing: Listing) -> bool:
+        """Imported rows may differ only in what a key is blind to: a record id, life dates, an unread date."""
+        domain = self._domain
+        old, new = (
+            (record_key(listing.site, values), *unkeyed_marks(values, raw, domain))
+            for values, raw in ((row.listed, row.raw), (listing.values, listing.raw))
+        )
+        # A later file that leaves one out may only have lost a column.
+        is_beside = row.seen_at >= self._since
+        return any(a != b and (is_beside or (a and b)) for a, b in zip(old, new, strict=True))
 
     def _gains_link(self, row: ListingRow, listing: Listing) -> bool:
         """One answer that shows both, with and without a link, shows two listings."""
@@ -205,7 +217,7 @@ class Sightings:
             return False
         same = [row for row in self._same_offers(siblings, listing) if not row.gone]
         if same:
-            row = min(same, key=lambda row: row.listed != listing.values)
+            row = min(same, key=lambda row: (row.listed != listing.values, row.raw != listing.raw))
             self._update_with_twins(row, key, listing, siblings)
         return bool(same)
 

@@ -62,6 +62,13 @@ def test_rows_with_different_record_ids_are_different_listings(repository, add):
     ]
 
 
+def test_rows_that_differ_only_in_life_dates_or_unread_dates_are_different_books(repository, add):
+    rows = [FERN | {"author": f"Ek, Bo, {life}"} for life in ("1802-1870", "1824-1895")]
+    rows += [SALT | {"published": date} for date in ("[188-?]", "[192-?]")]
+    assert add("a", *rows).new_books == 4
+    assert add("a", *reversed(rows), since=time.time()).duplicates == 4
+
+
 def test_a_file_that_gains_record_ids_keeps_its_listings(repository, add):
     add("a", SALT)
     add("a", SALT | {"record id": "1"}, since=time.time())
