@@ -11,7 +11,7 @@ from statistics import median
 from olera_scrapy.domain.names import ORGANISATION
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
 
-SHORTER_LIST = (0.2, 0.3)
+SHORTER_LIST = (0.15, 0.3)
 """The weight of the vote against a person that a list casts by ending early: after one name, and after more."""
 _MOST_NAMES = 200
 

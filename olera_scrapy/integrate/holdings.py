@@ -6,8 +6,6 @@ from functools import lru_cache
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import folded_words
 
-RECORD_ID = "record id"
-
 _HOLDING = re.compile(
     r"(\w+ ){0,2}?"
     r"((record|bib|control|accession|inventory|call|copy|item|holding) ?(id|number|no|nr|num)"
