@@ -118,11 +118,11 @@ class Page:
 
     @cached_property
     def _decoded(self) -> tuple[str | None, str]:
-        from w3lib.encoding import html_to_unicode
-
         stated = self._stated_charset
         if isinstance(self._content, str):
             return stated, self._content
+        from w3lib.encoding import html_to_unicode
+
         if not stated and (decoded := _as_json(self._content, self.headers.get("content-type", ""))):
             return decoded
         content_type = f"charset={stated}" if stated else self.headers.get("content-type")

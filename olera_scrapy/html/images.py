@@ -1,10 +1,13 @@
 """The address of a picture that is loaded lazily: `src` has a placeholder until a script replaces it."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
-from olera_scrapy.html.markup import attribute, attributes
+from olera_scrapy.html.markup import attribute, attribute_reader, attributes
 
 _LAZY = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-original-src", "data-echo")
+_PICTURES = frozenset({"src", *_LAZY})
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(
     r"^(?:data:|about:|#?$)|(?<![a-z])(?:blank|spacer|placeholder|load(?:ing|er)|lazy(?:load)?|pixel|1x1|"
@@ -14,10 +17,15 @@ _PLACEHOLDER = re.compile(
 _FIRST_OF_SET = re.compile(r"\s*(\S*[^\s,])")
 
 
+def value_reader(name: str) -> Callable[[str], str]:
+    """`attribute_or_picture` for one name."""
+    return partial(attribute_or_picture, name=name) if name in _PICTURES else attribute_reader(name)
+
+
 def attribute_or_picture(tag: str, name: str) -> str:
     """An attribute's value. For one that holds a picture, the picture wherever this tag has it."""
     value = attribute(tag, name)
-    if name not in ("src", *_LAZY) or (value and (name != "src" or not ("data-" in tag or "srcset" in tag))):
+    if name not in _PICTURES or (value and (name != "src" or not ("data-" in tag or "srcset" in tag))):
         return value
     own = attributes(tag)
     waiting = "lazy" in own.get("class", "").lower() and any(map(own.get, _LAZY))

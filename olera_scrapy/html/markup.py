@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from html import unescape
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 _NAME = r"[a-zA-Z][^\s<>/]*+"
 # A quoted value may hold ">", but only if its closing quote stands where one can.
@@ -18,12 +19,17 @@ _PLAIN_TAG = re.compile(f"({TAG_START.pattern}[^>]*+>)")
 _VISIBLE = re.compile(rf"{TAG.pattern}|{ENTITY.pattern}|\S")
 _TAG_NAME = re.compile(rf"</?{_NAME}")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
-_ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32};|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
+_ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32}+;|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
+_RARE_ENTITY = re.compile(r"&(?!amp;|[A-Z]?(?!\S))")
+_RARE_IN_ATTRIBUTE = re.compile(r"&(?!amp;|[a-zA-Z0-9_]++=)")
 # Cents that are only raised, or have an element of their own, must not run into the whole amount.
 _CENTS = re.compile(r"<(?<=\d<)[^<>]*+>(?:<[^<>]*+>){0,4}+(?=\d\d(?!\d))")
 _SET_APART = re.compile(r"<(?:su[pb]|small)\b|/span><span|cent|decimal|frac", re.I)
 _HUGE_ENTITY = re.compile(r"&#\d{9,}")
-_UNSEEN = re.compile(r"<(?:!--|[sS](?i:cript|tyle)(?=[\s>])|/?[mM](?i:ark)(?:\s[^<>]*+)?>|wbr ?/?>)")
+_UNSEEN = re.compile(
+    r"<(?:!--|[sS](?:[cC](?i:ript)|[tT](?i:yle))(?=[\s>])"
+    r"|/[mM](?i:ark)(?:\s[^<>]*+)?>|[mM](?i:ark)(?:\s[^<>]*+)?>|wbr ?/?>)"
+)
 _RAW_END = {"c": re.compile(r"</(?i:script)[^<>]*+>"), "t": re.compile(r"</(?i:style)[^<>]*+>")}
 
 
@@ -71,20 +77,27 @@ def split_tags(html: str) -> list[str]:
 
 @lru_cache(maxsize=512)
 def tags_named(*both: str, opening: str = "") -> re.Pattern[str]:
-    """Finds the tags of some elements without splitting the page. Group 1 is the slash, and 2 the name.
+    """Finds the tags of some elements without splitting the page, up to the end of their names.
 
-    Of the element `opening`, only the opening tags are found, and they fill neither group.
+    Of the element `opening`, only the opening tags are found.
     """
-    names = "|".join(re.escape(token[1:-1]) for token in both)
-    choices = [re.escape(opening[1:-1])] * bool(opening) + [f"(/?)({names})"] * bool(both)
-    return re.compile(rf"<(?i:{'|'.join(choices)})(?=[\s/>])")
+    closing = f"|/(?:{_any_name(both)})" if both else ""
+    return re.compile(rf"<(?:{_any_name(filter(None, (*both, opening)))}{closing})(?=[\s/>])")
+
+
+def _any_name(tokens: Iterable[str]) -> str:
+    """A choice that starts with a set of characters is passed over far sooner than one that ignores case."""
+    return "|".join(
+        f"[{re.escape(initial + initial.upper())}](?i:{'|'.join(re.escape(it[2:-1]) for it in own)})"
+        for initial, own in groupby(sorted(tokens), key=lambda token: token[1])
+    )
 
 
 def element_end(html: str, start: int, token: str) -> int:
     """Where the element that opens at `start` ends, counting tags of its own name only."""
     depth = 0
     for found in tags_named(token).finditer(html, start):
-        depth += -1 if found[1] else 1
+        depth += -1 if found[0][1] == "/" else 1
         if depth <= 0:
             return found.start()
     return len(html)
@@ -92,7 +105,7 @@ def element_end(html: str, start: int, token: str) -> int:
 
 def decode(text: str) -> str:
     common = text.replace("&nbsp;", "\xa0").replace("&#160;", "\xa0")
-    if common.count("&") == common.count("&amp;"):
+    if "&" not in common or not _RARE_ENTITY.search(common):
         return common.replace("&amp;", "&")
     # Python refuses to read a number of several thousand digits.
     return unescape(_HUGE_ENTITY.sub("\ufffd", text) if "&#" in text else text)
@@ -106,18 +119,28 @@ def attributes(tag: str) -> dict[str, str]:
 
 
 def attribute(tag: str, wanted: str) -> str:
-    head, found, rest = tag.partition(f' {wanted}="')
-    if found and '"' not in head and "'" not in head and wanted not in head.lower():
-        return _decode_attribute(rest[: rest.find('"')])
-    for name, double, single, bare in _ATTRIBUTE.findall(tag):
-        if name.lower() == wanted:
-            return _decode_attribute(double or single or bare)
-    return ""
+    return attribute_reader(wanted)(tag)
+
+
+@lru_cache(maxsize=256)
+def attribute_reader(name: str) -> Callable[[str], str]:
+    """It passes over a tag's other attributes as `attributes` does. A quote left open ends with the tag."""
+    own = rf"""(?i:{re.escape(name)})\s*+="""
+    plain = rf"""(?:<\w++)?+(?:\s++(?!{own})[\w-]++="[^"]*+")*+\s*+"""
+    other = _ATTRIBUTE.pattern.replace("([", "(?:[")
+    value = r"""\s*+(?:"([^"]*+)"|'([^']*+)'|"(.*)>\Z|([!-=?-~]*+[^\s>]*+))"""
+    match = re.compile(rf"""{plain}(?>{other}|.)*?(?<=[\s"'/]){own}{value}""", re.S).match
+
+    def read(tag: str) -> str:
+        value = found[found.lastindex or 0] if (found := match(tag)) else ""
+        return _decode_attribute(value) if "&" in value else value
+
+    return read
 
 
 def _decode_attribute(value: str) -> str:
     """In an address, "&copy=1" is a parameter and no copyright sign."""
-    if "&" not in value or value.count("&") == value.count("&amp;"):
+    if not _RARE_IN_ATTRIBUTE.search(value):
         return value.replace("&amp;", "&")
     return _ATTRIBUTE_ENTITY.sub(lambda found: decode(found[0]), value)
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from olera_scrapy.html.markup import TAG, attribute, folded_text, tags_named
 
-_PARTS = tags_named("<table>", "<tbody>", "<thead>", "<tfoot>", "<tr>", "<td>", "<th>")
+_ROW_EDGES = tags_named("<table>", "<tbody>", "<thead>", "<tfoot>", opening="<tr>")
+_CELL_EDGES = tags_named("<tr>", "<td>", "<th>")
 _SPANNING = re.compile(r"""=["']?(?:[2-9]|1\d)""")
 _LONGEST_CELL = 2000
 
@@ -19,10 +20,8 @@ class _Cell:
     columns: int
 
 
-@dataclass
-class _Table:
-    rows: list[list[_Cell]] = field(default_factory=list)
-    open: _Cell | None = None
+_Row = list[tuple[int, int]]
+"""The stretches of a row that are in no table inside it."""
 
 
 def has_rowspans(html: str) -> bool:
@@ -32,28 +31,41 @@ def has_rowspans(html: str) -> bool:
 def spanned_cells(html: str) -> list[tuple[int, str]]:
     """In page order, where a row lacks a cell that reaches down into it, and that cell's HTML."""
     found: list[tuple[int, str]] = []
-    tables = [_Table()]
-    for part in _PARTS.finditer(html) if has_rowspans(html) else ():
-        closes, name, table = part[1], part[2].lower(), tables[-1]
-        if name == "table" and not closes:
-            tables.append(_Table())
-            continue
-        tag = TAG.match(html, part.start())
-        if table.open:
-            table.open.end = tag.end() if tag and closes and name in ("td", "th") else part.start()
-            table.open = None
-        if name == "tr":
-            table.rows += [] if closes else [[]]
-        elif name not in ("td", "th"):
-            found += _filled(html, table.rows)
-            table.rows = []
-            if name == "table" and len(tables) > 1:
+    tables: list[list[_Row]] = [[]]
+    position = 0
+    for edge in _ROW_EDGES.finditer(html) if has_rowspans(html) else ():
+        name, rows = edge[0].lower(), tables[-1]
+        if rows:
+            rows[-1].append((position, edge.start()))
+        position = edge.start()
+        if name == "<tr":
+            rows.append([])
+        elif name == "<table":
+            tables.append([])
+        else:
+            found += _filled(html, rows)
+            rows.clear()
+            if name == "</table" and len(tables) > 1:
                 tables.pop()
-        elif tag and table.rows and not closes:
-            table.open = _Cell(part.start(), len(html), _count(tag[0], "rowspan"), _count(tag[0], "colspan"))
-            table.rows[-1].append(table.open)
-    found += (cell for table in tables for cell in _filled(html, table.rows))
+    for rows in filter(None, tables):
+        rows[-1].append((position if rows is tables[-1] else len(html), len(html)))
+        found += _filled(html, rows)
     return sorted(found, key=lambda it: it[0])
+
+
+def _cells(html: str, row: _Row) -> list[_Cell]:
+    cells: list[_Cell] = []
+    is_open = False
+    for edge in (edge for stretch in row for edge in _CELL_EDGES.finditer(html, *stretch)):
+        name, tag = edge[0].lower(), TAG.match(html, edge.start())
+        if is_open:
+            cells[-1].end = tag.end() if tag and name in ("</td", "</th") else edge.start()
+        is_open = bool(tag) and name in ("<td", "<th")
+        if tag and is_open:
+            cells.append(
+                _Cell(edge.start(), row[-1][1], _count(tag[0], "rowspan"), _count(tag[0], "colspan"))
+            )
+    return cells
 
 
 def _count(tag: str, name: str) -> int:
@@ -61,11 +73,15 @@ def _count(tag: str, name: str) -> int:
     return max(1, int(value)) if value.isdecimal() and len(value) < 5 else 1
 
 
-def _filled(html: str, rows: list[list[_Cell]]) -> Iterator[tuple[int, str]]:
+def _filled(html: str, rows: list[_Row]) -> Iterator[tuple[int, str]]:
     """Only rows that then have the cells of the row above are filled. In a layout, a picture spans unlike rows."""
     above: list[tuple[_Cell, int]] = []
-    for row in rows:
+    for stretches in rows:
         reaching = [it for it in above if it[1] > 1]
+        if not reaching and "rowspan" not in "".join([html[start:end] for start, end in stretches]).lower():
+            above = []
+            continue
+        row = _cells(html, stretches)
         if not reaching or not row or len(row) + len(reaching) != len(above):
             above = [(cell, cell.rows) for cell in row]
             continue

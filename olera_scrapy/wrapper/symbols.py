@@ -26,9 +26,10 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LINK = re.compile(r"(?:[a-z]+:)?(?://[^/]*)?")
 _STEP = re.compile(r"[./]*[^\W\d][^\d/?=&;]{0,30}[/?=]")
 _AMOUNT = r"\d[\d., ]{0,14}"
+JOINING = r"(?:and|und|et|y|e|en|och|og|i|и|with)\b"
 _KIND = re.compile(
     f"(?P<label>{LABEL}$)"
-    r"|(?P<sign>[\W_]{0,8}(?:(?:and|und|et|y|e|en|och|og|i|и|with)\b[\W_]{0,4})?$)"
+    rf"|(?P<sign>[\W_]{{0,8}}(?:{JOINING}[\W_]{{0,4}})?$)"
     rf"|(?P<price>(?:\D{{0,3}}[{CURRENCY_SIGNS}]|[A-Z]{{3}}) ?{_AMOUNT}$"
     f"|{_AMOUNT}[{CURRENCY_SIGNS}{CURRENCY_LETTERS}]$)"
     r"|(?P<number>\W{0,3}\d[\W\d]{0,30}[^\W\d]{0,2}\W?$)"

@@ -23,12 +23,10 @@ from olera_scrapy.html.nesting import nest
 from olera_scrapy.html.preformatted import source_of
 from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, Rule, Workbench, learn_extractor, parse_rule
-from olera_scrapy.wrapper.extract.vocabulary import Codes, TemplateWords
-from olera_scrapy.wrapper.signature import Column, Template
 
 PIECES = (
     *"""<li> </li> <ul> </ul> <p> </p> <b> </b> <br> <td> <tr> <table> </table> <div> </div> </a> <h1> <mark>
-    <pre> </pre> <hr> <!-- --> <script> </script> <STYLE> < > " ' = &amp; &nbsp; &#38; &#x0; & : , . ( )
+    <pre> </pre> <hr> <!-- --> <script> </script> <STYLE> < > " ' = &amp; &nbsp; &B &lt &#38; &#x0; & : , . ( )
     Dune Emma 1965 $5 by ß İ 書""".split(),
     *(" ", "\n", "\x00", "ISBN: ", "<a href='/x?a=1'>", '<i title="a>b">', "<p class=by>", "<a "),
 )
@@ -73,16 +71,23 @@ def test_the_quick_way_to_decode_agrees_with_the_standard_one(text):
     assert decode(text) == unescape(text)
 
 
-@given(soup)
-def test_the_quick_way_to_encode_a_text_agrees_with_the_full_one(html):
-    vocabulary = TemplateWords(
-        Template(
-            (Column(text="Emma"), Column(text="ISBN:"), Column(text="by"), Column(marks=frozenset({"by"})))
-        )
+@given(
+    st.lists(
+        st.sampled_from(
+            """href HREF data-href id = == " ' "x" 'y>' "a&amp;b" /c?d&e=1&copy;&amp / é""".split()
+            + [" ", "\n"] * 4
+        ),
+        max_size=16,
     )
-    codes = Codes(vocabulary)
-    for text in split_tags(html)[::2]:
-        assert (codes.symbols[codes[text]] if codes[text] else None) == vocabulary.text(text)
+)
+def test_one_attribute_is_read_as_all_of_them_are(pieces):
+    tag = f"<a {''.join(pieces)}>"
+    expected = attributes(tag).get("href", "")
+    assert attribute(tag, "href") == expected or expected.startswith('"')
+
+
+def test_a_quote_that_is_left_open_ends_with_its_tag():
+    assert attribute('<a href="/book/1>', "href") == "/book/1"
 
 
 def test_attributes_are_read_as_a_browser_reads_them():

@@ -8,6 +8,7 @@ from olera_scrapy.page import Page
 from olera_scrapy.wrapper import Example, learn_extractor
 from olera_scrapy.wrapper.extract.reader import BlockReader
 from olera_scrapy.wrapper.extract.shape_pattern import ShapePattern
+from olera_scrapy.wrapper.extract.shapes import Shapes
 
 
 def item(n, link='href="/author/{}"', name="Ann Lee", label="Price:"):
@@ -51,8 +52,8 @@ def test_a_long_crawl_reads_an_odd_record_as_a_first_page_does(extractor, change
 
 def test_a_common_run_of_tags_is_read_by_its_pattern(extractor, monkeypatch):
     extractor.extract(page(map(item, range(300))))
-    split, match = [], BlockReader.match
-    monkeypatch.setattr(BlockReader, "match", lambda *args: split.append(args) or match(*args))
+    split, of = [], Shapes.of
+    monkeypatch.setattr(Shapes, "of", lambda *args: split.append(args) or of(*args))
     records = extractor.extract(page(map(item, range(700, 720))))
     assert records[7] == {"title": "Tale 707 told", "author": "Ann Lee", "price": "$707.50"}
     assert len(split) <= 1  # The last record runs on to the end of the list.
@@ -62,6 +63,6 @@ def test_a_mismatch_after_many_open_tags_is_final(extractor):
     def parts(name):
         return ["", f"<i name={name}>"] * 60 + ["", "<hr>", ""]
 
-    pattern = ShapePattern(parts("a"), parts("b"), BlockReader(extractor.templates[0])._memory.codes)
+    pattern = ShapePattern(parts("a"), parts("b"), BlockReader(extractor.templates[0]).shapes.codes)
     assert pattern.match("".join(parts("c")))
     assert pattern.match("".join(parts("c")).replace("<hr>", "<br>")) is None

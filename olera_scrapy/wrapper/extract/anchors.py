@@ -25,7 +25,6 @@ def best_block(reader: BlockReader, html: str) -> BlockMatch | None:
 def blocks(reader: BlockReader, html: str) -> Iterator[BlockMatch]:
     """The template's fit around each place where one of its anchors stands."""
     reader.next_page()
-    length = sum(bool(column.token) for column in reader.template.signature)
     for anchor, before in reader.template.anchors:
         spend(len(html) // 1000)
         position = -1
@@ -35,7 +34,7 @@ def blocks(reader: BlockReader, html: str) -> Iterator[BlockMatch]:
             start = position + 1
             for _ in range(before + before // 2 + 2):
                 start = max(0, html.rfind("<", 0, start))
-            ahead = max(0, length - before) * 3 // 2 + 8
+            ahead = max(0, reader.tag_count - before) * 3 // 2 + 8
             while True:
                 found = _tags_ahead(ahead).match(html, position)
                 end = found.end() - 1 if found else len(html)

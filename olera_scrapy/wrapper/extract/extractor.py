@@ -1,6 +1,6 @@
 """The extractor: templates applied to a page."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -60,38 +60,36 @@ class Extractor:
 
     def read(self, html: str) -> Extraction:
         """`html` is that of a page's `source`."""
+        single, matches = self._blocks(html)
+        if values := [value for _, own in single for value in own]:
+            is_exact = all(match.plan.fit.exact for match, _ in single)
+            return Extraction([as_record(values)], int(not is_exact), html, ((-1, -1),))
         records, fallbacks, spans = [], 0, []
-        for blocks in self.locate(html):
-            values, exact = blocks[0][1], blocks[0][0].plan.fit.exact
-            for match, more in blocks[1:]:
-                values, exact = values + more, exact and match.plan.fit.exact
+        for match, values in _rows(matches):
             if values:
                 records.append(as_record(values))
-                fallbacks += not exact
-                first = blocks[0][0]
-                spans.append((-1, -1) if first.reader.template.single else (first.start, first.end))
+                fallbacks += not match.plan.fit.exact
+                spans.append((match.start, match.end))
         return Extraction(records, fallbacks, html, tuple(spans))
 
     def locate(self, html: str) -> list[Found]:
         """The blocks of each record, in the HTML of a `StrippedHtml`."""
+        single, matches = self._blocks(html)
+        return [single] if single else [[row] for row in _rows(matches)]
+
+    def _blocks(self, html: str) -> tuple[Found, list[BlockMatch]]:
+        """Either those of the page's one record, or those of its list."""
         single = self._single(html) if self._singles else []
-        matches = [match for finder in self._lists for match in finder.find(html)]
+        matches: list[BlockMatch] = []
+        for finder in self._lists:
+            matches += finder.find(html)
         if len(self._lists) > 1:
             matches = _most_similar(matches)
         if single and (
             not matches or _similarity(single) >= max(m.plan.fit.similarity for m in matches) - 0.1
         ):
-            return [single]
-        rows = []
-        for match in matches:
-            values, heading = match.values(), match.reader.template.heading
-            if not heading or not (
-                heading == tuple(value for _, value in values)
-                # The slots may have been named anew since.
-                or (not rows and set(heading) <= set(map(folded_text, match.parts[::2])))
-            ):
-                rows.append([(match, values)])
-        return rows
+            return single, []
+        return [], matches
 
     def _single(self, html: str) -> Found:
         """Each field comes from the first block that has it, unless a later one is clearly more similar."""
@@ -141,6 +139,19 @@ def by_signatures(extractor: RecordExtractor) -> Extractor:
         kind = type(extractor).__name__
         raise RuleError(f"A {kind} has no signatures to show, change or save. Use a rule from `olera learn`.")
     return extractor
+
+
+def _rows(matches: list[BlockMatch]) -> Iterator[tuple[BlockMatch, Values]]:
+    is_first = True
+    for match in matches:
+        values, heading = match.values(), match.reader.template.heading
+        if not heading or not (
+            heading == tuple(value for _, value in values)
+            # The slots may have been named anew since.
+            or (is_first and set(heading) <= set(map(folded_text, match.parts[::2])))
+        ):
+            is_first = False
+            yield match, values
 
 
 def _most_similar(matches: list[BlockMatch]) -> list[BlockMatch]:

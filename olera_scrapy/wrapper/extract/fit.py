@@ -6,6 +6,7 @@ The work depends on symbols alone, never on data, so one fit serves every record
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from olera_scrapy.html.markup import BLOCK, EMPHASIS, is_closer, tags
@@ -57,6 +58,11 @@ class Fit:
     """The tokens of the block, without further repeats and without the inside of values."""
     cut_short: bool = False
     """Whether the tokens end before a value or its repeats plainly do."""
+
+    @cached_property
+    def filled(self) -> frozenset[int]:
+        """The columns that give a value."""
+        return frozenset(pick.column for pick in self.picks)
 
 
 def is_emphasis(symbol: Symbol) -> bool:

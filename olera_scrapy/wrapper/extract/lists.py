@@ -13,6 +13,7 @@ from olera_scrapy.html.markup import TAG, element_end, tags_named
 from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.extract.openings import Openings, find_openings, needle_of, tags_like
 from olera_scrapy.wrapper.extract.reader import CONTAINERS, BlockMatch, BlockReader
+from olera_scrapy.wrapper.extract.runs import SiblingRuns
 from olera_scrapy.wrapper.signature import DEFAULT_THRESHOLD, Template
 from olera_scrapy.wrapper.symbols import NO_MARKS, Symbol, is_semantic, marks_of, name_words, semantic
 
@@ -100,7 +101,7 @@ class ListFinder:
             return False
         if is_similar and fit.exact and len(fit.picks) >= len(self._needed):
             return True
-        filled = self._needed & {pick.column for pick in fit.picks}
+        filled = self._needed & fit.filled
         if is_similar:
             return 2 * len(filled) >= len(self._needed) or bool(filled and semantic(self.template.opener))
         # It has a record's class, and either most of a record's values or nothing that a record has not.
@@ -109,8 +110,8 @@ class ListFinder:
         return 3 * len(filled) > 2 * len(self._needed) or (only_lacks and has_first)
 
     def is_advert(self, match: BlockMatch) -> bool:
-        tag = match.parts[1] if len(match.parts) > 1 else ""
-        return "class" in tag and bool(_advert_words(tag) - self._own_words)
+        parts = match.parts
+        return len(parts) > 1 and "class" in parts[1] and not _advert_words(parts[1]) <= self._own_words
 
     def candidates(
         self,
@@ -129,33 +130,44 @@ class ListFinder:
         found: list[BlockMatch] = []
         large: list[tuple[int, int, int]] = []
         families = set()
-        settled, overlaps = 0, False
+        settled, overlaps, work = 0, False, 0
+        reader, shapes = self.reader, self.reader.shapes
+        runs = SiblingRuns(shapes, html, openings) if span > 1 else None
+        encode = runs.encode if runs else shapes.encode
         for first, start in enumerate(openings.starts):
             if start < settled or (only is not None and start not in only):
                 continue
             if start >= stretch[1] and not (found and found[-1].end == start):
                 break
-            for end in openings.stretches(first, span, self._usual) if span > 1 else (openings.ends[first],):
-                count = html.count("<", start, end)
+            if runs:
+                blocks = runs.stretches(first, span, self._usual)
+            else:
+                blocks = [(end := openings.ends[first], html.count("<", start, end))]
+            for end, count in blocks:
                 if count > most:
                     large.append((start, end, openings.families[first]))
                     break
-                if count >= fewest and accepts(match := self.reader.match_counted(html, start, end, count)):
+                if count < fewest:
+                    continue
+                parts, shape = encode(html, start, end, count)
+                work += 5 + len(parts) + (end - start) // 20
+                if accepts(match := BlockMatch(reader, start, end, parts, shapes[shape])):
                     overlaps = overlaps or (bool(found) and found[-1].end > start)
                     found.append(match)
                     families.add(openings.families[first])
                     fit = match.plan.fit
-                    if span > 1 and fit.exact and fit.similarity >= 0.9 and len(fit.picks) >= self._slots:
+                    if runs and fit.exact and fit.similarity >= 0.9 and len(fit.picks) >= self._slots:
                         settled = used_end(match)
                         break
                     if not span and fit.similarity >= 0.8:
                         settled = end
+        spend(work)
         # Beside the records that were found, a far longer stretch is one only if it is their sibling.
         inside = (
             range(found[0].start, found[-1].end) if found and not self.template.opener else range(len(html))
         )
-        blocks = [(start, end) for start, end, family in large if family in families or start in inside]
-        longer = list(filter(accepts, self._large_blocks(html, blocks, found)))
+        near = [(start, end) for start, end, family in large if family in families or start in inside]
+        longer = list(filter(accepts, self._large_blocks(html, near, found)))
         if longer or overlaps:
             found = _best_division([*found, *longer])
         return self._completed(html, found) if span else found
@@ -186,8 +198,8 @@ class ListFinder:
         depths: dict[str, int] = {}
         own = "" if self.template.span else self._token[1:-1]
         for tag in self._edges.finditer(html, start, limit):
-            name = tag[2].lower()
-            depth = depths[name] = depths.get(name, 0) + (-1 if tag[1] else 1)
+            name = tag[0].lstrip("</").lower()
+            depth = depths[name] = depths.get(name, 0) + (-1 if tag[0][1] == "/" else 1)
             if not depth and name == own:
                 return html.find(">", tag.end(), limit) + 1 or limit
             if depth < 0 and self.reader.ends_list(f"</{name}>"):
@@ -221,28 +233,28 @@ def _best_division(matches: Sequence[BlockMatch]) -> list[BlockMatch]:
 
     The most similar one alone may have taken a part of the next record.
     """
-    ordered = sorted(((used_end(match), match) for match in matches), key=lambda it: (it[0], it[1].end))
-    ends = [end for end, _ in ordered]
-    totals = [0.0]
-    for _, match in ordered:
+    ordered = sorted([(used_end(match), match.end, number) for number, match in enumerate(matches)])
+    ends = [end for end, _, _ in ordered]
+    matches = [matches[number] for _, _, number in ordered]
+    totals, best = [0.0], 0.0
+    for match in matches:
         fit = match.plan.fit
-        totals.append(max(totals[-1], totals[bisect_right(ends, match.start)] + fit.score * fit.similarity))
+        total = totals[bisect_right(ends, match.start)] + fit.score * fit.similarity
+        totals.append(best := total if total > best else best)
     kept = []
     count = len(ordered)
     while count:
         if totals[count] == totals[count - 1]:
             count -= 1
         else:
-            kept.append(ordered[count - 1][1])
+            kept.append(matches[count - 1])
             count = bisect_right(ends, kept[-1].start)
     return kept[::-1]
 
 
 def used_end(match: BlockMatch) -> int:
     """Where the last token of the block ends. What was looked at may go on."""
-    plan = match.plan
-    last = max((*plan.fit.kept[-1:], *(pick.last for pick in plan.fit.picks[-1:])), default=0)
-    return match.start + sum(map(len, match.parts[: plan.places[last] + 1]))
+    return match.end - len("".join(match.parts[match.plan.used :]))
 
 
 def _regions(html: str, within: Symbol) -> list[tuple[int, int]]:
@@ -254,6 +266,8 @@ def _regions(html: str, within: Symbol) -> list[tuple[int, int]]:
 
 
 def _in_regions(found: list[BlockMatch], regions: list[tuple[int, int]]) -> list[BlockMatch]:
+    if not found or (regions[0][0] <= found[0].start and found[-1].start < regions[0][1]):
+        return found
     starts = [start for start, _ in regions]
     kept: list[BlockMatch] = []
     for match in found:
@@ -266,5 +280,5 @@ def _in_regions(found: list[BlockMatch], regions: list[tuple[int, int]]) -> list
 
 
 def _only_closers(match: BlockMatch) -> bool:
-    rest = "".join(match.parts)[used_end(match) - match.start :]
+    rest = "".join(match.parts[match.plan.used :])
     return rest.count("<") == rest.count("</") <= 2

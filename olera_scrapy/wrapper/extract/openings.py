@@ -22,6 +22,11 @@ def needle_of(mark: str) -> str:
     return max(re.split(r"[^\w./?=#-]", value, flags=re.ASCII), key=len)
 
 
+@lru_cache(maxsize=256)
+def _longest_needle(marks: frozenset[str]) -> str:
+    return max(map(needle_of, sorted(marks)), key=len)
+
+
 @lru_cache(maxsize=2048)
 def _has_marks(tag: str, marks: frozenset[str]) -> bool:
     return marks <= marks_of(tag)
@@ -32,7 +37,7 @@ def tags_like(html: str, token: str, marks: frozenset[str], start: int = 0) -> l
     opening = tags_named(opening=token)
     if not marks:
         return [tag.start() for tag in opening.finditer(html, start)]
-    needle = max(map(needle_of, sorted(marks)), key=len)
+    needle = _longest_needle(marks)
     only_link = len(marks) == 1 and min(marks) == f"href*={needle}"
     found = []
     position = start - 1
@@ -61,17 +66,6 @@ class Openings:
     families: list[int] = field(default_factory=list)
     """The same for those that are siblings."""
 
-    def stretches(self, first: int, most: int, usual: int) -> list[int]:
-        """Where a record of up to `most` siblings could end. The end after `usual` of them comes first."""
-        ends: list[int] = []
-        while first >= 0 and len(ends) < most:
-            ends.append(self.ends[first])
-            first = self.nexts[first]
-        if len(ends) > 10:
-            # Each end costs an alignment. A record that runs on beyond these is completed later.
-            return ends[usual - 1 : usual] + ends[: usual - 1][-3:] + ends[usual : usual + 3]
-        return ends[usual - 1 : usual] + ends[: usual - 1] + ends[usual:]
-
 
 def find_openings(html: str, token: str, marks: frozenset[str], start: int) -> Openings:
     if marks or token in _FLAT:
@@ -79,24 +73,27 @@ def find_openings(html: str, token: str, marks: frozenset[str], start: int) -> O
         return Openings(starts, [*starts[1:], len(html)], [*range(1, len(starts)), -1], [0] * len(starts))
     holder = _HELD_BY.get(token)
     found = Openings()
-    latest = [-1]
+    starts, ends, nexts, families = found.starts, found.ends, found.nexts, found.families
+    latest, outer = -1, list[int]()
     pattern = tags_named(*holder, opening=token) if holder else tags_named(token)
     for tag in pattern.finditer(html, start):
-        closes, own = tag[1], not holder or tag[1] is None
-        if own and not closes:
-            before, number = latest[-1], len(found.starts)
-            if before >= 0:
-                found.ends[before], found.nexts[before] = tag.start(), number
-            latest[-1] = number
-            found.starts.append(tag.start())
-            found.ends.append(len(html))
-            found.nexts.append(-1)
-            found.families.append(number if before < 0 else found.families[before])
-        if holder and own:
+        name = tag[0]
+        if name[1] == "/":
+            if latest >= 0:
+                ends[latest] = tag.start()
+            latest = outer.pop() if outer else -1
             continue
-        if not closes:
-            latest.append(-1)
-        elif (last := latest.pop()) >= 0:
-            found.ends[last] = tag.start()
-        latest = latest or [-1]
+        if not holder or f"{name.lower()}>" == token:
+            number, position = len(starts), tag.start()
+            if latest >= 0:
+                ends[latest], nexts[latest] = position, number
+            starts.append(position)
+            ends.append(len(html))
+            nexts.append(-1)
+            families.append(number if latest < 0 else families[latest])
+            latest = number
+            if holder:
+                continue
+        outer.append(latest)
+        latest = -1
     return found

@@ -38,6 +38,6 @@ class TextFinder:
             pick = Pick(0, self._slot, 0, 0)
             fit = Fit(found.score, min(1, found.score / best), 1, exact, [0], (pick,), (0,))
             start, end = offsets[places[used[0]]], offsets[places[used[-1]] + 1]
-            plan = BlockPlan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False)
+            plan = BlockPlan(fit, (0,), ((self._slot_reader, 0, 1),), cut_short=False, used=1)
             matches.append(BlockMatch(self._reader, start, end, [text[start:end]], plan))
         return matches

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
 from olera_scrapy.domain.prices import CURRENCY_SIGNS, parse_price
-from olera_scrapy.domain.text import is_abbreviated, squeeze
+from olera_scrapy.domain.text import is_abbreviated
+from olera_scrapy.html.images import value_reader
 from olera_scrapy.html.markup import folded_text, text_of, token_of
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
 from olera_scrapy.wrapper.effort import spend
@@ -17,12 +19,18 @@ from olera_scrapy.wrapper.symbols import NO_MARKS, NUMERIC, TEXT, Symbol, word_p
 
 WORD = re.compile(r"\b[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(r"\D{0,5}+\d[\W\d]*+\w{0,3}\W*$")
 _SIGN = re.compile(f"[{CURRENCY_SIGNS}]")
 _AMOUNT = r"\d(?:[\d.,']*\d)?(?: \d{3}\b(?:[.,]\d+)?)*(?: \d\d\b(?! ?%))?(?:[.,]-+)?"
 PRICE = re.compile(
     rf"(?:[A-Z]{{1,3}} ?)?{_SIGN.pattern} ?{_AMOUNT}|{_AMOUNT} ?{_SIGN.pattern}(?: ?\d\d\b(?! ?%))?"
 )
+_PIECE_KIND = re.compile(
+    rf"(?P<blank>\s*+\Z)|[A-Za-z .]{{6}}(?<=[a-z])|\D*+\Z"
+    rf"|(?P<price>(?=[\s\d.,'A-Z-]*+{_SIGN.pattern})\s*+(?:{PRICE.pattern}))"
+    r"|(?P<number>\D{0,5}+\d[\W\d]*+\w{0,3}\W*$)|"
+).match
+"""Its last group is named as the piece's kind, but for words."""
+_LAST_GROUP = attrgetter("lastgroup")
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
 _BARS = frozenset({"|", "｜", "•", ". -", ". –"})
 _PARTING = _BARS | frozenset(",;·")
@@ -41,8 +49,8 @@ def encode(scheme: Scheme, parts: Sequence[str], marks: Marks = NO_MARKS) -> tup
     for place, part in enumerate(parts):
         if place % 2:
             symbols.append(Symbol(scheme.token(part), kind=INITIAL if _ends_initial(parts, place) else ""))
-        elif kind := _kind(part):
-            symbols.append(Symbol(TEXT, _held(marks, part) if marks else NO_MARKS, kind=kind))
+        elif (kind := _LAST_GROUP(_PIECE_KIND(part))) != "blank":
+            symbols.append(Symbol(TEXT, _held(marks, part) if marks else NO_MARKS, kind=kind or "words"))
         else:
             continue
         places.append(place)
@@ -61,12 +69,6 @@ def piece_marks(signature: Signature) -> Marks:
 def _held(marks: Marks, text: str) -> Marks:
     words = WORD.findall(text.lower())
     return frozenset([mark for mark in marks if mark.lower() in words])
-
-
-def _kind(text: str) -> str:
-    if _SIGN.search(text) and PRICE.match(text.lstrip()):
-        return "price"
-    return "" if not text or text.isspace() else "number" if _NUMBER.match(text) else "words"
 
 
 def _score(column: Column, symbol: Symbol) -> int:
@@ -219,9 +221,14 @@ class SlotReader:
     def __init__(self, slot: Slot, kind: str = "") -> None:
         """`kind` is that of the slot's column."""
         self.slot, self._kind = slot, kind
+        self.whole = "" if slot.drill or slot.split else slot.name
+        """Its name, if its text is one value."""
+        self.attribute = value_reader(slot.attribute) if slot.attribute else None
+        self.is_numeric = kind in NUMERIC
         self.scheme = scheme_of(slot) if slot.drill else None
         self.inner = [[SlotReader(inner) for inner in column.slots] for column in slot.drill]
         self._separator = re.compile("|".join(map(word_pattern, slot.split))) if slot.split else None
+        self._kinds = [column.kind if column.kind in NUMERIC else "" for column in slot.drill]
         self._marks = piece_marks(slot.drill)
         # A fixed scheme's pieces stay where they were before a roll-up, which so takes all between its ends.
         self._aligned = slot.drill
@@ -232,22 +239,28 @@ class SlotReader:
     def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
         """Add the slot's values. `markup`: the content is still HTML."""
         if name := self.slot.name:
-            text = folded_text(content) if markup else squeeze(content)
+            text = folded_text(content) if markup else " ".join(content.split())
             if self._separator:
                 values += [(name, item) for item in self.items(text)]
             elif text:
                 values.append((name, text))
-        if self.scheme:
-            parts = self.split(content, markup)
-            spend(5 + len(parts) + len(content) // 5)
-            for index, start, end in self.cuts(parts):
-                if readers := self.inner[index]:
-                    piece = "".join(parts[start:end])
-                    if self.slot.drill[index].kind == "price" and (price := PRICE.match(piece.lstrip())):
+        if not self.scheme:
+            return
+        parts = self.split(content, markup)
+        markup = markup and self.scheme.markup
+        spend(5 + len(parts) + len(content) // 5)
+        for index, start, end in self.cuts(parts):
+            for reader in self.inner[index]:
+                piece = parts[start] if end - start == 1 else "".join(parts[start:end])
+                if kind := self._kinds[index]:
+                    if kind == "price" and (price := PRICE.match(piece.lstrip())):
                         piece = price[0]
-                    if self.fills(index, piece):
-                        for reader in readers:
-                            reader.read(piece, markup and self.scheme.markup, values)
+                    elif not (_DIGIT.search(piece) or _is_of_kind(kind, piece)):
+                        break
+                if markup or not reader.whole:
+                    reader.read(piece, markup, values)
+                elif text := " ".join(piece.split()):
+                    values.append((reader.whole, text))
 
     def items(self, text: str) -> list[str]:
         """The values in a text."""
@@ -263,14 +276,19 @@ class SlotReader:
 
     def split(self, content: str, markup: bool) -> list[str]:
         assert self.scheme is not None
-        if markup and not self.scheme.markup:
+        if markup and not self.scheme.markup and ("&" in content or "<" in content):
             content = text_of(content)
-        return self.scheme.delimiter.split(squeeze(content) if self.scheme.name == AUTO else content)
+        return self.scheme.delimiter.split(" ".join(content.split()) if self.scheme.name == AUTO else content)
 
     def cuts(self, parts: Sequence[str]) -> Cuts:
         assert self.scheme is not None
-        delimiters = map(token_of, parts[1::2]) if self.scheme.markup else parts[1::2]
-        key: tuple[object, ...] = (*map(_kind, parts[::2]), *delimiters)
+        kinds: list[object] = [*parts]
+        for place in range(0, len(parts), 2):
+            if part := parts[place]:
+                kinds[place] = _PIECE_KIND(part).lastgroup  # type: ignore[union-attr]
+        if self.scheme.markup:
+            kinds[1::2] = map(token_of, parts[1::2])
+        key = tuple(kinds)
         if "." in key:
             key += tuple(_ends_initial(parts, place) for place in range(1, len(parts), 2))
         if self._marks:

@@ -1,18 +1,19 @@
-"""Encoding the parts of a block as small numbers, so that blocks of one shape are seen to be alike.
+"""Encoding the parts of a block as one character each, so that blocks of one shape are seen to be alike.
 
 This runs for every tag and text of every record, and decides the speed of extraction.
 """
 
 import re
+from functools import cached_property
 from itertools import compress
 from threading import Lock
 
 from olera_scrapy.html.labels import COLONS, label_key
-from olera_scrapy.html.markup import TAG_START, folded_text
+from olera_scrapy.html.markup import TAG_START, decode, folded_text
 from olera_scrapy.wrapper.encoding import TEXT_TAG, scheme_named
+from olera_scrapy.wrapper.extract.glance import CUE_REACH, Check, Glance
 from olera_scrapy.wrapper.signature import Template
 from olera_scrapy.wrapper.symbols import (
-    KINDS,
     LINE_THROUGH,
     NAMING,
     NO_MARKS,
@@ -25,17 +26,14 @@ from olera_scrapy.wrapper.symbols import (
     word_pattern,
 )
 
-BLANK = 0
+BLANK = "\0"
 _KEPT_DATA = "|".join(name.removeprefix("data-") for name in NAMING if name.startswith("data-"))
 DATA = re.compile(
     rf""" (?:href|src|srcset|alt|title|id|value|action|on[a-zA-Z]++|data-(?!{_KEPT_DATA})[\w-]++|HREF|SRC|ALT)"""
     r"""=(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
 )
-# Text that is read as it stands: no entity, tag or odd blank, and no label at its end.
-_PLAIN = re.compile(r"(?![.:：])(?!.*\([sS]\))[^\s&<]++(?: [^\s&<]++)*+(?<![:：])").fullmatch
-_COUNT = re.compile(r"[\d.]{1,3}").fullmatch
 
-_BareTag = tuple[int, tuple[str, ...], Symbol, dict[tuple[bool, ...], int]]
+_BareTag = tuple[str, tuple[str, ...], Symbol, dict[tuple[bool, ...], str]]
 """A tag without its data: its code, the strings that show further marks, its symbol, the codes with those."""
 
 
@@ -60,16 +58,14 @@ class TemplateWords:
         self._labels = {label_key(it.text.partition("/")[0]): it.text for it in signature if it.label}
         self._labels.pop("", None)
         self._constants = self._labels | {label_key(it.text): it.text for it in signature if it.text}
-        self.beginnings = frozenset(key[:3] for key in self._constants if len(key) > 2)
-        self.beginnings |= {(it.text or " ")[:3].lower() for it in signature}
         cues = {mark for column in signature if not column.token for mark in column.marks}
         self._cues = [
             (cue, cue.lower(), re.compile(word_pattern(cue.lower()))) for cue in sorted(cues) if cue
         ]
-        self.has_cues = bool(self._cues)
-        self.counts_are_data = not any(map(_COUNT, [*self._constants, *cues]))
-        """Whether a short number, such as a record's rank, can be neither a constant nor hold a cue."""
-        self.any_cue = re.compile("|".join(re.escape(word) for _, word, _ in self._cues)).search
+
+    @cached_property
+    def glance(self) -> Glance:
+        return Glance(self._constants, [cue for cue, _, _ in self._cues])
 
     def tag(self, tag: str) -> Symbol:
         token, marks, _, _ = tag_symbol(tag)
@@ -88,7 +84,7 @@ class TemplateWords:
     def cues(self, text: str) -> frozenset[str]:
         if not self._cues:
             return NO_MARKS
-        text = text[:300].lower()
+        text = text[:CUE_REACH].lower()
         return frozenset(
             [
                 cue
@@ -98,18 +94,18 @@ class TemplateWords:
         )
 
 
-class Codes(dict[str, int]):
-    """The number of each part's symbol. The template's own parts are kept, data only for one page."""
+class Codes(dict[str, str]):
+    """The code of each part's symbol. The template's own parts are kept, data only for one page."""
 
     def __init__(self, vocabulary: TemplateWords) -> None:
-        self.symbols: list[Symbol] = [Symbol(" ")]
+        self.symbols = {BLANK: Symbol(" ")}
         self._vocabulary = vocabulary
-        self._numbers: dict[Symbol, int] = {}
+        self._codes: dict[Symbol, str] = {}
         self._bare_tags: dict[str, _BareTag] = {}
         self._data: list[str] = []
         self._lock = Lock()
-        self._kinds = {kind: self._number(Symbol(TEXT, kind=kind)) for kind in KINDS}
-        self._words = self._kinds["words"]
+        self._data_texts: dict[tuple[str | None, frozenset[str]], str] = {}
+        self._kind, self._may_have_cue = vocabulary.glance.kind, vocabulary.glance.may_have_cue
 
     @property
     def size(self) -> int:
@@ -120,37 +116,37 @@ class Codes(dict[str, int]):
         for part in data:
             self.pop(part, None)
 
-    def __missing__(self, part: str) -> int:
-        vocabulary = self._vocabulary
-        if part and part[0] == "<" and part[-1] == ">" and vocabulary.is_tag(part):
-            bare = DATA.sub("", part)
-            code, stems, _, codes = known = self._bare_tags.get(bare) or self._bare_tag(bare)
-            if stems:
-                shown = tuple(map(part.__contains__, stems))
-                code = codes.get(shown) or self._with_stems(known, shown)
-            self[part] = code
-            if len(bare) < len(part):
-                self._data.append(part)
-            return code
-        # Most data shows at a glance at both ends that it is no constant of the template.
-        text = part.strip()
-        if (
-            len(text) > 3
-            and text[:3].lower() not in vocabulary.beginnings
-            and not (vocabulary.has_cues and ("&" in text or "<" in text or vocabulary.any_cue(text.lower())))
-        ):
-            if len(text) > 5 and text[0].isalpha() and text[-2:].isalpha():
-                return self._words
-            if _PLAIN(text):
-                code = self[part] = self._kinds[kind_of(text)]
-                self._data.append(part)
-                return code
-        elif len(text) < 4 and text.removesuffix(".").isdecimal() and vocabulary.counts_are_data:
-            return self._kinds["number"]
-        symbol = vocabulary.text(text)
-        code = self[part] = BLANK if symbol is None else self._number(symbol)
+    def __missing__(self, part: str) -> str:
+        if "<" in part:
+            is_tag = part[0] == "<" and part[-1] == ">" and self._vocabulary.is_tag(part)
+            return self._tag(part) if is_tag else self._text(part)
+        text = (decode(part) if "&" in part else part).strip()
+        if not (found := self._kind(text)):
+            return self._text(part)
+        has_cue = self._may_have_cue and self._may_have_cue(text.lower())
+        key = (found.lastgroup, self._vocabulary.cues(" ".join(text.split())) if has_cue else NO_MARKS)
+        return self._data_texts.get(key) or self._data_texts.setdefault(key, self._text(part))
+
+    def check_for(self, text: str) -> Check | None:
+        """Matches most texts that have the code of this one, and no others."""
+        return self._vocabulary.glance.check(self.symbols[self[text]])
+
+    def _tag(self, part: str) -> str:
+        bare = DATA.sub("", part)
+        code, stems, _, codes = known = self._bare_tags.get(bare) or self._bare_tag(bare)
+        if stems:
+            shown = tuple(map(part.__contains__, stems))
+            code = codes.get(shown) or self._with_stems(known, shown)
+        self[part] = code
+        if len(bare) < len(part):
+            self._data.append(part)
+        return code
+
+    def _text(self, part: str) -> str:
+        symbol = self._vocabulary.text(part)
+        code = self[part] = BLANK if symbol is None else self._code(symbol)
         if len(part) > 300 or (
-            symbol and not (symbol.text or symbol.kind == "sign" or text.endswith(COLONS))
+            symbol and not (symbol.text or symbol.kind == "sign" or part.rstrip().endswith(COLONS))
         ):
             self._data.append(part)
         return code
@@ -162,19 +158,20 @@ class Codes(dict[str, int]):
     def _bare_tag(self, bare: str) -> _BareTag:
         symbol = self._vocabulary.tag(bare)
         stems = tuple(self._vocabulary.stems.get(symbol.token, {}).values())
-        known = self._bare_tags[bare] = (self._number(symbol), stems, symbol, {})
+        known = self._bare_tags[bare] = (self._code(symbol), stems, symbol, {})
         return known
 
-    def _with_stems(self, known: _BareTag, shown: tuple[bool, ...]) -> int:
+    def _with_stems(self, known: _BareTag, shown: tuple[bool, ...]) -> str:
         _, _, symbol, codes = known
         marks = compress(self._vocabulary.stems[symbol.token], shown)
-        code = codes[shown] = self._number(Symbol(symbol.token, symbol.marks.union(marks)))
+        code = codes[shown] = self._code(Symbol(symbol.token, symbol.marks.union(marks)))
         return code
 
-    def _number(self, symbol: Symbol) -> int:
-        code = self._numbers.get(symbol)
+    def _code(self, symbol: Symbol) -> str:
+        code = self._codes.get(symbol)
         if code is None:
             with self._lock:
-                self.symbols.append(symbol)
-                code = self._numbers[symbol] = len(self.symbols) - 1
+                code = chr(len(self.symbols))
+                self.symbols[code] = symbol
+                self._codes[symbol] = code
         return code
