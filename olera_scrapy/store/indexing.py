@@ -1,6 +1,7 @@
 """Keeping the books' rows, with their weights and search terms, in step with their listings."""
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -17,6 +18,9 @@ from olera_scrapy.store.sql import is_sqlite, rows, rows_in, run
 from olera_scrapy.store.terms import book_terms, people_terms
 from olera_scrapy.store.vocabulary import add_words
 
+_LOG = logging.getLogger(__name__)
+_SLOW = 20_000
+"""So many books take a few seconds to index."""
 _OUTDATED = "FROM olera WHERE name = 'index'"
 
 
@@ -90,6 +94,8 @@ def renew_index(database: Database, domain: Domain) -> None:
     with database.write() as connection:
         # Another process may have done the work while this one waited.
         if connection.exec_driver_sql(f"DELETE {_OUTDATED}").rowcount:
+            if (count := rows(connection, "SELECT count(*) FROM books")[0][0]) > _SLOW:
+                _LOG.warning("Indexing %s %s for this version's search, once.", f"{count:,}", domain.plural)
             sql, last = "SELECT id FROM books WHERE id > ? ORDER BY id LIMIT 500", 0
             while found := rows(connection, sql, last):
                 write_books(connection, domain, {}, [number for (number,) in found], [])

@@ -71,10 +71,10 @@ class Narrowing:
             return book
         open_to = (it for it in book.listings if everything or can_be_had(it, domain))
         kept = tuple(it for it in open_to if self._fits(it, domain, rates)) or book.listings
-        own = {name for name in book.values if name in domain.fields and domain.fields[name].role != "offer"}
+        own = {name for name, each in domain.fields.items() if each.role != "offer"}
         offer = {name: value for name, value in kept[0].values.items() if name not in own}
-        values = {name: book.values[name] for name in own} | offer
-        sources = {name: book.sources.get(name, []) for name in own} | {it: [kept[0].site] for it in offer}
+        values = {name: value for name, value in book.values.items() if name in own} | offer
+        sources = {name: book.sources[name] if name in own else [kept[0].site] for name in values}
         ordered = {name: values[name] for name in domain.fields if name in values} | values
         return replace(book, values=ordered, sources=sources, listings=kept)
 

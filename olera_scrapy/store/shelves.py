@@ -113,7 +113,7 @@ def shelve(
     """Write books, each with its weight, its listings and its pinned values, and take out the `removed`."""
     fields = facet_fields(domain)
     shown = {
-        number: [str(pinned.get(name) or _shown(name, said, domain)) for name in (fields.group, fields.date)]
+        number: [str(pinned.get(name, _shown(name, said, domain))) for name in (fields.group, fields.date)]
         for number, (_, said, pinned) in books.items()
     }
     met = [("group", group) for group, _ in shown.values()]

@@ -12,6 +12,7 @@ from olera_scrapy.domain import load_domain
 from olera_scrapy.errors import InputError
 from olera_scrapy.store import arrays
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.decisions import Decisions
 from olera_scrapy.store.finder import Question, find, find_all
 from olera_scrapy.store.narrowing import Narrowing
 from olera_scrapy.store.repository import Listing, Repository
@@ -165,7 +166,10 @@ def test_currencies_are_compared_only_by_rates(repository, add):
     assert found(rated, prices=(4, 7), currency="GBP") == "ACB"
     add("b", {"title": "G", "price": "€5"})
     assert find(repository, Question({}, narrowing=Narrowing({"site": ("b",)}))).currency == "EUR"
-    assert (find(repository, Question({})).unrated, find(rated, Question({})).unrated) == (["GBP", "EUR"], ["EUR"])
+    assert (find(repository, Question({})).unrated, find(rated, Question({})).unrated) == (
+        ["GBP", "EUR"],
+        ["EUR"],
+    )
 
 
 def test_counts_and_pages_agree_with_the_books_themselves(repository, add, monkeypatch):
@@ -222,6 +226,14 @@ def test_a_book_is_narrowed_by_the_publisher_and_year_that_it_is_shown_with(repo
         add(site, {"title": "Dune", "isbn": "9780441172696", "publisher": publisher, "published": year})
     facets = find(repository, Question({}), facets=True).facets
     assert [(it.text, it.count) for it in facets["group"] + facets["year"]] == [("Ace", 1), ("1990", 1)]
+    [book] = repository.books()
+    with repository.database.write() as connection:
+        for field, text in (("publisher", "Gollancz"), ("published", "")):
+            Decisions(repository, connection).pin(book.id, field, text)
+    found = find(repository, Question({"keyword": "golancz"}, near=True), facets=True)
+    assert [it.text for it in found.facets["group"] + found.facets["year"]] == ["Gollancz"]
+    [narrowed] = find_all(repository, Question({}, narrowing=Narrowing({"site": ("a",)})))
+    assert (narrowed.values["publisher"], narrowed.values.get("published")) == ("Gollancz", None)
 
 
 def test_what_a_failed_write_had_indexed_is_indexed_again(repository, add):

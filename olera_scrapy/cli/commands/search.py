@@ -128,7 +128,7 @@ def _narrowing(domain: "Domain", chosen: list[str], spans: dict[str, str], curre
     for facet, text in spans.items():
         if text and facet not in names:
             raise InputError(f"{domain.plural.capitalize()} have no {facet}. Leave that option out.")
-        low, points, high = text.partition("..")
+        low, points, high = text.replace("-", "..").partition("..")
         ends.append(span_of(facet, low, high if points else low))
     return Narrowing(only, ends[0], ends[1], currency.upper())
 
