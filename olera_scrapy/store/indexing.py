@@ -75,7 +75,7 @@ def write_books(
     shelved = {
         number: (entry.weight, offers[number], pins.get(number, {})) for number, entry in entries.items()
     }
-    shelve(connection, domain, shelved, emptied, written.labels)
+    shelve(connection, domain, shelved, emptied, written)
     return len(made) - len(emptied)
 
 

@@ -33,7 +33,7 @@ OFFER = {"live": "?", "cost": "f", "currency": "I", "site": "I", "condition": "I
 
 _BOOK, _OFFER = (Struct("<" + "".join(record.values())) for record in (BOOK, OFFER))
 _LONGEST_KEY = 300
-_MOST_KNOWN = 200_000
+_MOST_TERMS, _MOST_SHELVES = 100_000, 2000
 MOST_COST = 1e30
 _UPSERT = (
     "INSERT INTO search_shelves VALUES (?, ?, ?) "
@@ -90,13 +90,14 @@ class Written:
     stamp: bytes = b""
     labels: dict[tuple[str, str], int] = field(default_factory=dict)
     terms: set[str] = field(default_factory=set)
+    shelves: dict[int, tuple[bytes, bytes]] = field(default_factory=dict)
 
 
 def restamp(connection: Connection) -> Written:
     """Begin a write. What was known holds only if the last write was this connection's, and was committed."""
     written, stamp = connection.info.get("written") or Written(), os.urandom(16)
     sql = f"UPDATE search_shelves SET books = ? WHERE id = {STAMP} AND books = ? RETURNING id"
-    if len(written.terms) > _MOST_KNOWN or not rows(connection, sql, stamp, written.stamp):
+    if len(written.terms) > _MOST_TERMS or not rows(connection, sql, stamp, written.stamp):
         run(connection, _UPSERT, [(STAMP, stamp, b"")])
         written = connection.info["written"] = Written()
     written.stamp = stamp
@@ -108,10 +109,10 @@ def shelve(
     domain: Domain,
     books: Mapping[int, tuple[int, Sequence[Said], Record]],
     removed: Iterable[int],
-    labels: dict[tuple[str, str], int],
+    written: Written,
 ) -> None:
     """Write books, each with its weight, its listings and its pinned values, and take out the `removed`."""
-    fields = facet_fields(domain)
+    fields, labels, old = facet_fields(domain), written.labels, written.shelves
     shown = {
         number: [str(pinned.get(name, _shown(name, said, domain))) for name in (fields.group, fields.date)]
         for number, (_, said, pinned) in books.items()
@@ -139,9 +140,13 @@ def shelve(
         changes[number // SHELF_SIZE][number] = book, b"".join(offers)
 
     sql = "SELECT id, books, offers FROM search_shelves WHERE id IN (?)"
-    old = {shelf: (books, offers) for shelf, books, offers in rows_in(connection, sql, changes)}
+    unknown = [shelf for shelf in changes if shelf not in old]
+    old |= {shelf: (books, offers) for shelf, books, offers in rows_in(connection, sql, unknown)}
     new = {shelf: _spliced(*old.get(shelf, (b"", b"")), some) for shelf, some in changes.items()}
     run(connection, _UPSERT, [(shelf, *packed) for shelf, packed in new.items() if packed != old.get(shelf)])
+    old |= new
+    if len(old) > _MOST_SHELVES:
+        old.clear()
 
 
 def _shown(name: str, said: Sequence[Said], domain: Domain) -> object:

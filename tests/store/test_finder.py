@@ -247,6 +247,14 @@ def test_what_a_failed_write_had_indexed_is_indexed_again(repository, add):
     assert (titles(found.books), [it.text for it in found.facets["group"]]) == (["Solaris"], ["Faber"])
 
 
+def test_two_writers_keep_each_others_books(repository, db_url):
+    with Database.open(db_url) as database:
+        for number, writer in enumerate([repository, Repository(database)] * 2):
+            with writer.database.write() as connection:
+                writer.add(connection, [Listing("a", {}, {"title": f"Salt {number}"})])
+    assert titles(find(repository, Question({})).books) == ["Salt 0", "Salt 1", "Salt 2", "Salt 3"]
+
+
 def test_another_domain_has_the_facets_that_its_fields_allow(tmp_path):
     with Database.open(tmp_path / "x.db") as database:
         repository = Repository(database, load_domain("products"))
