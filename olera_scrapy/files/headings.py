@@ -9,7 +9,7 @@ from olera_scrapy.bibliographic.terms import CALL_NUMBER, RECORD_ID, fields_by_t
 from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.model import TERM_KINDS, Domain, Field
 from olera_scrapy.domain.values import field_of_kind, plain
-from olera_scrapy.files.programs import program_of
+from olera_scrapy.files.programs import heading_key, program_of
 
 SITE = "site"
 
@@ -28,6 +28,8 @@ _FURTHER_AUTHORS = re.compile(
     "(?:co|other|additional|secondary|second|further|added|joint|weitere|mit|autres|otros)"
     "(?:authors?|writers?|autor(?:en|es)?|auteurs?)"
 )
+_NUMBERED_AUTHOR = re.compile("(?i)author[ _]?[2-9]")
+_NUMBERS = re.compile("(?:ean|upc|gtin|asin)isbn|isbn(?:ean|upc|gtin|asin|uid)")
 _ONLY_AUTHORS = re.compile(
     "(?:primary|first|book|main|all)?(?:authors?|creators?)"
     "(?:text|string|list|display|full|details|sort|lf|fl|lastfirst|firstlast)?(?:names?)?"
@@ -35,7 +37,7 @@ _ONLY_AUTHORS = re.compile(
 _HELPERS = re.compile(
     "(?:translat|illustrat|narrat)(?:ors?|edby)|readby|ubersetzer|traducteurs?|traductor|illustrateurs?|sprecher"
 )
-_TAGS = re.compile("(?:my|user|personal)?(?:tags?|(?:book)?shelves|genres|keywords)")
+_TAGS = re.compile("(?:my|user|personal)?(?:tags?|(?:book)?shelves|genres|keywords|motscles|schlagworter)")
 _VAGUE_DATE = re.compile("date|.*(?:first|original|copyright).*")
 
 
@@ -67,7 +69,7 @@ def holds_tags(heading: str) -> bool:
 
 @lru_cache(1024)
 def holds_further_authors(heading: str) -> bool:
-    return bool(_FURTHER_AUTHORS.fullmatch(_joined(heading)))
+    return bool(_FURTHER_AUTHORS.fullmatch(_joined(heading)) or _NUMBERED_AUTHOR.fullmatch(heading))
 
 
 @lru_cache(1024)
@@ -84,6 +86,8 @@ def _by_its_words(heading: str, domain: Domain, others: Sequence[str]) -> tuple[
         return 1, kept[0]
     if holds_tags(heading) and (subject := fields_by_term(domain).get("about")):
         return 1, subject
+    if _NUMBERS.fullmatch(words) and (isbn := field_of_kind(domain, "isbn")):
+        return 1, isbn
     if words == "issued" and (date := fields_by_term(domain).get("datePublished")):
         return 0.9, date
     if creator != "author":
@@ -116,7 +120,7 @@ def column_names(headings: Sequence[str], domain: Domain) -> list[str]:
     matcher = LabelMatcher(domain)
     program, joined = program_of(tuple(headings), domain), list(map(_joined, headings))
     stated = program.names if program else {}
-    names = {place: stated[it.lower()] for place, it in enumerate(headings) if it.lower() in stated}
+    names = {place: stated[it] for place, it in enumerate(map(heading_key, headings)) if it in stated}
     settled, bids = set(names.values()), []
     for place, heading in enumerate(headings):
         lower = heading.lower()

@@ -123,7 +123,7 @@ def _own(headings: str) -> dict[str, str]:
 
 _PROGRAMS = (
     Program(
-        r"\|(?:author l-f|exclusive shelf)\||\|book id\|.*\|my rating\|",
+        r"\|(?:author l-f|exclusive shelf)\||\|book id\|.*\|my rating\||\|additional authors\|.*\|bookshelves\|",
         {"book id": RECORD_ID, "author": "author", "year published": "published"}
         | _own("additional authors, original publication year, bookshelves with positions, exclusive shelf"),
         _goodreads,
@@ -139,13 +139,13 @@ _PROGRAMS = (
     ),
     Program(
         r"\|(?:books_id|secondary author roles)\|"
-        r"|\|(?:primary author|author \(last, first\))\|.*\|(?:primary author role|publication|work id)\|",
+        r"|\|(?:primary author|author \(last, first\))\|.*\|(?:primary author role|publication(?: info)?|work id)\|",
         dict.fromkeys(("book id", "books_id"), RECORD_ID)
         | dict.fromkeys(("primary author", "primaryauthor", "author (last, first)"), "author")
         | dict.fromkeys(("primary author role", "primaryauthorrole"), "author role")
         | dict.fromkeys(("isbn", "isbns", "originalisbn"), "isbn")
         | dict.fromkeys(("secondaryauthor", "other authors"), "secondary author")
-        | {"secondaryauthorroles": "secondary author roles"}
+        | {"secondaryauthorroles": "secondary author roles", "publication info": "publication"}
         | {"other call number": CALL_NUMBER, "callnumber": CALL_NUMBER, "source": "data source"}
         | _own("authors, secondary author, secondary author roles, publication, summary, barcode, ean")
         | _own(
@@ -171,9 +171,14 @@ _PROGRAMS = (
 )
 
 
+def heading_key(heading: str) -> str:
+    """LibraryThing's older CSV has its headings in single quotes."""
+    return heading.lower().strip("'")
+
+
 @lru_cache(256)
 def program_of(headings: tuple[str, ...], domain: Domain) -> Program | None:
     if not {"title", "author", "contributor", "isbn", "subject", "published"} <= domain.fields.keys():
         return None
-    text = "".join(f"|{heading}|" for heading in sorted(map(str.lower, headings)))
+    text = "".join(f"|{heading}|" for heading in sorted(map(heading_key, headings)))
     return next((program for program in _PROGRAMS if re.search(program.signs, text)), None)

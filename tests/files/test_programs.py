@@ -252,9 +252,14 @@ def test_an_export_imports_whole(read, program):
         ),
         ({"id": "1", "book_id": "7", "ISBN": "[]"}, {}),
         ({"Control number": "17.0", "Year": "1,987"}, {"record id": "17", "published": "1987"}),
+        ({"ean_isbn13": ISBN}, {"isbn": ISBN}),
+        (
+            {"'AUTHOR (last, first)'": "Lee, Ann", "'PUBLICATION INFO'": "Tarn (1990), Paperback"},
+            {"author": ["Ann Lee"], "publisher": "Tarn"},
+        ),
         ({"Record_ID": "r1", "Shelfmark": "F LEE"}, {"record id": "r1", "call number": "F LEE"}),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_headings_of_any_spreadsheet(read, cells, wanted):
     (values,), warnings = read(table({"Title": "Tides"} | cells))
