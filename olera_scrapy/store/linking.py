@@ -6,9 +6,9 @@ from itertools import count
 
 from sqlalchemy import Connection
 
+from olera_scrapy.bibliographic.terms import RECORD_ID
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.integrate.clusters import Member, cluster
-from olera_scrapy.integrate.holdings import RECORD_ID
 from olera_scrapy.integrate.identifiers import identifier_of
 from olera_scrapy.integrate.matching import block_keys, matcher_for
 from olera_scrapy.store.anchors import Anchors

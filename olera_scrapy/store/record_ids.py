@@ -6,8 +6,8 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection
 
+from olera_scrapy.bibliographic.terms import RECORD_ID
 from olera_scrapy.domain.model import Domain, Record
-from olera_scrapy.integrate.holdings import RECORD_ID
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store.rows import ListingRow, storable
 from olera_scrapy.store.sql import rows_in, run
