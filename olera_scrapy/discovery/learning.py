@@ -7,7 +7,8 @@ from olera_scrapy.discovery import discover
 from olera_scrapy.discovery.data import is_data
 from olera_scrapy.discovery.data.example import learn_data
 from olera_scrapy.discovery.embedded.example import learn_from_examples
-from olera_scrapy.discovery.offers import with_taught_offers, without_offers
+from olera_scrapy.discovery.offer_teaching import with_taught_offers
+from olera_scrapy.discovery.offers import without_offers
 from olera_scrapy.discovery.profiles import profiled
 from olera_scrapy.domain.model import Domain, load_domain
 from olera_scrapy.errors import InputError

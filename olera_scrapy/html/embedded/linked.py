@@ -38,7 +38,8 @@ def json_ld(page: Page) -> list[dict[str, Any]]:
             if isinstance(name := node.get("@id"), str) and len(node) > len(named.get(name, ())):
                 named[name] = node
     things = _tops(found)
-    resolve(things, "@id", named)
+    if named:
+        resolve(things, "@id", named)
     return things
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+_CONTAINERS = (dict, list)
 _NUXT_WRAPPERS = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")
 
 
@@ -10,7 +11,7 @@ def containers(data: Any) -> Iterator[Any]:
     """Each dict and list in data that has no circle yet, the outer ones first."""
     waiting = [data]
     while waiting:
-        if isinstance(node := waiting.pop(), dict | list):
+        if isinstance(node := waiting.pop(), _CONTAINERS):
             yield node
             waiting += reversed(node.values() if isinstance(node, dict) else node)
 

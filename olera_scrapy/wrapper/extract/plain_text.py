@@ -4,7 +4,8 @@ from itertools import accumulate
 
 from olera_scrapy.wrapper.alignment import instance, occurrences
 from olera_scrapy.wrapper.encoding import scheme_named
-from olera_scrapy.wrapper.extract.fit import Fit, Pick
+from olera_scrapy.wrapper.extract.fit import Fit
+from olera_scrapy.wrapper.extract.picks import Pick
 from olera_scrapy.wrapper.extract.reader import BlockMatch, BlockPlan, BlockReader
 from olera_scrapy.wrapper.extract.slots import FINE, SlotReader, encode, piece_costs, piece_scores
 from olera_scrapy.wrapper.signature import Template

@@ -12,8 +12,8 @@ from olera_scrapy.html.images import attribute_or_picture
 from olera_scrapy.html.labels import COLONS, LABEL_TAGS
 from olera_scrapy.html.markup import tags
 from olera_scrapy.wrapper.effort import spend
-from olera_scrapy.wrapper.extract.fit import is_emphasis
 from olera_scrapy.wrapper.extract.offers import holds_price
+from olera_scrapy.wrapper.extract.picks import is_emphasis
 from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.learn.document import Document
 from olera_scrapy.wrapper.learn.drill_down import Cut, cues, learn_drill

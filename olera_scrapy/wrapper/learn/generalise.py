@@ -13,7 +13,7 @@ from olera_scrapy.html.markup import folded_text
 from olera_scrapy.html.nesting import nest
 from olera_scrapy.wrapper.alignment import MAX, Pairs, align, align_many
 from olera_scrapy.wrapper.effort import spend
-from olera_scrapy.wrapper.extract.fit import is_emphasis
+from olera_scrapy.wrapper.extract.picks import is_emphasis
 from olera_scrapy.wrapper.extract.reader import BlockMatch
 from olera_scrapy.wrapper.learn.first_signature import PlacedExample, column_of
 from olera_scrapy.wrapper.scoring import Scorer, same_label

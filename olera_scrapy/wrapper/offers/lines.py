@@ -28,7 +28,6 @@ _UNREAD = UNREAD - {"select"} | {"nav", "svg"}
 _WHOLE = re.compile(rf"(?:{CURRENCY}\s?\d[\d,]*)[.,]?$")
 _CENTS = re.compile(r"[.,]?\d\d")
 _EURO_CENTS = re.compile(r"(?<![\d.,])(\d+)€(\d\d)(?![\d.,]\d|\d)")
-_BLANKS = re.compile(r"\s+")
 _LOGO = re.compile(r"(?i)^logo(?: of|:)? |[ -]logo$")
 _MOST_LINES = 5000
 
@@ -53,12 +52,12 @@ class Line:
         return Line(self.text[start:stop].rstrip(EDGE), starts, self.elements[first:end])
 
     def add(self, text: str, element: HtmlElement) -> None:
-        if not (text := _BLANKS.sub(" ", text).strip()):
+        if not (text := " ".join(text.split())):
             return
         if element.tag == "sup" and self.text[-1:].isdigit() and _EURO_CENTS.fullmatch("0" + text):
             self.text += f",{text[1:]} €"
             return
-        text = _EURO_CENTS.sub(r"\1,\2 €", text)
+        text = _EURO_CENTS.sub(r"\1,\2 €", text) if "€" in text else text
         if self.text and _CENTS.fullmatch(text[:3].strip()) and self._lacks_cents(text, element):
             self.text = self.text.rstrip(".,") + ("" if text[0] in ".," else ".")
         elif self.text:
@@ -120,7 +119,7 @@ def lineage(element: HtmlElement) -> Iterator[HtmlElement]:
 
 
 def _parent(element: HtmlElement) -> HtmlElement:
-    return next(element.iterancestors(), element)
+    return element if (parent := element.getparent()) is None else parent
 
 
 def _own(root: HtmlElement, held: dict[HtmlElement, int]) -> list[HtmlElement]:
@@ -158,7 +157,8 @@ def _lines(roots: Sequence[HtmlElement]) -> list[Line]:
             return True
         names = f"{element.get('class', '')} {element.get('id', '')}"
         return (
-            bool(OTHER_THINGS_NAMED.search(names))
+            names != " "
+            and bool(OTHER_THINGS_NAMED.search(names))
             and element is not roots[0]
             and element.find(".//h1") is None
         )
@@ -174,6 +174,7 @@ def _lines(roots: Sequence[HtmlElement]) -> list[Line]:
                 lines[-1].links.append((len(lines[-1].text), element))
             if event == "start" and element.tag == "img":
                 text = _LOGO.sub("", element.get("alt", ""))
-            lines[-1].add(text, element if event == "start" else _parent(element))
+            if text:
+                lines[-1].add(text, element if event == "start" else _parent(element))
         lines[-1].add(root.tail or "", _parent(root))
     return [line for line in lines if line.text or line.links]

@@ -54,6 +54,9 @@ _OPENING = re.compile(r"^(?:From|Via|By|At|Von|Bei|Chez|Par) (?!the )")
 _DATED = re.compile(r" (?:on|since|am|seit|le|depuis) (?:[A-Z][a-z]+ )?\d.*| \d+ \w+ ago\b.*")
 _VERB = re.compile(rf" (?:{words.VERBS}) ")
 _PROSE = re.compile(r"(?:^[a-zà-ÿ]{2,}ed| [a-zà-ÿ]{3,})$|(?<!\S)[a-zà-ÿ]{4,} [a-zà-ÿ]{2}")
+_SOLD = re.compile(SOLD)
+_SHORTENED = re.compile(r"\b(?:Co|Ltd|Inc|Bros|[A-Z])\.$")
+_DIGIT = re.compile(r"\d")
 _CLAUSE = re.compile(rf"[;|•]|(?<=[\d)a-z])\.[ {EDGE}](?=[A-Z])")
 
 
@@ -73,11 +76,10 @@ class Piece:
 
     def nearness(self, other: Piece) -> tuple[int, bool, bool]:
         """How deep their common element is, and whether they share a line and a clause."""
-        depth = 0
-        for one, two in zip(self.lineage, other.lineage, strict=False):
-            if one is not two:
-                break
-            depth += 1
+        ours, theirs = self.lineage, other.lineage
+        depth = min(len(ours), len(theirs))
+        while depth and ours[depth - 1] is not theirs[depth - 1]:
+            depth -= 1
         in_line = self.line is other.line
         return (
             depth,
@@ -149,7 +151,7 @@ class _Cutter:
 
     def cut(self, announced: str) -> str:
         """`announced` is what a label that ended the line before stands for. Gives the same for the next line."""
-        known, label = wording(), heading_kind(self._left) if not re.search(r"\d", self._left) else ""
+        known, label = wording(), heading_kind(self._left) if not _DIGIT.search(self._left) else ""
         if label and label != words.AVAILABILITY and not re.search(r"[(+/&,:]\s?\w", self._left):
             # A link that says "Shop" is a menu's entry.
             return "" if label == words.SELLER and self._line.links and ":" not in self._left else label
@@ -166,6 +168,8 @@ class _Cutter:
         if column == SHIPPING and parse_shipping(self._left) == "0.00" and TAKEN not in self._left:
             self._take(0, len(self._left), SHIPPING)
         waiting = ""
+        if not has_letters(self._left):
+            return waiting
         for kind, pattern in ((words.SELLER, known.seller_label), (words.CONDITION, known.condition_label)):
             for found in pattern.finditer(self._left):
                 self._take(*found.span())
@@ -184,7 +188,7 @@ class _Cutter:
             text = self._left[start:end]
             is_stock = column == words.AVAILABILITY or (speaks_of_stock(text) and not _ORIGIN.search(text))
             is_counted = self._left[:start].rstrip()[-1:].isdigit()  # "12 sold"
-            is_stock = is_stock or (bool(re.fullmatch(SOLD, text.lower())) and not is_counted)
+            is_stock = is_stock or (bool(_SOLD.fullmatch(text.lower())) and not is_counted)
             other = words.FORMAT if known.format.fullmatch(text) else TEXT
             if (
                 len(text) < 12
@@ -217,12 +221,14 @@ class _Cutter:
         line, left = self._line, self._left
         for start, following in zip(line.starts, [*line.starts[1:], len(left)], strict=True):
             run = left[start:following].rstrip(EDGE)
+            if not run.strip(TAKEN):
+                continue
             is_whole = TAKEN not in run[max(0, after - start) :]
             at = max(start, after)
             cuts = (_APART if is_whole else _IN_SENTENCE).finditer(left, at, start + len(run))
             for end, resumed in (*(it.span() for it in cuts), (start + len(run), 0)):
-                text = _trimmed(left[at:end].strip(), in_sentence=not is_whole)
-                if has_letters(text):
+                text = left[at:end].strip()
+                if has_letters(text) and has_letters(text := _trimmed(text, in_sentence=not is_whole)):
                     first = left.index(text, at)
                     yield first, first + len(text)
                 at = resumed
@@ -288,22 +294,19 @@ class _Cutter:
 
 def _trimmed(text: str, *, in_sentence: bool) -> str:
     """Without its number in a list and the words that lead to it or away from it."""
-    if (
-        len(text) < 50
-        and speaks_of_stock(text)
-        and (text[0].isdigit() or parse_availability(text) != IN_STOCK)
-    ):
+    is_stock = speaks_of_stock(text)
+    if is_stock and len(text) < 50 and (text[0].isdigit() or parse_availability(text) != IN_STOCK):
         return text.rstrip(".")
-    if re.fullmatch(SOLD, text):
+    if _SOLD.fullmatch(text):
         return text
-    text = _NUMBERING.sub("", text if speaks_of_stock(text) else _DATED.sub("", text))
+    text = _NUMBERING.sub("", text if is_stock else _DATED.sub("", text))
     text = _LINKING.sub("", text)
     if (lead := _LEADING_UP.match(text)) and not speaks_of_stock(lead[0]) and not _ORIGIN.search(lead[0]):
         text = text[lead.end() :]
     text = _OPENING.sub("", text) if in_sentence else text
     if in_sentence and (verb := _VERB.search(text)) and not speaks_of_stock(text):
         text = text[: verb.start()]
-    return text if re.search(r"\b(?:Co|Ltd|Inc|Bros|[A-Z])\.$", text) else text.rstrip(".")
+    return text.rstrip(".") if text.endswith(".") and not _SHORTENED.search(text) else text
 
 
 def _starts_cell(line: Line) -> bool:

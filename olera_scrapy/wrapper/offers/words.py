@@ -89,6 +89,10 @@ VERBS = "is|has|offers|sells|asks|lists|wants|can|will|bietet|verkauft|vend|prop
 """Those that end a seller's name at the head of a sentence."""
 
 
+_BRACKETED = re.compile(r"\(.*")
+_JOINED = re.compile(r"[+/&,]")
+
+
 def _either(phrases: Iterable[str]) -> str:
     ordered = sorted(set(phrases), key=lambda it: (-len(it), it))
     return "(?:{})".format("|".join(re.escape(it).replace(r"\ ", r"\s") for it in ordered))
@@ -186,14 +190,16 @@ def wording() -> Wording:
 
 def heading_kind(text: str) -> str:
     """What a label or a column's heading announces. Of "Price + shipping", the first counts."""
-    headings, said = wording().headings, label_words(re.sub(r"\(.*", "", text[:60]))
-    first = label_words(re.split(r"[+/&,]", text[:60])[0])
-    return headings.get(said) or headings.get(first, "")
+    headings, start = wording().headings, text[:60]
+    said, first = _BRACKETED.sub("", start), _JOINED.split(start)[0]
+    return headings.get(label_words(said)) or (headings.get(label_words(first), "") if first != said else "")
 
 
 def column_kind(text: str) -> str:
     """Over a column, a word is understood that elsewhere may mean anything."""
-    return heading_kind(text) or wording().columns.get(label_words(re.sub(r"\(.*", "", text[:60])), "")
+    return text and (
+        heading_kind(text) or wording().columns.get(label_words(_BRACKETED.sub("", text[:60])), "")
+    )
 
 
 def is_grade(text: str) -> bool:

@@ -29,7 +29,7 @@ class FieldPath:
 
     def values(self, *things: Any) -> list[str]:
         for path in self.paths:
-            found = select(path, list(things))
+            found = select(path, things[0] if len(things) == 1 else list(things))
             texts = list(filter(None, map(self._joined, found))) if self.join else texts_of(found)
             if values := READINGS[self.read](texts):
                 return [self.template.replace("{}", it) for it in values] if self.template else values
@@ -75,8 +75,11 @@ class PathGroup:
         return [thing for thing, name in zip(things, names, strict=True) if name == own]
 
     def record(self, *things: Any) -> Record:
-        found = ((name, field.values(*things)) for name, field in self.fields.items())
-        return {name: values if len(values) > 1 else values[0] for name, values in found if values}
+        return {
+            name: values if len(values) > 1 else values[0]
+            for name, field in self.fields.items()
+            if (values := field.values(*things))
+        }
 
     def read(self, data: Any) -> list[Record]:
         return list(filter(None, map(self.record, self.things(data))))

@@ -14,6 +14,13 @@ MOST_STEPS = 40
 _STEP = re.compile(r"([^\[\]]+)((?:\[[^\[\]]+\])*)")
 _CONDITION = re.compile(r"!([^=]+)|([^=!][^=]*)(?:=(.+))?", re.DOTALL)
 _RESERVED = re.compile(r"[%/\[\]=*|!]")
+_SCALAR = (str, int, float)
+_NO_LIST = (str, dict, int, float)
+
+
+def is_object(node: Any) -> bool:
+    """Asking `Mapping` takes several times as long as asking a class."""
+    return isinstance(node, dict) or (not isinstance(node, str) and isinstance(node, Mapping))
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Condition:
         return f"[{'!' * self.lacking}{_escaped(self.member)}{'=' * bool(values)}{values}]"
 
     def holds(self, node: Any) -> bool:
-        if not isinstance(node, Mapping):
+        if not is_object(node):
             return False
         found = flattened([node.get(self.member)])
         if not self.values:
@@ -40,7 +47,7 @@ class Condition:
 
 def term_of(value: Any) -> str:
     """What a condition compares. A term of schema.org is written alone, or at the end of its address."""
-    if isinstance(value, Mapping):
+    if is_object(value):
         value = next((it for key in ("#text", "name") if isinstance(it := value.get(key), str)), "")
     return str(value).rpartition("/")[2].strip().lower()
 
@@ -81,13 +88,13 @@ def path_text(path: Path) -> str:
 
 def select(path: Path, data: Any) -> list[Any]:
     """All that the path leads to, in order. None of it is a list."""
-    nodes = flattened([data])
+    nodes = [data] if isinstance(data, dict) else flattened([data])
     for step in path:
-        objects = [node for node in nodes if isinstance(node, Mapping)]
-        if step.key is ANY:
-            nodes = flattened([value for node in objects for value in node.values()])
-        else:
-            nodes = flattened([node.get(step.key) for node in objects])
+        values: list[Any] = []
+        for node in nodes:
+            if is_object(node):
+                values += node.values() if step.key is ANY else (node.get(step.key),)
+        nodes = values if len(values) == 1 and isinstance(values[0], _NO_LIST) else flattened(values)
         for condition in step.conditions:
             nodes = list(filter(condition.holds, nodes))
     return nodes
@@ -118,7 +125,7 @@ def flattened(values: Iterable[Any]) -> list[Any]:
     found, seen, waiting = [], set(), list(values)[::-1]
     while waiting:
         value = waiting.pop()
-        if isinstance(value, str | int | float):
+        if isinstance(value, _SCALAR):
             found.append(value)
         elif value is not None and id(value) not in seen:
             seen.add(id(value))

@@ -12,7 +12,7 @@ from olera_scrapy.domain.availability import IN_STOCK, OUT_OF_STOCK, PRE_ORDER, 
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.prices import CURRENCY, parse_price, parse_shipping
 from olera_scrapy.domain.values import plain
-from olera_scrapy.wrapper.paths.path import flattened
+from olera_scrapy.wrapper.paths.path import flattened, is_object
 
 FIRST = "first"
 _OWN_TEXT = ("#text", "@value", "name", "url", "contentUrl")
@@ -31,9 +31,9 @@ def texts_of(found: Sequence[Any]) -> list[str]:
     """An object stands for its name, as an author may be given as a text or as a person."""
     texts = []
     for value in found:
-        if isinstance(value, Mapping):
+        if is_object(value):
             own = flattened(value.get(key) for key in _OWN_TEXT)
-            value = next((it for it in own if not isinstance(it, Mapping)), "")
+            value = next((it for it in own if not is_object(it)), "")
         if text := text_of(value):
             texts.append(text)
     return texts
@@ -45,7 +45,8 @@ def text_of(value: str | float) -> str:
     if not isinstance(value, str):
         return "" if value in (inf, -inf) else str(value).removesuffix(".0")
     text = plain(value)
-    return _TERM.sub("", plain(_TAG.sub(" ", text)) if "<" in text else text, count=1)
+    text = plain(_TAG.sub(" ", text)) if "<" in text else text
+    return _TERM.sub("", text, count=1) if text.startswith("http") else text
 
 
 def _amount(texts: list[str], divisor: int) -> list[str]:
