@@ -26,7 +26,7 @@ from olera_scrapy.store.database import Database
 from olera_scrapy.store.finder import Question, find
 from olera_scrapy.store.narrowing import Narrowing
 from olera_scrapy.store.repository import Listing, Repository
-from olera_scrapy.store.sql import batched, rows
+from olera_scrapy.store.sql import batched
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstz" for vowel in "aeiou"]
 WORDS = ["".join(parts) for parts in product(SYLLABLES, repeat=3)]
@@ -124,12 +124,12 @@ def searches(repository: Repository) -> dict[str, Question]:
 
 
 def time_searches(repository: Repository) -> None:
-    """As the page asks: with near matches and all facets. CPU includes that of a local PostgreSQL server."""
+    """As the page asks: with near matches and all facets. The CPU is without a PostgreSQL server's."""
 
     def timed(question: Question, offset: int = 0) -> tuple[float, float]:
-        cpu, start = cpu_seconds(repository.database), time.perf_counter()
+        cpu, start = time.process_time(), time.perf_counter()
         find(repository, replace(question, near=True), offset=offset, facets=True)
-        return (time.perf_counter() - start) * 1000, (cpu_seconds(repository.database) - cpu) * 1000
+        return (time.perf_counter() - start) * 1000, (time.process_time() - cpu) * 1000
 
     headings = "".join(f"{it:>16}" for it in ("a new search", "its last page", "after a write"))
     print(f"{'Median ms, elapsed/CPU':28}{headings}")
@@ -143,14 +143,6 @@ def time_searches(repository: Repository) -> None:
             rounds.append((timed(question), timed(question, max(found.total - 20, 0)), cold))
         figures = "".join(f"{wall:11.0f}/{cpu:<4.0f}" for wall, cpu in np.median(rounds, axis=0))
         print(f"{name:28}{figures}  {found.exact:,} books, {found.near:,} near", flush=True)
-
-
-def cpu_seconds(database: Database) -> float:
-    if not database.is_postgres:
-        return time.process_time()
-    with database.read() as connection:
-        backend = Path(f"/proc/{rows(connection, 'SELECT pg_backend_pid()')[0][0]}/schedstat")
-    return time.process_time() + (int(backend.read_text().split()[0]) / 1e9 if backend.exists() else 0)
 
 
 def main() -> None:
