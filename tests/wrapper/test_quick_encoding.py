@@ -76,7 +76,7 @@ def test_a_pattern_gives_the_parts_and_the_shape_that_splitting_does(rows, data)
     shapes = BlockReader(TEMPLATE).shapes
     first, second, *others = (block() for _ in range(5))
     parts, twin = split_tags(first), split_tags(second)
-    if len(parts) == len(twin) == 2 * first.count("<") + 1:
+    if len(parts) == len(twin) == 2 * first.count("<") + 1 > 1:
         pattern = ShapePattern(parts, twin, shapes.codes)
         assert pattern.match(first)
         for html in (first, second, *others):

@@ -175,8 +175,8 @@ def _similarity(found: Found) -> float:
 def as_record(values: Values) -> Record:
     record: Record = dict(values)
     if len(record) < len(values):
-        lists: dict[str, list[str]] = {}
+        lists: dict[str, list[str]] = {name: [] for name in record}
         for name, value in values:
-            lists.setdefault(name, []).append(value)
+            lists[name].append(value)
         record = {name: items if len(items) > 1 else items[0] for name, items in lists.items()}
     return record

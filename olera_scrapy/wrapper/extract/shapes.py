@@ -49,7 +49,7 @@ class Shapes(dict[str, Plan]):
                 return pattern.encode(found)
         parts = self._split(html[start:end])
         shape = self.of(parts)
-        if end - start <= min(self._room, _LONGEST_COMPILED) and len(parts) == 2 * count + 1:
+        if end - start <= min(self._room, _LONGEST_COMPILED) and len(parts) == 2 * count + 1 > 1:
             self._note(parts, shape[1::2])
         return parts, shape
 

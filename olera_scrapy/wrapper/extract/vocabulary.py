@@ -131,6 +131,12 @@ class Codes(dict[str, str]):
         """Matches most texts that have the code of this one, and no others."""
         return self._vocabulary.glance.check(self.symbols[self[text]])
 
+    def is_template(self, text: str) -> bool:
+        """Whether other pages are likely to have this text too."""
+        symbol = self.symbols[self[text]]
+        is_wording = symbol.text or symbol.kind == "sign" or text.rstrip().endswith(COLONS)
+        return len(text) <= 300 and bool(is_wording or self[text] == BLANK)
+
     def _tag(self, part: str) -> str:
         bare = DATA.sub("", part)
         code, stems, _, codes = known = self._bare_tags.get(bare) or self._bare_tag(bare)
@@ -145,9 +151,7 @@ class Codes(dict[str, str]):
     def _text(self, part: str) -> str:
         symbol = self._vocabulary.text(part)
         code = self[part] = BLANK if symbol is None else self._code(symbol)
-        if len(part) > 300 or (
-            symbol and not (symbol.text or symbol.kind == "sign" or part.rstrip().endswith(COLONS))
-        ):
+        if not self.is_template(part):
             self._data.append(part)
         return code
 
