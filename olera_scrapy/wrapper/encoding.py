@@ -83,15 +83,14 @@ def scheme_named(name: str) -> Scheme:
 
 def own_scheme(delimiters: Iterable[str]) -> Scheme:
     """The scheme of an `auto` drill-down. A blank beside a delimiter must be there: " - " spares "e-book"."""
-    patterns, initials = [], set()
+    patterns: list[str] = []
     for delimiter in sorted(set(delimiters), key=lambda text: (-len(text.strip()), text)):
         core = delimiter.strip() or " "
         before = (
             r"(?<!\S.)" if delimiter[0] == " " != core else r"(?<![^\W\d].)" if is_spaced(core[0]) else ""
         )
         after = r"(?!\S)" if delimiter[-1] == " " != core else r"(?![^\W\d])" if is_spaced(core[-1]) else ""
-        patterns.append(f"(?<={re.escape(core[0])}){before}{re.escape(core[1:])}{after}")
-        initials |= {core[0], core[0].lower()[0], core[0].upper()[0]}
-    # A pattern that starts with a set of characters is searched for several times as fast.
-    start = f"[{''.join(map(re.escape, sorted(initials)))}]" if initials else "(?!)"
-    return Scheme(AUTO, re.compile(f"({start}(?i:{'|'.join(patterns)}))", re.S))
+        # A choice whose branches all start with a plain character is searched for several times as fast.
+        initials = sorted(it for it in {core[0], core[0].lower()[0], core[0].upper()} if len(it) == 1)
+        patterns += (f"{re.escape(it)}{before}(?i:{re.escape(core[1:])}){after}" for it in initials)
+    return Scheme(AUTO, re.compile(f"({'|'.join(patterns) or '(?!)'})", re.S))

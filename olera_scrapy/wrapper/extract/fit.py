@@ -5,7 +5,6 @@ The work depends on symbols alone, never on data, so one fit serves every record
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
 from olera_scrapy.wrapper.extract.offers import PriceColumns
@@ -18,7 +17,7 @@ from olera_scrapy.wrapper.symbols import (
 _FORCED = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     score: int
     similarity: float
@@ -32,11 +31,6 @@ class Fit:
     """The tokens of the block, without further repeats and without the inside of values."""
     cut_short: bool = False
     """Whether the tokens end before a value or its repeats plainly do."""
-
-    @cached_property
-    def filled(self) -> frozenset[int]:
-        """The columns that give a value."""
-        return frozenset(pick.column for pick in self.picks)
 
 
 def fit(

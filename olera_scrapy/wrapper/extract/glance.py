@@ -37,6 +37,15 @@ class Glance:
         words = "|".join(re.escape(word.lower()) for word in self._words.values())
         self.may_have_cue = re.compile(words).search if cues else None
         """For such a text in lower case."""
+        longest_first = sorted({cue.lower() for cue in cues}, key=lambda it: (-len(it), it))
+        any_cue = "|".join(map(_whole, longest_first))
+        self._found = re.compile(
+            f"[{_initials(cues)}](?<=(?=({any_cue})).)" if cues else "(?!)", re.S
+        ).findall
+
+    def cue_key(self, text: str) -> list[str]:
+        """It is equal only for texts that hold the same cues."""
+        return self._found(" ".join(text.split())[:CUE_REACH].lower())
 
     def check(self, symbol: Symbol) -> Check | None:
         """Matches only texts with this symbol. There is none for a constant, which is looked up."""

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from olera_scrapy.html.markup import TAG, element_end, tags_named
 from olera_scrapy.wrapper.effort import spend
+from olera_scrapy.wrapper.extract.fit import Fit
 from olera_scrapy.wrapper.extract.openings import Openings, find_openings, needle_of, tags_like
 from olera_scrapy.wrapper.extract.reader import CONTAINERS, BlockMatch, BlockReader
 from olera_scrapy.wrapper.extract.runs import SiblingRuns
@@ -48,6 +49,7 @@ class ListFinder:
             bool(semantic(self.template.opener)) and self.template.threshold <= DEFAULT_THRESHOLD
         )
         self._own_words = name_words(signature[0].marks)
+        self._fits = lru_cache(maxsize=1024)(self._is_record)
 
     def find(self, html: str) -> list[BlockMatch]:
         template = self.template
@@ -95,13 +97,15 @@ class ListFinder:
         return [max(options, key=lambda option: option[:2])[2]] if options else []
 
     def accepts(self, match: BlockMatch) -> bool:
-        fit = match.plan.fit
+        return self._fits(match.plan.fit) and not self.is_advert(match)
+
+    def _is_record(self, fit: Fit) -> bool:
         is_similar = fit.similarity >= self.template.threshold
-        if not (is_similar or self._trusts_opener) or self.is_advert(match):
+        if not (is_similar or self._trusts_opener):
             return False
         if is_similar and fit.exact and len(fit.picks) >= len(self._needed):
             return True
-        filled = self._needed & fit.filled
+        filled = self._needed & {pick.column for pick in fit.picks}
         if is_similar:
             return 2 * len(filled) >= len(self._needed) or bool(filled and semantic(self.template.opener))
         # It has a record's class, and either most of a record's values or nothing that a record has not.
@@ -196,13 +200,17 @@ class ListFinder:
 
     def _record_end(self, html: str, start: int, limit: int) -> int:
         depths: dict[str, int] = {}
-        own = "" if self.template.span else self._token[1:-1]
+        own = "" if self.template.span else self._token[:-1]
         for tag in self._edges.finditer(html, start, limit):
-            name = tag[0].lstrip("</").lower()
-            depth = depths[name] = depths.get(name, 0) + (-1 if tag[0][1] == "/" else 1)
-            if not depth and name == own:
+            name = tag[0].lower()
+            if name[1] != "/":
+                depths[name] = depths.get(name, 0) + 1
+                continue
+            opener = f"<{name[2:]}"
+            depth = depths[opener] = depths.get(opener, 0) - 1
+            if not depth and opener == own:
                 return html.find(">", tag.end(), limit) + 1 or limit
-            if depth < 0 and self.reader.ends_list(f"</{name}>"):
+            if depth < 0 and self.reader.ends_list(f"{name}>"):
                 return tag.start()
         return limit
 

@@ -70,7 +70,10 @@ def _telling(stems: Sequence[str], tag: str) -> list[str]:
     return [
         stem
         for stem in dict.fromkeys(stems)
-        if not any(it != stem and (stem in it in tag if stem in tag else it in stem and it not in tag) for it in stems)
+        if not any(
+            it != stem and (stem in it in tag if stem in tag else it in stem and it not in tag)
+            for it in stems
+        )
     ]
 
 

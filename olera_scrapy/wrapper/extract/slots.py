@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from operator import attrgetter
 
 import numpy as np
 
@@ -27,10 +26,9 @@ PRICE = re.compile(
 _PIECE_KIND = re.compile(
     rf"(?P<blank>\s*+\Z)|[A-Za-z .]{{6}}(?<=[a-z])|\D*+\Z"
     rf"|(?P<price>(?=[\s\d.,'A-Z-]*+{_SIGN.pattern})\s*+(?:{PRICE.pattern}))"
-    r"|(?P<number>\D{0,5}+\d[\W\d]*+\w{0,3}\W*$)|"
+    r"|(?P<number>\D{0,5}+\d[\W\d]*+\w{0,3}\W*$)"
 ).match
 """Its last group is named as the piece's kind, but for words."""
-_LAST_GROUP = attrgetter("lastgroup")
 _OPENING, _CLOSING = frozenset("([（"), frozenset(")]）")
 _BARS = frozenset({"|", "｜", "•", ". -", ". –"})
 _PARTING = _BARS | frozenset(",;·")
@@ -49,8 +47,8 @@ def encode(scheme: Scheme, parts: Sequence[str], marks: Marks = NO_MARKS) -> tup
     for place, part in enumerate(parts):
         if place % 2:
             symbols.append(Symbol(scheme.token(part), kind=INITIAL if _ends_initial(parts, place) else ""))
-        elif (kind := _LAST_GROUP(_PIECE_KIND(part))) != "blank":
-            symbols.append(Symbol(TEXT, _held(marks, part) if marks else NO_MARKS, kind=kind or "words"))
+        elif (kind := _kind(part)) != "blank":
+            symbols.append(Symbol(TEXT, _held(marks, part) if marks else NO_MARKS, kind=kind))
         else:
             continue
         places.append(place)
@@ -69,6 +67,10 @@ def piece_marks(signature: Signature) -> Marks:
 def _held(marks: Marks, text: str) -> Marks:
     words = WORD.findall(text.lower())
     return frozenset([mark for mark in marks if mark.lower() in words])
+
+
+def _kind(text: str) -> str:
+    return (found.lastgroup if (found := _PIECE_KIND(text)) else None) or "words"
 
 
 def _score(column: Column, symbol: Symbol) -> int:
@@ -285,7 +287,7 @@ class SlotReader:
         kinds: list[object] = [*parts]
         for place in range(0, len(parts), 2):
             if part := parts[place]:
-                kinds[place] = _PIECE_KIND(part).lastgroup  # type: ignore[union-attr]
+                kinds[place] = found.lastgroup if (found := _PIECE_KIND(part)) else None
         if self.scheme.markup:
             kinds[1::2] = map(token_of, parts[1::2])
         key = tuple(kinds)
@@ -296,8 +298,8 @@ class SlotReader:
         cuts = self._cuts.get(key)
         if cuts is None:
             symbols, places = encode(self.scheme, parts, self._marks)
-            found = extents(self.slot.drill, symbols, pair_pieces(self._aligned, symbols))
-            cuts = tuple((index, places[first], places[last] + 1) for index, first, last in found)
+            filled = extents(self.slot.drill, symbols, pair_pieces(self._aligned, symbols))
+            cuts = tuple((index, places[first], places[last] + 1) for index, first, last in filled)
             if len(self._cuts) < 2000 and len(parts) < 200:
                 self._cuts[key] = cuts
         return cuts

@@ -4,6 +4,7 @@ This runs for every tag and text of every record, and decides the speed of extra
 """
 
 import re
+from collections.abc import Hashable
 from functools import cached_property
 from itertools import compress
 from threading import Lock
@@ -104,7 +105,7 @@ class Codes(dict[str, str]):
         self._bare_tags: dict[str, _BareTag] = {}
         self._data: list[str] = []
         self._lock = Lock()
-        self._data_texts: dict[tuple[str | None, frozenset[str]], str] = {}
+        self._data_texts: dict[Hashable, str] = {}
         self._kind, self._may_have_cue = vocabulary.glance.kind, vocabulary.glance.may_have_cue
 
     @property
@@ -124,7 +125,7 @@ class Codes(dict[str, str]):
         if not (found := self._kind(text)):
             return self._text(part)
         has_cue = self._may_have_cue and self._may_have_cue(text.lower())
-        key = (found.lastgroup, self._vocabulary.cues(" ".join(text.split())) if has_cue else NO_MARKS)
+        key = (found.lastgroup, *self._vocabulary.glance.cue_key(text)) if has_cue else found.lastgroup
         return self._data_texts.get(key) or self._data_texts.setdefault(key, self._text(part))
 
     def check_for(self, text: str) -> Check | None:
