@@ -16,14 +16,14 @@ from olera_scrapy.domain.text import as_list
 from olera_scrapy.integrate.listings import PINNED, Book, StoredListing
 from olera_scrapy.integrate.side_by_side import side_by_side
 from olera_scrapy.store.decisions import Decision
-from olera_scrapy.store.review import CONFLICT, DOUBTFUL, NEAR, Case
+from olera_scrapy.store.review import CONFLICT, DOUBTFUL, NEAR, ReviewCase
 
 _NAMES = {CONFLICT: "One identifier, kept apart", DOUBTFUL: "Merged, with doubt", NEAR: "Nearly merged"}
 _MOST_LISTINGS = 4
 _NARROWEST, _WIDEST, _LONGEST_TEXT = 20, 44, 200
 
 
-def as_text(case: Case, domain: Domain, *, with_table: bool = True) -> str:
+def as_text(case: ReviewCase, domain: Domain, *, with_table: bool = True) -> str:
     found, ids = case.comparison, [str(book.id) for book in case.books]
     lines = [f"{_NAMES[case.kind]}: {domain.plural if ids[1:] else domain.singular} {', '.join(ids)}"]
     if sum(len(book.listings) for book in case.books) > 2:
@@ -41,7 +41,7 @@ def as_text(case: Case, domain: Domain, *, with_table: bool = True) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_json(case: Case, _: Domain) -> str:
+def as_json(case: ReviewCase, _: Domain) -> str:
     found = case.comparison
     listings = [
         {"listing": each.id, "book_id": book.id, "site": each.site, "values": each.values}

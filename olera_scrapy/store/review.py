@@ -42,7 +42,7 @@ HEADINGS = {CONFLICT: "Identifier conflicts", DOUBTFUL: "Doubtful merges", NEAR:
 
 
 @dataclass(frozen=True)
-class Case:
+class ReviewCase:
     kind: str
     books: list[Book]
     comparison: Comparison
@@ -52,7 +52,7 @@ class Case:
 
 @dataclass(frozen=True)
 class CasePage:
-    cases: list[Case]
+    cases: list[ReviewCase]
     next: int | None
     """What the next page comes after, unless all has been looked through."""
 
@@ -63,12 +63,12 @@ class Review:
         self._doubts = Doubts(repository.domain)
 
     def page(self, kind: str, after: int = START, size: int = 20) -> CasePage:
-        sources: dict[str, tuple[str, Callable[[list[int]], Iterator[Case]]]] = {
+        sources: dict[str, tuple[str, Callable[[list[int]], Iterator[ReviewCase]]]] = {
             CONFLICT: (_CLAIMED, self._conflicts),
             DOUBTFUL: (_MERGED, self._doubtful),
             NEAR: (_SHARED_KEYS, self._near_misses),
         }
-        (sql, examine), cases = sources[kind], list[Case]()
+        (sql, examine), cases = sources[kind], list[ReviewCase]()
         for _ in range(_MOST_CHUNKS):
             if not (places := [place for (place,) in rows(self._connection, sql, after)]):
                 return CasePage(cases, None)
@@ -79,14 +79,14 @@ class Review:
             after = places[-1]
         return CasePage(cases, after)
 
-    def cases(self, kind: str) -> Iterator[Case]:
+    def cases(self, kind: str) -> Iterator[ReviewCase]:
         after: int | None = START
         while after is not None:
             page = self.page(kind, after, _CHUNK)
             yield from page.cases
             after = page.next
 
-    def about(self, book: Book) -> list[Case]:
+    def about(self, book: Book) -> list[ReviewCase]:
         """The cases that one book is part of."""
         sql = f"SELECT min(b.book_id) FROM {_SHARERS} WHERE a.book_id = ? GROUP BY a.identifier"
         firsts = sorted({first for (first,) in rows(self._connection, sql, book.id)})
@@ -119,7 +119,7 @@ class Review:
                     "They were not merged. Correct the ISBN, or decide with `olera review`."
                 )
 
-    def _conflicts(self, firsts: list[int]) -> Iterator[Case]:
+    def _conflicts(self, firsts: list[int]) -> Iterator[ReviewCase]:
         sql = f"SELECT b.identifier, b.book_id FROM {_SHARERS} WHERE a.book_id IN (?)"
         sharing = defaultdict(set)
         for name, number in rows_in(self._connection, sql, firsts):
@@ -129,11 +129,11 @@ class Review:
         ):
             books = self._repository.books_at(self._connection, ids[:_MOST_BOOKS])
             if open_pairs := [pair for pair in combinations(books, 2) if not self._is_decided(pair)]:
-                yield Case(
+                yield ReviewCase(
                     CONFLICT, books, self._doubts.conflict(*(it.listings for it in open_pairs[0])), ids[0]
                 )
 
-    def _doubtful(self, ids: list[int]) -> Iterator[Case]:
+    def _doubtful(self, ids: list[int]) -> Iterator[ReviewCase]:
         books = self._repository.books_at(self._connection, ids)
         sql = (
             "SELECT listing_id, action FROM decided JOIN decisions ON id = decision_id "
@@ -143,9 +143,9 @@ class Review:
         vouched = {number for number, action in latest.items() if action in (JOIN, CONFIRM)}
         for book in books:
             if weakest := self._doubts.within(book.listings, vouched):
-                yield Case(DOUBTFUL, [book], weakest, book.id)
+                yield ReviewCase(DOUBTFUL, [book], weakest, book.id)
 
-    def _near_misses(self, keys: list[int]) -> Iterator[Case]:
+    def _near_misses(self, keys: list[int]) -> Iterator[ReviewCase]:
         sql = (
             "SELECT DISTINCT b.key, book_id FROM blocks b JOIN listings ON id = listing_id WHERE b.key IN (?)"
         )
@@ -162,7 +162,7 @@ class Review:
                 if key == min(own[a.id] & own[b.id], default=key):
                     found = self._doubts.near_miss(a.listings, b.listings)
                     if found and not self._is_decided([a, b]):
-                        yield Case(NEAR, [a, b], found, key)
+                        yield ReviewCase(NEAR, [a, b], found, key)
 
     def _keys(self, book: Book) -> set[int]:
         matcher = matcher_for(self._repository.domain)
