@@ -7,7 +7,10 @@ from html import escape
 import pytest
 
 from olera_scrapy import Page, learn, load_rule
+from olera_scrapy.harvest.rulebook import Rulebook
 from olera_scrapy.wrapper import Way, offers_of
+from tests.support.browsed import Site
+from tests.support.crawling import Workplace
 from tests.support.embedded import bare_list, item_list
 from tests.support.markets import MARKETS, stock
 from tests.support.shop import Shop, make_books
@@ -156,6 +159,18 @@ def test_a_rule_for_detail_pages_alone_is_saved_as_one_that_a_crawl_can_browse_w
         BOOKS[1]["isbn"],
     )
     assert (draft.view["hasChanges"], draft.saved()) == (False, rule)
+
+
+@pytest.mark.slow
+def test_a_site_is_crawled_with_a_rule_for_its_detail_pages_alone(app, tmp_path):
+    with Site(6, pages=lambda site: {"/": site.titles(site.books)}).open() as site:
+        draft = Draft(app)
+        draft.part = "detail"
+        draft.enclose(site.frame(site.detail(site.books[0])), "h1, dl")
+        draft.use_suggestions()
+        draft.do("save", name="mine", start=site.url)
+        (place := Workplace(tmp_path)).crawl("mine")
+    assert (place.isbns(), Rulebook(app.rules).names()) == (site.isbns, ["mine"])
 
 
 @pytest.mark.parametrize(("market", "css"), [("plain_table", "article"), ("json_ld", "div > div")])

@@ -42,6 +42,7 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
     guessed = [_guessed_values(page) for page in pages]
     matcher, holds = LabelMatcher(domain), {}
     claims: list[tuple[float, Heading, str]] = []
+    labelled: list[tuple[float, Heading, str]] = []
     shares: dict[tuple[str, str], float] = {}
     for number, heading in enumerate(sheet.headings):
         if not (cells := columns[heading.id]):
@@ -65,10 +66,14 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
         holds[heading.id] = tuple(name for name in inside if domain.fields[name].kind not in _LINKS)
         if len(holds[heading.id]) < 2:
             label = _label_among(sheet.headings[:number], columns)
-            # The models have weighed mere wording, and found it wanting.
-            label = label if _is_label(label) or not any(guessed) else ""
+            # The models have weighed a mere "by", and found it wanting.
+            unlikely = domain.field_for("creator") if any(guessed) and not _is_label(label) else None
             named = _by_label(cells, label, matcher, domain)
-            claims += [(score, heading, it) for score, it in named if all(it not in own for own in guessed)]
+            labelled += [(score, heading, name) for score, name in named if name != unlikely]
+    # A label does not outweigh the models, if they find the field within another column.
+    claims += [
+        it for it in labelled if all(it[2] not in own for slot, own in holds.items() if slot != it[1].id)
+    ]
     given = _assigned(claims, columns, domain)
     found = {}
     for slot, cells in columns.items():
@@ -121,9 +126,10 @@ def _agreement(
             # The models may have taken several values for one text.
             equal[name] += key in values or (repeats and any(key in value for value in values))
             inside[name] += any(value in key for value in values if value.strip())
+    least = max(1, int(_ENOUGH * len(judged)))
     return (
-        {name: count / len(judged) for name, count in equal.items() if count >= _ENOUGH * len(judged)},
-        {name: count / len(judged) for name, count in inside.items() if count >= _ENOUGH * len(judged)},
+        {name: count / len(judged) for name, count in equal.items() if count >= least},
+        {name: count / len(judged) for name, count in inside.items() if count >= least},
     )
 
 
