@@ -90,6 +90,19 @@ def test_columns_that_are_given_one_name_become_a_list_of_any_length(app):
     assert len(draft.saved().extract(Page(crews([2, 9, 1])))[1]["crew"]) == 9
 
 
+def test_a_roll_up_of_pieces_that_a_click_cut_takes_all_between_them(app):
+    lines = [f"{name}, {1990 + n}" for n, name in enumerate(["Del Rey / Ballantine Books", "Tor Books"] * 3)]
+    items = (
+        f"<li><h3>{it['title']}</h3><p>ISBN: {it['isbn']}</p><p>{line}</p></li>"
+        for it, line in zip(BOOKS, lines, strict=False)
+    )
+    draft = Draft(app)
+    draft.enclose(f"<ul>{''.join(items)}</ul>", "li")
+    first = draft.column("Del Rey / Ballantine Books")
+    view = draft.do("roll-up", slot=first, last=draft.column("1990"))
+    assert [row[first][0]["text"] for row in cells(view)] == lines
+
+
 def test_naming_a_column_changes_no_cell(app):
     lines = [
         "<p>Teak</p>",

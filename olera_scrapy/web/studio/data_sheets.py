@@ -45,7 +45,8 @@ def data_sheets(page: Page, domain: Domain) -> list[DataSheet]:
             sizes[path] += len(thing)
     if not sizes:
         return []
-    reading, sheets = EmbeddedReading([page], domain), {}
+    reading = EmbeddedReading([page], domain)
+    sheets: dict[Path, list[DataColumn]] = {}
     for found in (*reading.lists, *reading.subjects):
         known = [DataColumn(it.path, name, it.belief) for name, it in found.ways.items()]
         sheets.setdefault(found.place.records, known)
