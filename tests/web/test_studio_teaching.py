@@ -98,7 +98,7 @@ def test_a_roll_up_of_pieces_that_a_click_cut_takes_all_between_them(app):
     )
     draft = Draft(app)
     draft.enclose(f"<ul>{''.join(items)}</ul>", "li")
-    first = draft.column("Del Rey / Ballantine Books")
+    first = draft.column("Del Rey")
     view = draft.do("roll-up", slot=first, last=draft.column("1990"))
     assert [row[first][0]["text"] for row in cells(view)] == lines
 
