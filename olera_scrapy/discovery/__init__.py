@@ -149,7 +149,7 @@ def _visible(table: RecordTable) -> Visible:
 def _combined(signatures: Extractor, choice: Choice, reading: EmbeddedReading) -> LearnedExtractor:
     if not choice.paths:
         return signatures
-    extractor = PathExtractor(choice.paths, Extractor(signatures.templates))
+    extractor = PathExtractor(choice.paths, signatures.with_profiles({}))
     records = [record for page in reading.pages for record in extractor.extract(page)]
     sure = {name: round(belief, 2) for name, belief in choice.belief.items()}
     profiles = {

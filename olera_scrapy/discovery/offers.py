@@ -115,8 +115,8 @@ def terms_read(extractor: RecordExtractor, pages: Sequence[Page]) -> int:
 
 
 def with_reader(titles: LearnedExtractor, reader: OfferReader, pages: Sequence[Page]) -> PathExtractor:
-    signatures, paths = parts_of(titles)
-    extractor = PathExtractor(paths, Extractor(signatures.templates), offers=reader)
+    signatures, paths = (titles, ()) if isinstance(titles, Extractor) else (titles.signatures, titles.paths)
+    extractor = PathExtractor(paths, signatures.with_profiles({}), offers=reader)
     offers = [offer for page in pages for record in extractor.extract(page) for offer in offers_of(record)]
     own = profiles_of(reader.fields, offers)
     kept = {

@@ -82,7 +82,7 @@ def teach(
         )
         for name, profile in profiles_of(lesson.extractor.fields, records).items()
     }
-    return replace(lesson, extractor=replace(lesson.extractor, profiles=profiles))
+    return replace(lesson, extractor=lesson.extractor.with_profiles(profiles))
 
 
 class _Teacher:

@@ -47,6 +47,12 @@ class Extractor:
         """Whether a cell that spans rows is read in each of them."""
         return bool(self.templates) and all(template.is_row for template in self.templates)
 
+    def with_profiles(self, profiles: Mapping[str, Profile]) -> "Extractor":
+        """The same signatures, which go on with the alignments that they have made so far."""
+        other = Extractor(self.templates, profiles)
+        vars(other).update({name: it for name, it in vars(self).items() if name in ("_lists", "_singles")})
+        return other
+
     def source(self, page: Page) -> StrippedHtml:
         """The page as the templates read it."""
         return source_of(page.html, self.lines, self.rows)

@@ -258,7 +258,12 @@ class Picker:
             return first, last
         if pairs[index] is not None and not self._in_place(index, first, pairs):
             return None
-        own = {j for i, j in enumerate(pairs) if j is not None and not self._is_chance(i, pairs, first)}
+        in_title = self.symbols[self.tree.parents[first]].token in _TITLES
+        own = {
+            j
+            for i, j in enumerate(pairs)
+            if j is not None and not (in_title and self._is_chance(i, pairs, first))
+        }
         start, end = self._spread(first, -1, own), self._spread(last, 1, own)
         # In a link or a heading, whatever stands between two of its texts is part of the value.
         parent = self.tree.parents[start]
@@ -272,7 +277,7 @@ class Picker:
         return start, end
 
     def _is_chance(self, index: int, pairs: Pairs, value: int) -> bool:
-        """Whether emphasis beside a value was paired with an optional element whose name it does not have."""
+        """Whether emphasis beside a title was paired with an optional element whose name it does not have."""
         nesting = self.scorer.nesting
         element = nesting.parents[index] if self.columns[index].token == TEXT else nesting.openers[index]
         if element < 0 or (token := pairs[element]) is None or self.columns[index].slots:
@@ -280,9 +285,8 @@ class Picker:
         return (
             self.columns[element].optional
             and bool(semantic(self.columns[element].marks))
-            and is_emphasis(self.symbols[token])
             and self.tree.parents[token] == self.tree.parents[value]
-            and self.symbols[self.tree.parents[value]].token in _TITLES
+            and is_emphasis(self.symbols[token])
         )
 
     def _in_place(self, index: int, token: int, pairs: Pairs) -> bool:
