@@ -33,7 +33,7 @@ class OwnWords:
         if field.kind != "date":
             return value_key(value) in self._names
         # The year or the month of the post is as little the record's as its day.
-        date = parse_date(value)
+        date = parse_date(value) if self._dates else None
         return date is not None and any(own.startswith(date) for own in self._dates)
 
 
