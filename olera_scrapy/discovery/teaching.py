@@ -54,11 +54,11 @@ def teach(
     *,
     single: bool | None,
     threshold: float | None = None,
-    learn: Callable[..., Extractor] = learn_extractor,
+    learn: Callable[..., Extractor] | None = None,
 ) -> Lesson:
     """The rule that agrees best with `table`, less the fields that no rule reads reliably."""
     wanted = [name for name in table.fields if fields is None or name in fields]
-    learner = with_shared_effort(partial(learn, single=single, threshold=threshold))
+    learner = with_shared_effort(partial(learn or learn_extractor, single=single, threshold=threshold))
     teacher = _Teacher(table, domain, known, learner)
     lesson = teacher.best(wanted)
     if lesson is None or (lesson.score < 0.9 and not teacher.must_do(lesson, _FAIR)):
