@@ -21,7 +21,7 @@ _TAG_NAME = re.compile(rf"</?{_NAME}")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
 _ATTRIBUTE_ENTITY = re.compile(r"&(?:#\w{1,8};?|\w{1,32}+;|(?:amp|nbsp|quot|lt|gt)(?![\w=]))")
 _RARE_ENTITY = re.compile(r"&(?!amp;|[A-Z]?(?!\S))")
-_RARE_IN_ATTRIBUTE = re.compile(r"&(?!amp;|[a-zA-Z0-9_]++=)")
+_RARE_IN_ATTRIBUTE = re.compile(r"&(?![a-zA-Z0-9_]++=|amp;)")
 # Cents that are only raised, or have an element of their own, must not run into the whole amount.
 _CENTS = re.compile(r"<(?<=\d<)[^<>]*+>(?:<[^<>]*+>){0,4}+(?=\d\d(?!\d))")
 _SET_APART = re.compile(r"<(?:su[pb]|small)\b|/span><span|cent|decimal|frac", re.I)
@@ -114,7 +114,8 @@ def decode(text: str) -> str:
 def attributes(tag: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for name, double, single, bare in _ATTRIBUTE.findall(tag):
-        found.setdefault(name.lower(), _decode_attribute(double or single or bare))
+        value = double or single or bare
+        found.setdefault(name.lower(), _decode_attribute(value) if "&" in value else value)
     return found
 
 
@@ -125,11 +126,12 @@ def attribute(tag: str, wanted: str) -> str:
 @lru_cache(maxsize=256)
 def attribute_reader(name: str) -> Callable[[str], str]:
     """It passes over a tag's other attributes as `attributes` does. A quote left open ends with the tag."""
+    first = f"(?:{re.escape(name)}|{re.escape(name.upper())})"
     own = rf"""(?i:{re.escape(name)})\s*+="""
     plain = rf"""(?:<\w++)?+(?:\s++(?!{own})[\w-]++="[^"]*+")*+\s*+"""
     other = _ATTRIBUTE.pattern.replace("([", "(?:[")
     value = r"""\s*+(?:"([^"]*+)"|'([^']*+)'|"(.*)>\Z|([!-=?-~]*+[^\s>]*+))"""
-    match = re.compile(rf"""{plain}(?>{other}|.)*?(?<=[\s"'/]){own}{value}""", re.S).match
+    match = re.compile(rf"""(?:<\w++ {first}=|{plain}(?>{other}|.)*?(?<=[\s"'/]){own}){value}""", re.S).match
 
     def read(tag: str) -> str:
         value = found[found.lastindex or 0] if (found := match(tag)) else ""

@@ -93,3 +93,12 @@ def test_a_run_of_siblings_is_encoded_as_the_block_that_they_make(html):
         for end, count in runs.stretches(first, 4, 2):
             assert count == html.count("<", start, end)
             assert runs.encode(html, start, end, count) == shapes.encode(html, start, end, count)
+
+
+def test_no_data_of_a_page_is_kept_for_the_next():
+    reader = BlockReader(TEMPLATE, compiles=True)
+    html = '<tr><a href="/author/7">Ann Lee</a> ISBN: <b>1965 · 2nd</b>'
+    for _ in range(10):
+        reader.match(html, 0, len(html))
+    reader.next_page()
+    assert set(reader.shapes.codes) == {"", "<tr>", "</a>", " ISBN: ", "<b>", "</b>"}

@@ -73,7 +73,8 @@ class Extractor:
         records, fallbacks, spans = [], 0, []
         for match, values in _rows(matches):
             if values:
-                records.append(as_record(values))
+                record: Record = dict(values)
+                records.append(record if len(record) == len(values) else as_record(values))
                 fallbacks += not match.plan.fit.exact
                 spans.append((match.start, match.end))
         return Extraction(records, fallbacks, html, tuple(spans))
@@ -179,10 +180,10 @@ def _similarity(found: Found) -> float:
 
 
 def as_record(values: Values) -> Record:
-    record: Record = dict(values)
-    if len(record) < len(values):
-        lists: dict[str, list[str]] = {name: [] for name in record}
-        for name, value in values:
+    lists: dict[str, list[str]] = {}
+    for name, value in values:
+        if name in lists:
             lists[name].append(value)
-        record = {name: items if len(items) > 1 else items[0] for name, items in lists.items()}
-    return record
+        else:
+            lists[name] = [value]
+    return {name: items if len(items) > 1 else items[0] for name, items in lists.items()}

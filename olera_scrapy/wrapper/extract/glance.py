@@ -15,7 +15,8 @@ CUE_REACH = 300
 
 _LETTER = r"[^\W\d_]"
 _KINDS = {
-    "words": rf"(?:{_LETTER}{{4}}|(?![(（\[])(?:[\W\d_]*+{_LETTER}){{4}})(?<!with)|(?!{JOINING}){_LETTER}\D*+\Z",
+    "words": rf"[A-Za-z][a-z][a-z][a-z](?<!with)|(?![(（\[])(?:[\W\d_]*+{_LETTER}){{4}}(?<!with)"
+    rf"|(?!{JOINING}){_LETTER}\D*+\Z",
     "number": r"[#(]?\d[\d .,/()%-]{0,30}+X?\Z",
     "price": r"(?:[A-Z]{0,2}[$£€] ?\d[\d.,]{0,14}+|\d[\d.,]{0,14}+ ?[$£€])\Z",
     "aside": rf"\((?!{JOINING}){_LETTER}[^()]{{0,29}}+\)\Z",
@@ -29,8 +30,8 @@ class Glance:
     def __init__(self, constants: Collection[str], cues: Collection[str]) -> None:
         """`constants` are the label keys of a template's texts."""
         self._words = {cue: (cue.split() or [cue])[0] for cue in sorted(cues)}
-        keys = "|".join(map(_spellings, sorted(filter(None, constants)))) or "(?!)"
-        self._no_constant = rf"(?![\s:：.]*+(?:{keys})[sS]?[\s:：.]*+(?![^/])|[^(]*+.*\([sS]\))"
+        keys = "|".join(map(_spellings, sorted(filter(None, constants))))
+        self._no_constant = keys and rf"(?![\s:：.]*+(?:{keys})[sS]?[\s:：.]*+(?![^/])|[^(]*+.*\([sS]\))"
         kinds = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())
         self.kind = re.compile(f"{self._no_constant}(?>{kinds}){_NO_LABEL}", re.S).match
         """Matches a text that is no constant. The last group is named as its kind."""
@@ -56,7 +57,7 @@ class Glance:
         )
         lacking = _without([word for cue, word in self._words.items() if cue not in symbol.marks])
         return re.compile(
-            f"{held}{lacking}{self._no_constant}(?>{_KINDS[symbol.kind]}){_NO_LABEL}", re.S
+            f"{held}{lacking}{self._no_constant}(?:{_KINDS[symbol.kind]}){_NO_LABEL}", re.S
         ).match
 
 

@@ -134,14 +134,14 @@ class ListFinder:
         found: list[BlockMatch] = []
         large: list[tuple[int, int, int]] = []
         families = set()
-        settled, overlaps, work = 0, False, 0
+        settled, reached, overlaps, work = 0, 0, False, 0
         reader, shapes = self.reader, self.reader.shapes
         runs = SiblingRuns(shapes, html, openings) if span > 1 else None
         encode = runs.encode if runs else shapes.encode
         for first, start in enumerate(openings.starts):
             if start < settled or (only is not None and start not in only):
                 continue
-            if start >= stretch[1] and not (found and found[-1].end == start):
+            if start >= stretch[1] and not (found and reached == start):
                 break
             if runs:
                 blocks = runs.stretches(first, span, self._usual)
@@ -156,7 +156,7 @@ class ListFinder:
                 parts, shape = encode(html, start, end, count)
                 work += 5 + len(parts) + (end - start) // 20
                 if accepts(match := BlockMatch(reader, start, end, parts, shapes[shape])):
-                    overlaps = overlaps or (bool(found) and found[-1].end > start)
+                    overlaps, reached = overlaps or reached > start, end
                     found.append(match)
                     families.add(openings.families[first])
                     fit = match.plan.fit
@@ -171,7 +171,7 @@ class ListFinder:
             range(found[0].start, found[-1].end) if found and not self.template.opener else range(len(html))
         )
         near = [(start, end) for start, end, family in large if family in families or start in inside]
-        longer = list(filter(accepts, self._large_blocks(html, near, found)))
+        longer = list(filter(accepts, self._large_blocks(html, near, found))) if near else []
         if longer or overlaps:
             found = _best_division([*found, *longer])
         return self._completed(html, found) if span else found

@@ -62,7 +62,9 @@ class BlockMatch:
             content = parts[start] if end - start == 1 else "".join(parts[start:end])
             if not reader.whole:
                 reader.read(content, True, values)
-            elif (text := folded_text(content)) and (not reader.is_numeric or reader.admits(text)):
+                continue
+            text = folded_text(content) if "&" in content or "<" in content else " ".join(content.split())
+            if text and (not reader.is_numeric or reader.admits(text)):
                 is_cut = ".." in text or "…" in text
                 values.append((reader.whole, _unshortened(text, parts, start) if is_cut else text))
         return values

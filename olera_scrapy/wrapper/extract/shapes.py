@@ -10,8 +10,9 @@ from olera_scrapy.wrapper.symbols import Symbol
 
 Plan = TypeVar("Plan")
 
-# A pattern pays for its compiling only over many records, so a shape must have recurred.
-_BLOCKS_FOR_PATTERN = 8
+# A pattern pays for its compiling over dozens of records. A shape that has come a few times usually goes on
+# coming, and the room for patterns bounds the loss where it does not.
+_BLOCKS_FOR_PATTERN = 4
 _PATTERNS_OF_A_LENGTH = 6
 _LONGEST_COMPILED = 20_000
 _COMPILED_CHARACTERS = 200_000

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from olera_scrapy.domain.prices import CURRENCY_SIGNS, parse_price
-from olera_scrapy.domain.text import is_abbreviated
+from olera_scrapy.domain.text import is_abbreviated, squeeze
 from olera_scrapy.html.images import value_reader
 from olera_scrapy.html.markup import folded_text, text_of, token_of
 from olera_scrapy.wrapper.alignment import MATCH, SPACE, Pairs, Scores, align
@@ -237,6 +237,8 @@ class SlotReader:
         if slot.encoding != AUTO:
             self._aligned = tuple(replace(column, rolled=False) for column in slot.drill)
         self._cuts: dict[tuple[object, ...], Cuts] = {}
+        self._fold = str.strip if slot.encoding == AUTO else squeeze
+        """For a piece. Under `auto` the whole text is folded before it is cut."""
 
     def read(self, content: str, markup: bool, values: list[tuple[str, str]]) -> None:
         """Add the slot's values. `markup`: the content is still HTML."""
@@ -261,7 +263,7 @@ class SlotReader:
                         break
                 if markup or not reader.whole:
                     reader.read(piece, markup, values)
-                elif text := " ".join(piece.split()):
+                elif text := self._fold(piece):
                     values.append((reader.whole, text))
 
     def items(self, text: str) -> list[str]:
@@ -286,7 +288,9 @@ class SlotReader:
         assert self.scheme is not None
         kinds: list[object] = [*parts]
         for place in range(0, len(parts), 2):
-            if part := parts[place]:
+            if (part := parts[place]).isalpha():
+                kinds[place] = None
+            elif part:
                 kinds[place] = found.lastgroup if (found := _PIECE_KIND(part)) else None
         if self.scheme.markup:
             kinds[1::2] = map(token_of, parts[1::2])
