@@ -17,7 +17,8 @@ LONGEST_FIELD, LONGEST_RECORD = 9_999, 99_999
 
 _END, _FIELD_END, _SUBFIELD = b"\x1d", b"\x1e", b"\x1f"
 _BETWEEN = b"\x00\t\n\r \x1a\xef\xbb\xbf"
-_LEADER = re.compile(rb"\d{5}[a-zA-Z]{2}[ -~]{5}\d{5}[ -~]{7}\w{3}\d{9}")
+# pymarc leaves the status and the type blank unless it is given them.
+_LEADER = re.compile(rb"\d{5}(?:[a-zA-Z]{2}[ -~]{5}|    [ a]22)\d{5}[ -~]{7}\w{3}\d{9}")
 _DIRECTORY = re.compile(rb"(?:\w{3}\d{9})+\x1e")
 _ENTRY = re.compile(rb"(...)(....)(.....)")
 _ESCAPE = re.compile(rb"\x1b[($),bgp-]")

@@ -19,12 +19,20 @@ from olera_scrapy.bibliographic.filing import unusual_headings
 from olera_scrapy.bibliographic.terms import CALL_NUMBER, FILED_AS, OURS, RECORD_ID, UNTITLED
 from olera_scrapy.domain.catalogue import page_count
 from olera_scrapy.domain.dates import is_undated, parse_date
+from olera_scrapy.domain.filed_names import without_rank
 from olera_scrapy.domain.isbn import parse_isbn
 
 if TYPE_CHECKING:
     from pymarc import Field, Record
 
 _NO_PLACE = re.compile(r"(?i)\bs\. ?l\.|not identified")
+_SET = re.compile(r"(?i)\b(?:set|series|gesamtw\w*|(?:obra|o\.) ?c(?:ompleta|\.)|éd\w*\.? complète)(?!\w)")
+_ONE_VOLUME = re.compile(r"(?i)\b(?:v|vol|volume|t|tom[eo]|bd|band|pt|part|bk|book)\b\.? ?(\d+|[ivx]+)\b")
+# They had to do with one copy, and not with the book.
+_PROVENANCE = re.compile(
+    r"(?i)(?:.*/)?(?:fmo|own|dnr|bnd|ins|dpt|(?:former |current )?owner|donor|binder|inscriber|vorbesitz\w*"
+    r"|ancien possesseur)\W*$"
+)
 _HOLDINGS_AND_AUTHORITIES = "uvxyz"
 # The copies' own, those of Koha, the library's, and the Library of Congress's.
 _CALL_NUMBERS = (("852", "khijm"), ("952", "o"), ("099", "a"), ("090", "ab"), ("092", "ab"), ("050", "ab"))
@@ -63,9 +71,10 @@ def _marc21(record: Record) -> dict[str, Iterable[str | None]]:
     is_detailed = fixed[6:7] == "e" and fixed[7:13].isdigit()
     day = f"{coded_year}-{fixed[11:13]}-{fixed[13:15]}".rstrip("-u |") if is_detailed else None
     years = _published(dates, coded_year)
-    numbers, credits = _parts(record.get_fields("020"), "a"), list(_credits(record))
+    isbns, credits = _own_first([it for it in record.get_fields("020") if "a" in it]), list(_credits(record))
     # Qualifiers are of their own ISBN, and the first is the one that counts.
-    bindings = _parts([it for it in record.get_fields("020") if "a" in it][:1], "q")
+    numbers = _parts(isbns, "a")
+    bindings = [it for it in _parts(isbns[:1], "q") if not (_SET.search(it) or _ONE_VOLUME.search(it))]
     return {
         "name": map(_title, record.get_fields("245")[:1]),
         **by_role((name, roles) for name, _, roles in credits),
@@ -92,6 +101,14 @@ def _marc21(record: Record) -> dict[str, Iterable[str | None]]:
         CALL_NUMBER: _call_numbers(record),
         RECORD_ID: [_control(record, "001").strip()],
     }
+
+
+def _own_first(isbns: list[Field]) -> list[Field]:
+    """A volume's record may give the ISBN of its set too, and the set's record those of all its volumes."""
+    notes = [" ".join(_parts([field], "a", "q")) for field in isbns]
+    is_set = len({found[1] for found in map(_ONE_VOLUME.search, notes) if found}) > 1
+    order = sorted(range(len(isbns)), key=lambda at: bool(_SET.search(notes[at])) != is_set)
+    return [isbns[at] for at in order]
 
 
 def _as_written(record: Record) -> dict[str, Iterable[str | None]]:
@@ -172,19 +189,32 @@ def _title(field: Field) -> str:
 def _credits(record: Record) -> Iterator[tuple[str, str, list[str]]]:
     """Each name, the part of it that it is filed under, and the roles."""
     statement = " ; ".join(_parts(record.get_fields("245"), "c"))
-    for field in sorted(record.get_fields("100", "110", "700", "710", "720"), key=lambda it: it.tag[0]):
+    for field in sorted(
+        record.get_fields("100", "110", "111", "700", "710", "720"), key=lambda it: it.tag[0]
+    ):
         # With $t, it names another work.
         if not (filed := field.get("a")) or (field.tag[0] == "7" and "t" in field):
             continue
-        roles = [role_of(text) for text in field.get_subfields("4", "e") if text.strip()]
-        if field.tag.endswith("10"):
+        relators = list(filter(None, _parts([field], "4", "j" if field.tag == "111" else "e")))
+        roles = [role_of(text) for text in relators if not _PROVENANCE.match(text)]
+        if relators and not roles:
+            continue
+        if field.tag[1] == "1":
             name = " ".join(map(bare, field.get_subfields("a", "b"))).replace(",", "")
-            yield name, name, roles or ([AUTHOR] if field.tag == "110" else [])
+            yield name, name, roles or ([AUTHOR] if field.tag[0] == "1" else [])
             continue
         filed += "," * (_control(record, "003") == OURS)  # Then a last full stop is the name's own.
         name = " ".join([spoken(filed, field.get_subfields("c")), *map(bare, field.get_subfields("b"))])
         family = bare(filed.partition(",")[0])
+        if name == family and (byname := _byname(name, _parts([field], "c"))):
+            name = family = byname
         yield name, family, roles or [stated_role(family, statement)]
+
+
+def _byname(name: str, additions: list[str]) -> str:
+    """One name alone may be anybody's: "Thomas Aquinas" for "Thomas" with "Aquinas, Saint"."""
+    whole = without_rank(", ".join([name, *map(bare, additions)]), is_heading=True)
+    return whole if " " not in name and whole != name and "," not in whole else ""
 
 
 def _published(dates: Sequence[str], coded: str) -> list[str]:

@@ -85,6 +85,7 @@ def ris_values(tagged: Tagged) -> Description:
             "description": texts("AB", "N2")[:1],
             "url": texts("UR"),
             "edition": texts("ET"),
+            "volume": texts("VL")[:1],
             "series": texts("T2", "JO", "JF", "BT" if is_part else "T3")[:1],
             "doi": texts("DO"),
             "note": texts("N1"),

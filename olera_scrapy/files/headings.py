@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from olera_scrapy.bibliographic.credits import AUTHOR, OTHER, role_of
-from olera_scrapy.bibliographic.terms import CALL_NUMBER, RECORD_ID, fields_by_term
+from olera_scrapy.bibliographic.terms import CALL_NUMBER, EDITION, RECORD_ID, VOLUME, fields_by_term
 from olera_scrapy.domain.labels import LabelMatcher, label_words
+from olera_scrapy.domain.measures import is_unit
 from olera_scrapy.domain.model import TERM_KINDS, Domain, Field
 from olera_scrapy.domain.values import field_of_kind, plain
 from olera_scrapy.files.programs import heading_key, program_of
@@ -17,12 +18,17 @@ _SITE_HEADINGS = ("site", "source", "shop", "store", "website")
 _UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _FILLER = frozenset(["product", "item", "main", "primary", "name", "names", "number", "no", "code", "list"])
 _SEVERAL = ("people", "texts", "isbn")
+_MINOR_UNITS = ("p", "pence", "cents")
 _SURE = 0.76
 """Above the score of a heading such as "Date added", of which only half is known."""
 # These are matched with a heading's words, without blanks. A bare "id" is often only the row's number.
 _KEPT = {
     RECORD_ID: re.compile("recordid(?:entifier)?|controln(?:umber|o)|bib(?:id|lionumber)|mmsid|uuid"),
     CALL_NUMBER: re.compile("(?:item|local)?calln(?:umber|o)|shelfmark|classmark|signatura?|cote"),
+}
+_OF_BOOKS = {
+    VOLUME: re.compile("(?:vol|volume|part)(?:no|number)?|band|bd|tom[eo]|том"),
+    EDITION: re.compile("(?:edn?|edition)(?:no|number|statement)?|aufl(?:age)?|edicion|edizione|издание"),
 }
 _FURTHER_AUTHORS = re.compile(
     "(?:co|other|additional|secondary|second|further|added|joint|weitere|mit|autres|otros)"
@@ -68,6 +74,13 @@ def holds_tags(heading: str) -> bool:
 
 
 @lru_cache(1024)
+def headed_unit(heading: str) -> str:
+    """The unit of a column's bare numbers, as in "Weight (g)", "Length in cm" and "Price (pence)"."""
+    last = re.findall(r"[^\W_]+", heading[:200])[1:][-1:]
+    return next((word for word in last if is_unit(word) or word.lower() in _MINOR_UNITS), "")
+
+
+@lru_cache(1024)
 def holds_further_authors(heading: str) -> bool:
     return bool(_FURTHER_AUTHORS.fullmatch(_joined(heading)) or _NUMBERED_AUTHOR.fullmatch(heading))
 
@@ -84,6 +97,9 @@ def _by_its_words(heading: str, domain: Domain, others: Sequence[str]) -> tuple[
     words, creator = _joined(heading), domain.field_for("creator")
     if kept := [name for name, pattern in _KEPT.items() if pattern.fullmatch(words)]:
         return 1, kept[0]
+    numbering = [name for name, pattern in _OF_BOOKS.items() if pattern.fullmatch(words)]
+    if numbering and field_of_kind(domain, "isbn") and not LabelMatcher(domain).field(heading):
+        return 1, numbering[0]
     if holds_tags(heading) and (subject := fields_by_term(domain).get("about")):
         return 1, subject
     if _NUMBERS.fullmatch(words) and (isbn := field_of_kind(domain, "isbn")):

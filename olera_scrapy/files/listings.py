@@ -22,6 +22,7 @@ from olera_scrapy.files.export import BOOK_COLUMNS, LATER_BOOK_COLUMNS, LISTING_
 from olera_scrapy.files.headings import (
     SITE,
     column_names,
+    headed_unit,
     heading_text,
     helpers_role,
     holds_further_authors,
@@ -36,6 +37,7 @@ _IDENTIFIED = re.compile(r"""(?i)\bisbn(?:[-_]?1[03])?"?: ?"?([\dX-]{10,17})""")
 _NAME_PART = re.compile(
     r"author(?:'?s)?[ _]?(?:(?P<family>last|family|sur)|(?P<given>first|given|fore))[ _]?(?:name)?"
 )
+_ACCESSION = re.compile(r"acc(?:ession|n)?\.?[ _]?(?:no\.?|nr\.?|number|#)")
 
 _Row = tuple[int, tuple[str, ...], Cells]
 
@@ -184,6 +186,8 @@ class _TableReader:
             ):
                 cell = f"{cell:.3f}"
             texts = [cell_text(each, kind, where, is_csv=is_csv, is_ours=is_ours) for each in members(cell)]
+            if field and (field.unit or kind in MONEY_KINDS) and (unit := headed_unit(heading)):
+                texts = [f"{text} {unit}" if text[-1:].isdigit() else text for text in texts]
             if kind == "date":
                 texts = [self._date(text, where) for text in texts]
             elif kind == "texts" and isinstance(cell, str) and holds_tags(heading) and ";" not in cell:
@@ -212,6 +216,9 @@ class _TableReader:
             raw[isbn] = found[1]
         if "author" in self._domain.fields and "author" not in raw and (name := _name_in_parts(raw)):
             raw["author"] = name
+        accession = next((str(raw[name]) for name in raw if _ACCESSION.fullmatch(name)), "")
+        if any(map(str.isdigit, accession)):
+            raw.setdefault(RECORD_ID, accession)
         return raw
 
     def _date(self, text: str, where: str) -> str:

@@ -6,8 +6,9 @@ A publisher alone never decides, because shops name the imprint or its parent as
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from olera_scrapy.bibliographic.terms import EDITION, SERIES, VOLUME
 from olera_scrapy.domain.catalogue import publisher_and_date
 from olera_scrapy.domain.dates import is_undated, year_span
 from olera_scrapy.domain.lives import Life
@@ -19,7 +20,7 @@ from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.integrate.persons import Name, close, parse_name, same_person
 from olera_scrapy.integrate.title_findings import TITLES_APART, title_findings
-from olera_scrapy.integrate.titles import Title, leading_words, parse_title, significant
+from olera_scrapy.integrate.titles import Title, leading_words, parse_title, significant, stated_number
 from olera_scrapy.linear import Weights
 
 NEVER = -100.0
@@ -39,8 +40,8 @@ _TRADE_WORDS = word_set(
 _BINDINGS = {
     "audio": "audio|horbuch|\\bcd\\b|cassette|mp3",
     "digital": "e-?book|kindle|nook|epub|pdf|digital",
-    "hard": "hard|cloth|gebunden|relie|tapa dura|library binding",
-    "soft": "paper|soft|mass market|taschenbuch|broche|poche|tapa blanda|brossura",
+    "hard": "hard|hbk|cloth|gebunden|relie|tapa dura|library binding",
+    "soft": "paper|pbk|soft|mass market|taschenbuch|broche|poche|tapa blanda|brossura",
 }
 _MOST_PEOPLE = 8
 _SLIP_OF_YEARS = 2
@@ -76,6 +77,11 @@ class Edition:
     binding: str
     language: str
     url: str
+    volume: str = ""
+    number: str = ""
+    """The volume and the edition, where they have fields of their own."""
+    has_series: bool = False
+    """Then the volume may be its number in that series."""
 
 
 class BookMatcher:
@@ -92,7 +98,10 @@ class BookMatcher:
             others.add(lasting_part(str(values["url"])))
         if "published" in values and "publisher" in values:
             others.add(f"{values['published'][:4]}{str(values['publisher'])[:4].lower()}")
-        return leading_words(str(title)), others
+        starts = leading_words(str(title))
+        if VOLUME in values:
+            starts |= leading_words(f"{title} vol. {stated_number(str(values[VOLUME]))}")
+        return starts, others
 
     def profile(self, values: Record, raw: Mapping[str, object]) -> Edition:
         def text(field: str) -> str:
@@ -112,6 +121,9 @@ class BookMatcher:
             next((name for name, signs in _BINDINGS.items() if binding and re.search(signs, binding)), ""),
             text("language") if len(text("language")) == 2 else "",
             lasting_part(text("url")) if "url" in values else "",
+            stated_number(text(VOLUME)) if VOLUME in values else "",
+            stated_number(text(EDITION)) if EDITION in values else "",
+            SERIES in values,
         )
 
     def evidence(self, a: Edition, b: Edition) -> dict[str, float]:
@@ -120,7 +132,9 @@ class BookMatcher:
 
 
 def findings(a: Edition, b: Edition) -> Iterator[str]:
-    yield from title_findings(a.title, b.title)
+    yield from title_findings(_numbered(a, b), _numbered(b, a))
+    if any(x.volume not in ("", "1") and not (x.has_series or _names_volume(y)) for x, y in ((a, b), (b, a))):
+        yield "only one names a volume"
     yield from _people(a, b)
     yield from _dates(a, b)
     if a.pages and b.pages:
@@ -135,6 +149,23 @@ def findings(a: Edition, b: Edition) -> Iterator[str]:
         yield "another binding"
     if a.language and b.language and a.language != b.language:
         yield "another language"
+
+
+def _names_volume(book: Edition) -> bool:
+    return bool(book.volume or book.title.volumes or book.title.noted_volumes)
+
+
+def _numbered(book: Edition, other: Edition) -> Title:
+    """Its title with its volume and edition, put as the other has them. Many sources have no such fields."""
+    title = book.title
+    if book.number and not title.edition and (other.number or other.title.edition):
+        title = replace(title, edition=book.number)
+    if not book.volume or title.volumes:
+        return title
+    if not other.title.volumes:
+        return replace(title, noted_volumes=title.noted_volumes | {book.volume})
+    part = "main" if other.title.volumes.intersection(other.title.main) else "subtitle"
+    return replace(title, volumes=frozenset([book.volume]), **{part: (*getattr(title, part), book.volume)})
 
 
 def _share_a_word(a: frozenset[str], b: frozenset[str]) -> bool:

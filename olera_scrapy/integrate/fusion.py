@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.integrate.credits import fuse_people
+from olera_scrapy.integrate.persons import parse_name, same_person
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,24 @@ def fuse(claims: Sequence[tuple[str, Record]], domain: Domain) -> Fused:
             parts = _PARTS.get(field.kind, lambda text: [text])
             values[name], sites = _elected([(site, str(value)) for site, value in given], parts)
         sources[name] = sorted(sites)
+    creator, helper = domain.field_for("creator") or "", domain.contributor_field or ""
+    if len(claims) > 1 and helper in values and isinstance(people := values.get(creator), list):
+        values[creator] = people[:1] + [
+            it
+            for it in people[1:]
+            if not any(_only_helped(it, record, creator, helper) for _, record in claims)
+        ]
     return Fused(values, sources)
+
+
+def _only_helped(person: str, record: Record, creator: str, helper: str) -> bool:
+    """A source that gives roles knows better than one that lists the translator as a second author."""
+    name = parse_name(person)
+    made, helped = (
+        any(same_person(name, parse_name(it)) for it in as_list(record.get(field))[:50])
+        for field in (creator, helper)
+    )
+    return helped and not made and creator in record
 
 
 _PARTS: dict[str, Callable[[str], list[str]]] = {

@@ -8,7 +8,7 @@ from olera_scrapy.domain.text import folded_words
 
 _HOLDING = re.compile(
     r"(\w+ ){0,2}?"
-    r"((record|bib|control|accession|inventory|call|copy|item|holding) ?(id|number|no|nr|num)"
+    r"((record|bib|control|acc|accn|accession|inventory|call|copy|item|holding) ?(id|number|no|nr|num)"
     r"|(sub|book)?(location|shelf|shelve|class ?mark|barcode|bar code|branch|library|collection|holding)s?"
     r"|shelf ?(mark|number|location)|shelving|copy|copies|room"
     r"|signatur|signatura|segnatura|standort|cote|localisation|ubicacion|collocazione|sygnatura|шифр|索书号|請求記号)"

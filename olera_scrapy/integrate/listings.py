@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from olera_scrapy.bibliographic.terms import DESCRIBING
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.text import as_list
 from olera_scrapy.integrate.fusion import fuse
@@ -109,6 +110,10 @@ def make_book(
     fused = fuse(claims, domain)
     offer = {name: value for name, value in best.values.items() if name not in fused.values}
     values, sources = fused.values | offer, fused.sources | {name: [best.site] for name in offer}
+    for each in listings[1:]:
+        for name in DESCRIBING:
+            if name in each.values and name not in values and name not in domain.fields:
+                values[name], sources[name] = each.values[name], [each.site]
     for name, given in _holdings(listings, domain).items():
         texts = list(dict.fromkeys(text for _, value in given for text in as_list(value)))
         values[name] = texts if len(texts) > 1 else given[0][1]

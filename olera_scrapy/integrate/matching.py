@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 from zlib import crc32
 
+from olera_scrapy.bibliographic.terms import EDITION, VOLUME
 from olera_scrapy.domain.lives import Life
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.domain.people import life_dates
@@ -11,6 +12,7 @@ from olera_scrapy.domain.text import as_list, comparable_code, folded_words
 from olera_scrapy.domain.urls import lasting_part
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.integrate.books import NEVER, BookMatcher, unread_date
+from olera_scrapy.integrate.titles import stated_number
 
 
 class Matcher(Protocol):
@@ -46,10 +48,11 @@ def block_keys(matcher: Matcher, values: Record) -> set[int]:
     return {crc32(name.encode()) << 31 | crc32(other.encode()) >> 1 for name in names for other in others}
 
 
-def unkeyed_marks(values: Record, raw: Record, domain: Domain) -> tuple[list[str], set[Life]]:
-    """What cleaning leaves out, though it tells things apart: the words of an unread date, and life dates."""
+def unkeyed_marks(values: Record, raw: Record, domain: Domain) -> tuple[list[str], set[Life], str, str]:
+    """What a key leaves out, though it tells things apart: an unread date, life dates, volume and edition."""
     date, credits = field_of_kind(domain, "date"), as_list(raw.get(domain.field_for("creator") or ""))
-    return folded_words(unread_date(date, values, raw)), set(life_dates(credits).values())
+    volume, edition = (stated_number(str(values.get(name, ""))) for name in (VOLUME, EDITION))
+    return folded_words(unread_date(date, values, raw)), set(life_dates(credits).values()), volume, edition
 
 
 _Profile = tuple[tuple[str, frozenset[str]], ...]

@@ -84,6 +84,14 @@ def leading_words(text: str) -> set[str]:
     return {_start(text), _start(in_series[1])} if in_series else {_start(text)}
 
 
+def stated_number(text: str) -> str:
+    """The number in a field of its own, such as "2nd ed.", "Rev. 3rd ed." or "v. II"; "" if it has several."""
+    words = _WORD.findall(_folded(text))
+    numbers = {_number(word, "ivx" if at == len(words) - 1 else "") for at, word in enumerate(words)}
+    short = [number for number in numbers if number and len(number) < 4]
+    return short[0] if len(short) == 1 else ""
+
+
 def _start(text: str) -> str:
     """The first two telling words of the main title, and its numbers."""
     main = _BREAK.split(text, maxsplit=1)[0] or text

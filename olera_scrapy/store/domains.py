@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, fields
 from typing import Any, TypeVar
 
-from olera_scrapy.domain.model import Concept, Domain, Field, load_domain
+from olera_scrapy.domain.model import CONTRIBUTOR, Concept, Domain, Field, load_domain
 from olera_scrapy.errors import StoreError
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.sql import rows, run
@@ -18,6 +18,9 @@ def stored_domain(database: Database) -> Domain:
     if text is None:
         return load_domain()
     data = json.loads(text)
+    # A definition from before `within` is also from before contributors, whom an import would lose.
+    if data["name"] == "books" and "within" not in data["fields"].get("author", ["within"]):
+        data["fields"].setdefault(CONTRIBUTOR, asdict(load_domain().fields[CONTRIBUTOR]))
     data["fields"] = {name: _built(Field, each) for name, each in data["fields"].items()}
     data["concepts"] = {name: _built(Concept, each) for name, each in data["concepts"].items()}
     return _built(Domain, data)

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Iterator
 from sqlalchemy import Connection
 
 from olera_scrapy.domain.model import Domain, Record
+from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import field_of_kind, is_usable
 from olera_scrapy.integrate.listings import Listing
 from olera_scrapy.store.cleaning import CLEANING, listed_today
@@ -24,6 +25,11 @@ from olera_scrapy.store.unlinked import Unlinked
 __all__ = ["RunReading"]
 
 _Names = tuple[str, ...]
+
+
+def _is_older_import(row: ListingRow) -> bool:
+    """An earlier release split tags otherwise, and passed over further authors. Its raw values show that too."""
+    return f'"{CLEANING}"' not in (row.fields or "") and "#" in row.page and "://" not in row.page
 
 
 class RunReading:
@@ -87,6 +93,13 @@ class RunReading:
         """Whether they describe the same thing, as far as both were read."""
         domain, names = self._domain, self._key_fields(self.shared(row))
         listed = self._listed(row)
+        if _is_older_import(row):
+            named = self._people(listed, names)
+            if named - self._people(listing.values, listing.values) or (
+                not named and self._people(listing.values, names)
+            ):
+                return False
+            names = self._single(names)
         loosely = is_telling(listed, domain) or is_telling(listing.values, domain)
         old = description(listed, names, domain, row.query, loosely)
         new = description(listing.values, names, domain, listing.query, loosely)
@@ -117,6 +130,14 @@ class RunReading:
             return {name: value for name, value in lost.items() if name != field_of_kind(domain, "price")}
         # What describes the thing stays true. What describes the offer goes out of date.
         return {name: value for name, value in lost.items() if is_key_field(name, domain)}
+
+    def _single(self, names: _Names) -> _Names:
+        return tuple(it for it in names if self._domain.fields[it].kind not in ("people", "texts"))
+
+    def _people(self, values: Record, names: Iterable[str]) -> set[str]:
+        fields = self._domain.fields
+        credits = (values.get(it) for it in names if it in fields and fields[it].kind == "people")
+        return {word for people in credits for person in as_list(people) for word in folded_words(person)}
 
     def _listed(self, row: ListingRow) -> Record:
         return row.listed if f'"{CLEANING}"' in (row.fields or "") else listed_today(row, self._domain)
@@ -149,9 +170,10 @@ class RunReading:
                 self._past[None] = then
             if CLEANING not in then or self._key_fields(then) != self._key_fields(self.fields):
                 names = self._key_fields(then & self.fields)
-                index = self._index.setdefault(names, defaultdict(list))
                 for row in self._rows(connection, noted):
-                    index[self._digest(self._listed(row), row.query, names)].append(row.id)
+                    own = self._single(names) if _is_older_import(row) else names
+                    index = self._index.setdefault(own, defaultdict(list))
+                    index[self._digest(self._listed(row), row.query, own)].append(row.id)
 
     def _rows(self, connection: Connection, noted: str | None) -> Iterator[ListingRow]:
         sql = (

@@ -318,7 +318,9 @@ class Sightings:
         row.fields = self._readings[listing.site].noted
         self._new[number] = self._rows[number] = row
         self._known[key].append(row)
-        self._readings[listing.site].unlinked.add(number, listing.values)
+        # The rows of one file are one answer, so none gains its link from another.
+        if listing.key is not None or listing.query:
+            self._readings[listing.site].unlinked.add(number, listing.values)
         return row
 
     def _follow(self, row: ListingRow, listing: Listing) -> None:

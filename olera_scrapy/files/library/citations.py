@@ -13,6 +13,7 @@ _RIS_ROLES = {AUTHOR: "AU", "editor": "A3"}
 _RIS_TAGS = {
     "T2": "series",
     "ET": "edition",
+    "VL": "volume",
     "CY": "place",
     "PB": "publisher",
     "SN": "isbn",
@@ -26,6 +27,7 @@ _BIBTEX_FIELDS = {
     "title": "name",
     "series": "series",
     "edition": "edition",
+    "volume": "volume",
     "address": "place",
     "isbn": "isbn",
     "pagetotal": "numberOfPages",
