@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from olera_scrapy.bibliographic.description import LONGEST, bare
-from olera_scrapy.domain.names import GIVEN, ORGANISATION, SUFFIXES
+from olera_scrapy.domain.filed_names import is_filed_person, is_organisation
+from olera_scrapy.domain.names import GIVEN, SUFFIXES
 from olera_scrapy.domain.text import fold, folded_words
 
 AUTHOR, OTHER = "author", "contributor"
@@ -73,6 +74,9 @@ def spoken(filed: str, suffixes: Iterable[str] = ()) -> str:
     """ "Martin Luther King Jr." for "King, Martin Luther, Jr.". Titles such as "Sir" are left out."""
     family, *rest = [part.strip() for part in bare(filed).split(",")]
     given = rest.pop(0) if rest and not _is_suffix(rest[0]) else ""
+    if " " in given and _is_suffix(given.rpartition(" ")[2]):  # "King, Martin Luther Jr."
+        given, _, suffix = given.rpartition(" ")
+        rest.insert(0, suffix)
     if max(family + given, default="") > "\u2e7f":
         return f"{family} {given}".strip()  # Chinese, Japanese and Korean names begin with the family's.
     kept = [part for part in (*rest, *map(bare, suffixes)) if _is_suffix(part)]
@@ -82,7 +86,7 @@ def spoken(filed: str, suffixes: Iterable[str] = ()) -> str:
 def credit(heading: str) -> tuple[str, list[str]]:
     """The name and the roles in a heading such as "Lee, Ann (Ann Mary), 1950- translator."."""
     heading = heading[:LONGEST]
-    if ";" in heading or not ORGANISATION.isdisjoint(folded_words(heading)):
+    if ";" in heading or (is_organisation(heading) and not is_filed_person(heading)):
         return bare(heading), []
     roles = [role for aside in _BRACKETS.findall(heading) if (role := _known_role(aside))]
     heading = _AFTER_STOP.sub(",", _LIFE.sub(",", _BRACKETS.sub("", heading.replace("). ", "), "))))

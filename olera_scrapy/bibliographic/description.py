@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from olera_scrapy.domain.catalogue import names_no_publisher
 from olera_scrapy.domain.names import SUFFIXES
 from olera_scrapy.domain.values import clean
 
@@ -11,12 +12,6 @@ Description = dict[str, list[str]]
 
 _ABBREVIATIONS = SUFFIXES | {"bros", "cie", "dr", "esq", "etc", "mr", "mrs", "pub", "publ", "st", "vol"}
 _NOT_FILED = re.compile("<<|>>|¬")
-_NO_PUBLISHER = re.compile(
-    r"(?i)s\. ?n\.?|s\. ?e\.?|o\. ?v\.?|.*(?:not identified|nicht ermittel|non identifi).*"
-)
-_PAGES = re.compile(
-    r"(?i)(?<![\d,.])(\d{1,3}(?:,\d{3})+|\d{1,5})\]?(?:, \[\d+\])? ?(?:pp?\b|p[aá]g|s\.|seiten|с\.)"
-)
 _NO_LANGUAGE = frozenset({"und", "mul", "zxx", "mis", "other"})
 LONGEST = 2000
 """No name, title or number is longer, and patterns are tried on no more."""
@@ -44,13 +39,7 @@ def unbracketed(text: str) -> str:
 
 def publisher_name(text: str) -> str | None:
     name = unbracketed(text[:LONGEST])
-    return None if _NO_PUBLISHER.fullmatch(name) else name
-
-
-def page_count(extent: str) -> str | None:
-    """An extent may also count volumes, discs or bytes."""
-    counts = [int(number.replace(",", "")) for number in _PAGES.findall(extent[:LONGEST])]
-    return str(max(counts)) if counts else None
+    return None if names_no_publisher(name) else name
 
 
 def language_code(text: str) -> str | None:

@@ -14,10 +14,10 @@ from olera_scrapy.bibliographic.description import (
     bare,
     described,
     language_code,
-    page_count,
     publisher_name,
 )
 from olera_scrapy.bibliographic.elements import name_of, namespace_of, records_in, text_at, text_in
+from olera_scrapy.domain.catalogue import stated_pages
 from olera_scrapy.domain.dates import parse_date
 from olera_scrapy.domain.isbn import parse_isbn
 from olera_scrapy.domain.text import folded_words
@@ -74,7 +74,7 @@ def _values(record: _Element, *, trusts_digits: bool) -> Description:
             "isbn": [*map(parse_isbn, texts("isbn")), *isbns],
             "publisher": map(_publisher, texts("publisher")),
             "datePublished": [*issued, *map(day_of, texts("dateCopyrighted"))],
-            "numberOfPages": map(page_count, texts("extent", "format")),
+            "numberOfPages": map(stated_pages, texts("extent", "format")),
             "inLanguage": (language_code(text.rpartition("/")[2]) for text in texts("language")),
             "about": map(bare, texts("subject")),
             "description": texts("abstract", "description"),

@@ -39,11 +39,11 @@ def filed(name: str, headings: Sequence[str] = ()) -> list[str]:
     words = name.split()
     suffix = [words.pop()] if len(words) > 2 and words[-1].lower().rstrip(".") in SUFFIXES else []
     ways = [[" ".join(words[at:]), " ".join(words[:at]), *suffix] for at in range(1, min(len(words), 8))]
-    if not ways or is_body(name) or f"{name}," in headings:
+    if not ways or f"{name}," in headings:
         return [name]
     if stated := [way for way in ways if any(it.startswith(f"{way[0]}, {way[1]}") for it in headings)]:
         return stated[0]
-    if len(words) > 8 or _DIRECT.fullmatch(" ".join(words)):
+    if is_body(name) or len(words) > 8 or _DIRECT.fullmatch(" ".join(words)):
         return [name]
     at = len(words) - 1
     # "Le Guin, Ursula", but "Beethoven, Ludwig van".

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from olera_scrapy.bibliographic.credits import AUTHOR, by_role, credit
-from olera_scrapy.bibliographic.description import Description, described, language_code, page_count
+from olera_scrapy.bibliographic.description import Description, described, language_code
 from olera_scrapy.bibliographic.dublin_core import (
     credits_of,
     day_of,
@@ -20,6 +20,7 @@ from olera_scrapy.bibliographic.dublin_core import (
     isbn_of,
 )
 from olera_scrapy.bibliographic.elements import name_of, text_at, text_in
+from olera_scrapy.domain.catalogue import stated_pages
 from olera_scrapy.page import Page, join_url
 
 if TYPE_CHECKING:
@@ -155,7 +156,7 @@ def _entry(entry: _Element, links: list[OpdsLink]) -> Description:
             "publisher": texts("publisher"),
             "datePublished": map(day_of, [*texts("issued"), *dates]),
             ATOM_PUBLISHED: (day_of(it) for it in texts("published") if not is_moment(it)),
-            "numberOfPages": [*texts("numberOfPages"), *map(page_count, texts("extent"))],
+            "numberOfPages": [*texts("numberOfPages"), *map(stated_pages, texts("extent"))],
             "inLanguage": map(language_code, texts("language")),
             "about": (it.get("label") or it.get("term") for it in entry.iterfind("{*}category")),
             "description": texts("summary", "content", "description"),

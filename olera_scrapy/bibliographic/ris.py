@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from olera_scrapy.bibliographic.credits import AUTHOR, OTHER, by_role, credit, spoken
-from olera_scrapy.bibliographic.description import Description, described, page_count
+from olera_scrapy.bibliographic.description import Description, described
 from olera_scrapy.bibliographic.filing import unusual_headings
 from olera_scrapy.bibliographic.terms import CALL_NUMBER, FILED_AS, OURS, RECORD_ID, UNTITLED
+from olera_scrapy.domain.catalogue import stated_pages
 
 Tagged = list[tuple[str, str]]
 
@@ -66,7 +67,9 @@ def ris_values(tagged: Tagged) -> Description:
         for tag, text in tagged
         if tag in roles and text and not (is_part and roles[tag] == "editor")
     ]
-    families = ((name, text.partition(",")[0]) for text, name, *_ in people if "," in text)
+    families = (
+        (name, text.partition(",")[0]) for text, name, *_ in people if "," in text and "," not in name
+    )
     dates = sorted(map(_date, texts("PY", "Y1", "DA")), key=len, reverse=True)
     year = next(iter(texts("PY", "Y1")), "")[:4]
     return described(
@@ -105,4 +108,4 @@ def _pages(starts: list[str], ends: list[str]) -> list[str | None]:
     """Of a book, SP is the number of pages, or the first of them."""
     span = "-".join([*starts[:1], *ends[:1]])
     found = re.fullmatch(r"(?:(?:1|[ivxl]+) ?[-–] ?)?(\d+)", span)
-    return [found[1] if found else page_count(span)]
+    return [found[1] if found else stated_pages(span)]

@@ -135,7 +135,11 @@ def publisher_and_date(text: str, hints: Iterable[str] = ()) -> tuple[str, str]:
     if name.count("[") != name.count("]") or (name.startswith("[") and name.find("]") == len(name) - 1):
         name = without_end_mark(squeeze(name.replace("[", "").replace("]", "")))
     name, date = publisher_and_date(name, hints) if name != text else (name, "")
-    return "" if _UNKNOWN.fullmatch(name) else name, dated[1] if dated else date
+    return "" if names_no_publisher(name) else name, dated[1] if dated else date
+
+
+def names_no_publisher(text: str) -> bool:
+    return bool(_UNKNOWN.fullmatch(text))
 
 
 def _is_imprint_place(text: str, is_dated: bool, hints: Iterable[str]) -> bool:
@@ -151,6 +155,14 @@ def page_count(extent: str) -> str | None:
     if plain := _PLAIN_PAGES.fullmatch(extent):
         return plain[1]
     extent = western(extent[:200])
-    counted = " ; ".join(found[2] or found[1] for found in _PAGES.finditer(extent))
-    numbers = re.findall(_NUMBER, counted) or re.findall(_NUMBER, _NO_PAGES.sub(";", extent))[:1]
+    return stated_pages(extent) or _largest(re.findall(_NUMBER, _NO_PAGES.sub(";", extent))[:1])
+
+
+def stated_pages(extent: str) -> str | None:
+    """Only a number that is said to be pages, for a field that may also give a file's size or type."""
+    counted = " ; ".join(found[2] or found[1] for found in _PAGES.finditer(extent[:_LONGEST]))
+    return _largest(re.findall(_NUMBER, counted))
+
+
+def _largest(numbers: list[str]) -> str | None:
     return str(max((int(re.sub(r"\D", "", number)) for number in numbers), default=0) or "") or None

@@ -40,8 +40,10 @@ _CORRECTED = late(r".*\b(?:i\. ?e\.|that is|d\. ?h\.|vielm\.)(?=,? ?\d{4})")
 _DECADE = late(r"(?<![\d/.-])(1\d\d|20\d)(?:[-?ux_](?![\da-z])|0'?s\b|0er\b|\.(?=\]|\?))")
 _CENTURY = late(r"(?<![\d/.-])(1\d|20)(?:[-?ux_.]{2})(?![\da-z])")
 _BETWEEN = late(r"\b(?:between|zwischen|entre|tra|между) (?:il )?(\d{4}) \w+ (?:il )?(\d{4})")
+_EITHER = late(r"\b(1[5-9]\d\d|20\d\d) (?:or|oder|ou|o|или) (1[5-9]\d\d|20\d\d)\b")
 _OPEN_ENDED = late(
-    r"\b(?:before|after|vor|nach|avant|apres|antes de|despues de) \d{4}|\d ?(?:b\. ?c\b|bce?\b|v\. ?chr)"
+    r"\b(?:before|after|pre|post|ante|prior to|vor|nach|avant|apres|antes de|despues de)[ -]\d{4}"
+    r"|\d ?(?:b\. ?c\b|bce?\b|v\. ?chr)"
 )
 _UNDATED = late(
     r"\W*(?:n\W*d|s\W*[ad]|o\W*j|z\W*j|б\W*г|n/?a|no date|undated|unknown|sine anno|u{4}|.*not identified|0+)?\W*"
@@ -80,7 +82,7 @@ def _plain_and_span(text: str) -> tuple[str, Span | None]:
     text = text[:200]
     is_own = not text.isascii() and _OWN_CALENDAR.search(text)
     text = _CORRECTED.sub("", western(fold(text if text.isascii() else _THAI_YEAR.sub(" b.e.", text))))
-    if found := _BETWEEN.search(text):
+    if found := _BETWEEN.search(text) or _EITHER.search(text):
         return "", (int(found[1]), int(found[2]))
     if _OPEN_ENDED.search(text):
         return "", None

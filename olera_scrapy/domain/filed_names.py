@@ -15,6 +15,7 @@ _CAPITAL = "[A-ZÀ-ÞА-ЯЁČŠŽŁ]"
 _INITIALS_LAST = late(
     rf"(\D{{2,40}}?) ((?:{_CAPITAL}\.[ -]?){{1,3}}{_CAPITAL}?|{_CAPITAL}{{1,3}})\.?( [JS]r\.?)?"
 )
+_JUNIOR = late(r" [JS]n?r\.?$")
 _COMPANY_FORMS = ("S.A.", "S.L.", "B.V.", "N.V.", "A.G.")
 _TITLE = (
     r"sir|dame|saint|st\.|pope|emperor|empress|baroness|countess|duchess|viscount(?:ess)?|marquess|marquise?"
@@ -123,7 +124,16 @@ def _initials_first(text: str, in_list: bool) -> str:
 
 def _is_body(first: str, second: str) -> bool:
     """Not "Service, Robert W.", whose surname only sounds like one."""
-    return is_organisation(f"{first} {second}") and not (" " not in first and is_given(second))
+    if not is_organisation(f"{first} {second}"):
+        return False
+    has_initial = second.endswith(".") and _ends_in_initial(second) and not second.endswith(_COMPANY_FORMS)
+    return " " in first or not (is_given(second) or (has_initial and not is_organisation(second)))
+
+
+def is_filed_person(heading: str) -> bool:
+    """Whether a heading with a word such as "Service" or "Press" is a surname and given names."""
+    first, second, *_ = [*map(str.strip, heading.partition("(")[0].split(",")), ""]
+    return bool(second) and " " not in first and not _is_body(first, second)
 
 
 def _is_two_people(first: str, second: str) -> bool:
@@ -134,6 +144,8 @@ def _spoken(surname: str, given: str) -> str:
     given = trimmed(given)
     if _is_east_asian(surname + given):
         return f"{surname} {given}"
+    if junior := _JUNIOR.search(given):
+        return f"{given[: junior.start()]} {surname}{junior[0]}"
     # A peer's heading repeats the name: "Byron, George Gordon Byron".
     return given if given.endswith(f" {surname}") else f"{given} {surname}"
 

@@ -25,7 +25,7 @@ VAGUE = word_set("anonymous anon unknown various")
 NOBODY = word_set(
     """notavailable na none null nil noauthor noauthorlisted notapplicable notstated notspecified notknown
     unavailable authorunknown unknownauthor noinformation tbd tba others etal more
-    foreword forward etc notavailablena dr prof unbekannt inconnu"""
+    foreword forward etc notavailablena dr prof unbekannt inconnu ditto idem ibid"""
 )
 """Placeholders, without their spaces and punctuation."""
 SINGLE = word_set(

@@ -48,6 +48,10 @@ _AND = late(r"(,? (?:and|AND|And|with|und|et|и) )")
 # These also join the two surnames of one person: "Ortega y Gasset", "Costa e Silva".
 _WEAK_AND = late(r" (?:y|e|en|och|og) (?=[A-ZÀ-Þ][^ ,;]* (?!y |e |en )\w)")
 _SURNAMES = late(r"(?:\w+, )+\w+,? (?:&|and|AND) \w+")
+# "Lee AB & Ek B", as medical journals cite them
+_CITED = late(r"(?:[A-Z][a-z][\w'-]* [A-Z]{1,3}(?:(?:[,;]|,? &|,? and) (?=\w)|\.? ?$)){2,}")
+_CITED_JOINT = late(r"(?:;|,? &|,? and) ")
+_RELATIVES = late(r"([^\s,;&]+), ([^,;&]+?) (?:&|and) ([^,;&]+)")
 # "Ann B. Lee Bo Ek": after an initial and a surname, a given name begins the next person.
 _RUN_TOGETHER = late(r"(?<=[a-z] [A-Z]\. )([A-Z][a-z]+) (?=([A-Z][a-z]*\.?) ([A-Z]\S+))")
 _SIMPLE = late(
@@ -108,6 +112,8 @@ def _credited(credit: str, tries: int = 4) -> tuple[tuple[str, bool], ...]:
         return ((f"{credit[filed.end(1) + 2 :]} {filed[1]}", False),)
     people: list[tuple[str, bool]] = []
     for text, opens_with_helpers, last_helpers in stretches(_SPELT_ENTITY.sub(_entity, credit)):
+        if _CITED.fullmatch(text) and starts_no_name(text.partition(" ")[0]):
+            text = _CITED_JOINT.sub(", ", text)
         groups = [found for group in _GROUPS.split(text) if (found := list(_split(group.strip())))]
         for at, group in enumerate(groups):
             for place, person in enumerate(group):
@@ -135,6 +141,8 @@ def _split(credit: str) -> Iterator[str]:
         if all(starts_no_name(name) and not _is_nobody(name) for name in surnames):
             yield from surnames
             return
+    if (kin := _RELATIVES.fullmatch(credit)) and _are_relatives(*kin.groups()):
+        credit = f"{kin[1]}, {kin[2]}; {kin[1]}, {kin[3]}"
     lead_in = _LEAD_IN.match(credit)
     credit = _DEGREE.sub(r"\1", _DASH_FOR_COMMA.sub(", ", credit))
     if any(map(str.isdigit, credit)):
@@ -147,6 +155,12 @@ def _split(credit: str) -> Iterator[str]:
         for person in _split_part(part, natural=bool(lead_in) and len(parts) == 1):
             people = _RUN_TOGETHER.sub(_parted, trimmed(person)).split(";")
             yield from (it for it in people if not _is_nobody(it))
+
+
+def _are_relatives(surname: str, first: str, second: str) -> bool:
+    """As in "Webb, Henry and Beatrice" and "Opie, I. & P.". Not in "Lee, Ann & Henry James"."""
+    is_one_name = " " not in second or second.endswith(".")
+    return is_one_name and is_given(f"{first} {second}") and fold(surname) not in names.SINGLE
 
 
 def _split_part(part: str, natural: bool) -> Iterator[str]:
@@ -173,6 +187,10 @@ def _without_aside(found: re.Match[str]) -> str:
     # "Eliot, T. S. (Thomas Stearns)"
     is_fuller = aside[:1].isupper() and re.search(rf"\b{re.escape(aside[0])}[^,()]*\.[^,()]*$", before[-60:])
     if after.lstrip(", ").startswith(_HEADING_END) or (is_fuller and after.startswith(",")):
+        return ""
+    # "Twain, Mark [Samuel Clemens]"
+    is_after_heading = before.count(",") == 1 and is_given(before.partition(",")[2]) and not after.strip(" .")
+    if is_after_heading:
         return ""
     is_aside = is_fuller or not aside or _ASIDE.search(aside) or _STRONG.search(aside) or _AND.search(aside)
     return ";" if is_aside else found[0]

@@ -55,6 +55,9 @@ _NO_AMOUNT = late(
     # A share, a saving, a surcharge, and shillings and pence
     r"\d[\d.,]* ?%|(?i:\bsave:? ?)\D{0,3}\d[\d.,]*(?=\D+\d)"
     r"|(?<=\d) ?\+.*|(?:£ ?\d+[ .]+)?\b\d\d?(?:s\.? ?\d\d?d\b|/-(?<!\d\d/-)|/\d\d?d\b)|^\d\d?/\d\d?$"
+    r"|£ ?\d+(?:[ .]+\d\d?s\b|/\d\d?/(?:-|\d\d?\b))|^\d\d? ?(?:[sd]\.?$|gns?\b|guineas?\b)"
+    # A letter typed for a digit, a number below zero, and a count
+    r"|\d+[Ol]+[.,]?\d[\d.,]*|^[-−]\d[\d.,]*$|^\d+ (?i:vols?|volumes?|cop(?:y|ies)|pages|days|weeks|left)\b"
 )
 _SCALES = {
     "k": 10**3, "rb": 10**3, "ribu": 10**3, "mil": 10**3, "тыс": 10**3, "千": 10**3, "천": 10**3, "万": 10**4,

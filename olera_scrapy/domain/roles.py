@@ -49,6 +49,7 @@ _BEFORE = (
     rf"|(?:,|,? (?:and|&|with|and with)) (?:an? )?(?:new )?{_DONE}){{0,4}},? by\b:?"
     rf"|\b(?:{_MADE_ABROAD}|{_HELPED_ABROAD})(?= )|\b{_NOUN} ?[:-]|\bby \({_NOUN}\)"
     rf"|(?:^|(?<=; )|(?<=\())(?:{_NOUN},|(?-i:{_SHORT_HELPER}|Trans|Trad|Übers|Пер)\.)(?= \w)"
+    rf"|(?<=, )(?-i:(?:{_SHORT_HELPER})\.(?= [A-Z][^,;]*(?:;|$)))"
     r"|(?:译者|譯者|訳者|绘者|옮긴이) ?[:：]"
 )
 _AFTER = (

@@ -33,6 +33,7 @@ _ARABIC = re.compile("[\u0620-\u064a]")
 _NUMBER_KINDS = frozenset([*MONEY_KINDS, "count", "decimal"])
 _PUBLISHER = "publisher"
 _PLACEHOLDERS = frozenset(["n/a", "not available", "null", "none", "-", "--", "–", "—", "?", "#n/a"])
+_NO_PUBLISHER = _PLACEHOLDERS | {"ditto", '"', "〃"}
 
 
 def normalise(
@@ -124,7 +125,7 @@ def _read_imprint(imprint: str, values: Record, record: Mapping[str, object], do
     """Takes the place and the date from a book's publisher. The date counts where the record gives no other."""
     publisher, dated = publisher_and_date(imprint, domain.fields[_PUBLISHER].hints)
     values[_PUBLISHER] = publisher
-    if not publisher or publisher.lower() in _PLACEHOLDERS:
+    if not publisher or publisher.lower() in _NO_PUBLISHER:
         del values[_PUBLISHER]
     date = dated and field_of_kind(domain, "date")
     if date and not _texts(record.get(date), plain) and (year := parse_date(dated)):

@@ -8,10 +8,12 @@ from itertools import chain, groupby
 from unicodedata import name as character_name
 
 from olera_scrapy.domain.model import Domain, Field, Record
+from olera_scrapy.domain.names import word_set
 from olera_scrapy.domain.text import as_list, comparable_code, folded_words
 from olera_scrapy.integrate.persons import close, parse_name
 from olera_scrapy.integrate.titles import parse_title
 
+_COMPANY_FORMS = word_set("inc incorporated ltd limited llc plc co company corp corporation gmbh ag kg")
 _MOST_BOOKS = 20
 """An ISBN on more books is a placeholder. Under it, only the same main title and surnames are one book."""
 
@@ -25,7 +27,8 @@ def identifier_of(values: Record, domain: Domain) -> str | None:
     code = (comparable_code(text) or text) if field.kind == "code" else text
     if not field.within:
         return code
-    scope = "".join(folded_words(" ".join(as_list(values.get(field.within)))))
+    words = folded_words(" ".join(as_list(values.get(field.within))))
+    scope = "".join([*words[:1], *(word for word in words[1:] if word not in _COMPANY_FORMS)])
     return f"{scope} {code}" if scope else None
 
 

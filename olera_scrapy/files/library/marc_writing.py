@@ -106,7 +106,7 @@ def _fields(entry: Entry) -> Iterator[Field]:
 
 def _name(block: str, person: Credited) -> Field:
     relator = ("e", person.role), ("4", RELATORS[person.role])
-    if is_body(person.name):
+    if len(person.heading) == 1 and is_body(person.name):
         return _field(f"{block}10", "2 ", ("a", person.name), *relator)
     name, suffix = ", ".join(person.heading[:2]), "".join(person.heading[2:])
     return _field(f"{block}00", f"{len(person.heading) > 1:d} ", ("a", name), ("c", suffix), *relator)
