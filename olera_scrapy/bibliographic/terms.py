@@ -28,8 +28,8 @@ COMMON = {
 OFFERED = {"price": "", "priceCurrency": "", "image": ""}
 
 RECORD_ID, CALL_NUMBER, FILED_AS = "record id", "call number", "filed as"
-VOLUME, EDITION, SERIES = "volume", "edition", "series"
-DESCRIBING = (EDITION, VOLUME, SERIES, "place", "dewey", "doi", "issn", "note")
+SUBTITLE, VOLUME, EDITION, SERIES = "subtitle", "volume", "edition", "series"
+DESCRIBING = (SUBTITLE, EDITION, VOLUME, SERIES, "place", "dewey", "doi", "issn", "note")
 """These are true of the book, whichever of its listings gives them."""
 _KEPT = (RECORD_ID, CALL_NUMBER, FILED_AS, "location", "barcode", *DESCRIBING)
 """A file's import keeps these under their own names, though the domain has no such field."""

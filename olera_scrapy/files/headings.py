@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from olera_scrapy.bibliographic.credits import AUTHOR, OTHER, role_of
-from olera_scrapy.bibliographic.terms import CALL_NUMBER, EDITION, RECORD_ID, VOLUME, fields_by_term
+from olera_scrapy.bibliographic.terms import CALL_NUMBER, EDITION, RECORD_ID, SUBTITLE, VOLUME, fields_by_term
 from olera_scrapy.domain.labels import LabelMatcher, label_words
 from olera_scrapy.domain.measures import is_unit
 from olera_scrapy.domain.model import TERM_KINDS, Domain, Field
@@ -24,9 +24,10 @@ _SURE = 0.76
 # These are matched with a heading's words, without blanks. A bare "id" is often only the row's number.
 _KEPT = {
     RECORD_ID: re.compile("recordid(?:entifier)?|controln(?:umber|o)|bib(?:id|lionumber)|mmsid|uuid"),
-    CALL_NUMBER: re.compile("(?:item|local)?calln(?:umber|o)|shelfmark|classmark|signatura?|cote"),
+    CALL_NUMBER: re.compile("(?:item|local)?(?:call|class)n(?:umber|o)|shelfmark|classmark|signatura?|cote"),
 }
 _OF_BOOKS = {
+    SUBTITLE: re.compile("subtitle|untertitel|soustitre|subtitulo|sottotitolo"),
     VOLUME: re.compile("(?:vol|volume|part)(?:no|number)?|band|bd|tom[eo]|том"),
     EDITION: re.compile("(?:edn?|edition)(?:no|number|statement)?|aufl(?:age)?|edicion|edizione|издание"),
 }
@@ -97,9 +98,9 @@ def _by_its_words(heading: str, domain: Domain, others: Sequence[str]) -> tuple[
     words, creator = _joined(heading), domain.field_for("creator")
     if kept := [name for name, pattern in _KEPT.items() if pattern.fullmatch(words)]:
         return 1, kept[0]
-    numbering = [name for name, pattern in _OF_BOOKS.items() if pattern.fullmatch(words)]
-    if numbering and field_of_kind(domain, "isbn") and not LabelMatcher(domain).field(heading):
-        return 1, numbering[0]
+    parts = [name for name, pattern in _OF_BOOKS.items() if pattern.fullmatch(words)]
+    if parts and field_of_kind(domain, "isbn") and not _matched(heading, domain, LabelMatcher(domain)):
+        return 1, parts[0]
     if holds_tags(heading) and (subject := fields_by_term(domain).get("about")):
         return 1, subject
     if _NUMBERS.fullmatch(words) and (isbn := field_of_kind(domain, "isbn")):

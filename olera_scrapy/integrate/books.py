@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from olera_scrapy.bibliographic.terms import EDITION, SERIES, VOLUME
+from olera_scrapy.bibliographic.terms import EDITION, SERIES, SUBTITLE, VOLUME
 from olera_scrapy.domain.catalogue import publisher_and_date
 from olera_scrapy.domain.dates import is_undated, year_span
 from olera_scrapy.domain.lives import Life
-from olera_scrapy.domain.model import Record, load_domain
+from olera_scrapy.domain.model import CONTRIBUTOR, Record, load_domain
 from olera_scrapy.domain.names import word_set
 from olera_scrapy.domain.people import life_dates
 from olera_scrapy.domain.text import as_list, fold, folded_words
@@ -27,6 +27,7 @@ NEVER = -100.0
 RULING_OUT = TITLES_APART | {
     "other authors",
     "an author with other life dates",
+    "another translator",
     "another binding",
     "another language",
 }
@@ -43,6 +44,7 @@ _BINDINGS = {
     "hard": "hard|hbk|cloth|gebunden|relie|tapa dura|library binding",
     "soft": "paper|pbk|soft|mass market|taschenbuch|broche|poche|tapa blanda|brossura",
 }
+_TRANSLATED = re.compile(r"\b(?:tr[snl]?\b|trans\b|transl|trad\b|tradu|ubers|пер(?:\.|евод))")
 _MOST_PEOPLE = 8
 _SLIP_OF_YEARS = 2
 """Catalogues differ by so much about one person's birth or death."""
@@ -82,6 +84,7 @@ class Edition:
     """The volume and the edition, where they have fields of their own."""
     has_series: bool = False
     """Then the volume may be its number in that series."""
+    translators: tuple[Name, ...] = ()
 
 
 class BookMatcher:
@@ -111,7 +114,7 @@ class BookMatcher:
         lives = life_dates(credits) if re.search(r"\d", "".join(credits)) else {}
         people = as_list(values.get("author"))[:50]
         return Edition(
-            parse_title(text("title")),
+            parse_title(_with_subtitle(text("title"), text(SUBTITLE))),
             tuple(filter(None, map(parse_name, people))),
             tuple((parse_name(name), life) for name, life in lives.items()),
             frozenset(word for word in significant(text("publisher")) if word.isalpha()) - _TRADE_WORDS,
@@ -124,6 +127,7 @@ class BookMatcher:
             stated_number(text(VOLUME)) if VOLUME in values else "",
             stated_number(text(EDITION)) if EDITION in values else "",
             SERIES in values,
+            _translators(values, raw) if CONTRIBUTOR in values else (),
         )
 
     def evidence(self, a: Edition, b: Edition) -> dict[str, float]:
@@ -131,11 +135,28 @@ class BookMatcher:
         return {it: NEVER if it in RULING_OUT else weights[it] for it in findings(a, b)}
 
 
+def _with_subtitle(title: str, subtitle: str) -> str:
+    return f"{title}: {subtitle}" if subtitle and fold(subtitle) not in fold(title) else title
+
+
+def _translators(values: Record, raw: Mapping[str, object]) -> tuple[Name, ...]:
+    """Cleaning drops the roles. Other contributors tell nothing, as each source names some and not others."""
+    credits = [text for field in (CONTRIBUTOR, "author", "title") for text in as_list(raw.get(field))[:50]]
+    parts = (part for text in credits for part in fold(text[:1000]).split(";"))
+    marked = {word for part in parts if _TRANSLATED.search(part) for word in parse_name(part)}
+    names = map(parse_name, as_list(values[CONTRIBUTOR])[:_MOST_PEOPLE])
+    return tuple(name for name in names if name and name[-1] in marked)
+
+
 def findings(a: Edition, b: Edition) -> Iterator[str]:
     yield from title_findings(_numbered(a, b), _numbered(b, a))
     if any(x.volume not in ("", "1") and not (x.has_series or _names_volume(y)) for x, y in ((a, b), (b, a))):
         yield "only one names a volume"
     yield from _people(a, b)
+    if a.translators and b.translators:
+        pairs = [(x, y) for x in a.translators for y in b.translators]
+        if not any(same_person(x, y) or x[-1] == y[-1] for x, y in pairs):
+            yield "another translator"
     yield from _dates(a, b)
     if a.pages and b.pages:
         apart = abs(a.pages - b.pages) / max(a.pages, b.pages)

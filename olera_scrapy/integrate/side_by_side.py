@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from olera_scrapy.bibliographic.terms import EDITION, VOLUME
+from olera_scrapy.bibliographic.terms import EDITION, SUBTITLE, VOLUME
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.domain.text import as_list, folded_words
 from olera_scrapy.domain.values import clean
@@ -36,7 +36,7 @@ def side_by_side(
     described = [
         it.name for it in domain.fields.values() if it.role != "offer" and it.kind not in ("prose", "image")
     ]
-    described += [VOLUME, EDITION]
+    described += [SUBTITLE, VOLUME, EDITION]
     rows = []
     for name in dict.fromkeys(
         [*described, *(name for it in listings for name in holding_of(it.values, domain))]

@@ -6,7 +6,7 @@ from itertools import count
 
 from sqlalchemy import Connection
 
-from olera_scrapy.bibliographic.terms import EDITION, RECORD_ID, SERIES, VOLUME
+from olera_scrapy.bibliographic.terms import EDITION, RECORD_ID, SERIES, SUBTITLE, VOLUME
 from olera_scrapy.domain.model import Domain, Record
 from olera_scrapy.integrate.clusters import Member, cluster
 from olera_scrapy.integrate.identifiers import identifier_of
@@ -148,7 +148,7 @@ class Linker:
         return {
             name: value
             for name, value in values.items()
-            if name in (EDITION, VOLUME, SERIES)
+            if name in (SUBTITLE, EDITION, VOLUME, SERIES)
             or (name in fields and (fields[name].role != "offer" or fields[name].kind == "url"))
         }
 

@@ -67,10 +67,15 @@ def test_volumes_in_titles_columns_and_ris_meet_their_like(repository, load):
         ({"volume": "2"}, {"title": "A History of Rome (Volume 3)"}, False),
         ({"volume": "1"}, {}, True),
         ({"volume": "212", "series": "Old Worlds"}, {}, True),
+        ({"subtitle": "the republic"}, {"subtitle": "the late empire"}, False),
+        ({"subtitle": "the republic"}, {"title": "A History of Rome: The Republic"}, True),
+        ({"contributor": "Bo Ek (translator)"}, {"author": "Lee, Ann; Day, Cy, tr."}, False),
+        ({"contributor": "Bo Ek (translator)"}, {"author": "Ann Lee, translated by B. Ek"}, True),
+        ({"contributor": "Bo Ek (translator)"}, {"contributor": "Cy Day (illustrator)"}, True),
         ({"format": "pbk."}, {"format": "hbk."}, False),
     ],
 )
-def test_an_edition_or_a_volume_in_a_field_of_its_own(one, other, expected):
+def test_fields_beside_the_title_tell_editions_apart(one, other, expected):
     assert same_book(ROME | one, ROME | other) == same_book(ROME | other, ROME | one) == expected
 
 
