@@ -185,8 +185,10 @@ def _numbered(book: Edition, other: Edition) -> Title:
         return title
     if not other.title.volumes:
         return replace(title, noted_volumes=title.noted_volumes | {book.volume})
-    part = "main" if other.title.volumes.intersection(other.title.main) else "subtitle"
-    return replace(title, volumes=frozenset([book.volume]), **{part: (*getattr(title, part), book.volume)})
+    title = replace(title, volumes=frozenset([book.volume]))
+    if other.title.volumes.intersection(other.title.main):
+        return replace(title, main=(*title.main, book.volume))
+    return replace(title, subtitle=(*title.subtitle, book.volume))
 
 
 def _share_a_word(a: frozenset[str], b: frozenset[str]) -> bool:
