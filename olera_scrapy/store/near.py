@@ -18,7 +18,7 @@ _MOST_PIECES = 5
 _MOST_SPLITS = 4
 _MOST_DOUBTED = 6
 """Of a query's words. In a longer one, only those that no book has are taken for slips."""
-_FILLERS = frozenset({"the", "and", "of", "an"})
+_FILLERS = frozenset({"the", "and", "of", "an", "by"})
 
 _Way = tuple[tuple[str, ...], ...]
 """One way to read a word: pieces that a book must all have, each as any of its terms."""
@@ -90,6 +90,8 @@ class Reading:
     def shorten(self) -> None:
         """A given name for its initial and the other way round. A middle initial or an "and" may be missing."""
         whole = [at for at, word in enumerate(self.words) if len(word) > 1 and word not in _FILLERS]
+        # Else "hobbit 2007" would find every H. of that year.
+        names = [at for at in whole if self._may_be_name(self.words[at])]
         for at, word in enumerate(self.words if whole else ()):
             if word in _FILLERS or (len(word) == 1 and word.isalpha() and 0 < at < whole[-1]):
                 self._optional.add(at)
@@ -97,10 +99,14 @@ class Reading:
                 continue
             if len(word) == 1:
                 self._add(at, [f"{field}{word}*" for field in self._people])
-            elif at < whole[-1] and word not in _FILLERS:
+            elif at in names[:-1]:
                 self._add(at, [field + word[0] for field in self._people])
                 if len(word) <= 3:
                     self._ways[at].append(tuple(tuple(f"{it}{c}*" for it in self._people) for c in word))
+
+    def _may_be_name(self, word: str) -> bool:
+        """A person has the word, or no book has."""
+        return word.isalpha() and bool(self._terms_of(word, self._people) or not self._terms_of(word))
 
     def _add(self, at: int, terms: list[str]) -> None:
         if terms:

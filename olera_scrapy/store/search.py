@@ -26,6 +26,7 @@ MOST_COUNTED = 10_000
 _MOST_RANKED = 1000
 _MOST_WORDS = 32
 _LONGEST_TEXT = 2000
+_FEWEST_DIGITS = 9
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 Terms = tuple["str | Terms", ...]
@@ -139,6 +140,15 @@ def _understood(text: str, fields: tuple[str, ...], domain: Domain) -> tuple[tup
         if field.kind == "language" and len(fields) == 1:
             text = str(normalise({name: text}, domain).get(name, text))
     return fields, search_words(text)
+
+
+def has_invalid_isbn(criteria: Mapping[str, str], domain: Domain) -> bool:
+    """Whether the ISBN's box, or a long number in the main box, holds one that cannot be right."""
+    if not (isbn := next((it for it in domain.fields.values() if it.kind == "isbn"), None)):
+        return False
+    own, main = (_as_typed(criteria.get(name, "")[:_LONGEST_TEXT]) for name in (isbn.name, KEYWORD))
+    is_meant = sum(map(str.isdecimal, main)) >= _FEWEST_DIGITS and _is_number(main, isbn.labels)
+    return any(text.strip() and not parse_isbn(text) for text in (own, main * is_meant))
 
 
 def _as_typed(text: str) -> str:

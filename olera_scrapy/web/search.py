@@ -13,7 +13,7 @@ from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.files import export
 from olera_scrapy.store.finder import Findings, find, find_all
 from olera_scrapy.store.narrowing import facet_names, sorts_of
-from olera_scrapy.store.search import searchable
+from olera_scrapy.store.search import has_invalid_isbn, searchable
 from olera_scrapy.store.sql import batched
 from olera_scrapy.web.asked import read_asked
 from olera_scrapy.web.entries import entries_for, label_of
@@ -48,6 +48,7 @@ def search_page(request: Request) -> Response:
         boxes={name: label_of(name) for name in boxes},
         creator=next((name for name in names if name == domain.field_for("creator")), KEYWORD),
         results=results,
+        invalid_isbn=has_invalid_isbn(criteria, domain),
         start=start,
         entries=entries_for(results.books, repository) if repository else [],
         facet_labels={facet: label_of(name) for facet, name in facet_names(domain).items()},

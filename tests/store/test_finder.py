@@ -65,6 +65,7 @@ def test_slips_beginnings_spacing_and_initials_find_near_matches(repository, add
         ("catch22", "Catch-22", "catch 22"),
         ("wolf 359", "Wolf359", "wolf359"),
         ("gobletoffire", "Harry Potter and the Goblet of Fire", "goblet of fire"),
+        ("The Hobbit by Tolkien", "The Hobbit", "the hobbit tolkien"),
         ("pride and prejudice", "Pride & Prejudice", "pride prejudice"),
     ]:
         found = find(repository, Question({"keyword": typed}, near=True))
@@ -75,6 +76,15 @@ def test_slips_beginnings_spacing_and_initials_find_near_matches(repository, add
     for typed in ("xylophone", "***", "\"a\" OR 'x' & !(y*) -- \x00 \ud800 ?%s", "ab " * 500, "é" * 500):
         assert find(repository, Question({"keyword": typed}, near=True)).total == 0
     assert find(repository, Question({"title": "tolkein"}, near=True)).total == 0
+
+
+def test_only_a_name_before_a_name_is_taken_for_an_initial(repository, add):
+    add("a", *SHELF, {"title": "June Bug", "author": "J. H. Lourey", "published": "2007"})
+    for typed in ("hobbit 2007", "hobbit lourey", "hemingway bug"):
+        assert find(repository, Question({"keyword": typed}, near=True)).total == 0, typed
+    assert titles(find(repository, Question({"keyword": "Henry Lourey bug"}, near=True)).books) == [
+        "June Bug"
+    ]
 
 
 def test_exact_matches_come_first_in_any_order(repository, add):
@@ -298,6 +308,8 @@ def test_the_command_marks_near_matches_narrows_and_sorts(tmp_path):
     assert said.splitlines()[:2] == ["site: south (2), north (1)", "publisher: Ace (2), Tor (1)"]
     assert "2 books, and 1 near match. Prices in GBP come last" in said
     assert [len(search("salt", "--json", *more)[0]) for more in ([], ["--near"])] == [2, 3]
+    assert search("road", "--page", "2")[1] == "1 book; they end before this page.\n"
+    assert "no valid ISBN" in search("978-0-441-17269-7")[1]
     assert search("raod")[1].startswith('Did you mean "road"?')
     narrowing = "--site", "south", "--only", "publisher=ace", "--years", "1995", "--price", "..5"
     assert search(*narrowing, "--currency", "gbp")[0] == ["Salty"]

@@ -185,3 +185,10 @@ def test_the_count_goes_on_where_the_released_search_stops_and_the_last_page_wor
 
 def test_the_empty_pages_command_names_this_database(app):
     assert f"--db {app.db}" in app.get("/").texts(".empty pre")[0]
+
+
+def test_an_isbn_that_cannot_be_right_is_named(app):
+    app.store("a.example", DUNE)
+    wrong = ["isbn=12345", "keyword=978-0-441-17271-8", "keyword=ISBN+044117271"]
+    for query in [*wrong, "isbn=9780441172696", "keyword=1984", "keyword=order+1234567890"]:
+        assert ("no valid ISBN" in app.get(f"/?{query}").texts(".empty")[0]) == (query in wrong), query

@@ -65,13 +65,13 @@ def command(
     ] = None,
 ) -> None:
     """Find books that hold all the words, whatever their case and accents, and then near matches."""
-    from olera_scrapy.domain.isbn import parse_isbn
     from olera_scrapy.errors import InputError
     from olera_scrapy.files import export
     from olera_scrapy.files.rates import read_rates
     from olera_scrapy.store.database import Database
     from olera_scrapy.store.finder import Question, find
     from olera_scrapy.store.repository import Repository
+    from olera_scrapy.store.search import has_invalid_isbn
 
     keywords = " ".join([*(words or ()), keyword])
     given = {"title": title, "author": author, "isbn": isbn, "publisher": publisher, "keyword": keywords}
@@ -106,7 +106,7 @@ def command(
     if results.unrated and (price or sort in ("cheapest", "dearest")):
         fate = "are left out" if price else "come last"
         summary += f". Prices in {', '.join(results.unrated)} {fate}: give --rates to compare them"
-    if isbn.strip() and not results.total and not parse_isbn(isbn):
+    if not results.total and has_invalid_isbn(criteria, domain):
         summary += ". That is no valid ISBN: check its digits"
     sys.stdout.flush()
     typer.echo("\n".join([*_facet_lines(results, domain), summary + "."]), err=True)
@@ -139,6 +139,8 @@ def _summary(results: "Findings", domain: "Domain", start: int) -> str:
         summary += f", and {results.near:,} near match{'es' * (results.near > 1)}"
     if results.books and len(results.books) < results.total:
         summary += f"; these are {start + 1:,} to {start + len(results.books):,}"
+    elif results.total and not results.books:
+        summary += "; they end before this page"
     if results.hidden:
         summary += f". --all shows {results.hidden:,} more, out of stock or gone"
     if results.meant and not results.exact:
