@@ -57,6 +57,11 @@ class SiteReport:
         return self.health == "repaired"
 
     @property
+    def is_rule_untried(self) -> bool:
+        """Nothing speaks against the rule, but only because every page failed."""
+        return self.health == "ok" and bool(self.failures) and not (self.valid_pages or self.detail_pages)
+
+    @property
     def is_clean(self) -> bool:
         """Whether the pass came to its end with nothing for a person to look into."""
         faults = self.failures or self.repair_waits or any(field.has_vanished for field in self.fallen_fields)

@@ -39,6 +39,7 @@ def test_a_sites_page_tells_how_its_crawl_went(app):
     assert page.texts("#forms td") == ["Written by", "a", "author"]
     assert page.texts("#queries td")[:6] == ["author the", "1", "3", "author sea", "1", "1"]
     assert page.texts("#health .badge") == ["Repaired"]
+    assert page.texts("#to-studio") == ["Review the repair"]
     assert page.select("polyline")[0].get("points") == "0.0,100.0 25.0,75.0 50.0,0.0 75.0,0.0 100.0,0.0"
 
 

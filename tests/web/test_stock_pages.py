@@ -88,6 +88,13 @@ def test_all_failed_pages_have_a_place_of_their_own(app, crawl):
     assert "HTTP 500" not in page.texts("#health")[0]
 
 
+def test_a_pass_that_got_no_page_does_not_say_that_the_rule_fits(app, crawl):
+    crawl(app, 1, [], "incomplete", failures=[f"http://{SHOP}/"])
+    page = app.get(f"/sites/{SHOP}")
+    assert page.texts("#health .badge") == app.get("/sites").texts(".rule") == ["Not tried"]
+    assert page.select("#growth[hidden]")
+
+
 def test_a_site_that_is_not_searched_names_its_way_in_and_shows_no_forms(app, crawl):
     crawl(app, 1, stock(1), counts={"way/oai": 1})
     page = app.get(f"/sites/{SHOP}")
@@ -143,7 +150,13 @@ def test_a_database_that_is_deleted_and_made_anew_is_noticed(app):
 
 @pytest.mark.slow
 def test_on_a_phone_names_stay_whole_and_nothing_scrolls_sideways(app, tab, crawl):
-    crawl(app, 1, [DUNE | {"price": "$10", "seller": "Second Shelf Books"}], "incomplete", failures=[f"http://{SHOP}/{'x' * 200}"])
+    crawl(
+        app,
+        1,
+        [DUNE | {"price": "$10", "seller": "Second Shelf Books"}],
+        "incomplete",
+        failures=[f"http://{SHOP}/{'x' * 200}"],
+    )
     crawl(app, 2, [DUNE | {"price": "$9"}], site="b.example")
     tab.set_viewport_size({"width": 360, "height": 700})
     for path in ("/book/1", f"/sites/{SHOP}", f"/sites/{SHOP}?changes=new", "/sites"):
