@@ -268,6 +268,34 @@ def test_a_proposed_repair_is_reviewed_and_accepted(app, tab):
     assert (rulebook.load("shop").rule.results, rulebook.load("shop").repair) == (new.results, None)
 
 
+def test_the_studio_says_what_it_is_working_on(app, tab):
+    held = []
+    tab.route(re.compile("/(view|enclose)$"), lambda route: held.append(route))
+    tab.goto(f"{app.url}/studio")
+    upload(tab, cards(BOOKS))
+
+    def release(words):
+        expect(tab.locator("#working")).to_contain_text(words)
+        expect(tab.locator("#deciding")).to_be_hidden()
+        while not held:
+            tab.wait_for_timeout(10)
+        held.pop().continue_()
+        settle(tab)
+        expect(tab.locator("#working")).to_be_hidden()
+
+    release("Reading the pages")
+    tab.mouse.click(*spot(tab, BOOKS[0]["title"]))
+    release("Learning from this record")
+
+
+def test_long_addresses_are_listed_by_what_tells_them_apart(app, tab):
+    with Shop(12).open() as shop:
+        tab.goto(f"{app.url}/studio")
+        tab.get_by_label("Addresses").fill(" ".join(f"{shop.url}search?q=&lang=en&page={n}" for n in (1, 2)))
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#training .label")).to_have_text(["…&page=1", "…&page=2"])
+
+
 def test_naming_moves_no_column_and_the_domains_field_is_offered(app, tab):
     open_file(tab, app, cards(BOOKS))
     expect(tab.locator("#save")).to_have_attribute("title", re.compile("no rule yet"))
@@ -297,6 +325,7 @@ def test_offers_and_embedded_data_are_taught_by_clicking(app, tab):
     tab.locator("#use-names").click()
     tab.get_by_role("button", name=re.compile(r"Read all \d+ offers")).click()
     expect(tab.locator("#records tbody tr")).to_have_count(sum(len(it["offers"]) for it in books))
+    expect(tab.locator("#records")).not_to_contain_text("list_price")
     tab.get_by_role("button", name="Embedded data").click()
     tab.get_by_label("Keep offers/priceCurrency", exact=True).check()
     expect(tab.get_by_label("Name of offers/priceCurrency", exact=True)).to_have_value("currency")
@@ -309,7 +338,10 @@ def test_a_repair_shows_what_it_loses_and_is_rejected(app, tab):
     tab.goto(f"{app.url}/studio")
     tab.get_by_role("button", name="Review shop").click()
     expect(tab.locator("#repair h2")).to_have_text("On result pages, the repair loses 1 of 3 fields: author.")
+    tab.set_viewport_size({"width": 360, "height": 800})
+    expect(tab.get_by_role("button", name="Accept the repair")).to_be_in_viewport(ratio=1)
     tab.get_by_role("button", name="Accept the repair").click()
+    expect(tab.get_by_role("button", name="Accept", exact=True)).to_be_visible()
     expect(tab.locator("#save-warning")).to_contain_text("no longer read author")
     tab.keyboard.press("Escape")
     tab.get_by_role("button", name="Reject", exact=True).click()

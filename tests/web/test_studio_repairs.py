@@ -1,13 +1,16 @@
 """A repair under review in the studio."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
+from olera_scrapy import Page, learn
 from olera_scrapy.harvest.rulebook import Rulebook
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.jobs import Job
 from olera_scrapy.store.repository import Repository
+from tests.support.markets import MARKETS, stock
 from tests.support.studio import REPAIRED_BOOKS, SITE, Draft, lossy_repair
 
 
@@ -29,6 +32,17 @@ def test_it_opens_on_the_lost_fields_and_on_records_before_and_after(draft):
     assert changes == [("author", "lost"), ("title", "kept"), ("isbn", "kept")]
     assert [(it["author"], it["price"]) for it in part["before"]] == [(book["author"], ["1.00"])]
     assert part["after"][0] == {"title": [book["title"]], "isbn": [book["isbn"]]}
+
+
+def test_a_field_that_the_rule_never_found_is_not_lost(app):
+    html = MARKETS["sellers_alone"](stock(6))
+    old, new = (learn([Page(it)]) for it in (html, re.sub(r"<(/?)h\d", r"<\1h6", html)))
+    assert old.results.profiles["list_price"].fill == 0
+    old.save(app.rules / "shop.toml")
+    rulebook = Rulebook(app.rules)
+    rulebook.save_repair(rulebook.load("shop"), new)
+    [part] = Draft(app, rule="shop").view["repair"]
+    assert {"price", "list_price"} & {it["name"] for it in part["fields"]} == {"price"}
 
 
 def test_rejecting_takes_back_what_it_stored_and_leaves_the_rule(app, draft):

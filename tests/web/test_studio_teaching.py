@@ -133,6 +133,15 @@ def test_a_record_that_no_row_holds_is_marked_though_a_row_has_its_title(app):
     assert (len(page["found"]), len(page["misses"])) == (6, 1)
 
 
+def test_a_repeated_link_is_not_taken_for_the_title_or_author_that_holds_its_words(app):
+    books = [it | {"title": f"A Tale of {it['title']}"} for it in FEW]
+    html = shelf(books, lambda names: ", ".join(f'<a href="/a">{it}</a>' for it in names))
+    draft = Draft(app)
+    draft.click(html, "li", "A Tale")
+    draft.do("drill-down", slot=draft.column(books[0]["title"]), encoding="word")
+    assert [it["suggestion"] for it in draft.columns if it["attribute"] and it["repeats"]] == [""]
+
+
 def test_suggestions_are_the_models_and_a_sellers_town_is_not_the_author(app):
     towns = ["Glen Allen", "Santa Clara", "Milton Keynes", "Ann Arbor", "Saint Paul", "Port Arthur"]
     items = (

@@ -2,11 +2,10 @@
 
 import { badge, byId, counted, disable, element, refill } from "./dom.js";
 import { suggestedNames } from "./naming.js";
-import { lostFields } from "./repair.js";
+import { isReview, lostFields } from "./repair.js";
 import { hasNames, isMinor } from "./sheet.js";
 
 const PANELS = ["repair", "data", "records", "rule"];
-const isReview = (state) => state.repairWaits && !state.hasChanges;
 
 export function showHeader(state) {
   let [kind, text] = state.hasFile && !state.hasChanges ? ["good", "Saved"] : ["", "Not saved"];

@@ -2,7 +2,7 @@
 
 import { byId, tell } from "./dom.js";
 import { onOpen } from "./opening.js";
-import { lostFields } from "./repair.js";
+import { isReview, lostFields } from "./repair.js";
 
 const CLASH = 409;
 
@@ -30,7 +30,7 @@ export function setUpOpening(session) {
 export function setUpSaving(session) {
   const [dialog, done] = [byId("saving"), byId("saved")];
   const form = dialog.querySelector("form");
-  const [problem, { rule, start, overwrite }] = [form.querySelector("[role=alert]"), form.elements];
+  const [problem, { rule, start, overwrite, confirm }] = [form.querySelector("[role=alert]"), form.elements];
 
   const save = async (replacing) => {
     try {
@@ -60,12 +60,14 @@ export function setUpSaving(session) {
     const { state } = session;
     [rule.value, start.value] = [state.name, state.start];
     [form.hidden, done.hidden, overwrite.hidden] = [false, true, true];
-    const lost = lostFields(state);
+    const [lost, accepts] = [lostFields(state), isReview(state)];
+    byId("saving-title").textContent = accepts ? "Accept the repair" : "Save the rule";
+    confirm.textContent = accepts ? "Accept" : "Save";
     const loss = lost.length ? [`With this repair, crawls no longer read ${lost.join(", ")}.`] : [];
     tell(byId("save-warning"), [...loss, ...state.warnings].join("\n"));
     tell(problem);
     dialog.showModal();
-    if (state.repairWaits && !state.hasChanges && !lost.length) save(false);
+    if (accepts && !lost.length) save(false);
   };
 }
 

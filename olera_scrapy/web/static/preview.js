@@ -7,7 +7,10 @@ const remark = (text) => element("p", { className: "remark" }, text);
 export function showRecords(page, { fields: names, embedded, offers }, on) {
   const isLink = (field) =>
     /^(https?:)?\//.test(page?.records[0]?.values.find((value) => value.field === field)?.texts[0] ?? "");
-  const fields = names.toSorted((one, other) => isLink(one) - isLink(other));
+  // A reader of offers has all their fields, also those that the site does not show.
+  const read = new Set(page?.records.flatMap((record) => [record.values, ...record.offers].flat()).map(({ field }) => field));
+  const isShown = (field) => !read.size || read.has(field) || !offers.fields.includes(field);
+  const fields = names.filter(isShown).sort((one, other) => isLink(one) - isLink(other));
   const box = byId("records");
   if (!fields.length)
     return box.replaceChildren(
@@ -75,7 +78,7 @@ export function showRecords(page, { fields: names, embedded, offers }, on) {
       page.recordCount > page.records.length &&
         `And ${counted(page.recordCount - page.records.length, "more record")}.`,
       embedded.length && `Read from embedded data: ${embedded.join(", ")}.`,
-      offers.fields.length && `Read for each offer: ${offers.fields.join(", ")}.`,
+      offers.fields.length && `Read for each offer: ${offers.fields.filter(isShown).join(", ")}.`,
       unusable && `A crawl would leave out ${unusable} of these, because nothing names or identifies them.`,
     ]
       .filter(Boolean)

@@ -5,6 +5,8 @@ import { percent } from "./naming.js";
 
 const CHANGES = { lost: ["bad", "Lost"], fewer: ["warn", "In fewer"], new: ["info", "New"], kept: ["good", "Kept"] };
 
+export const isReview = (state) => state.repairWaits && !state.hasChanges;
+
 export const lostFields = ({ repair }) =>
   repair.flatMap(({ fields }) => fields.filter(({ change }) => change === "lost").map(({ name }) => name));
 

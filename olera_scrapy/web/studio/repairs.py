@@ -79,6 +79,8 @@ def comparison(draft: Draft) -> list[dict[str, Any]]:
         ]
         names = dict.fromkeys((*(before.fields if before else ()), *part.whole.fields))
         fields = [_field(it, before, part.whole, after, bool(pages)) for it in names]
+        # A reader of offers has all their fields, also those that the site never showed.
+        fields = [it for it in fields if it["before"] or it["after"]]
         order = ("lost", "fewer", "new", "kept")
         fields.sort(key=lambda it: order.index(it["change"]))
         parts.append(
@@ -99,7 +101,7 @@ def _field(
     before, after = _fill(name, old), _fill(name, new)
     if has_pages:
         after = sum(name in it for it in records) / max(1, len(records))
-    change = "new" if before is None else "lost" if not after else "fewer" if after < 0.7 * before else "kept"
+    change = "new" if not before else "lost" if not after else "fewer" if after < 0.7 * before else "kept"
     return {"name": name, "change": change, "before": before or 0, "after": after or 0}
 
 

@@ -41,6 +41,7 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
     columns = {heading.id: _some_cells(sheet, heading) for heading in sheet.headings}
     guessed = [_guessed_values(page) for page in pages]
     matcher, holds = LabelMatcher(domain), {}
+    lists = [name for name, field in domain.fields.items() if field.kind in _LISTS]
     claims: list[tuple[float, Heading, str]] = []
     labelled: list[tuple[float, Heading, str]] = []
     shares: dict[tuple[str, str], float] = {}
@@ -48,7 +49,7 @@ def suggestions(sheet: Sheet, pages: Sequence[Opened], domain: Domain) -> dict[s
         if not (cells := columns[heading.id]):
             continue
         repeats = any(len(row.cells.get(heading.id, ())) > 1 for row in sheet.rows)
-        equal, inside = _agreement(cells, guessed, repeats)
+        equal, inside = _agreement(cells, guessed, lists if repeats and not heading.attribute else ())
         filled = sum(heading.id in row.cells for row in sheet.rows) / len(sheet.rows)
         shares |= {(heading.id, name): share for name, share in (inside | equal).items()}
         claims += [
@@ -115,7 +116,7 @@ def _guessed_values(page: Opened) -> dict[str, set[str]]:
 
 
 def _agreement(
-    cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]], repeats: bool
+    cells: Sequence[Cell], guessed: Sequence[dict[str, set[str]]], lists: Sequence[str]
 ) -> tuple[dict[str, float], dict[str, float]]:
     """The fields whose values the cells are, and those whose values they hold, each with its share."""
     equal, inside = Counter[str](), Counter[str]()
@@ -123,8 +124,8 @@ def _agreement(
     for cell in judged:
         key = words_key(cell.text)
         for name, values in guessed[cell.page].items() if key.strip() else ():
-            # The models may have taken several values for one text.
-            equal[name] += key in values or (repeats and any(key in value for value in values))
+            # The models may have taken several values of one of `lists` for one text.
+            equal[name] += key in values or (name in lists and any(key in value for value in values))
             inside[name] += any(value in key for value in values if value.strip())
     least = max(1, int(_ENOUGH * len(judged)))
     return (

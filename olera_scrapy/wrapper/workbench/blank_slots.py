@@ -26,20 +26,20 @@ def with_blank_slots(extractor: Extractor, pages: Sequence[Page], sheets: Sequen
         (n, steps[0]) for n, steps in ids if not steps[1:] and _is_open(extractor.templates[n], steps[0])
     ]
 
-    def read(trial: Extractor) -> list[object]:
+    def read(trial: Extractor, html: str) -> list[object]:
         numbers = {id(template): number for number, template in enumerate(trial.templates)}
         return [
             (match.start, [it for it in match.plan.fit.picks if it.slot in old[it.column].slots])
-            for html in sources
             for found in trial.locate(html)
             for match, _ in found
             for old in [extractor.templates[numbers[id(match.reader.template)]].signature]
         ]
 
-    best, waiting, before = extractor, [places], read(extractor) if places else []
+    best, waiting, before = extractor, [places], {html: read(extractor, html) for html in sources if places}
     for _ in range(_MOST_TRIALS if places else 0):
         some = waiting.pop(0)
-        if read(trial := _with_slots(best, some)) == before:
+        trial = _with_slots(best, some)
+        if all(read(trial, html) == picks for html, picks in before.items()):
             best = trial
         elif half := len(some) // 2:
             waiting += (some[:half], some[half:])
