@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from scrapy import FormRequest, Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
@@ -58,6 +59,13 @@ def route_of(request: Request) -> list[str]:
     return [*request.meta.get("redirect_urls", ()), request.url]
 
 
+def slot_meta(crawler: Crawler, url: str, site: str) -> dict[str, str]:
+    """Scrapy would pool all the ports of a host."""
+    parts = urlsplit(url)
+    is_apart = parts.port and parts.hostname not in crawler.settings.getdict("DOWNLOAD_SLOTS")
+    return {"download_slot": site} if is_apart else {}
+
+
 class Requests:
     def __init__(
         self, runtime: Runtime, site: str, callback: Callable[..., Any], errback: Callable[..., Any]
@@ -67,7 +75,6 @@ class Requests:
         self._common: dict[str, Any] = {"callback": callback, "errback": errback, "dont_filter": True}
         self._meta = {SITE: site, "max_retry_times": retries(settings, runtime.options)}
         self.may_retry = settings.getbool("RETRY_ENABLED") and settings.getint("RETRY_TIMES") > 0
-        self._named_slots = settings.getdict("DOWNLOAD_SLOTS")
         # The cache would keep the password on disk.
         self.use_cache = settings.getbool("HTTPCACHE_ENABLED") and not runtime.options.login_user
 
@@ -77,9 +84,7 @@ class Requests:
         url = target if isinstance(target, str) else target.url
         meta, headers = {**self._meta, "dont_cache": not self.use_cache}, {**given}
         try:
-            parts = urlsplit(url)
-            if parts.port and parts.hostname not in self._named_slots:
-                meta["download_slot"] = self._site  # Scrapy would pool all the ports of a host.
+            meta |= slot_meta(self._crawler, url, self._site)
             if isinstance(target, str):
                 request = Request(url, headers=headers, meta=meta, **self._common)
             else:

@@ -14,7 +14,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from olera_scrapy.crawler import faults, internals
 from olera_scrapy.crawler.guards import DownloaderComponent, leave_login
-from olera_scrapy.crawler.requests import ROBOTS, TICKET, Ticket, Withheld
+from olera_scrapy.crawler.requests import ROBOTS, TICKET, Ticket, Withheld, slot_meta
 from olera_scrapy.crawler.runtime import Runtime
 from olera_scrapy.crawler.settings import is_set, retries
 from olera_scrapy.harvest.channel import Refused
@@ -131,8 +131,10 @@ class RobotsMiddleware(DownloaderComponent):
             "max_retry_times": retries(settings, options) if is_chosen else RETRIES,
         }
         request = Request(url, NO_CALLBACK, headers={"Accept-Encoding": "identity"}, meta=meta)
-        if (site := self._runtime.site_for(request)) and not is_on_site(url, site.context.site):
-            leave_login(request)
+        if site := self._runtime.site_for(request):
+            request.meta.update(slot_meta(self.crawler, url, site.context.site))
+            if not is_on_site(url, site.context.site):
+                leave_login(request)
         internals.retry_server_errors(self.crawler)
         if self._admit:
             await self._admit(request)
