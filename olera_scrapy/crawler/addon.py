@@ -85,6 +85,9 @@ class Addon:
         if trusted := ssl.get_default_verify_paths().cafile:
             os.environ.setdefault("SSL_CERT_FILE", trusted)
         settings.setdict(DEFAULTS, "addon")
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            # Scrapy would import a whole web server, only to find that it is not wanted.
+            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
         for scheme in ("", "file"):
             settings["FEED_STORAGES"].setdefault(scheme, "olera_scrapy.crawler.feeds.WatchedFileStorage")
         with suppress(InputError):  # The crawl reports it, without a traceback.

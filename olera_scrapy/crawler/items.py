@@ -44,8 +44,10 @@ class ItemReader:
         return reading
 
     def listing(self, item: object) -> Listing:
-        domain, fields = self._domain, _fields(item)
-        delivery, reading = current_scrape().delivery, self._readings.get(id(item))
+        reading = self._readings.get(id(item))
+        if reading and reading.listing and type(item) is dict and item == reading.fields:
+            return reading.listing
+        domain, fields, delivery = self._domain, _fields(item), current_scrape().delivery
         page = delivery.page.url if delivery else ""
         if reading is None or reading.fields != fields:
             texts = _texts(fields)

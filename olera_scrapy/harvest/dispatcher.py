@@ -36,6 +36,7 @@ class Dispatcher:
         self._second_go = context.channel.may_retry
         self._context, self._job, self._ledger = context, context.job, context.ledger
         self._agenda, self._recorder, self._results, self._details = agenda, recorder, results, details
+        self._state = agenda.source if isinstance(agenda.source, Stateful) else None
         self._retried: set[Entry] = set()
         self._run_of_failures: list[Entry] = []
         self._runs_of_details = 0
@@ -76,8 +77,7 @@ class Dispatcher:
     def _take(self, workers: int, details_first: bool) -> Work | None:
         """A result page brings twenty records where a detail page improves one, unless they are of little use yet."""
         lists = [entry for entry in self.running.values() if entry.form]
-        details, source = self._details, self._agenda.source
-        state = source if isinstance(source, Stateful) else None
+        details, state = self._details, self._state
         is_early = details and (details_first or details.are_vital) and not self._details_fail
         # A list page that has had to be asked again may take long, or never come.
         is_slow = self._context.outcome.counts["retries"] > self._retries or not self._retried.isdisjoint(

@@ -126,7 +126,7 @@ def unseen(context: Context, keys: Iterable[int] | None = None) -> Iterator[Stor
     if context.lookup:
         wanted = {listing.key for listings in context.lookup.stored.values() for listing in listings}
         keys = wanted if keys is None else wanted.intersection(keys)
-    listings = context.stores.repository.listings(context.site, keys=keys)
-    return (
-        listing for listing in listings if listing.seen_at < context.job.pass_started and not listing.gone
+    listings = context.stores.repository.listings(
+        context.site, keys=keys, seen_before=context.job.pass_started
     )
+    return (listing for listing in listings if not listing.gone)

@@ -18,6 +18,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from olera_scrapy.errors import StoreError
 from olera_scrapy.store import migrations
+from olera_scrapy.store.sql import rows
 from olera_scrapy.store.waiting import Interruption, Wait, Watchdog
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ class Database:
             if self.is_postgres:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             else:
-                self._patiently(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+                self._patiently(lambda: rows(connection, "BEGIN IMMEDIATE"))
             self._writing.connection = connection
             try:
                 yield connection
@@ -112,7 +113,7 @@ class Database:
                 self._writing.connection = None
             if not self.is_postgres and connection.in_transaction():
                 # A copy of the file may have lost its write-ahead log, and then readers hold up a commit.
-                self._patiently(lambda: connection.exec_driver_sql("COMMIT"))
+                self._patiently(lambda: rows(connection, "COMMIT"))
             connection.commit()
 
     @contextmanager
@@ -122,9 +123,9 @@ class Database:
             if self.is_postgres:
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             else:
-                connection.exec_driver_sql("BEGIN")
+                rows(connection, "BEGIN")
                 # Only the first read can meet a lock, such as that of a tool which takes the whole file.
-                self._patiently(lambda: connection.exec_driver_sql("PRAGMA schema_version").all())
+                self._patiently(lambda: rows(connection, "PRAGMA schema_version"))
             yield connection
 
     def reopen(self) -> None:
@@ -166,8 +167,10 @@ class Database:
                         yield connection
             else:
                 with self._patiently(self._engine.connect) as connection:
+                    # SQLAlchemy would not know that `rows` and `run` have left it something to roll back.
+                    connection.begin()
                     yield connection
-        except DBAPIError as error:
+        except (DBAPIError, sqlite3.Error) as error:
             raise wait.error or self._explained(error) from None
 
     def _patiently(self, attempt: Callable[[], T]) -> T:
@@ -176,16 +179,16 @@ class Database:
         while True:
             try:
                 return attempt()
-            except OperationalError as error:
-                if "locked" not in str(error.orig) or wait.seconds > LONGEST_WAIT:
+            except (OperationalError, sqlite3.OperationalError) as error:
+                if "locked" not in _cause(error) or wait.seconds > LONGEST_WAIT:
                     raise
             wait.go_on()
             if wait.error:
                 raise wait.error
             time.sleep(0.01)
 
-    def _explained(self, error: DBAPIError) -> StoreError:
-        cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
+    def _explained(self, error: Exception) -> StoreError:
+        cause = _cause(error).strip().partition("\n")[0].rstrip(".")
         remedy = next((text for signs, text in _REMEDIES.items() if re.search(signs, cause.lower())), "")
         for secret in filter(None, self._secrets):
             for form in (secret, unquote(secret)):
@@ -233,6 +236,10 @@ class Database:
                 f"{len(migrations.REVISIONS)}). It was left untouched. Upgrade olera-scrapy."
             )
         return int(str(stamp))
+
+
+def _cause(error: Exception) -> str:
+    return str(error.orig if isinstance(error, DBAPIError) else error)
 
 
 def _missing(location: str) -> NoDatabaseError:

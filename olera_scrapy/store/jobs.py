@@ -12,9 +12,11 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.store.crawl_schema import jobs, pages, sites
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.history import begin_pass
+from olera_scrapy.store.sql import rows
 
 LOOK_UP = " (look-up)"
 """After a site's name, it names the row under which the site's look-ups keep their passes, jobs and pages."""
+_TAKE_TURN = "UPDATE sites SET not_before = ? WHERE name = ? AND not_before <= ? RETURNING name"
 
 
 def is_alive(job: Row[Any]) -> bool:
@@ -122,8 +124,7 @@ class Job:
         if not delay and not self.others:
             return 0
         with self.database.write() as connection:
-            taken = self._pace_row.where(sites.c.not_before <= now).values(not_before=now + delay)
-            if connection.execute(taken).rowcount:
+            if rows(connection, _TAKE_TURN, now + delay, self._host, now):
                 self._turns_missed = 0
                 self.not_before = now + delay + self._courtesy(delay)
                 return 0

@@ -8,6 +8,7 @@ from olera_scrapy.domain import Domain
 from olera_scrapy.domain.text import squeeze
 from olera_scrapy.store.crawl_schema import concept_values, labels
 from olera_scrapy.store.database import Database
+from olera_scrapy.store.sql import run
 
 SEED = "built-in"
 USER = "user"
@@ -24,7 +25,6 @@ class LabelValues:
 
     def __init__(self, database: Database, domain: Domain) -> None:
         self._database, self._domain = database, domain
-        self._add_value = database.insert(concept_values).on_conflict_do_nothing()
 
     def seed(self) -> None:
         """Start an empty table from the domain's seeds. Seeds that the user removed stay removed."""
@@ -37,10 +37,8 @@ class LabelValues:
         """Rows of concept, value and source. A known value keeps its source."""
         # In one order, so that two jobs cannot deadlock.
         fitted = sorted({(concept, fit(value), source) for concept, value, source in rows})
-        if found := [
-            {"concept": c, "value": value, "source": source} for c, value, source in fitted if value
-        ]:
-            connection.execute(self._add_value, found)
+        sql = "INSERT INTO concept_values (concept, value, source) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        run(connection, sql, [row for row in fitted if row[1]])
 
     def add_user_values(self, concept: str, values: Iterable[str]) -> None:
         wanted = sorted(set(map(fit, values)) - {""})

@@ -9,7 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
-from olera_scrapy.store.crawl_schema import jobs, pages, sites
+from olera_scrapy.store import sql
+from olera_scrapy.store.crawl_schema import jobs, pages
 from olera_scrapy.store.jobs import Job, is_alive
 
 WAITING, LEASED, DONE, FAILED, SKIPPED = "waiting", "leased", "done", "failed", "skipped"
@@ -17,6 +18,13 @@ WAITING, LEASED, DONE, FAILED, SKIPPED = "waiting", "leased", "done", "failed", 
 HOPELESS = 3
 UNCHANGED = "unchanged"
 """The outcome of a page that is skipped for its `lastmod`."""
+
+_TICK = "UPDATE sites SET sequence = sequence + ? WHERE name = ? RETURNING sequence"
+_ONE = "WHERE site = ? AND key = ?"
+_TAKE_OVER = (
+    "ON CONFLICT (site, key) DO UPDATE SET state = excluded.state, job = excluded.job, "
+    f"sequence = excluded.sequence WHERE pages.state IN ('{WAITING}', '{FAILED}') RETURNING key"
+)
 
 
 @dataclass(frozen=True)
@@ -68,22 +76,15 @@ class Ledger:
     def __init__(self, job: Job) -> None:
         self._job, self._database, self._site = job, job.database, job.site
         self._seen = -1
-        self._tick = update(sites).filter_by(name=job.site).values(sequence=sites.c.sequence + 1)
-        self._tick = self._tick.returning(sites.c.sequence)
-        new = self._database.insert(pages)
-        self._add = new.on_conflict_do_nothing()
-        self._lease = new.on_conflict_do_update(
-            index_elements=["site", "key"],
-            set_={"state": LEASED, "job": job.id, "sequence": new.excluded.sequence},
-            where=(pages.c.state == WAITING) | (pages.c.state == FAILED),
-        ).returning(pages.c.key)
+        self._add = self._database.insert(pages).on_conflict_do_nothing()
         self._one = (pages.c.site == job.site) & (pages.c.key == bindparam("page"))
         self._change = update(pages).where(self._one)
-        self._following = select(pages.c.following).where(self._one)
+        later = select(pages).filter_by(site=job.site).where(pages.c.sequence > bindparam("seen"))
+        self._changes = later.where(pages.c.form.is_not(None)).order_by(pages.c.sequence).limit(1000)
 
-    def _next_sequence(self, connection: Connection) -> int:
+    def _next_sequence(self, connection: Connection, step: int = 1) -> int:
         """This locks the site's row until the commit, so changes become visible in their order."""
-        return int(connection.execute(self._tick).scalar_one())
+        return int(sql.rows(connection, _TICK, step, self._site)[0][0])
 
     def _row(self, entry: Entry, state: str, sequence: int) -> dict[str, object]:
         return {
@@ -106,7 +107,8 @@ class Ledger:
         """Take a page, unless it is done or another job holds it."""
         with self._database.write() as connection:
             row = self._row(entry, LEASED, self._next_sequence(connection))
-            return connection.execute(self._lease, row).first() is not None
+            lease = f"INSERT INTO pages ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) {_TAKE_OVER}"
+            return bool(sql.rows(connection, lease, *row.values()))
 
     def queue_details(
         self,
@@ -137,8 +139,8 @@ class Ledger:
     ) -> list[Entry]:
         rows = [self._row(entry, WAITING, -1) | {"total": total} for entry, total in wanted.items()]
         if announce:
-            ticks = self._tick.values(sequence=sites.c.sequence + len(rows))
-            for sequence, row in enumerate(rows, connection.execute(ticks).scalar_one() - len(rows) + 1):
+            last = self._next_sequence(connection, len(rows))
+            for sequence, row in enumerate(rows, last - len(rows) + 1):
                 row["sequence"] = sequence
         added = set(connection.scalars(self._add.returning(pages.c.key), rows))
         return [entry for entry, row in zip(wanted, rows, strict=True) if row["key"] in added]
@@ -180,7 +182,6 @@ class Ledger:
     def finish(self, connection: Connection, entry: Entry, result: Result, new: int, requests: int) -> None:
         """Call this in the transaction that stores the page's listings."""
         done = {
-            "page": entry.key,
             "state": DONE,
             "job": self._job.id,
             "sequence": self._next_sequence(connection),
@@ -194,7 +195,8 @@ class Ledger:
             "more": result.more,
             "following": result.following,
         }
-        connection.execute(self._change, done)
+        change = f"UPDATE pages SET {' = ?, '.join(done)} = ? {_ONE}"
+        sql.run(connection, change, [(*done.values(), self._site, entry.key)])
 
     def fail(self, entry: Entry, error: str, weight: int = 1) -> None:
         with self._database.write() as connection:
@@ -220,8 +222,8 @@ class Ledger:
 
     def following(self, entry: Entry) -> str | None:
         with self._database.read() as connection:
-            request: str | None = connection.scalar(self._following, {"page": entry.key})
-        return request
+            found = sql.rows(connection, f"SELECT following FROM pages {_ONE}", self._site, entry.key)
+        return found[0][0] if found else None
 
     def result(self, entry: Entry) -> Result | None:
         """What the page held, or None if it is still to be fetched. A failed page counts as an error page."""
@@ -245,11 +247,9 @@ class Ledger:
 
     def changes(self) -> Iterator[Change]:
         """What other jobs, past or present, did to result pages since the last call, oldest first."""
-        theirs = select(pages).where(pages.c.site == self._site, pages.c.form.is_not(None))
         while True:
-            batch = theirs.where(pages.c.sequence > self._seen).order_by(pages.c.sequence).limit(1000)
             with self._database.read() as connection:
-                rows = connection.execute(batch).all()
+                rows = connection.execute(self._changes, {"seen": self._seen}).all()
             if not rows:
                 return
             self._seen = rows[-1].sequence

@@ -1,5 +1,6 @@
 """The repository: every listing as its site gave it, and books as views over them."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -161,10 +162,10 @@ class Repository:
             undo.clear(connection, site)
 
     def listings(
-        self, site: str | None = None, *, keys: Iterable[int] | None = None
+        self, site: str | None = None, *, keys: Iterable[int] | None = None, seen_before: float = math.inf
     ) -> Iterator[StoredListing]:
         """All listings, one site's, or those with these keys. No connection is held between two of them."""
-        for some in _pages(self.database.read, site, keys):
+        for some in _pages(self.database.read, site, keys, seen_before):
             yield from map(self._stored, some)
 
     def books(self) -> Iterator[Book]:
@@ -256,7 +257,10 @@ class Repository:
 
 
 def _pages(
-    connect: Callable[[], AbstractContextManager[Connection]], site: str | None, keys: Iterable[int] | None
+    connect: Callable[[], AbstractContextManager[Connection]],
+    site: str | None,
+    keys: Iterable[int] | None,
+    seen_before: float = math.inf,
 ) -> Iterator[list[ListingRow]]:
     if keys is not None:
         for some in batched(dict.fromkeys(keys), _BATCH):
@@ -264,14 +268,15 @@ def _pages(
                 found = rows_in(
                     connection, f"SELECT {COLUMNS} FROM listings WHERE key IN (?) ORDER BY id", some
                 )
-            yield [row for row in map(ListingRow.read, found) if site is None or row.site == storable(site)]
+            older = (row for row in map(ListingRow.read, found) if row.seen_at < seen_before)
+            yield [row for row in older if site is None or row.site == storable(site)]
         return
     where, arguments = ("", ()) if site is None else ("AND site = ?", (storable(site),))
-    sql = f"SELECT {COLUMNS} FROM listings WHERE id > ? {where} ORDER BY id LIMIT {_BATCH}"
+    sql = f"SELECT {COLUMNS} FROM listings WHERE id > ? AND seen_at < ? {where} ORDER BY id LIMIT {_BATCH}"
     last = 0
     while True:
         with connect() as connection:
-            page = list(map(ListingRow.read, rows(connection, sql, last, *arguments)))
+            page = list(map(ListingRow.read, rows(connection, sql, last, seen_before, *arguments)))
         if not page:
             return
         last = page[-1].id

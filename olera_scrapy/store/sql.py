@@ -1,8 +1,12 @@
-"""Plain SQL for the statements that run for every page, where building expressions would cost too much."""
+"""Plain SQL for the statements that run for every page, where building expressions would cost too much.
 
-from collections.abc import Iterable, Iterator, Sequence
+On SQLite they go straight to the driver, as SQLAlchemy takes longer over a statement than the database does.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import Connection
 
@@ -13,14 +17,16 @@ def is_sqlite(connection: Connection) -> bool:
     return connection.dialect.name == "sqlite"
 
 
-def rows(connection: Connection, sql: str, *arguments: object) -> Sequence[Any]:
+def rows(connection: Connection, sql: str, *arguments: object) -> list[tuple[Any, ...]]:
     """The rows of a statement whose parameters are written as ?."""
-    return connection.exec_driver_sql(_native(connection, sql), arguments).fetchall()
+    if is_sqlite(connection):
+        return _sqlite(connection).execute(sql, arguments).fetchall()
+    return list(map(tuple, connection.exec_driver_sql(sql.replace("?", "%s"), arguments)))
 
 
-def rows_in(connection: Connection, sql: str, values: Iterable[object]) -> list[Any]:
+def rows_in(connection: Connection, sql: str, values: Iterable[object]) -> list[tuple[Any, ...]]:
     """The rows of a statement that holds `IN (?)`, for any number of values."""
-    found: list[Any] = []
+    found: list[tuple[Any, ...]] = []
     for some in batched(values, 500):
         if is_sqlite(connection):
             found += rows(connection, sql.replace("?", ",".join("?" * len(some))), *some)
@@ -31,8 +37,10 @@ def rows_in(connection: Connection, sql: str, values: Iterable[object]) -> list[
 
 def run(connection: Connection, sql: str, each: list[tuple[Any, ...]]) -> None:
     """Run a statement once for each tuple of arguments."""
-    if each:
-        connection.exec_driver_sql(_native(connection, sql), each)
+    if each and is_sqlite(connection):
+        _sqlite(connection).executemany(sql, each)
+    elif each:
+        connection.exec_driver_sql(sql.replace("?", "%s"), each)
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -41,5 +49,5 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def _native(connection: Connection, sql: str) -> str:
-    return sql if is_sqlite(connection) else sql.replace("?", "%s")
+def _sqlite(connection: Connection) -> sqlite3.Connection:
+    return cast("sqlite3.Connection", connection.connection.dbapi_connection)

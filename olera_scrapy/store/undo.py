@@ -12,11 +12,15 @@ from olera_scrapy.store.sql import batched, rows, rows_in, run
 
 __all__ = ["clear", "drop_history", "images", "log", "logged", "pending", "release", "take_back"]
 
+_SITE = COLUMNS.split(", ").index("site")
+
 
 def log(connection: Connection, repair: str, changed: Collection[int], new: Collection[ListingRow]) -> None:
     """Call it before the rows are written. Only the first image of a row is kept."""
     stored = rows_in(connection, f"SELECT {COLUMNS} FROM listings WHERE id IN (?)", changed)
-    entries: list[tuple[int, str, str | None]] = [(row.id, row.site, json.dumps(list(row))) for row in stored]
+    entries: list[tuple[int, str, str | None]] = [
+        (row[0], row[_SITE], json.dumps(list(row))) for row in stored
+    ]
     entries += [(row.id, row.site, None) for row in new]
     run(connection, "INSERT INTO undo_log VALUES (?, ?, ?) ON CONFLICT DO NOTHING", entries)
     sql = "INSERT INTO repairs VALUES (?, ?) ON CONFLICT (site) DO UPDATE SET stamp = excluded.stamp"

@@ -15,10 +15,10 @@ from olera_scrapy.forms import (
 from olera_scrapy.forms.submission import dump_request, load_request
 from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.source import Count, Visit
-from olera_scrapy.html.text import visible_texts
 from olera_scrapy.planner import Planner, Query, Step
 from olera_scrapy.sources.search.form_reader import FoundForm
 from olera_scrapy.sources.search.session import Session
+from olera_scrapy.sources.search.shown import ShownPages
 
 MAX_PARENTS = 100
 
@@ -67,16 +67,16 @@ class Searcher:
         session = self._session
         session.has_more, session.strayed = has_more, False
         if step.number == 1:
-            session.shown.clear()
+            session.shown = ShownPages()
         if has_more:
-            session.shown.add(_text_hash(page))
+            session.shown.add(page)
 
     def _has_lost_its_place(self, step: Step, page: Reply, count: Count) -> bool:
         """After a detail page, "next" may lead nowhere, to the next record, or to a page that we have had."""
         session = self._session
         if not session.strayed or self._stateless or step.number == 1:
             return False
-        is_lost = count(page) == 0 or _text_hash(page) in session.shown
+        is_lost = count(page) == 0 or page in session.shown
         session.is_forgetful |= is_lost
         return is_lost
 
@@ -224,10 +224,6 @@ class Searcher:
     def _typed(self, query: Query) -> list[str]:
         free = {dimension.name for dimension in self.form.dimensions if not dimension.choices}
         return [value for name, value in query.values if name in free]
-
-
-def _text_hash(page: Reply) -> int:
-    return hash(tuple(visible_texts(page)))
 
 
 def _path_and_query(url: str) -> str:

@@ -8,6 +8,7 @@ from olera_scrapy.planner import Step
 from olera_scrapy.sources.login import Login
 from olera_scrapy.sources.search.browser import Browser
 from olera_scrapy.sources.search.form_reader import FormReader
+from olera_scrapy.sources.search.shown import ShownPages
 
 
 @dataclass
@@ -26,5 +27,5 @@ class Session:
     """A detail page has been fetched since."""
     is_forgetful: bool = False
     """The site has been seen to lose its place in a query over a detail page."""
-    shown: set[int] = field(default_factory=set)
-    """A hash of the text of each page of that query."""
+    shown: ShownPages = field(default_factory=ShownPages)
+    """The pages of that query."""
