@@ -20,7 +20,7 @@ from olera_scrapy.web.studio.drill_down import with_people_apart
 from olera_scrapy.web.studio.parts import Opened, RulePart
 from olera_scrapy.wrapper import Example, Extractor, Row, Workbench, learn_extractor
 from olera_scrapy.wrapper.learn.locator import squash
-from olera_scrapy.wrapper.workbench.blank_slots import nameless
+from olera_scrapy.wrapper.workbench.blank_slots import nameless, unbounded
 from olera_scrapy.wrapper.workbench.sheets import Span
 
 
@@ -72,8 +72,7 @@ def _taught(
 
 def _finding(bench: Workbench, page: Opened, block: Span, domain: Domain) -> Workbench:
     """The usual records were the examples. That in this block may lie beyond their list's bounds, or be unlike them."""
-    unbounded = tuple(replace(it, after="", before="", within=None) for it in bench.extractor.templates)
-    for rival in (bench, replace(bench, extractor=Extractor(unbounded))):
+    for rival in (bench, replace(bench, extractor=unbounded(bench.extractor))):
         if any(_overlaps(row.spans[0], block) for row in _rows(rival, list(bench.pages).index(page.page))):
             return rival
     text, fields = _text(page, block), bench.extractor.fields
