@@ -1,6 +1,6 @@
 """One Scrapyd node against two, on one PostgreSQL database. Every node gets a job for all the sites.
 
-python -m benchmarks.nodes [--sites 1 20] [--books 6000] [--delay 0]
+python -m benchmarks.nodes [--sites 1 20] [--nodes 1 2] [--books 6000] [--delay 0]
 """
 
 import argparse
@@ -42,6 +42,7 @@ def crawl(nodes: list[Scrapyd], database: str, sites: int, options: argparse.Nam
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sites", type=int, nargs="+", default=[1, 20])
+    parser.add_argument("--nodes", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--books", type=int, default=6000, help="of all sites together")
     parser.add_argument("--delay", type=float, default=0)
     options = parser.parse_args()
@@ -49,11 +50,11 @@ def main() -> None:
         if postgres is None:
             raise SystemExit("This needs PostgreSQL's server programs. Install them.")
         python, checkout = BarePython(Path(scratch, "python")), copy_checkout(Path(scratch, "checkout"))
-        nodes = [Scrapyd(python, Path(tempfile.mkdtemp(dir=scratch))) for _ in range(2)]
+        nodes = [Scrapyd(python, Path(tempfile.mkdtemp(dir=scratch))) for _ in range(max(options.nodes))]
         for node in nodes:
             stack.enter_context(node.open()).deploy(checkout, "1")
         for sites in options.sites:
-            for count in (1, 2):
+            for count in options.nodes:
                 print(crawl(nodes[:count], postgres.new_database(), sites, options), flush=True)
 
 

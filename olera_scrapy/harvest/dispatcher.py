@@ -44,6 +44,8 @@ class Dispatcher:
         """So many in a row that the others are left until the lists are done."""
         self._retries = 0
         """How many there had been when the list pages that are under way began."""
+        self._poll = POLL
+        """It grows while looking finds no work. On twenty sites, looking so often would leave time for nothing else."""
         self.running: dict[asyncio.Task[None], Entry] = {}
 
     async def run(self, workers: int, heartbeat: asyncio.Task[None], details_first: bool) -> None:
@@ -51,12 +53,13 @@ class Dispatcher:
         while True:
             while len(self.running) < workers and (work := self._take(workers, details_first)):
                 self.running[asyncio.create_task(self.guarded(*work))] = work[0]
+                self._poll = POLL
             if not self.running:
                 if await self.others_are_busy():
                     continue
                 return
             # Other jobs open up work too, as does a list page that stalls, so we look again after a while.
-            timeout = POLL if self._job.others else SLOW_POLL
+            timeout = self._next_poll() if self._job.others else SLOW_POLL
             done, _ = await asyncio.wait(
                 [heartbeat, *self.running], timeout=timeout, return_when="FIRST_COMPLETED"
             )
@@ -71,8 +74,12 @@ class Dispatcher:
         """Whether another job holds a page, or has changed anything that may give us work."""
         held, freed = self._ledger.free_orphans()
         if held:
-            await asyncio.sleep(POLL)
+            await asyncio.sleep(self._next_poll())
         return self._agenda.catch_up() or bool(held or freed)
+
+    def _next_poll(self) -> float:
+        wait, self._poll = self._poll, min(2 * self._poll, SLOW_POLL)
+        return wait
 
     def _take(self, workers: int, details_first: bool) -> Work | None:
         """A result page brings twenty records where a detail page improves one, unless they are of little use yet."""

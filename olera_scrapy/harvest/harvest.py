@@ -1,6 +1,7 @@
 """One job's harvest of one site: its ways in, one after the other until one leads to records."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from typing import Protocol
 
@@ -15,6 +16,8 @@ from olera_scrapy.hosts import how_to_allow
 from olera_scrapy.store.reports import WAY, site_reports
 
 HEARTBEAT = 1.0
+BEAT_SHARE = 0.01
+"""Of the time. With a slow database, the heartbeats of twenty sites would otherwise take all of it."""
 _DEAD_ENDS = (Reason.NO_FORM, Reason.NO_RECORDS, Reason.ROBOTS)
 
 
@@ -90,11 +93,14 @@ class Harvest:
         return Stop(stop.reason, f"{stop} The site's pages use {', '.join(wanted)}. {advice}")
 
     async def _beat(self) -> None:
+        longest, took = self._context.options.lease_seconds / 4, 0.0
         while True:
-            await asyncio.sleep(HEARTBEAT)
+            await asyncio.sleep(max(HEARTBEAT, min(took / BEAT_SHARE, longest)))
+            began = time.monotonic()
             self._publish()
             if self._attempt:
                 self._attempt.catch_up()
+            took = time.monotonic() - began
 
     def _publish(self) -> None:
         outcome = self._context.outcome

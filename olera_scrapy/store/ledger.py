@@ -79,6 +79,8 @@ class Ledger:
         self._add = self._database.insert(pages).on_conflict_do_nothing()
         self._one = (pages.c.site == job.site) & (pages.c.key == bindparam("page"))
         self._change = update(pages).where(self._one)
+        held = select(pages.c.job).filter_by(site=job.site, state=LEASED).where(pages.c.job != job.id)
+        self._holders = select(jobs).where(jobs.c.id.in_(held))
         later = select(pages).filter_by(site=job.site).where(pages.c.sequence > bindparam("seen"))
         self._changes = later.where(pages.c.form.is_not(None)).order_by(pages.c.sequence).limit(1000)
 
@@ -233,14 +235,18 @@ class Ledger:
 
     def free_orphans(self) -> tuple[int, int]:
         """Free the pages of jobs that have died or ended. Returns how many live jobs hold some, and dead ones did."""
-        held = select(pages.c.job).filter_by(site=self._site, state=LEASED).where(pages.c.job != self._job.id)
+        with self._database.read() as connection:
+            holders = connection.execute(self._holders).all()
+        # Waiting jobs ask this often, and must not queue up with the writers for nothing.
+        if all(map(is_alive, holders)):
+            return len(holders), 0
         with self._database.write() as connection:
-            holders = connection.execute(select(jobs).where(jobs.c.id.in_(held))).all()
+            holders = connection.execute(self._holders).all()
             dead = [job.id for job in holders if not is_alive(job)]
             orphans = (
                 select(pages.c.key).filter_by(site=self._site, state=LEASED).where(pages.c.job.in_(dead))
             )
-            for key in connection.scalars(orphans).all() if dead else ():
+            for key in connection.scalars(orphans).all():
                 freed = {"page": key, "state": WAITING, "sequence": self._next_sequence(connection)}
                 connection.execute(self._change.where(pages.c.state == LEASED), freed)
         return len(holders) - len(dead), len(dead)
