@@ -10,6 +10,7 @@ from typing import Protocol
 from olera_scrapy.cli.streams import styled
 from olera_scrapy.controls import escape_controls
 from olera_scrapy.crawler.run import crawl
+from olera_scrapy.harvest.forecast import LATEST, Forecast
 from olera_scrapy.harvest.outcome import Outcome, summary
 
 # Where standard error is a file or a pipe, progress is a line now and then.
@@ -39,8 +40,17 @@ def _line(outcome: Outcome) -> str:
         done = f"{answered:,} of {answered + counts['wanted/failed']:,} answered"
     return (
         f"{outcome.site}: {done}, {counts['queries']:,} queries, "
-        f"{counts['requests']:,} requests{coverage}{' (stopped)' if outcome.reason else ''}"
+        f"{counts['requests']:,} requests{coverage}{' (stopped)' if outcome.reason else _outlook(outcome.forecast)}"
     )
+
+
+def _outlook(forecast: Forecast) -> str:
+    lately, seconds = forecast.lately, forecast.seconds_left
+    said = "" if lately is None else f", {lately:,} new in the last {LATEST}"
+    if seconds is None:
+        return said
+    minutes = max(round(seconds / 60), 1)
+    return said + (f", about {minutes} min left" if minutes < 100 else f", about {minutes / 60:.0f} h left")
 
 
 def _lines(outcomes: list[Outcome]) -> str:

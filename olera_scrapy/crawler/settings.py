@@ -8,7 +8,7 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from olera_scrapy.errors import InputError
-from olera_scrapy.harvest.options import Options, as_switch
+from olera_scrapy.harvest.options import Options, as_share, as_switch
 from olera_scrapy.hosts import read_hosts
 
 NAMES = {f"OLERA_{field.name.upper()}": field for field in fields(Options)}
@@ -31,6 +31,8 @@ def read_options(settings: BaseSettings) -> Options:
         raise InputError(
             "A login needs both OLERA_LOGIN_USER and OLERA_LOGIN_PASSWORD. Set the other one too."
         )
+    if options.coverage and options.only:
+        raise InputError("A look-up does not measure the stock. Leave out either --coverage or --only.")
     try:
         read_hosts(options.allow_hosts)
     except ValueError as error:
@@ -56,6 +58,8 @@ def _convert(name: str, value: object, kind: object) -> object:
         return as_switch(name, text)
     if kind is str:
         return text
+    if name == "OLERA_COVERAGE":
+        return as_share(name, text)
     least = int(name in _AT_LEAST_ONE)
     try:
         number = int(text) if kind is int else float(text)

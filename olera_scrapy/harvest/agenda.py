@@ -13,6 +13,9 @@ class Agenda:
         self._job, self._ledger, self.source = context.job, context.ledger, source
         self.listed = False
         """Whether any page of this pass has held a record."""
+        self._goal = context.options.coverage
+        self.is_covered = False
+        """Whether the share of the stock that the user asked for has been reached."""
 
     def observe(self, entry: Entry, result: Result, records: Sequence[tuple[int, Record]] = ()) -> None:
         self.listed = self.listed or bool(result.listings)
@@ -32,7 +35,9 @@ class Agenda:
         """Lease the most promising page."""
         if self._job.others:
             self.catch_up()
-        while entry := self.source.choose(busy):
+        if 0 < self._goal < 1 and self.listed and not self.is_covered:
+            self.is_covered = (self.source.coverage() or 0) >= self._goal
+        while not self.is_covered and (entry := self.source.choose(busy)):
             if self._ledger.lease(entry):
                 return entry
             self.catch_up()

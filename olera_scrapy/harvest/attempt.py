@@ -13,7 +13,7 @@ from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.probing import Prober
 from olera_scrapy.harvest.recorder import Recorder
 from olera_scrapy.harvest.results import ResultProcessor
-from olera_scrapy.harvest.source import Approach
+from olera_scrapy.harvest.source import Approach, Proof
 from olera_scrapy.store import fill
 from olera_scrapy.store.ledger import HOPELESS
 
@@ -59,6 +59,9 @@ class Attempt:
     def coverage(self) -> float | None:
         return self._source.coverage() if self._agenda.listed else None
 
+    def waiting_details(self) -> int:
+        return self._context.ledger.count_details() if self._details and self._details.detail else 0
+
     def catch_up(self) -> None:
         if self._is_open:
             self._context.ledger.free_orphans()
@@ -94,7 +97,11 @@ class Attempt:
 
     async def _conclusion(self) -> tuple[Stop, bool]:
         context, domain, job = self._context, self._context.domain, self._context.job
-        proof, failures = self._source.proof(), context.ledger.failures()
+        # A harvest that was cut short has proved nothing.
+        proof = Proof(Reason.COVERED) if self._agenda.is_covered else self._source.proof()
+        failures = context.ledger.failures()
+        if 0 < context.options.coverage < 1 and self._agenda.listed and self.coverage() is None:
+            context.note("This way in gives no estimate of the stock, so --coverage did not stop it.")
         if context.outcome.counts["listings/unusable"]:
             wanted = " and no ".join(filter(None, (domain.name_field, domain.field_for("identifier"))))
             context.note(f"Unusable records have no {wanted}. See the rule's field names with `olera show`.")

@@ -3,11 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from itertools import count
 from typing import Protocol
 
 from olera_scrapy.errors import OleraError
 from olera_scrapy.harvest.attempt import Attempt
 from olera_scrapy.harvest.context import Context
+from olera_scrapy.harvest.forecast import Forecast, Moment
 from olera_scrapy.harvest.live_rule import LiveRule
 from olera_scrapy.harvest.outcome import Reason, Stop
 from olera_scrapy.harvest.rulebook import SiteRule
@@ -18,6 +20,7 @@ from olera_scrapy.store.reports import WAY, site_reports
 HEARTBEAT = 1.0
 BEAT_SHARE = 0.01
 """Of the time. With a slow database, the heartbeats of twenty sites would otherwise take all of it."""
+_BEATS_A_COUNT = 5
 _DEAD_ENDS = (Reason.NO_FORM, Reason.NO_RECORDS, Reason.ROBOTS)
 
 
@@ -93,13 +96,18 @@ class Harvest:
         return Stop(stop.reason, f"{stop} The site's pages use {', '.join(wanted)}. {advice}")
 
     async def _beat(self) -> None:
-        longest, took = self._context.options.lease_seconds / 4, 0.0
-        while True:
-            await asyncio.sleep(max(HEARTBEAT, min(took / BEAT_SHARE, longest)))
+        options, outcome = self._context.options, self._context.outcome
+        outcome.forecast = Forecast(options.coverage, options.max_requests)
+        took, details = 0.0, 0
+        for beat in count():
+            await asyncio.sleep(max(HEARTBEAT, min(took / BEAT_SHARE, options.lease_seconds / 4)))
             began = time.monotonic()
             self._publish()
             if self._attempt:
                 self._attempt.catch_up()
+                details = details if beat % _BEATS_A_COUNT else self._attempt.waiting_details()
+            figures = outcome.counts["requests"], outcome.counts["books/new"], outcome.coverage, details
+            outcome.forecast.add(Moment(began, *figures))
             took = time.monotonic() - began
 
     def _publish(self) -> None:

@@ -20,6 +20,7 @@ class Options:
     source: str = ""
     allow_hosts: str = ""
     max_requests: int = 0
+    coverage: float = 0
     login_user: str = field(default="", repr=False)
     login_password: str = field(default="", repr=False)
     verify_certificates: bool = True
@@ -34,6 +35,16 @@ class Options:
     revalidate: bool = True
     documents: bool = False
     drop_out_of_stock: bool = False
+
+
+def as_share(name: str, text: str) -> float:
+    try:
+        share = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise InputError(f"{name} is {text!r}. Give a share of the stock up to 1, such as 0.95 or 95%.")
+    return share
 
 
 def as_switch(name: str, text: str) -> bool:

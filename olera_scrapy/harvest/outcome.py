@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from olera_scrapy.harvest.forecast import Forecast
+
 if TYPE_CHECKING:
     from olera_scrapy.store.reports import SiteReport
     from olera_scrapy.wrapper import Way
@@ -19,6 +21,7 @@ class Reason(StrEnum):
     NO_MORE_QUERIES = "no_more_queries"
     EXHAUSTED = "exhausted"
     ANSWERED = "answered"
+    COVERED = "covered"
     INCOMPLETE = "incomplete"
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
@@ -38,6 +41,7 @@ EXPLAINED = {
     Reason.NO_MORE_QUERIES: "Every known value has been asked. More can be given with --values.",
     Reason.EXHAUSTED: "Every page that could be found has been read. Nothing proves that to be the whole stock.",
     Reason.ANSWERED: "Answered: each wanted book is found, or is not stocked.",
+    Reason.COVERED: "Covered: the share of the stock that was asked for is reached, by estimate.",
     Reason.INCOMPLETE: "Incomplete: some pages failed. The next run tries them again.",
     Reason.BUDGET: "The request budget is spent. The next run resumes.",
     Reason.INTERRUPTED: "Interrupted. The next run resumes.",
@@ -77,6 +81,7 @@ class Outcome:
     plural: str = "records"
     account: "SiteReport | None" = None
     """That of the whole pass, once this run has ended."""
+    forecast: Forecast = field(default_factory=Forecast)
 
     @property
     def failed(self) -> bool:

@@ -1,6 +1,7 @@
 """The word queries of one search box: which word to ask next, or which to page further."""
 
 from collections.abc import Container
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +9,20 @@ from numpy.typing import NDArray
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner import features
 from olera_scrapy.planner.form_state import FormState
+from olera_scrapy.planner.network import Floats, Network, RecentMean
 from olera_scrapy.planner.reach import Reach
-from olera_scrapy.planner.regression import Floats, YieldModel
 from olera_scrapy.planner.steps import Answer, Proposal, Query, Step
-from olera_scrapy.planner.vocabulary import UNSEEN, Ids, Stock
+from olera_scrapy.planner.vocabulary import LENGTH, SHAPE, Ids, Stock
+
+YIELDS = Network.load("yields.json")
+"""Gives the logarithm of the share of a page that will be new."""
 
 _SAME_PAGES_TO_GIVE_UP = 5
-_CHUNK = 20_000
+_USUAL_CAP_IN_PAGES = 10
+_CHUNK = 4000
+_RECHECKED = 6
+_TERMS_A_PAGE = 1000
+"""All promises are worked out anew once in so many terms' worth of pages, so the cost of a step is flat."""
 
 
 class Box:
@@ -26,76 +34,70 @@ class Box:
         self.is_ignored = False
         """The site shows the same page whatever is typed here."""
         self._fields = self.reach.fields
-        self._first = YieldModel(features.FIRST_PRIOR)
-        self._counted = YieldModel(features.COUNTED_PRIOR)
-        self._uncounted = YieldModel(features.UNCOUNTED_PRIOR)
-        self._promises = np.zeros(0, np.float32)
-        self._taken = np.zeros(0, np.bool_)
         self._open: dict[str, tuple[float, ...]] = {}
-        """For each word with a page left: its id, then its total, records shown, share of new ones and records
-        known, as of its latest page."""
-        self._open_table: Floats | None = None
-        self._fitted_at = -1
-        self._odds = 0.0
-        self._is_stale = True
+        """For each word with a page left: its total, records shown, share of new ones and records seen, as of its
+        latest page."""
+        self._yields = RecentMean(0.5, memory=0.95), RecentMean(0.5, memory=0.9)
+        """Of all its pages, and of first pages."""
+        self._has_totals = False
+        self._shortlist: dict[int, tuple[float, int]] = {}
+        """The best terms of the last ranking, each with its promise and the clock at which that held."""
+        self._ranked = (-1, 0)
+        """The clock and the number of records at the last ranking."""
         self._same_pages: tuple[frozenset[int], int] = (frozenset(), 0)
 
     def relabel(self, dimension: Dimension) -> None:
         """Starts afresh from what the box has proved to search. Its open queries stay open."""
         self.dimension = dimension
         self.reach = Reach(self.stock, (field.name for field in self.form.fields(dimension)))
-        self._is_stale = True
+        self._shortlist, self._ranked = {}, (-1, 0)
         self.follow_reach()
 
     def query_for(self, term: str, wanted: Container[int] = ()) -> Query:
         """What else the form requires is filled from a record that has the word, if possible a wanted one."""
         if term in self.asked:
             return self.asked[term]
-        holders = self.holders(term)
-        sample = (key for key in holders if key in wanted) if wanted else iter(())
-        record = self.stock.records[next(sample, holders[0])] if holders else {}
-        return self.form.completed({self.dimension.name: term}, record, frequency=self.stock.frequency)
-
-    def holders(self, term: str) -> list[int]:
-        number = self.vocabulary.ids.get(term)
-        return [] if number is None else self.vocabulary.holders[number]
+        values = {self.dimension.name: term}
+        holders = self.vocabulary.holders(term) if self.form.missing(values) else []
+        record = (
+            self.stock.record(next((key for key in holders if key in wanted), holders[0])) if holders else {}
+        )
+        return self.form.completed(values, record, frequency=self.stock.frequency)
 
     def has_room_for(self, term: str) -> bool:
         return len(term) >= self.dimension.min_length and term not in self.asked
 
     def learn(self, term: str, answer: Answer) -> None:
-        """Takes a page as a sample for the models, before its records are counted."""
-        self.asked.setdefault(term, answer.step.query)
-        ids = np.array([self.vocabulary.id_of(term)])
-        size, clock = self.form.page_size, self.stock.clock
+        """Takes note of a page, before its records are counted."""
+        query, size = self.asked.setdefault(term, answer.step.query), self.form.page_size
+        number = self.vocabulary.id_of(term)
         if answer.step.number == 1:
-            self._learn_first(term, ids, answer)
-        elif term in self._open and not answer.failed:
-            paging = self._believed(np.array([self._open[term][1:]]).T, ids)
-            rows, slots = features.later_features(self.vocabulary, ids, paging, size)
-            model = self._counted if paging[0, 0] else self._uncounted
-            model.add(rows[:, 0], answer.new, max(slots[0], len(answer.records)), clock)
+            self._learn_first(term, answer)
         if answer.failed:
             return
+        self._yields[0].add(answer.new / size)
+        self._has_totals = answer.total is not None if answer.records else self._has_totals
         before = self._open.pop(term, None)
-        self._open_table = None
-        if answer.more and answer.records and answer.step.query == self.asked[term]:
-            total = self.form.runs[answer.step.query].total or 0
-            shown = (before[2] if before else (answer.step.number - 1) * size) + len(answer.records)
-            known = features.seen(self.vocabulary, ids)[0] + answer.new
-            self._open[term] = (ids[0], total, shown, answer.new / len(answer.records), known)
+        self._shortlist.pop(number, None)
+        if answer.more and answer.records and answer.step.query == query:
+            shown = (before[1] if before else (answer.step.number - 1) * size) + len(answer.records)
+            seen = self.vocabulary.seen(np.array([number]))[0] + answer.new
+            self._open[term] = (
+                self.form.runs[query].total or 0,
+                shown,
+                answer.new / len(answer.records),
+                seen,
+            )
+            self._shortlist[number] = np.inf, -1
 
-    def _learn_first(self, term: str, ids: Ids, answer: Answer) -> None:
-        holders, size, clock = self.holders(term), self.form.page_size, self.stock.clock
-        # A page that was asked for the sake of known records says nothing about finding others.
-        if holders and answer.records and not self.vocabulary.counts[UNSEEN, ids[0]]:
-            rows = features.first_features(self.vocabulary, ids, size, features.novelty(self.stock), clock)
-            # A first page also opens the way to the later ones, and tells exactly what they hold.
-            total = answer.total if answer.more and answer.total not in self.form.false_totals else None
-            later = self._rate_to_end(ids, np.array([total or 0.0]), np.zeros(1))[0]
-            self._first.add(rows[:, 0], max(answer.new, later), size, clock)
-        self._is_stale |= bool(holders) and not answer.records
-        self.reach.learn(term, [key for key in holders[:100] if key in self.stock.sightings], answer)
+    def _learn_first(self, term: str, answer: Answer) -> None:
+        holders, size = self.vocabulary.holders(term, 100), self.form.page_size
+        if holders and not answer.failed:
+            self._yields[1].add(answer.new / size)
+        if holders and not answer.records:
+            # Words of its shape promise less now.
+            self._shortlist.clear()
+        self.reach.learn(term, [key for key in holders if key in self.stock.seen], answer)
         page = frozenset(answer.records)
         repeats = self._same_pages[1] + 1 if page == self._same_pages[0] and len(page) >= size / 2 else 1
         self._same_pages = page, repeats
@@ -107,115 +109,142 @@ class Box:
             return False
         self._fields = self.reach.fields
         self.vocabulary = self.stock.vocabulary(self._fields)
-        self._open = {term: (self.vocabulary.id_of(term), *row[1:]) for term, row in self._open.items()}
-        self._open_table, self._is_stale = None, True
-        self._promises, self._taken = np.zeros(0, np.float32), np.zeros(0, np.bool_)
+        for term in self.asked:
+            self.vocabulary.id_of(term)
+        self._shortlist, self._ranked = {}, (-1, 0)
         return True
 
-    def refresh(self) -> None:
-        """Works out the promise of the words that changed, and now and then refits and works out all."""
-        clock, count = self.stock.clock, len(self.vocabulary.terms)
-        if count > len(self._promises):
-            room = len(self.vocabulary.shapes) - len(self._promises)
-            self._promises, self._taken = np.pad(self._promises, (0, room)), np.pad(self._taken, (0, room))
-        # The interval grows with the vocabulary, so that the cost of a step does not.
-        due = max(count // 5000, 1 if self._is_stale else min(2 + clock // 10, 30))
-        if clock - self._fitted_at >= due or (self._is_stale and not self._promises.any()):
-            for model in (self._first, self._counted, self._uncounted):
-                model.fit(clock)
-            self._fitted_at, self._odds, self._is_stale = clock, features.novelty(self.stock), False
-            for start in range(0, count, _CHUNK):
-                self._score(np.arange(start, min(start + _CHUNK, count)))
-        elif self.vocabulary.changed:
-            self._score(np.unique(np.concatenate(self.vocabulary.changed)))
+    def features(self, ids: Ids) -> Floats:
+        """A column for each term."""
+        size, yields = self.form.page_size, [each.value for each in self._yields]
+        words, seen = features.word_features(self.vocabulary, ids, size)
+        paging = features.paging_features(self._paging(ids, seen), seen, size, self._cap)
+        habits = [self.reach.matches_words, self._has_totals, np.log(self._cap / size) / 2 - 1]
+        common = np.array([1, *features.crawl_features(self.vocabulary, size, yields), *habits])
+        return np.vstack([np.repeat(common[:, None], len(ids), axis=1), words, paging])
 
-    def _score(self, ids: Ids) -> None:
-        vocabulary, size = self.vocabulary, self.form.page_size
-        rows = features.first_features(vocabulary, ids, size, self._odds, self._fitted_at)
-        promises = size * self._first.share(rows) * (features.seen(vocabulary, ids) > 0)
-        usable = ~self._taken[ids] & (vocabulary.lengths[ids] >= self.dimension.min_length)
-        self._promises[ids] = promises * self.reach.acceptance[vocabulary.shapes[ids]] * usable
+    def promises(self, ids: Ids) -> Floats:
+        """New records a page, if each term is asked now and paged as long as that pays."""
+        shares = np.exp(np.minimum(YIELDS(self.features(ids)), 0))
+        chances = self.chances(ids)
+        chances[self._open_places(ids)] = 1
+        return np.asarray(self.form.page_size * shares * chances)
 
-    def proposals(self) -> list[Proposal]:
-        return [] if self.is_ignored else list(filter(None, (self._word(), self._next_page())))
+    def chances(self, ids: Ids) -> Floats:
+        """That the site looks up each term."""
+        traits = self.vocabulary.traits.rows[ids]
+        return np.asarray(
+            self.reach.acceptance[traits[:, SHAPE]] * (traits[:, LENGTH] >= self.dimension.min_length)
+        )
 
-    def _word(self) -> Proposal | None:
-        """The best unasked word. Those in flight are passed over, as they may yet be released."""
-        passed: dict[int, float] = {}
-        found = None
-        while found is None and len(self._promises):
-            best = int(self._promises.argmax())
-            value, term = float(self._promises[best]), self.vocabulary.terms[best]
-            if value <= 0:
-                break
-            step = Step(self.query_for(term))
-            if term in self.asked or step.query in self.form.runs:
-                self._taken[best], self._promises[best] = True, 0
-            elif step in self.form.in_flight:
-                passed[best], self._promises[best] = value, 0
+    def candidates(self) -> Ids:
+        """The terms of records that have been shown, unless they were asked to the end."""
+        is_left, ids = np.ones(len(self.vocabulary.terms), np.bool_), self.vocabulary.ids
+        is_left[[ids[term] for term in self.asked]] = False
+        is_left[[ids[term] for term, query in self._open_queries()]] = True
+        return np.flatnonzero(is_left)
+
+    def _open_queries(self) -> list[tuple[str, Query]]:
+        return [(term, self.asked[term]) for term in self._open if not self.form.runs[self.asked[term]].ended]
+
+    @property
+    def _cap(self) -> int:
+        return self.form.cap or max(_USUAL_CAP_IN_PAGES * self.form.page_size, 2 * self.form.most_shown)
+
+    def _paging(self, ids: Ids, seen: Floats | Ids) -> Floats:
+        """Without the totals that are a ceiling, or that known records disprove."""
+        paging = np.zeros((4, len(ids)))
+        for place in self._open_places(ids):
+            total, *rest = self._open[self.vocabulary.terms[ids[place]]]
+            is_true = total not in self.form.false_totals and seen[place] <= 1.2 * total + 2
+            paging[:, place] = total * is_true, *rest
+        return paging
+
+    def _open_places(self, ids: Ids) -> list[int]:
+        is_open = map(self._open.__contains__, map(self.vocabulary.terms.__getitem__, ids.tolist()))
+        return list(compress(range(len(ids)), is_open))
+
+    def _rank(self) -> None:
+        self._ranked, ids = (self.stock.clock, len(self.vocabulary.held)), self.candidates()
+        chunks = (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK))
+        promises = np.concatenate(
+            [[], *(self.promises(each) * (self.vocabulary.known(each) > 0) for each in chunks)]
+        )
+        best = np.argsort(-promises, kind="stable")[: 40 + 4 * self._interval]
+        self._shortlist = {int(ids[at]): (promises[at], self.stock.clock) for at in best if promises[at] > 0}
+
+    @property
+    def _interval(self) -> int:
+        return max(len(self.vocabulary.terms) // _TERMS_A_PAGE, min(1 + self.stock.clock // 12, 10))
+
+    def proposal(self) -> Proposal | None:
+        if self.is_ignored:
+            return None
+        clock, (ranked_at, records) = self.stock.clock, self._ranked
+        is_fresh = ranked_at == clock and records == len(self.vocabulary.held)
+        if clock - ranked_at >= self._interval or not (self._shortlist or is_fresh):
+            self._rank()
+        elif (best := self._best()) or is_fresh:
+            return best
+        else:
+            self._rank()
+        return self._best()
+
+    def _best(self) -> Proposal | None:
+        """Promises mostly fall, so only those at the top need working out anew."""
+        clock, passed = self.stock.clock, set[int]()
+        while order := sorted(self._shortlist.keys() - passed, key=self._order):
+            promise, worked_out = self._shortlist[best := order[0]]
+            if worked_out != clock:
+                stale = [number for number in order if self._shortlist[number][1] != clock][:_RECHECKED]
+                for number, value in zip(stale, self.promises(np.array(stale)).tolist(), strict=True):
+                    self._shortlist[number] = value, clock
+            elif promise > 0 and (step := self._step(self.vocabulary.terms[best])):
+                return Proposal(-self._order(best)[0], step)
             else:
-                found = Proposal(value, step)
-        self._promises[list(passed)] = list(passed.values())
-        return found
+                passed.add(best)
+        return None
 
-    def _believed(self, paging: Floats, ids: Ids) -> Floats:
-        """`paging` without the totals that are a ceiling, or that known records disprove."""
-        totals = paging[0]
-        false = features.seen(self.vocabulary, ids) > 1.2 * totals + 2
-        for ceiling in self.form.false_totals:
-            false |= totals == ceiling
-        return np.vstack([np.where(false, 0, totals), paging[1:]])
+    def _order(self, number: int) -> tuple[float, int]:
+        promise = self._shortlist[number][0]
+        if self.form.keeps_query and (term := self.vocabulary.terms[number]) in self._open:
+            # Going back to another query costs a request, and so would coming back to this one.
+            promise *= 1.5 if self.asked[term] == self.form.latest else 0.5
+        return -promise, number
 
-    def open_queries(self) -> tuple[Ids, Floats]:
-        if self._open_table is None:
-            self._open_table = np.array(list(self._open.values()), np.float64).reshape(-1, 5).T
-        ids = self._open_table[0].astype(np.intp)
-        return ids, self._believed(self._open_table[1:], ids)
+    def _step(self, term: str) -> Step | None:
+        """None while it is in flight, or while a word of the same few records is."""
+        query = self.query_for(term)
+        if term in self._open:
+            step = self.form.runs[query].next_step
+            return step if self.form.is_free(step) else None
+        if term in self.asked or query in self.form.runs:
+            del self._shortlist[self.vocabulary.ids[term]]
+            return None
+        flying = (dict(step.query.values).get(self.dimension.name, "") for step in self.form.in_flight)
+        holders = self.vocabulary.holders(term, self.form.page_size)
+        held = self.vocabulary.terms_of(holders)
+        shared = max(
+            (np.count_nonzero(held == self.vocabulary.ids.get(each, -1)) for each in flying), default=0
+        )
+        return Step(query) if 2 * shared <= len(holders) and self.form.is_free(Step(query)) else None
 
     def progress(self, ids: Ids) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """For each term its total or 0, the records shown so far, and whether it has a page left to ask."""
-        table = np.zeros((2, len(self._taken)))
-        open_ids, paging = self.open_queries()
-        table[:, open_ids] = paging[:2]
-        totals, shown = table[:, ids]
-        return totals, shown, (shown > 0) | ~self._taken[ids]
-
-    def _rate_to_end(self, ids: Ids, totals: Floats, shown: Floats) -> Floats:
-        """New records a page if a query is paged to its end. In a fixed order they gather at the back."""
-        if not self.reach.matches_words:
-            return np.zeros(len(ids))
-        rest = np.maximum(totals - shown, 0)
-        unseen = np.clip(totals - features.seen(self.vocabulary, ids), 0, rest)
-        pages = np.maximum(np.ceil(rest / self.form.page_size), 1)
-        return np.where(totals <= (self.form.cap or 10 * self.form.page_size), unseen / pages, 0)
-
-    def _next_page(self) -> Proposal | None:
-        if not self._open:
-            return None
-        ids, paging = self.open_queries()
-        rows, slots = features.later_features(self.vocabulary, ids, paging, self.form.page_size)
-        shares = np.where(paging[0] > 0, self._counted.share(rows), self._uncounted.share(rows))
-        promises = np.maximum(shares * slots, self._rate_to_end(ids, paging[0], paging[1]))
-        if self.form.keeps_query:
-            # Going back to another query costs a request, and so would coming back to this one.
-            latest = dict(self.form.latest.values).get(self.dimension.name) if self.form.latest else None
-            promises *= np.where(ids == self.vocabulary.ids.get(latest or "", -1), 1.5, 0.5)
-        for index in np.argsort(-promises, kind="stable"):
-            step = self.form.runs[self.asked[self.vocabulary.terms[ids[index]]]].next_step
-            if self.form.is_free(step):
-                return Proposal(float(promises[index]), step)
-        return None
+        table = np.zeros((2, len(self.vocabulary.terms)))
+        begun = np.array([self.vocabulary.ids[term] for term in self._open], np.intp)
+        table[:, begun] = self._paging(begun, self.vocabulary.seen(begun))[:2]
+        return table[0, ids], table[1, ids], np.isin(ids, self.candidates(), kind="table")
 
     def check_word(self) -> Step | None:
         """The unasked word best able to show that a listing left records out.
 
         Its known records fill at most half a page, so that others show whatever the order of results.
         """
-        ids = np.arange(len(self.vocabulary.terms))
-        known = features.seen(self.vocabulary, ids)
-        fit = np.where(known <= max(self.form.page_size / 2, 1), known, 0) * (self._promises[ids] > 0)
-        fit *= self.reach.acceptance[self.vocabulary.shapes[ids]]
-        for number in np.argsort(-fit, kind="stable")[: np.count_nonzero(fit)]:
+        ids = self.candidates()
+        seen = self.vocabulary.seen(ids)
+        fit = np.where(seen <= max(self.form.page_size / 2, 1), seen, 0) * self.chances(ids)
+        for number in ids[np.argsort(-fit, kind="stable")[: np.count_nonzero(fit)]]:
             step = Step(self.query_for(self.vocabulary.terms[number]))
             if self.form.is_free(step):
                 return step

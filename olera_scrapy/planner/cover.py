@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olera_scrapy.planner.box import Box
-from olera_scrapy.planner.regression import Floats, RecentMean
+from olera_scrapy.planner.network import Floats, RecentMean
 from olera_scrapy.planner.steps import Proposal, Step
-from olera_scrapy.planner.vocabulary import OFTEN, UNSEEN, Ids, Stock, Vocabulary
+from olera_scrapy.planner.vocabulary import Ids, Stock, Vocabulary
 
 _LEAST_PROMISE = 0.2
 # Room for a few new records, which would else cost a further page.
@@ -24,11 +24,12 @@ class _Tally:
         # A record may gain terms later, which must not be taken off.
         self._held = {key: vocabulary.held[key] for key in wanted if key in vocabulary.held}
         self.counts = np.bincount(vocabulary.terms_of(self._held), minlength=len(vocabulary.terms))
+        self.known = vocabulary.known(np.arange(len(vocabulary.terms)))
 
     def remove(self, keys: Iterable[int]) -> None:
         for key in keys:
             if key in self._held:
-                self.counts[self._held.pop(key)] -= 1
+                self.counts[np.frombuffer(self._held.pop(key), np.int32)] -= 1
 
 
 class Cover:
@@ -45,7 +46,7 @@ class Cover:
         """The share of their promise that the pages of capped queries keep. Many begin with the same records."""
 
     def want(self, keys: Iterable[int]) -> None:
-        unseen = {key for key in keys if key not in self._stock.sightings and key not in self._absences}
+        unseen = {key for key in keys if key not in self._stock.seen and key not in self._absences}
         if not unseen <= self.wanted:
             self.wanted |= unseen
             self._tallies.clear()
@@ -68,7 +69,7 @@ class Cover:
         """Gives up what whole answers have lacked. One is enough if it had most of the word's other records."""
         answers, self._whole_answers = self._whole_answers, []
         for box, term, shown in answers if self.wanted else ():
-            holders = box.holders(term)
+            holders = box.vocabulary.holders(term)
             works = len(shown.intersection(holders)) >= len(holders) / 2
             absent = self.wanted.intersection(holders)
             # A frequent word that finds nothing may be a stop word.
@@ -97,9 +98,9 @@ class Cover:
     def _coming(self, box: Box) -> Iterator[int]:
         """The records that the queries in flight will show."""
         for step in box.form.in_flight:
-            holders = box.holders(dict(step.query.values).get(box.dimension.name, ""))
-            if len(holders) <= (box.form.cap or 3 * box.form.page_size):
-                yield from holders
+            term = dict(step.query.values).get(box.dimension.name, "")
+            if box.vocabulary.frequency(term) <= (box.form.cap or 3 * box.form.page_size):
+                yield from box.vocabulary.holders(term)
 
     def _best(self, box: Box, coming: set[int]) -> tuple[Proposal, float] | None:
         vocabulary, form = box.vocabulary, box.form
@@ -125,12 +126,10 @@ class Cover:
 
     def _rates(self, box: Box, ids: Ids, wanted: Ids) -> tuple[Floats, NDArray[np.bool_]]:
         """For each term, the wanted records a page, and whether the cap hides some of them."""
-        vocabulary, size = box.vocabulary, box.form.page_size
-        known = vocabulary.counts[UNSEEN : OFTEN + 1, ids].sum(axis=0, dtype=np.float64)
+        known, size = self._tallies[box.vocabulary].known[ids], box.form.page_size
         totals, shown, is_left = box.progress(ids)
         totals = np.where(totals > 0, totals, np.maximum(np.floor(known * _GROWTH), shown + wanted))
         is_capped = totals > (box.form.cap or np.inf)
         pages = np.maximum(totals - shown, wanted) / size
         rates = wanted / np.where(is_capped, np.maximum(pages, 1), np.ceil(pages))
-        usable = is_left & (vocabulary.lengths[ids] >= box.dimension.min_length)
-        return rates * box.reach.acceptance[vocabulary.shapes[ids]] * usable, is_capped
+        return rates * box.chances(ids) * is_left, is_capped

@@ -1,78 +1,64 @@
 """Estimating how much of a site's stock has been seen."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from olera_scrapy.planner import features
 from olera_scrapy.planner.box import Box
-from olera_scrapy.planner.vocabulary import ONCE, TWICE, Stock
+from olera_scrapy.planner.feedback import Feedback
+from olera_scrapy.planner.network import Floats, Network
+from olera_scrapy.planner.vocabulary import Stock
 
-_ENOUGH_MATCHES = 100
+UNSEEN = Network.load("coverage.json")
+"""Gives the logarithm of the number of unseen records for each seen one."""
+
 _ENOUGH_PAGES = 10
-_NEAR_THE_END = 0.95
-_UNPROVEN = 0.99
-_SMALL_STOCK = 2500
+_ENOUGH_MATCHES = 100
+_LARGE_QUERIES = 60
 
 
-def estimate(stock: Stock, boxes: Sequence[Box]) -> float | None:
-    """Midway between an estimate that errs downwards and one that errs upwards."""
-    if stock.clock < _ENOUGH_PAGES:
+def estimate(feedback: Feedback) -> float | None:
+    """Words prove nothing, so it stays below 1."""
+    stock = feedback.stock
+    if stock.clock < _ENOUGH_PAGES or not stock.seen:
         return None
-    low, high = _by_recent_pages(stock), _by_totals(boxes) or _by_recapture(stock)
-    if low is None or high is None:
-        return min(low or high or 0, _sure_at_most(stock, boxes)) or None
-    middle = (low + high) / 2
-    # Near the end, rare words mostly show again the records that they came from, which flatters both.
-    return min(middle, max(_by_growth(stock), _NEAR_THE_END), _sure_at_most(stock, boxes))
+    share = 1 / (1 + math.exp(min(UNSEEN(signs(feedback)[:, None])[0], 10)))
+    return min(share, 1 - 0.5 / math.sqrt(len(stock.seen)))
 
 
-def _sure_at_most(stock: Stock, boxes: Sequence[Box]) -> float:
-    """A margin for records that share no word with the rest. They are about half of those that share at most one."""
-    seen = len(stock.sightings)
-    if seen > _SMALL_STOCK:
-        return 1 - 0.5 / math.sqrt(seen)
-    ties = Counter[int]()
-    for vocabulary in {box.vocabulary for box in boxes}:
-        ties.update(key for holders in vocabulary.holders if len(holders) > 1 for key in holders)
-    by_words = any(box.reach.matches_words for box in boxes)
-    loose = sum(ties[key] <= 1 for key in stock.sightings) if by_words else 0
-    return min(seen / (seen + loose / 2 or 1), _UNPROVEN)
+def signs(feedback: Feedback) -> Floats:
+    """Each is a rough estimate of what is unseen, or says how far to trust one."""
+    stock, boxes = feedback.stock, list(feedback.boxes.values())
+    seen, clock = len(stock.seen), stock.clock
+    windows = [max(clock // part, _ENOUGH_PAGES - 1) for part in (16, 6, 2)]
+    by_totals = _by_totals(boxes)
+    widest = max((box.vocabulary for box in boxes), key=lambda each: len(each.terms), default=None)
+    groups = np.bincount(widest.group_sizes if widest else [], minlength=2)
+    shares = [
+        *(_found_in(stock, pages) / (stock.shown[-1] - stock.shown[-1 - pages] + 1) for pages in windows),
+        *(_found_in(stock, pages) / seen for pages in windows),
+        *(stock.once / seen, stock.twice / seen, stock.once**2 / (2 * stock.twice + 2) / seen),
+        *(groups[1] / seen, groups.sum() / seen, feedback.empty_pages / clock, feedback.guessed / seen),
+        *(len(feedback.cover.wanted) / seen, feedback.novelties / seen if feedback.earlier else 0),
+        *(clock / seen, stock.shown[-1] / seen, by_totals or 0),
+    ]
+    facts = [by_totals is None, bool(feedback.earlier), all(box.reach.matches_words for box in boxes)]
+    return np.array([1, math.log(seen) / 3 - 2, *facts, *(math.log(each + 0.002) / 2 + 1 for each in shares)])
 
 
-def _by_recent_pages(stock: Stock) -> float | None:
-    """The share of the latest records that were known. Low, since pages are chosen for their novelty."""
-    pages = min(max(stock.clock // 5, _ENOUGH_PAGES - 1), 200)
-    shown = stock.shown[-1] - stock.shown[-1 - pages]
-    return 1 - (stock.growth[-1] - stock.growth[-1 - pages]) / shown if shown else None
-
-
-def _by_growth(stock: Stock) -> float:
-    """Supposes that at least half as much is left as the later half of the pages found."""
-    seen = stock.growth[-1]
-    return seen / (seen + (seen - stock.growth[stock.clock // 2]) / 2)
+def _found_in(stock: Stock, pages: int) -> int:
+    return stock.growth[-1] - stock.growth[-1 - pages]
 
 
 def _by_totals(boxes: Sequence[Box]) -> float | None:
-    """The known share of the matches of large queries. High, since records with common words come first."""
-    found = counted = 0.0
-    for box in boxes:
-        if box.reach.matches_words:
-            for term, query in box.asked.items():
-                run = box.form.runs[query]
-                total = box.form.total(run)
-                if total and total > 2 * run.shown and len(query.values) == 1 and term in box.vocabulary.ids:
-                    known = features.seen(box.vocabulary, np.array([box.vocabulary.ids[term]]))[0]
-                    found += min(known, total)
-                    counted += total
-    return found / counted if counted >= _ENOUGH_MATCHES else None
-
-
-def _by_recapture(stock: Stock) -> float | None:
-    """Chao's estimator, from the records that were shown once and those shown twice."""
-    seen, once, twice = len(stock.sightings), stock.levels[ONCE], stock.levels[TWICE]
-    if not twice:
-        return None
-    return seen / (seen + once * (once - 1) / (2 * (twice + 1)))
+    """The unseen share of the matches of large queries. Low, since records with common words come first."""
+    missing = counted = 0
+    for box in (box for box in boxes if box.reach.matches_words):
+        runs = ((term, box.form.runs[query]) for term, query in box.asked.items() if len(query.values) == 1)
+        large = [(total, term) for term, run in runs if (total := box.form.total(run) or 0) > 2 * run.shown]
+        large = sorted(large)[-_LARGE_QUERIES:]
+        seen = box.vocabulary.seen(np.array([box.vocabulary.ids[term] for _, term in large], np.intp))
+        missing += sum(max(total - known, 0) for (total, _), known in zip(large, seen.tolist(), strict=True))
+        counted += sum(total for total, _ in large)
+    return missing / counted if counted >= _ENOUGH_MATCHES else None

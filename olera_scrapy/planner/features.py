@@ -1,86 +1,90 @@
-"""The features from which the new records on a word's pages are predicted."""
+"""What the fitted network is told of a word, to predict the new records on its next page.
+
+The idea is Good and Turing's. A word has more to find if its known records were each shown once, came by other
+words than its own value's, and are by different people.
+"""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from olera_scrapy.planner.regression import Floats
-from olera_scrapy.planner.vocabulary import (
-    GIVEN,
-    NAMES,
-    OFTEN,
-    ONCE,
-    RECENT,
-    SOURCES,
-    TWICE,
-    Ids,
-    Stock,
-    Vocabulary,
-)
-
-# Each prior lists one weight for each row of its features. It only has to rank the first few dozen pages.
-FIRST_PRIOR = (-3.0, 1.0, 1.0, 0.0, 0.2, 0.0, 0.0, -0.1, 0.0, -1.0, 0.3, 0.0, 0.3, 0.0, 0.0)
-COUNTED_PRIOR = (0.0, 0.7, 0.3, 0.0, 0.0, 0.0)
-UNCOUNTED_PRIOR = (-0.3, 0.6, 0.3, -1.0, 0.0, 0.0)
+from olera_scrapy.planner import vocabulary as columns
+from olera_scrapy.planner.network import Floats
+from olera_scrapy.planner.vocabulary import Ids, Vocabulary
 
 
-def novelty(stock: Stock) -> float:
-    """The log odds that a record has been shown only once: high while much is unseen."""
-    return math.log((stock.levels[ONCE] + 1) / (stock.levels[TWICE] + stock.levels[OFTEN] + 5))
-
-
-def seen(vocabulary: Vocabulary, ids: Ids) -> Floats:
-    """How many records with each term have been shown."""
-    return np.asarray(vocabulary.counts[ONCE : OFTEN + 1, ids].sum(axis=0), np.float64)
-
-
-def first_features(vocabulary: Vocabulary, ids: Ids, page_size: int, odds: float, clock: int) -> Floats:
-    """A word whose records were each found by one page alone, and by different ones, has more to find."""
-    counts = vocabulary.counts[:, ids].astype(np.float64)
-    known = counts[ONCE] + counts[TWICE] + counts[OFTEN]
-    sources = np.log(counts[SOURCES] + 0.3)
-    names = np.minimum(counts[NAMES] / np.maximum(known, 1), 1)
-    return np.array(
-        [
-            np.ones(len(ids)),
-            np.full(len(ids), odds),
-            sources,
-            sources**2 / 2,
-            np.log(np.maximum(counts[RECENT], 0) / (clock + 1) + 0.2),
-            np.log1p(counts[ONCE]),
-            np.log1p(counts[TWICE]),
-            np.log1p(counts[OFTEN]),
-            np.log1p(known),
-            np.log(np.maximum(known / page_size, 1)),
-            names,
-            names * np.log1p(known),
-            np.minimum(counts[GIVEN] / np.maximum(known, 1), 1),
-            np.log(vocabulary.lengths[ids] / 6.0, dtype=np.float64),
-            np.minimum(known / page_size, 1),
-        ]
+def word_features(vocabulary: Vocabulary, ids: Ids, page_size: int) -> tuple[list[Floats], Floats]:
+    """Also how many records with each term have been shown."""
+    stock, count = vocabulary.stock, len(ids)
+    owners, values = vocabulary.uses(ids)
+    records = stock.table.rows.take(values[:, columns.RECORD], axis=0)
+    if not (is_seen := records[:, columns.SIGHTINGS] > 0).all():
+        owners, values, records = owners[is_seen], values[is_seen], records[is_seen]
+    _, group, role, first_term, words, volume, hit = values.T
+    sightings, source, company = records.T
+    part = 1 / np.frombuffer(vocabulary.group_sizes, np.int32)[group]
+    once, apart = sightings == 1, hit == 0
+    own = apart * part
+    # Titles and names are summed apart.
+    halves = 2 * owners + (role != columns.TITLE)
+    by_role = (None, once, sightings == 2, part, once * part, apart, own, once & (part == 1))
+    sums = [half for each in by_role for half in np.bincount(halves, each, 2 * count).reshape(-1, 2).T]
+    seen = sums[0] + sums[1]
+    others = (
+        own * volume,
+        own * (volume > 0),
+        once / company,
+        apart - own,
+        once * (apart - own),
+        sightings**-2.0,
     )
-
-
-def later_features(vocabulary: Vocabulary, ids: Ids, paging: Floats, page_size: int) -> tuple[Floats, Floats]:
-    """Features and slots for the next pages. In `paging`, a total of 0 stands for none."""
-    total, shown, last_share, known_then = paging
-    known = np.maximum(seen(vocabulary, ids), shown)
-    once = vocabulary.counts[ONCE, ids]
-    rest = np.maximum(total - shown, 1)
-    counted = total > 0
-    unseen_share = np.clip((total - known) / rest, 0, 1)
-    features = np.array(
-        [
-            np.ones(len(ids)),
-            np.where(counted, _logit(unseen_share, 0.0005), _logit(last_share, 0.02)),
-            np.where(counted, _logit(last_share, 0.02), _logit(once / (known + 1), 0.02)),
-            np.log((known + 1) / (np.maximum(known_then, shown) + 1)),
-            np.log(np.where(counted, total, known + 1) / np.maximum(shown, 1)),
-            np.log(np.maximum(shown / page_size, 1)),
-        ]
+    sums += [np.bincount(owners, each, count) for each in others]
+    is_given = (first_term == ids[owners]) & (role != columns.TITLE)
+    averaged = (
+        is_given,
+        role == columns.CO_CREATOR,
+        role == columns.LABEL,
+        1 / words,
+        source / max(stock.clock, 1),
     )
-    return features, np.where(counted, np.minimum(rest, page_size), page_size)
+    _, length, is_number, as_word, as_name = vocabulary.traits.rows[ids].T
+    return [
+        *np.log1p([*sums, seen / page_size]),
+        *(np.bincount(owners, each, count) / np.maximum(seen, 1) for each in averaged),
+        *(np.log(length / 6), is_number, as_word / 100, as_name / 100),
+    ], seen.astype(np.float64)
 
 
-def _logit(share: Floats, margin: float) -> Floats:
-    return np.log((share + margin) / (np.maximum(1 - share, 0) + 0.05))
+def paging_features(paging: Floats, seen: Floats, page_size: int, cap: float) -> list[Floats]:
+    """All 0 for a word that has not been asked. In `paging`, a total of 0 stands for none."""
+    total, shown, last_share, seen_then = paging
+    is_open, is_counted = shown > 0, total > 0
+    seen, rest = np.maximum(seen, shown), np.maximum(total - shown, 1)
+    unseen = np.clip((total - seen) / rest, 0, 1)
+    within = np.clip(cap - shown, 1, rest)
+    always = (
+        1,
+        np.log(last_share + 0.02) / 2,
+        np.log1p(shown / page_size),
+        np.log((seen + 1) / (seen_then + 1)),
+    )
+    counted = (
+        *(1, unseen, np.log(unseen + 0.003) / 2, total > cap, np.log(np.minimum(rest / page_size, 1))),
+        np.log((total + 1) / (shown + 1)),
+        np.log(unseen * within / np.ceil(within / page_size) / page_size + 0.003) / 2,
+    )
+    return [*(each * is_open for each in always), *(each * is_counted for each in counted)]
+
+
+def crawl_features(vocabulary: Vocabulary, page_size: int, yields: Sequence[float]) -> list[float]:
+    """`yields` are shares of a page that were new of late."""
+    stock = vocabulary.stock
+    seen = len(stock.seen)
+    return [
+        math.log(seen + 1) / 3 - 2,
+        math.log((stock.once + 1) / (seen - stock.once + 5)) / 2,
+        math.log((stock.clock + 1) * page_size / (seen + page_size)),
+        math.log(page_size / 20),
+        *(math.log(each + 0.005) / 2 + 1 for each in yields),
+    ]

@@ -10,7 +10,7 @@ from olera_scrapy.planner.box import Box
 from olera_scrapy.planner.cover import Cover
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.guesses import Guesses, Suggestions
-from olera_scrapy.planner.regression import RecentMean
+from olera_scrapy.planner.network import RecentMean
 from olera_scrapy.planner.splits import Splits
 from olera_scrapy.planner.steps import Answer, Proposal, Query, Step
 from olera_scrapy.planner.vocabulary import Stock
@@ -20,6 +20,7 @@ _SMALL_SHOP = 500
 _EMPTY_SHARE = 0.03
 _EMPTY_LEAD = 8
 _LOOSE_KEPT = 200
+_OPENING = 20
 
 
 class Feedback:
@@ -35,6 +36,9 @@ class Feedback:
         """How many others have been seen."""
         self.spare_pages = 0
         """Pages that were the first to show none of the earlier records."""
+        self.empty_pages = 0
+        self.guessed = 0
+        """How many records were found by guesses, once the site had been opened."""
         self.boxes: dict[tuple[str, str], Box] = {}
         self._forms: dict[str, FormState] = {}
         self._guesses: dict[tuple[str, str], Guesses] = {}
@@ -45,7 +49,6 @@ class Feedback:
         """The queries that no box pages, with the promise of their next page."""
         self._trials: dict[Step, tuple[Box, str]] = {}
         self._next_trial = 0
-        self._empty_pages = 0
         self._empty_lead = 0
         """Since the last new record, how many more pages were empty than not."""
         self._new_share = RecentMean(1.0, memory=0.95)
@@ -75,30 +78,26 @@ class Feedback:
             self._study(self._backlog.popleft())
         self.cover.want(self.stock.index_waiting())
         self.cover.settle()
-        for box in self.boxes.values():
-            if not box.form.dropped:
-                box.refresh()
-        for vocabulary in self.stock.vocabularies.values():
-            vocabulary.changed.clear()
 
     def open_boxes(self, is_open: Callable[[FormState], bool]) -> list[Box]:
         return [box for box in self.boxes.values() if is_open(box.form) and not box.is_ignored]
 
     def proposals(self, is_open: Callable[[FormState], bool]) -> Iterator[Proposal]:
         boxes = self.open_boxes(is_open)
-        sure = [proposal for box in boxes for proposal in box.proposals()]
+        sure = [proposal for box in boxes if (proposal := box.proposal())]
         yield from sure
         for key, splits in self._splits.items():
             if is_open(self._forms[key]):
-                yield from splits.proposals(self._new_share.value)
+                ignored = {name for (form, name), box in self.boxes.items() if form == key and box.is_ignored}
+                yield from splits.proposals(self._new_share.value, ignored)
         for query, promise in self._loose.items():
             form = self._forms[query.form]
             if is_open(form) and form.is_free(step := form.runs[query].next_step):
                 ceiling = 2 * self._new_share.value * form.page_size + 0.02
                 effort = 2 if form.keeps_query and form.latest != query else 1
                 yield Proposal(min(promise, ceiling) / effort, step)
-        is_small = len(self.stock.sightings) < _SMALL_SHOP
-        may_miss = is_small or self._empty_pages < _EMPTY_SHARE * self.stock.clock
+        is_small = len(self.stock.seen) < _SMALL_SHOP
+        may_miss = is_small or self.empty_pages < _EMPTY_SHARE * self.stock.clock
         # Failed guesses alone must not use up the patience while known words wait.
         if not sure or (may_miss and self._empty_lead < _EMPTY_LEAD):
             yield from self._gambles(boxes, has_words=bool(sure))
@@ -130,22 +129,25 @@ class Feedback:
             self._next_trial = 0
         box, term = self._box_of(form, query)
         if box:
-            if answer.step.number == 1 and not box.holders(term) and not trial:
+            if answer.step.number == 1 and not box.vocabulary.frequency(term) and not trial:
+                self.guessed += answer.new * (self.stock.clock > _OPENING)
                 self._guesses[form.key, box.dimension.name].learn(answer)
             box.learn(term, answer)
         elif not answer.failed:
             self._page_loosely(answer)
         splits.learn(answer)
         self.cover.learn(box, answer.step, answer.records)
-        first_seen = {key for key in answer.records if key not in self.stock.sightings}
+        first_seen = {key for key in answer.records if key not in self.stock.seen}
         self.novelties += len(first_seen - self.earlier)
         self.spare_pages += not answer.failed and self.earlier.isdisjoint(first_seen)
-        self._empty_pages += not answer.records
+        self.empty_pages += not answer.records
         self._new_share.add(answer.new / form.page_size)
         self._empty_lead = 0 if answer.new else self._empty_lead + (-1 if answer.records else 1)
         # A page that comes round again is no sign that little is left.
         is_evidence = answer.new or (box and not form.runs[query].broken)
         self.stock.count_page(answer.records if is_evidence else ())
+        if box:
+            box.vocabulary.mark_hits(term, answer.records)
         if box and box.follow_reach():
             self.stock.keep_only([one.vocabulary for one in self.boxes.values()])
             self.cover.reconsider()
@@ -185,9 +187,7 @@ class Feedback:
         is_last = run.ended and answer.step.number >= run.pages
         if is_last or answer.step.number == 1:
             capped = is_last and form.is_capped(run)
-            records = (
-                [self.stock.records[key] for key in shown if key in self.stock.records] if capped else []
-            )
+            records = list(filter(None, map(self.stock.record, shown))) if capped else []
             self._splits[form.key].split(run, records, capped)
         if is_last:
             del self._shown[query]

@@ -36,7 +36,7 @@ class FormState:
         self._stated_page_size = page_size
         self._full_page = 0
         self._largest_page = 0
-        self._most_shown = 0
+        self.most_shown = 0
         self._largest_total = 0
         self._totals: Counter[int] = Counter()
         self._round_ends: Counter[int] = Counter()
@@ -83,10 +83,10 @@ class FormState:
             self._full_page = self._largest_page
         if answer.total is not None and answer.step.number == 1:
             self._learn_total(answer.total)
-        self._most_shown = max(self._most_shown, run.shown)
+        self.most_shown = max(self.most_shown, run.shown)
         if self.cap is not None and run.shown > self.cap:
             self.cap = None
-        if run.ended and 0 < run.shown == self._most_shown:
+        if run.ended and 0 < run.shown == self.most_shown:
             self._round_ends[run.shown] += 1
             repeated = self._round_ends[run.shown] >= (2 if is_round(run.shown) else 3) and run.shown >= 10
             if run.cut_short or (repeated and self._largest_total <= run.shown):

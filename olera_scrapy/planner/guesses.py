@@ -2,18 +2,14 @@
 
 import heapq
 import string
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from importlib import resources
 from itertools import chain, zip_longest
-from typing import NamedTuple
 
 from olera_scrapy.domain.model import Domain
 from olera_scrapy.planner.box import Box
 from olera_scrapy.planner.steps import Answer, Proposal, Step
-from olera_scrapy.planner.terms import shape, text_terms
+from olera_scrapy.planner.terms import Language, languages, shape, text_terms
 
 _INITIALS = "ajmsrcdelbhtpgkwfnviou"
 # Newer years turn up in the records that the other guesses find.
@@ -23,28 +19,15 @@ _QUICKLY_RANKED = 10_000
 _MOST_SUGGESTED = 2000
 
 
-class Language(NamedTuple):
-    words: tuple[str, ...]
-    names: tuple[str, ...]
-
-
-@cache
-def _languages() -> tuple[Language, ...]:
-    tables = tomllib.loads((resources.files(__package__) / "common_words.toml").read_text("utf-8"))
-    return tuple(
-        Language(tuple(one["words"].split()), tuple(one["names"].split())) for one in tables.values()
-    )
-
-
 def _in_turns(lists: Iterable[Sequence[str]]) -> list[str]:
     return [term for term in dict.fromkeys(chain.from_iterable(zip_longest(*lists))) if term]
 
 
 def _spoken(box: Box) -> tuple[Language, ...]:
     """The languages whose common words the site's records use most. All of them, until that shows."""
-    scores = [sum(len(box.holders(term)) for term in (*one.words, *one.names)) for one in _languages()]
+    scores = [sum(box.vocabulary.frequency(term) for term in (*one.words, *one.names)) for one in languages()]
     least = 0.5 * max(scores) if max(scores) >= 3 else 0
-    return tuple(one for one, score in zip(_languages(), scores, strict=True) if score >= least)
+    return tuple(one for one, score in zip(languages(), scores, strict=True) if score >= least)
 
 
 class Suggestions:
@@ -64,7 +47,7 @@ class Suggestions:
             self._commonest.pop(concept, None)
             self.version += 1
 
-    def for_box(self, box: Box, languages: Sequence[Language]) -> list[str]:
+    def for_box(self, box: Box, spoken: Sequence[Language]) -> list[str]:
         """The likeliest first, taking turns between the sources that suit the box."""
         names = set(box.reach.fields)
         if not names and not box.reach.is_exact:
@@ -80,17 +63,17 @@ class Suggestions:
         lists += [field.hints for field in fields]
         # While the language is open, the commonest words of each take turns.
         if self._domain.name_field in names:
-            lists += [_in_turns(one.words for one in languages), ["", "", *string.digits[1:4]]]
+            lists += [_in_turns(one.words for one in spoken), ["", "", *string.digits[1:4]]]
         if any(field.kind == "people" for field in fields):
-            lists += [_in_turns(one.names for one in languages), _INITIALS]
+            lists += [_in_turns(one.names for one in spoken), _INITIALS]
         if [field.kind for field in fields] == ["date"]:
             lists.append([str(year) for year in _YEARS])
-        native = {term for one in languages for term in (*one.words, *one.names)}
-        foreign = {term for one in _languages() for term in (*one.words, *one.names)} - native
+        native = {term for one in spoken for term in (*one.words, *one.names)}
+        foreign = {term for one in languages() for term in (*one.words, *one.names)} - native
         terms = sorted(_in_turns(lists), key=lambda term: term in foreign and term not in _INITIALS)
-        if names and not box.stock.sightings:
+        if names and not box.stock.seen:
             # The label may be wrong, so once its likeliest guesses have failed, the other kind is tried.
-            others = _in_turns((languages[0].words[:3], languages[0].names[:3]))
+            others = _in_turns((spoken[0].words[:3], spoken[0].names[:3]))
             terms = list(dict.fromkeys([*terms[:_TRUSTED_GUESSES], *others, *terms]))
         return terms
 
@@ -130,7 +113,7 @@ class Guesses:
         acceptance = box.reach.acceptance
         for index in range(len(self._terms) - 1, -1, -1):
             term = self._terms[index]
-            if not box.has_room_for(term) or box.holders(term) or acceptance[shape(term)] < 0.1:
+            if not box.has_room_for(term) or box.vocabulary.frequency(term) or acceptance[shape(term)] < 0.1:
                 del self._terms[index]
             elif box.form.is_free(step := Step(box.query_for(term))):
                 return Proposal(self._promise, step)

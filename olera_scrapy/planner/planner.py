@@ -10,6 +10,7 @@ from olera_scrapy.planner import coverage
 from olera_scrapy.planner.feedback import Feedback
 from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.routes import Routes
+from olera_scrapy.planner.saturation import Saturation
 from olera_scrapy.planner.steps import Answer, Query, Run, Step, is_round
 from olera_scrapy.planner.user_values import UserValues
 
@@ -17,8 +18,9 @@ StopReason = Literal["whole stock", "saturated", "no more queries"]
 
 _CHECKS = 4
 _CHECKS_IF_ROUND = 12
-_LEAST_PATIENCE = 40
+_LEAST_SPARE_PAGES = 40
 _LAST_PAGES = 10
+_MUCH_GUESSED = 0.15
 # For a blank query, some sites show their featured or newest records and count only those.
 _LARGEST_SELECTION = 200
 # Search engines stop at 10,000 or so. Checking far more would mean indexing all their words in memory.
@@ -32,11 +34,12 @@ class Planner:
     """Chooses result pages. Replaying `know` and `observe` rebuilds it after a restart.
 
     `patience` is how many pages in a row may bring nothing new before a site counts as saturated.
-    A site with few records is given fewer.
+    A site with few records is given fewer. Unless the planner is `thorough`, a first pass also ends once a
+    further record costs too many pages.
     """
 
-    def __init__(self, domain: Domain, *, patience: int = 100) -> None:
-        self._patience = patience
+    def __init__(self, domain: Domain, *, patience: int = 100, thorough: bool = False) -> None:
+        self._patience, self._is_thorough = patience, thorough
         self._forms: dict[str, FormState] = {}
         self._routes: dict[str, Routes] = {}
         self._feedback = Feedback(domain)
@@ -44,7 +47,7 @@ class Planner:
         self._early: deque[tuple[Step, tuple[int, ...], int | None, bool, str]] = deque()
         self._owed: list[Step] = []
         self._seen: set[int] = set()
-        self._dry_pages = 0
+        self._saturation = Saturation(self._patience)
         self._checks = 0
         self._wants_records = False
 
@@ -56,7 +59,7 @@ class Planner:
         self._routes[key] = Routes(form)
         self._feedback.add_form(form)
         self._user_values.add_form(form)
-        self._dry_pages = 0
+        self._saturation = Saturation(self._patience)
         early, self._early = self._early, deque()
         for step, records, total, more, outcome in early:
             self.observe(step, records, total=total, more=more, outcome=outcome)
@@ -71,7 +74,7 @@ class Planner:
         form.dimensions[dimension.name] = dimension
         self._feedback.relabel(form, dimension)
         self._user_values.place_anew()
-        self._dry_pages = 0
+        self._saturation = Saturation(self._patience)
 
     def completed(self, key: str, values: Mapping[str, str], record: Record) -> Query:
         """A query with `values`, and whatever else the form requires, that `record` would match."""
@@ -140,7 +143,10 @@ class Planner:
         self._check_listing(run, answer)
         self._routes[form.key].learn(answer)
         self._feedback.add(answer)
-        self._dry_pages = 0 if answer.new else self._dry_pages + is_bet
+        # Where guesses find much, records come in rare lumps, and a poor stretch says little.
+        is_lumpy = self._feedback.guessed > _MUCH_GUESSED * len(self._seen)
+        thrifty = not (self._is_thorough or is_lumpy or self._feedback.earlier or self._is_listed())
+        self._saturation.add(answer.new, len(self._seen), is_bet=is_bet, thrifty=thrifty)
 
     def choose(self, allowed: Callable[[str], bool] | None = None) -> Step | None:
         """The next page to fetch, now marked as in flight. None if nothing is worth asking now."""
@@ -180,7 +186,7 @@ class Planner:
             return None
         if self._has_whole_stock():
             return "whole stock"
-        is_dry = self._is_saturated() or self._has_looked_enough()
+        is_dry = self._saturation.pages > 0 or self._has_looked_enough()
         return "saturated" if self._seen and is_dry else "no more queries"
 
     @property
@@ -199,7 +205,7 @@ class Planner:
         if not self.wants_records:
             return None
         self._feedback.catch_up()
-        return coverage.estimate(self._feedback.stock, list(self._feedback.boxes.values()))
+        return coverage.estimate(self._feedback)
 
     def _best(self, is_open: Callable[[FormState], bool]) -> Step | None:
         for owed in self._owed:
@@ -214,8 +220,8 @@ class Planner:
             return proposal.step if proposal else None
         if step := self._user_values.later_page(is_open):
             return step
-        if self._is_saturated():
-            return None if self._is_saturated(_LAST_PAGES) else self._unread_page(is_open)
+        if self._saturation.pages:
+            return None if self._saturation.pages > _LAST_PAGES else self._unread_page(is_open)
         self._feedback.catch_up()
         if self._is_listed() and (step := self._check(is_open)):
             in_flight = sum(len(form.in_flight) for form in self._live_forms())
@@ -251,14 +257,10 @@ class Planner:
         )
         return next(steps, None)
 
-    def _is_saturated(self, further: int = 0) -> bool:
-        fitting = max(_LEAST_PATIENCE, len(self._seen) // 4) if self._seen else self._patience
-        return self._dry_pages >= min(self._patience, fitting) + further
-
     def _has_looked_enough(self) -> bool:
         """Whether a later pass has spent on new records what those that it has met are worth."""
         feedback = self._feedback
-        least = max(_LEAST_PATIENCE, len(feedback.earlier) // _RECORDS_A_SPARE_PAGE)
+        least = max(_LEAST_SPARE_PAGES, len(feedback.earlier) // _RECORDS_A_SPARE_PAGE)
         earned = _PAGES_A_NOVELTY * (feedback.novelties + len(feedback.cover.wanted))
         return bool(feedback.earlier) and feedback.spare_pages >= least + earned
 
@@ -273,7 +275,7 @@ class Planner:
         return total if total >= 0.98 * len(self._seen) and total > 0 else None
 
     def _has_whole_stock(self) -> bool:
-        is_checked = self._checks >= self._checks_needed() or self._is_saturated()
+        is_checked = self._checks >= self._checks_needed() or self._saturation.pages > 0
         if self._is_listed() and (is_checked or not self._can_check()):
             return True
         return any(self._is_confirmed(self._forms[key], routes.root) for key, routes in self._routes.items())

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 
 import numpy as np
 
 from olera_scrapy.domain.model import Record
-from olera_scrapy.planner.regression import Floats
+from olera_scrapy.planner.network import Floats
 from olera_scrapy.planner.steps import Answer
 from olera_scrapy.planner.terms import PLAIN, SHAPES, field_terms, shape
 from olera_scrapy.planner.vocabulary import Stock, Vocabulary
@@ -57,10 +56,8 @@ class Reach:
         if answer.failed or (self._pages >= _PAGES_STUDIED and answer.records):
             return
         self._pages += 1
-        records = self._stock.records
-        places = [
-            self._places(term, records[key]) for key in answer.records[:_RECORDS_STUDIED] if key in records
-        ]
+        records = filter(None, map(self._stock.record, answer.records[:_RECORDS_STUDIED]))
+        places = [self._places(term, record) for record in records]
         self._unexplained += sum(not place for place in places)
         self._explained += sum(bool(place) for place in places)
         if len(term) > 2 or not term.isascii():
@@ -70,7 +67,9 @@ class Reach:
         # A frequent word that finds nothing may be a stop word.
         if is_complete and shape(term) in (PLAIN, PLAIN + 1):
             absent = [key for key in holders[:_RECORDS_STUDIED] if key not in answer.records]
-            self._misses.update({name for key in absent for name in self._places(term, records[key])})
+            self._misses.update(
+                {name for key in absent for name in self._places(term, self._stock.record(key))}
+            )
         fields = frozenset(field.name for field in self._wordy if self._is_searched(field.name))
         if self.fields - fields:
             # Those words failed for their field, not for their shape.
@@ -80,12 +79,12 @@ class Reach:
     def trial(self, vocabulary: Vocabulary) -> tuple[str, str] | None:
         """A field that the box may search as well, and a word that would show it."""
         is_open_ended = len(self._labelled) != 1 or not self.fields
-        if self.is_exact or not is_open_ended or len(self._stock.records) < _RECORDS_STUDIED:
+        if self.is_exact or not is_open_ended or len(self._stock.keys) < _RECORDS_STUDIED:
             return None
         for field in self._wordy:
             if field.kind not in _WORTH_A_TRIAL or field.name in self.fields | self.tried:
                 continue
-            sample = islice(reversed(self._stock.records.values()), 200)
+            sample = self._stock.latest(200)
             counts = Counter(term for record in sample for term in field_terms(record, field))
             for term, _ in counts.most_common():
                 if term not in vocabulary.ids and shape(term) >= PLAIN:

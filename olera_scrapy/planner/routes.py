@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from olera_scrapy.planner.form_state import FormState
+from olera_scrapy.planner.network import RecentMean
 from olera_scrapy.planner.partition import Part, cut
-from olera_scrapy.planner.regression import RecentMean
 from olera_scrapy.planner.steps import Answer, Proposal, Query, Run, Step
 
 _WILDCARDS = "%*"

@@ -2,15 +2,15 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import count
 
 from olera_scrapy.domain.model import Record
 from olera_scrapy.domain.text import WORD
 from olera_scrapy.forms.dimension import Dimension
 from olera_scrapy.planner.form_state import FormState
+from olera_scrapy.planner.network import RecentMean
 from olera_scrapy.planner.partition import Part, cut
-from olera_scrapy.planner.regression import RecentMean
 from olera_scrapy.planner.steps import Answer, Proposal, Query, Run, Step
 
 _WORDS_A_SPLIT = 12
@@ -107,12 +107,12 @@ class Splits:
             # The site matches any of the words, so a further one never narrows.
             self._widening.add(way)
 
-    def proposals(self, fading: float) -> Iterator[Proposal]:
+    def proposals(self, fading: float, ignored: Container[str]) -> Iterator[Proposal]:
         """`fading` is the share of a page that is new these days, which an old yield cannot far exceed."""
         for way, queue in self._queues.items():
             while queue and queue[0][2] in self._form.runs:
                 heapq.heappop(queue)
             steps = (Step(query) for _, _, query in queue)
             step = next(filter(self._form.is_free, steps), None)
-            if step and way not in self._widening:
+            if step and way not in self._widening and way[0] not in ignored:
                 yield Proposal(min(self._yields[way].value, 2 * fading * self._form.page_size + 0.02), step)

@@ -1,93 +1,140 @@
-"""The known words of a site, with the counts from which their yield is predicted."""
+"""The known records of a site and their words, in flat arrays of a few hundred bytes a record."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import marshal
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from olera_scrapy.domain.model import Domain, Field, Record
-from olera_scrapy.planner.terms import field_terms, given_names, shape
+from olera_scrapy.domain.text import as_list
+from olera_scrapy.planner.terms import MOST_CHARACTERS, commonness, field_terms, shape
 
 Ids = NDArray[np.intp]
 
-# The rows of Vocabulary.counts. The first four count a term's records by how many pages have shown them.
-# SOURCES counts the pages that alone have shown one of them, and RECENT sums those pages' numbers.
-# NAMES and GIVEN count the records in which it is part of a person's name, and the first part.
-UNSEEN, ONCE, TWICE, OFTEN, SOURCES, RECENT, NAMES, GIVEN = range(8)
-_NO_IDS: Ids = np.empty(0, np.intp)
+# A value is one title, person or subject of one record. Its group is itself, but a title's is its first creator.
+RECORD, GROUP, ROLE, FIRST_TERM, WORDS, NUMBER, HIT = VALUE_COLUMNS = range(7)
+TITLE, CREATOR, CO_CREATOR, LABEL = range(4)
+SHAPE, LENGTH, IS_NUMBER, AS_WORD, AS_NAME = TERM_COLUMNS = range(5)
+# How often a record was shown, the first page that did so, and how many new records that page had.
+SIGHTINGS, SOURCE, COMPANY = RECORD_COLUMNS = range(3)
+_HIGHEST_VOLUME = 50
+
+
+class IntTable:
+    """Rows of whole numbers."""
+
+    def __init__(self, columns: Sequence[int]) -> None:
+        self._rows, self._count = np.zeros((64, len(columns)), np.int32), 0
+
+    def append(self, *row: int) -> int:
+        if self._count == len(self._rows):
+            self._rows = np.vstack([self._rows, np.zeros_like(self._rows[: self._count // 2])])
+        self._rows[self._count] = row
+        self._count += 1
+        return self._count - 1
+
+    @property
+    def rows(self) -> NDArray[np.int32]:
+        return self._rows[: self._count]
 
 
 class Vocabulary:
     """The terms of some fields. Boxes that search the same fields share one."""
 
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self.fields = fields
+    def __init__(self, stock: "Stock", fields: Sequence[Field]) -> None:
+        self.stock, self.fields = stock, fields
         self.ids: dict[str, int] = {}
         self.terms: list[str] = []
-        self.holders: list[list[int]] = []
-        """The records that hold each term."""
-        self.counts = np.zeros((8, 256), np.float32)
-        self.shapes = np.zeros(256, np.int8)
-        self.lengths = np.zeros(256, np.int8)
-        self.changed: list[Ids] = []
-        """The terms whose counts have changed since their promise was worked out."""
-        self.held: dict[int, Ids] = {}
-        self._sources: dict[int, Ids] = {}
+        self.traits, self.values = IntTable(TERM_COLUMNS), IntTable(VALUE_COLUMNS)
+        self.group_sizes = array("i")
+        self.held: dict[int, bytes] = {}
+        """For each record, the ids of its terms."""
+        self._uses: list[array[int]] = []
+        """For each term, one value of each record that holds it."""
+        self._frequencies = array("i")
+        self._groups: dict[int, int] = {}
 
     def id_of(self, term: str) -> int:
         number = self.ids.get(term)
         if number is None:
-            number = self.ids[term] = len(self.terms)
-            if number == len(self.shapes):
-                self.counts = np.hstack([self.counts, np.zeros_like(self.counts)])
-                self.shapes, self.lengths = np.tile(self.shapes, 2), np.tile(self.lengths, 2)
+            number = self.ids[term] = self.traits.append(
+                shape(term), len(term), term.isdigit(), *commonness(term)
+            )
             self.terms.append(term)
-            self.holders.append([])
-            self.shapes[number], self.lengths[number] = shape(term), min(len(term), 100)
+            self._uses.append(array("i"))
+            self._frequencies.append(0)
         return number
 
-    def index(self, key: int, record: Record, level: int) -> None:
-        """Counts those of a record's terms that have not been counted yet."""
-        is_name: dict[int, bool] = {}
-        for field in self.fields:
-            is_name.update(dict.fromkeys(map(self.id_of, field_terms(record, field)), field.kind == "people"))
-        before = self.held.get(key, _NO_IDS)
-        for number in before.tolist():
-            is_name.pop(number, None)
-        if not is_name:
-            return
-        for number in is_name:
-            self.holders[number].append(key)
-        ids = np.array(list(is_name), np.intp)
-        self.counts[level][ids] += 1
-        self.counts[NAMES][ids] += list(is_name.values())
-        given = {
-            name for field in self.fields if field.kind == "people" for name in given_names(record, field)
-        }
-        self.counts[GIVEN][ids] += [self.terms[number] in given for number in is_name]
-        self.held[key] = np.concatenate([before, ids]) if len(before) else ids
-        self.changed.append(ids)
+    def index(self, key: int, record: Record) -> None:
+        """Adds those of a record's terms that it has not added yet."""
+        held, groups = array("i", self.held.get(key, b"")), set()
+        taken, place = set(held), self.stock.place(key)
+        values = list(self._values(record))
+        volumes = (
+            int(term) for _, _, terms in values for term in terms if len(term) < 3 and term.isdecimal()
+        )
+        volume = min(max(volumes, default=0), _HIGHEST_VOLUME)
+        for role, name, terms in values:
+            ids = list(map(self.id_of, terms))
+            if fresh := [number for number in dict.fromkeys(ids) if number not in taken]:
+                group = self._groups.setdefault(hash(name), len(self._groups))
+                value = self.values.append(place, group, role, ids[0], len(ids), volume, 0)
+                for number in fresh:
+                    self._uses[number].append(value)
+                    self._frequencies[number] += 1
+                taken.update(fresh)
+                held.extend(fresh)
+                groups.add(group)
+        self.group_sizes.extend([0] * (len(self._groups) - len(self.group_sizes)))
+        for group in groups:
+            self.group_sizes[group] += 1
+        if held:
+            self.held[key] = held.tobytes()
 
-    def terms_of(self, keys: Iterable[int]) -> Ids:
-        return np.concatenate([_NO_IDS, *(self.held.get(key, _NO_IDS) for key in keys)])
+    def _values(self, record: Record) -> Iterator[tuple[int, str, list[str]]]:
+        """Each with its role and the name of its group. People come first, so a name in a title counts as theirs."""
+        creators = as_list(record.get(self.stock.domain.field_for("creator") or ""))
+        for field in sorted(self.fields, key=lambda field: field.kind != "people"):
+            for at, text in enumerate(as_list(record.get(field.name))):
+                terms = field_terms({field.name: text}, field)
+                if field.role == "name" or field.kind == "prose":
+                    yield TITLE, creators[0] if creators else text, terms
+                else:
+                    yield LABEL if field.kind != "people" else CO_CREATOR if at else CREATOR, text, terms
 
-    def promote(self, keys: Sequence[int], level: int) -> None:
-        """Records that were at `level` have been shown once more."""
-        ids = self.terms_of(keys)
-        np.add.at(self.counts[level], ids, np.float32(-1))
-        np.add.at(self.counts[level + 1], ids, np.float32(1))
-        self.changed.append(ids)
+    def uses(self, ids: Ids) -> tuple[Ids, NDArray[np.int32]]:
+        """The rows of the values that hold these terms, and for each the place of its term in `ids`."""
+        uses = np.frombuffer(b"".join(map(self._uses.__getitem__, ids.tolist())), np.int32)
+        return np.repeat(np.arange(len(ids)), self.known(ids)), self.values.rows.take(uses, axis=0)
 
-    def set_source(self, source: int, keys: Iterable[int]) -> None:
-        """Says which records one page alone has shown."""
-        before = self._sources.get(source, _NO_IDS)
-        after = self._sources[source] = self.terms_of(keys)
-        # Indexing adds once for an id that is repeated, which is what makes these counts of pages.
-        for row, weight in ((self.counts[SOURCES], 1), (self.counts[RECENT], source)):
-            row[before] -= weight
-            row[after] += weight
-        self.changed.append(after)
+    def known(self, ids: Ids) -> Ids:
+        """How many records hold each term."""
+        return np.frombuffer(self._frequencies, np.int32)[ids].astype(np.intp)
+
+    def seen(self, ids: Ids) -> Ids:
+        """How many of those have been shown."""
+        owners, values = self.uses(ids)
+        return np.bincount(
+            owners[self.stock.table.rows[values[:, RECORD], SIGHTINGS] > 0], minlength=len(ids)
+        )
+
+    def holders(self, term: str, most: int | None = None) -> list[int]:
+        """The records that hold a term, the earliest first."""
+        uses = self._uses[self.ids[term]][:most] if term in self.ids else ()
+        return [self.stock.keys[place] for place in self.values.rows[list(uses), RECORD].tolist()]
+
+    def frequency(self, term: str) -> int:
+        return len(self._uses[self.ids[term]]) if term in self.ids else 0
+
+    def terms_of(self, keys: Iterable[int]) -> NDArray[np.int32]:
+        return np.frombuffer(b"".join(self.held.get(key, b"") for key in keys), np.int32)
+
+    def mark_hits(self, term: str, keys: Iterable[int]) -> None:
+        """A value that was found by one of its own words says nothing of how common its other words are."""
+        uses, rows = np.array(self._uses[self.id_of(term)], np.intp), self.values.rows
+        rows[uses[np.isin(rows[uses, RECORD], [self.stock.place(key) for key in keys])], HIT] = 1
 
 
 class Stock:
@@ -95,82 +142,89 @@ class Stock:
 
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
-        self.records: dict[int, Record] = {}
-        self.sightings: dict[int, int] = {}
-        self.levels: Counter[int] = Counter()
-        """How many records have been shown once, twice, and more often."""
-        self.clock = 0
-        """The number of pages counted."""
-        self.growth: list[int] = []
+        self.keys: list[int] = []
+        self.table = IntTable(RECORD_COLUMNS)
+        self.seen: set[int] = set()
+        self.once = self.twice = 0
+        """How many records have been shown just so often."""
+        self.growth = [0]
         """How many records had been seen after each page."""
         self.shown = [0]
         """The same, with each record counted as often as it was shown."""
         self.vocabularies: dict[tuple[str, ...], Vocabulary] = {}
+        self._places: dict[int, int] = {}
+        self._records: dict[int, bytes] = {}
         self._waiting: set[int] = set()
-        self._source: dict[int, int] = {}
-        self._shown_only_by: dict[int, set[int]] = {}
+        self._asked = [field.name for field in domain.fields.values() if field.kind not in ("url", "image")]
+
+    @property
+    def clock(self) -> int:
+        """The number of pages counted."""
+        return len(self.growth) - 1
+
+    def place(self, key: int) -> int:
+        if key not in self._places:
+            self._places[key] = self.table.append(0, 0, 0)
+            self.keys.append(key)
+        return self._places[key]
 
     def know(self, key: int, values: Record) -> None:
-        before = self.records.get(key)
-        merged = values if before is None else before | values
-        if merged != before:
-            self.records[key] = merged
+        before = self.record(key)
+        merged = before | {name: _cut(values[name]) for name in self._asked if name in values}
+        if merged != before or key not in self._records:
+            self._records[key] = marshal.dumps(merged)
             self._waiting.add(key)
+
+    def record(self, key: int) -> Record:
+        """Empty for one that is not known."""
+        return marshal.loads(self._records[key]) if key in self._records else {}
+
+    def latest(self, count: int) -> list[Record]:
+        return [record for key in reversed(self.keys[-count:]) if (record := self.record(key))]
 
     def vocabulary(self, fields: Iterable[str]) -> Vocabulary:
         names = tuple(sorted(fields))
         if names not in self.vocabularies:
-            found = self.vocabularies[names] = Vocabulary([self.domain.fields[name] for name in names])
-            for key, record in self.records.items():
+            found = self.vocabularies[names] = Vocabulary(self, [self.domain.fields[name] for name in names])
+            for key in self._records:
                 if key not in self._waiting:
-                    found.index(key, record, self._level(key))
-            for source, keys in self._shown_only_by.items():
-                found.set_source(source, keys)
+                    found.index(key, self.record(key))
         return self.vocabularies[names]
 
     def frequency(self, fields: Sequence[Field], term: str) -> int:
         """How many known records hold a term, if a box searches just these fields."""
         vocabulary = self.vocabularies.get(tuple(sorted(field.name for field in fields)))
-        return len(vocabulary.holders[vocabulary.ids[term]]) if vocabulary and term in vocabulary.ids else 0
+        return vocabulary.frequency(term) if vocabulary else 0
 
     def keep_only(self, used: Sequence[Vocabulary]) -> None:
         self.vocabularies = {names: one for names, one in self.vocabularies.items() if one in used}
 
     def count_page(self, keys: Sequence[int]) -> None:
-        self.clock += 1
-        by_level: dict[int, list[int]] = {UNSEEN: [], ONCE: [], TWICE: [], OFTEN: []}
-        for key in dict.fromkeys(keys):
-            by_level[self._level(key)].append(key)
-            self.sightings[key] = self.sightings.get(key, 0) + 1
-        self.growth.append(len(self.sightings))
+        distinct = list(dict.fromkeys(keys))
+        places = np.array([self.place(key) for key in distinct], np.intp)
+        rows = self.table.rows
+        never, once, twice = np.bincount(rows[places, SIGHTINGS], minlength=3)[:3].tolist()
+        self.once, self.twice = self.once + never - once, self.twice + once - twice
+        rows[places[rows[places, SIGHTINGS] == 0], SOURCE:] = self.clock + 1, never
+        rows[places, SIGHTINGS] += 1
+        self.seen.update(distinct)
+        self.growth.append(len(self.seen))
         self.shown.append(self.shown[-1] + len(keys))
-        for level in (UNSEEN, ONCE, TWICE):
-            self.levels[level] -= len(by_level[level])
-            self.levels[level + 1] += len(by_level[level])
-            for vocabulary in self.vocabularies.values() if by_level[level] else ():
-                vocabulary.promote(by_level[level], level)
-        for key in by_level[ONCE]:
-            self._shown_only_by[self._source[key]].remove(key)
-        sources = {self._source.pop(key) for key in by_level[ONCE]}
-        if by_level[UNSEEN]:
-            self._source.update(dict.fromkeys(by_level[UNSEEN], self.clock))
-            self._shown_only_by[self.clock] = set(by_level[UNSEEN])
-            sources.add(self.clock)
-        self._index([key for key in dict.fromkeys(keys) if key in self._waiting], sources)
+        self._index([key for key in distinct if key in self._waiting])
 
     def index_waiting(self) -> list[int]:
         """Gives the records that it has indexed."""
-        self._index(keys := sorted(self._waiting), set())
+        self._index(keys := sorted(self._waiting))
         return keys
 
-    def _index(self, keys: Sequence[int], sources: set[int]) -> None:
+    def _index(self, keys: Sequence[int]) -> None:
         self._waiting.difference_update(keys)
-        sources.update(self._source[key] for key in keys if key in self._source)
-        for vocabulary in self.vocabularies.values():
-            for key in keys:
-                vocabulary.index(key, self.records[key], self._level(key))
-            for source in sources:
-                vocabulary.set_source(source, self._shown_only_by[source])
+        for key in keys:
+            record = self.record(key)
+            self.place(key)
+            for vocabulary in self.vocabularies.values():
+                vocabulary.index(key, record)
 
-    def _level(self, key: int) -> int:
-        return min(self.sightings.get(key, 0), OFTEN)
+
+def _cut(value: str | list[str]) -> str | list[str]:
+    return str(value[:MOST_CHARACTERS]) if isinstance(value, str) else list(map(str, value))

@@ -41,7 +41,7 @@ def new_planner(context: Context) -> Planner:
     for name, concept in context.domain.concepts.items():
         kept = {*table.given(name, SEED), *table.given(name, USER)}
         concepts[name] = replace(concept, seeds=tuple(seed for seed in concept.seeds if seed in kept))
-    return Planner(replace(context.domain, concepts=concepts))
+    return Planner(replace(context.domain, concepts=concepts), thorough=bool(context.options.coverage))
 
 
 class Informant:

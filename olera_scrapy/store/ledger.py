@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
 from olera_scrapy.store import sql
 from olera_scrapy.store.crawl_schema import jobs, pages
@@ -180,6 +180,12 @@ class Ledger:
         found = select(pages).filter_by(site=self._site, state=state, form=None).limit(limit)
         with self._database.read() as connection:
             return [_change(row) for row in connection.execute(found)]
+
+    def count_details(self) -> int:
+        """Those that wait."""
+        found = select(func.count()).select_from(pages).filter_by(site=self._site, state=WAITING, form=None)
+        with self._database.read() as connection:
+            return connection.execute(found).scalar_one()
 
     def finish(self, connection: Connection, entry: Entry, result: Result, new: int, requests: int) -> None:
         """Call this in the transaction that stores the page's listings."""

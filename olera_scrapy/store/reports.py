@@ -16,7 +16,7 @@ from olera_scrapy.store.ledger import DONE, FAILED
 CURVE_POINTS = 200
 WAY = "way/"
 """Among a job's counts, it begins the one that names the way in."""
-_ENDS = ("complete", "saturated", "no_more_queries", "exhausted", "answered")
+_ENDS = ("complete", "saturated", "no_more_queries", "exhausted", "answered", "covered")
 
 
 @dataclass(frozen=True)

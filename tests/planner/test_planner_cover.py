@@ -5,6 +5,8 @@ from functools import cache
 
 import pytest
 
+from olera_scrapy.domain import load_domain
+from olera_scrapy.planner import Planner
 from tests.support.catalogue_site import FOUR_BOXES, Crawl, Site, made_up_books
 
 BOOKS = made_up_books(1200, seed=3)
@@ -14,7 +16,7 @@ SOLD = {"title": ""}
 
 @cache
 def first_pass() -> Crawl:
-    return Crawl({"form": Site(BOOKS[:STOCK], cap=60)}).run()
+    return Crawl({"form": Site(BOOKS[:STOCK], cap=60)}, Planner(load_domain(), thorough=True)).run()
 
 
 def later_pass(books, known, **habits) -> Crawl:

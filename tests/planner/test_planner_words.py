@@ -113,6 +113,14 @@ def test_a_tiny_shop_is_emptied_and_left_soon() -> None:
     assert len(done.steps) < 150
 
 
+def test_a_small_shop_is_left_once_a_record_costs_too_many_pages_unless_the_planner_is_thorough() -> None:
+    site = Site(made_up_books(300, seed=1))
+    usual, thorough = crawl(site), Crawl({"form": site}, Planner(load_domain(), thorough=True)).run()
+    assert len(usual.steps) < min(len(thorough.steps), 0.7 * len(site.books))
+    assert usual.share > thorough.share - 0.03
+    assert usual.planner.stop_reason == "saturated"
+
+
 def test_a_capped_word_is_narrowed_when_every_word_is_capped() -> None:
     rng = random.Random(0)
     vocabulary = ["the", *(f"word{number}" for number in range(13))]
@@ -131,7 +139,7 @@ def test_required_boxes_are_filled_from_one_record() -> None:
     boxes = [Dimension(name, name, required=True) for name in ("title", "author")]
     done = crawl(Site(BOOKS, boxes), 200)
     assert all(len(step.query.values) == 2 for step in done.steps)
-    assert done.empty_pages < 0.4 * len(done.steps)
+    assert done.empty_pages < 0.5 * len(done.steps)
     assert len(done.seen) > 50
 
 

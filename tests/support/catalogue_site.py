@@ -87,13 +87,13 @@ class Site:
 
     def answer(self, step: Step) -> tuple[list[int], int | None, bool] | None:
         """The records, the total and whether there is a next page. None is an error."""
-        hits = self._hits(step)
+        hits = self.hits(step)
         end = step.number * self.page_size
         reachable = hits[: self.cap]
         totals = {"true": len(hits), "none": None, "capped": len(reachable), "ahead": min(len(hits), end + 1)}
         return reachable[end - self.page_size : end], totals[self.totals], end < len(reachable)
 
-    def _hits(self, step: Step) -> list[int]:
+    def hits(self, step: Step) -> list[int]:
         values = {name: value for name, value in step.query.values if name not in self.ignored}
         has_text = any(not (self._by_name[name].choices or self._by_name[name].bound) for name in values)
         if not (step.query.values or self.blank) or (self.needs_text and not has_text):

@@ -48,18 +48,28 @@ def command(
         ),
     ] = False,
     set_: Settings = None,
+    coverage: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Stop at this estimated share of the stock, such as 0.95. With 1, search longer than by default.",
+        ),
+    ] = None,
 ) -> None:
     """Harvest sites by their search, lists, API or library protocol.
 
     A site without a rule gets one learned. Exits with 1 if a site gave no way in or no record, or had to be stopped.
     """
     from olera_scrapy.cli.progress import run_crawl
+    from olera_scrapy.harvest.options import as_share
     from olera_scrapy.harvest.outcome import Reason
 
     options = {"DB": db, "RULES": rules, "VALUES": values, "MAX_REQUESTS": max_requests, "DOMAIN": domain}
     settings: dict[str, object] = {f"OLERA_{name}": str(value) for name, value in options.items() if value}
     if only:
         settings["OLERA_ONLY"] = str(only)
+    if coverage:
+        settings["OLERA_COVERAGE"] = as_share("--coverage", coverage)
     if documents:
         settings["OLERA_DOCUMENTS"] = True
     if output:

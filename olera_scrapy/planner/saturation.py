@@ -1,0 +1,41 @@
+"""When further words are no longer worth their requests."""
+
+import math
+
+_LEAST_PATIENCE = 40
+_LEAST_PAGES = 25
+_PAGES_A_RECORD = 230
+"""Divided by the root of the number of records: 23 pages in a shop of 100, and 5 in one of 2,000."""
+_MOST_GIVEN_UP = 60
+
+
+class Saturation:
+    """Follows the planner's own best bets. Only a `thrifty` one ends while they still find a little."""
+
+    def __init__(self, patience: int) -> None:
+        self._patience = patience
+        self._found = [0]
+        self._dry_pages = 0
+        self.pages = 0
+        """0 until the site is saturated. Then it counts that page, and the fruitless ones after it."""
+
+    def add(self, new: int, seen: int, *, is_bet: bool, thrifty: bool) -> None:
+        self._dry_pages = 0 if new else self._dry_pages + is_bet
+        if is_bet:
+            self._found.append(self._found[-1] + new)
+        if self._is_dry(seen) or (thrifty and self._is_poor(seen)):
+            self.pages = 1 if new else max(self.pages + is_bet, 1)
+        else:
+            self.pages = 0
+
+    def _is_dry(self, seen: int) -> bool:
+        fitting = max(_LEAST_PATIENCE, seen // 4) if seen else self._patience
+        return self._dry_pages >= min(self._patience, fitting)
+
+    def _is_poor(self, seen: int) -> bool:
+        """Whether the last third of the pages found too little."""
+        pages = max(len(self._found) // 3, _LEAST_PAGES)
+        if not seen or len(self._found) <= pages:
+            return False
+        enough = min(pages * math.sqrt(seen) / _PAGES_A_RECORD, _MOST_GIVEN_UP)
+        return self._found[-1] - self._found[-1 - pages] <= enough
