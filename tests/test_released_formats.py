@@ -16,6 +16,7 @@ from tests.support.processes import olera
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 FORMAT_2 = FORMAT_1.with_name("format-2")
 REVISION_8 = FORMAT_2 / "revision-8"
+REVISION_10 = FORMAT_2 / "revision-10"
 
 
 def lines(text):
@@ -127,3 +128,21 @@ def test_a_rule_with_a_source_and_offers_reads_what_it_read():
     stored = lines((REVISION_8 / "listings.jsonl").read_text("utf-8"))
     assert sorted(read) == sorted((it["title"], it["seller"]) for it in stored)
     assert rule.way.kind == "search"
+
+
+def test_a_database_of_revision_10_keeps_its_decisions_record_ids_and_search(tmp_path):
+    """Three catalogues after a split, a join and a pin."""
+    db = shutil.copy(REVISION_10 / "olera.db", tmp_path)
+    assert (
+        "0 new, 0 changed, 5 already known"
+        in olera("import", REVISION_10 / "holdings.csv", "--db", db).stdout
+    )
+    olera("rebuild", "--db", db)
+    then, now = (
+        lines((REVISION_10 / "books.jsonl").read_text("utf-8")),
+        lines(olera("export", "--db", db).stdout),
+    )
+    assert [{name: new.get(name) for name in old} for old, new in zip(then, now, strict=True)] == then
+    assert [
+        book["book_id"] for book in lines(olera("search", "vinterflod", "--json", "--db", db).stdout)
+    ] == [4]
