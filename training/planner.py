@@ -143,11 +143,11 @@ def main() -> None:
     unseen: Samples = []
     for crawl in (crawl for number in (3, 1, 2, 1) for crawl in crawls(catalogues, number, rng)):
         sample(crawl, None, unseen, np.random.default_rng(0))
-    for habits, books in product(HABITS.values(), catalogues):
+    for habits, books in product(HABITS.values(), [*catalogues, made_up_books(4000, 1)]):
         site = Site(rng.sample(books, min(len(books), rng.randrange(1500, 4000))), **habits)
         sample(thorough(site), None, unseen, np.random.default_rng(0))
     # To promise too much is the worse error.
-    fit(coverage.UNSEEN, unseen, 8, lambda outputs, odds: np.clip(outputs - odds, -0.4, 0.15))
+    fit(coverage.UNSEEN, unseen, 16, lambda outputs, odds: np.clip(outputs - odds, -0.4, 0.25))
     for name, network in (("yields", YIELDS), ("coverage", coverage.UNSEEN)) if args.write else ():
         rows = ",\n".join(json.dumps(row) for row in network.hidden.round(3).tolist())
         text = f'{{"hidden": [\n{rows}\n], "output": {json.dumps(network.output.round(3).tolist())}}}\n'
