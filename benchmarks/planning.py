@@ -2,6 +2,7 @@
 
     python -m benchmarks.planning [CATALOGUE.csv] [--books N] [--site NAME]...
     python -m benchmarks.planning [CATALOGUE.csv] --books 3000 --nights 10
+    python -m benchmarks.planning [CATALOGUE.csv] --shops 100 300 2000
     python -m benchmarks.planning --words 1000000
 
 Without a file the catalogue is made up. A file needs a title column; authors are joined by " & ".
@@ -16,7 +17,9 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from olera_scrapy.domain.model import load_domain
@@ -94,6 +97,28 @@ def measure(name: str, site: Site) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def shops(name: str, books: list[Book], size: int, draws: int = 6) -> str:
+    """Shops drawn from the books: crawled to the usual end, thoroughly, and to an estimate of 95%."""
+    usual, thorough, stopped = [], [], []
+    for seed in range(draws):
+        site = Site(random.Random(seed).sample(books, min(size, len(books))), **SITES[name])
+        usual.append(Crawl({name: site}).run())
+        thorough.append(crawl := Crawl({name: site}, Planner(load_domain(), thorough=True)))
+        while (pages := len(crawl.steps)) < len(crawl.run(pages + 1 + pages // 200).steps):
+            if (crawl.planner.coverage() or 0) >= 0.95:
+                stopped.append(crawl.share)
+                break
+        crawl.run()
+    ends = (
+        f"{mean(len(each.steps) for each in some):.0f}, {mean(each.share for each in some):.1%}"
+        for some in (usual, thorough)
+    )
+    truth = (
+        f"{min(stopped):.1%} to {max(stopped):.1%} in {len(stopped)} of {draws}" if stopped else "not reached"
+    )
+    return f"| {name} | {size:,} | {' | '.join(ends)} | {truth} |"
+
+
 def nights(name: str, books: list[Book], count: int) -> Iterator[str]:
     """The shop opens with two thirds of the books. Each night it sells 2% as many, and adds 3%."""
     rng, size, known = random.Random(0), len(books) * 2 // 3, dict[int, Any]()
@@ -136,6 +161,9 @@ def main() -> None:
     parser.add_argument("--site", action="append", choices=SITES, help="default: all")
     parser.add_argument("--nights", type=int, help="measure so many passes over a stock that changes")
     parser.add_argument("--words", type=int, help="time a step with this many known words, against 50,000")
+    parser.add_argument(
+        "--shops", type=int, nargs="+", help="measure shops of these sizes, drawn from the books"
+    )
     args = parser.parse_args()
     if args.words:
         (_, small), (indexing, large) = step_cost(50_000), step_cost(max(args.words, 50_000))
@@ -146,6 +174,15 @@ def main() -> None:
         read_catalogue(args.catalogue)[: args.books] if args.catalogue else made_up_books(args.books or 3000)
     )
     print(f"{len(books):,} books\n")
+    if args.shops:
+        print(
+            "| Site | Books | Pages, harvested | Thorough | Harvested at an estimate of 95% |\n"
+            + "|---" * 5
+            + "|"
+        )
+        for name, size in product(args.site or ["capped"], args.shops):
+            print(shops(name, books, size), flush=True)
+        return
     if args.nights:
         print("| Site | Night | Pages | New books found | Harvested |\n" + "|---" * 5 + "|")
         for name in args.site or ["capped"]:

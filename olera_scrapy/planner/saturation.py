@@ -3,9 +3,9 @@
 import math
 
 _LEAST_PATIENCE = 40
-_LEAST_PAGES = 25
-_PAGES_A_RECORD = 230
-"""Divided by the root of the number of records: 23 pages in a shop of 100, and 5 in one of 2,000."""
+_LEAST_PAGES = 35
+_PAGES_A_RECORD = 330
+"""Divided by the root of the number of records: 33 pages in a shop of 100, and 7 in one of 2,000."""
 _MOST_GIVEN_UP = 60
 
 
