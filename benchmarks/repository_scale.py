@@ -23,7 +23,7 @@ from olera_scrapy.domain import Record, load_domain
 from olera_scrapy.domain.values import normalise
 from olera_scrapy.store.arrays import kept_under
 from olera_scrapy.store.database import Database
-from olera_scrapy.store.finder import Question, find
+from olera_scrapy.store.finder import SearchQuestion, find
 from olera_scrapy.store.narrowing import Narrowing
 from olera_scrapy.store.repository import Listing, Repository
 from olera_scrapy.store.sql import batched
@@ -91,42 +91,42 @@ def time_storing(repository: Repository, count: int) -> None:
     print(f"Ten times the listings took {totals[1] / totals[0]:.1f} times the CPU.")
 
 
-def searches(repository: Repository) -> dict[str, Question]:
+def searches(repository: Repository) -> dict[str, SearchQuestion]:
     book = next(book for book in repository.books() if "isbn" in book.values).values
     title, author = str(book["title"]), book["author"][0]
     common, middling, rare = ({"keyword": WORDS[rank]} for rank in (0, 20, 2000))
     narrowing = Narrowing({"site": ("shop5", "shop7"), "condition": ("Good",)}, (1980, 2010), (5, 30))
     word = WORDS[2000]
     return {
-        "ISBN": Question({"isbn": str(book["isbn"])}),
-        "title": Question({"title": title}),
-        "author": Question({"author": author}),
-        "title and author": Question({"title": title.split()[0], "author": author.split()[-1]}),
-        "a rare word": Question(rare),
-        "a middling word": Question(middling),
-        "the commonest word": Question(common),
-        "the four commonest": Question({"keyword": " ".join(WORDS[:4])}),
-        "a word of every book": Question({"keyword": "press"}),
-        "all books": Question({}),
-        "near: a slip": Question({"keyword": word[:2] + "x" + word[3:]}),
-        "near: a begun word": Question({"keyword": word[:4]}),
-        "near: a joined name": Question({"author": author.replace(" ", "")}),
-        "near: an initial": Question({"author": f"{author[0]} {author.split()[-1]}"}),
-        "near: nothing like it": Question({"keyword": f"{word} {WORDS[3000]} xyzzy"}),
-        "a middling word, narrowed": Question(middling, narrowing=narrowing),
-        "the commonest, narrowed": Question(common, narrowing=narrowing),
-        "all books, narrowed": Question({}, narrowing=narrowing),
-        "a middling word, by price": Question(middling, sort="cheapest"),
-        "the commonest, by price": Question(common, sort="cheapest"),
-        "all books, by price": Question({}, sort="cheapest"),
-        "all books, by date": Question({}, sort="newest"),
+        "ISBN": SearchQuestion({"isbn": str(book["isbn"])}),
+        "title": SearchQuestion({"title": title}),
+        "author": SearchQuestion({"author": author}),
+        "title and author": SearchQuestion({"title": title.split()[0], "author": author.split()[-1]}),
+        "a rare word": SearchQuestion(rare),
+        "a middling word": SearchQuestion(middling),
+        "the commonest word": SearchQuestion(common),
+        "the four commonest": SearchQuestion({"keyword": " ".join(WORDS[:4])}),
+        "a word of every book": SearchQuestion({"keyword": "press"}),
+        "all books": SearchQuestion({}),
+        "near: a slip": SearchQuestion({"keyword": word[:2] + "x" + word[3:]}),
+        "near: a begun word": SearchQuestion({"keyword": word[:4]}),
+        "near: a joined name": SearchQuestion({"author": author.replace(" ", "")}),
+        "near: an initial": SearchQuestion({"author": f"{author[0]} {author.split()[-1]}"}),
+        "near: nothing like it": SearchQuestion({"keyword": f"{word} {WORDS[3000]} xyzzy"}),
+        "a middling word, narrowed": SearchQuestion(middling, narrowing=narrowing),
+        "the commonest, narrowed": SearchQuestion(common, narrowing=narrowing),
+        "all books, narrowed": SearchQuestion({}, narrowing=narrowing),
+        "a middling word, by price": SearchQuestion(middling, sort="cheapest"),
+        "the commonest, by price": SearchQuestion(common, sort="cheapest"),
+        "all books, by price": SearchQuestion({}, sort="cheapest"),
+        "all books, by date": SearchQuestion({}, sort="newest"),
     }
 
 
 def time_searches(repository: Repository) -> None:
     """As the page asks: with near matches and all facets. The CPU is without a PostgreSQL server's."""
 
-    def timed(question: Question, offset: int = 0) -> tuple[float, float]:
+    def timed(question: SearchQuestion, offset: int = 0) -> tuple[float, float]:
         cpu, start = time.process_time(), time.perf_counter()
         find(repository, replace(question, near=True), offset=offset, facets=True)
         return (time.perf_counter() - start) * 1000, (time.process_time() - cpu) * 1000
@@ -139,7 +139,7 @@ def time_searches(repository: Repository) -> None:
             kept_under.cache_clear()
             cold = timed(question)
             kept_under.cache_clear()
-            find(repository, Question({}))
+            find(repository, SearchQuestion({}))
             rounds.append((timed(question), timed(question, max(found.total - 20, 0)), cold))
         figures = "".join(f"{wall:11.0f}/{cpu:<4.0f}" for wall, cpu in np.median(rounds, axis=0))
         print(f"{name:28}{figures}  {found.exact:,} books, {found.near:,} near", flush=True)

@@ -20,7 +20,7 @@ from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.errors import InputError
 from olera_scrapy.files.formulas import FORMULA_STARTS, disarmed
 from olera_scrapy.files.library.citations import bibtex_record, ris_record
-from olera_scrapy.files.library.entries import ILLEGAL, Entry
+from olera_scrapy.files.library.entries import ILLEGAL, Citation
 from olera_scrapy.integrate.holdings import holding_of
 from olera_scrapy.integrate.listings import Book, StoredListing
 
@@ -117,7 +117,7 @@ def text_chunks(sheet: Export, form: str, warn: Callable[[str], None] = _LOG.war
         )
     if form in TABLES:
         return _csv_lines(sheet) if form == "csv" else map(_json_line, sheet.rows)
-    entries = (Entry(item, sheet.domain) for item in sheet.items)
+    entries = (Citation(item, sheet.domain) for item in sheet.items)
     if form in ("ris", "bibtex"):
         return map(ris_record if form == "ris" else bibtex_record, entries)
     from olera_scrapy.files.library.marc_writing import marc_chunks, marcxml_chunks

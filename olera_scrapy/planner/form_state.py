@@ -61,6 +61,11 @@ class FormState:
     def total(self, run: Run) -> int | None:
         return None if run.total in self.false_totals else run.total
 
+    def stock(self, root: Run) -> int:
+        """What a query for everything counts, or 0. Words that all records hold repeat it, as a ceiling would."""
+        is_no_limit = root.cut_short and not is_round(root.total or 0)
+        return (root.total if is_no_limit else self.total(root)) or 0
+
     def is_capped(self, run: Run) -> bool:
         """Whether the query has matches that no page of it will show."""
         total = self.total(run)

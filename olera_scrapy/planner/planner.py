@@ -270,7 +270,7 @@ class Planner:
     def _stated_stock(self) -> int | None:
         """The total of a query for everything, in records and not offers, unless more have been seen."""
         roots = [(self._forms[key], routes.root) for key, routes in self._routes.items() if routes.root]
-        totals = ((form.total(root) or 0) * root.distinct // root.shown for form, root in roots)
+        totals = (form.stock(root) * root.distinct // root.shown for form, root in roots)
         total = max(totals, default=0)
         return total if total >= 0.98 * len(self._seen) and total > 0 else None
 

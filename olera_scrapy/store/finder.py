@@ -12,7 +12,7 @@ from olera_scrapy.store.arrays import Array, ArrayReader
 from olera_scrapy.store.facets import FacetChoice, count_facets
 from olera_scrapy.store.hits import Hits
 from olera_scrapy.store.narrowing import Narrowing, sorts_of
-from olera_scrapy.store.near import A_PAGE, Reading, loosened
+from olera_scrapy.store.near import A_PAGE, SoughtWords, loosened
 from olera_scrapy.store.repository import Repository
 from olera_scrapy.store.search import Search, Tier
 from olera_scrapy.store.sql import batched, rows_in
@@ -22,7 +22,7 @@ _EXAMPLES = 20
 
 
 @dataclass(frozen=True)
-class Question:
+class SearchQuestion:
     criteria: Mapping[str, str]
     everything: bool = False
     """Also what is out of stock or gone."""
@@ -33,7 +33,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Findings:
+class SearchAnswer:
     books: list[Book] = field(default_factory=list)
     """Those of one page."""
     exact: int = 0
@@ -56,13 +56,18 @@ class Findings:
 
 
 def find(
-    repository: Repository, question: Question, *, limit: int = A_PAGE, offset: int = 0, facets: bool = False
-) -> Findings:
+    repository: Repository,
+    question: SearchQuestion,
+    *,
+    limit: int = A_PAGE,
+    offset: int = 0,
+    facets: bool = False,
+) -> SearchAnswer:
     with repository.database.read() as connection:
         found = _Matches(repository, connection, question)
         hits, total = found.hits, int(np.count_nonzero(found.hits.shown))
         near = found.hits.shown & (hits.tier >= found.first_near)
-        return Findings(
+        return SearchAnswer(
             books=found.books(found.ids(offset, offset + limit)),
             exact=total - int(np.count_nonzero(near)),
             near=int(np.count_nonzero(near)),
@@ -79,7 +84,7 @@ def find(
         )
 
 
-def find_all(repository: Repository, question: Question) -> Iterator[Book]:
+def find_all(repository: Repository, question: SearchQuestion) -> Iterator[Book]:
     """All the books that `find` would page through, streamed."""
     with repository.database.read() as connection:
         found = _Matches(repository, connection, question)
@@ -88,14 +93,14 @@ def find_all(repository: Repository, question: Question) -> Iterator[Book]:
 
 
 class _Matches:
-    def __init__(self, repository: Repository, connection: Connection, question: Question) -> None:
+    def __init__(self, repository: Repository, connection: Connection, question: SearchQuestion) -> None:
         self._repository, self._connection, self._question = repository, connection, question
         self._reader, domain = ArrayReader(connection), repository.domain
         if question.sort not in (sorts := sorts_of(domain)):
             remedy = f"Sort by {', '.join(filter(None, sorts))}" if len(sorts) > 1 else "Leave out the sort"
             raise InputError(f"{domain.plural.capitalize()} cannot be sorted by {question.sort!r}. {remedy}.")
         search = Search(domain, question.criteria, include_hidden=True)
-        self._readings = [Reading(connection, sought, domain) for sought in search.sought]
+        self._readings = [SoughtWords(connection, sought, domain) for sought in search.sought]
         tiers = [self._matching(tier) for tier in search.tiers] if search.sought else None
         self.first_near = len(search.tiers)
         if tiers and question.near and all(each.words for each in self._readings):
@@ -148,6 +153,6 @@ class _Matches:
         return ids[~np.isin(ids, apart)]
 
 
-def _spelled(reading: Reading, people: str) -> list[str] | None:
+def _spelled(reading: SoughtWords, people: str) -> list[str] | None:
     """The words as the first of these people has them who has them all."""
     return next(filter(None, (reading.as_in(person.split()) for person in people.split("|"))), None)

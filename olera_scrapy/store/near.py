@@ -24,7 +24,7 @@ _Way = tuple[tuple[str, ...], ...]
 """One way to read a word: pieces that a book must all have, each as any of its terms."""
 
 
-class Reading:
+class SoughtWords:
     """The ways in which each word of one box may be read. At first there is one: as it is written."""
 
     def __init__(self, connection: Connection, sought: Sought, domain: Domain) -> None:
@@ -131,19 +131,19 @@ class Reading:
             ways += ends[-1]
 
 
-def loosened(readings: Sequence[Reading], found: Collection[int]) -> Iterator[None]:
+def loosened(readings: Sequence[SoughtWords], found: Collection[int]) -> Iterator[None]:
     """Loosen the readings, and pause after each step for the caller to add what they now match to `found`."""
     several = sum(len(reading.words) for reading in readings) > 1
     # Whoever finds a book by several words wants no guesses beside it, nor a Jameson beside William James.
     guesses = 1 if found else _A_FEW
     is_name = several and any(reading.is_name for reading in readings)
     steps = [
-        (A_PAGE, Reading.respace),
+        (A_PAGE, SoughtWords.respace),
         (guesses if is_name else A_PAGE, lambda reading: reading.complete(every=False)),
         (guesses if several else _A_FEW, lambda reading: reading.correct(every=not several)),
         (guesses, lambda reading: reading.complete(every=True)),
         (guesses * several, lambda reading: reading.correct(every=True, bold=True)),
-        (_A_FEW, Reading.shorten),
+        (_A_FEW, SoughtWords.shorten),
     ]
     for fewest, step in steps:
         if len(found) < fewest:

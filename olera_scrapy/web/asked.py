@@ -8,7 +8,7 @@ from starlette.datastructures import QueryParams
 
 from olera_scrapy.domain import Domain
 from olera_scrapy.errors import InputError
-from olera_scrapy.store.finder import Question
+from olera_scrapy.store.finder import SearchQuestion
 from olera_scrapy.store.narrowing import (
     LABELLED,
     OPEN,
@@ -24,7 +24,7 @@ from olera_scrapy.store.search import searchable
 
 @dataclass(frozen=True)
 class Asked:
-    question: Question
+    question: SearchQuestion
     page: int
     facets: dict[str, str]
     problems: list[str]
@@ -64,5 +64,5 @@ def read_asked(given: QueryParams, domain: Domain) -> Asked:
     narrowing = Narrowing(only, span("year"), span("price"), given.get("price.in", "").upper())
     sort, page = given.get("sort", ""), given.get("page", "")
     flags = bool(given.get("all")), bool(given.get("near"))
-    question = Question(criteria, *flags, narrowing, sort if sort in sorts_of(domain) else "")
+    question = SearchQuestion(criteria, *flags, narrowing, sort if sort in sorts_of(domain) else "")
     return Asked(question, max(1, int(page[:9])) if page.isdecimal() else 1, facets, problems)

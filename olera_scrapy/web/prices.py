@@ -32,7 +32,7 @@ class PricePlot:
 
 
 @dataclass(frozen=True)
-class _Stretch:
+class _PriceSpan:
     start: float
     end: float
     price: float
@@ -40,7 +40,7 @@ class _Stretch:
 
 def price_plots(offers: Sequence[tuple[str, OfferHistory]]) -> list[PricePlot]:
     """Each offer comes with its label. The first ones are drawn."""
-    found: dict[str, dict[int, list[_Stretch]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, dict[int, list[_PriceSpan]]] = defaultdict(lambda: defaultdict(list))
     for number, (_, offer) in enumerate(offers):
         for currency, stretch in _stretches(offer):
             found[currency][number].append(stretch)
@@ -50,15 +50,15 @@ def price_plots(offers: Sequence[tuple[str, OfferHistory]]) -> list[PricePlot]:
     ]
 
 
-def _stretches(offer: OfferHistory) -> Iterator[tuple[str, _Stretch]]:
+def _stretches(offer: OfferHistory) -> Iterator[tuple[str, _PriceSpan]]:
     """A price holds until the next change, and the last one until the offer was last seen."""
     for step, following in pairwise([*offer.steps, None]):
         if step and step.state.price and step.change != "gone":
             end = following.at if following else max(offer.listing.seen_at, step.at)
-            yield step.state.currency or "", _Stretch(step.at, end, float(step.state.price))
+            yield step.state.currency or "", _PriceSpan(step.at, end, float(step.state.price))
 
 
-def _plot(currency: str, offers: list[tuple[str, list[_Stretch]]]) -> PricePlot:
+def _plot(currency: str, offers: list[tuple[str, list[_PriceSpan]]]) -> PricePlot:
     drawn = [stretch for _, some in offers[:MOST_LINES] for stretch in some]
     first, last = min(each.start for each in drawn), max(each.end for each in drawn)
     up = ticks(ceil(max(each.price for each in drawn)))
@@ -69,7 +69,7 @@ def _plot(currency: str, offers: list[tuple[str, list[_Stretch]]]) -> PricePlot:
     def down(price: float) -> float:
         return round(100 - 100 * price / up[-1], 2)
 
-    def line(label: str, stretches: list[_Stretch]) -> PriceLine:
+    def line(label: str, stretches: list[_PriceSpan]) -> PriceLine:
         ends = [None, *(each.end for each in stretches)]
         path = " ".join(
             f"{'L' if each.start == before else 'M'}{across(each.start)},{down(each.price)} H{across(each.end)}"

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from olera_scrapy.domain.labels import KEYWORD
 from olera_scrapy.files import export
-from olera_scrapy.store.finder import Findings, find, find_all
+from olera_scrapy.store.finder import SearchAnswer, find, find_all
 from olera_scrapy.store.narrowing import facet_names, sorts_of
 from olera_scrapy.store.search import has_invalid_isbn, searchable
 from olera_scrapy.store.sql import batched
@@ -31,7 +31,7 @@ def search_page(request: Request) -> Response:
     workspace: Workspace = request.app.state.workspace
     repository = workspace.repository()
     domain = repository.domain if repository else workspace.domain()
-    asked, results = read_asked(request.query_params, domain), Findings()
+    asked, results = read_asked(request.query_params, domain), SearchAnswer()
     start, criteria = (asked.page - 1) * PAGE_SIZE, asked.question.criteria
     if repository:
         question = replace(asked.question, near=True)

@@ -297,3 +297,10 @@ def test_a_page_that_a_dead_job_held_is_fetched_although_the_site_is_saturated()
     crawl.planner.release(orphan)
     assert crawl.planner.choose() == orphan
     assert crawl.planner.choose() is None
+
+
+def test_the_stated_stock_is_believed_although_words_of_every_title_repeat_it() -> None:
+    books = [book | {"title": f"The life of {book['title']}"} for book in BOOKS[:313]]
+    done = crawl(Site(books, blank=True, cap=40), 25)
+    assert {"the", "of"} <= set(texts(done))
+    assert done.planner.coverage() == pytest.approx(done.share)

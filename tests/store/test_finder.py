@@ -13,7 +13,7 @@ from olera_scrapy.errors import InputError
 from olera_scrapy.store import arrays
 from olera_scrapy.store.database import Database
 from olera_scrapy.store.decisions import Decisions
-from olera_scrapy.store.finder import Question, find, find_all
+from olera_scrapy.store.finder import SearchQuestion, find, find_all
 from olera_scrapy.store.narrowing import Narrowing
 from olera_scrapy.store.repository import Listing, Repository
 from tests.support.processes import olera
@@ -68,21 +68,21 @@ def test_slips_beginnings_spacing_and_initials_find_near_matches(repository, add
         ("The Hobbit by Tolkien", "The Hobbit", "the hobbit tolkien"),
         ("pride and prejudice", "Pride & Prejudice", "pride prejudice"),
     ]:
-        found = find(repository, Question({"keyword": typed}, near=True))
+        found = find(repository, SearchQuestion({"keyword": typed}, near=True))
         assert (found.exact, titles(found.books), found.meant) == (0, [title], {"keyword": meant}), typed
-        assert titles(find_all(repository, Question(found.meant))) == [title]
-        assert find(repository, Question({"keyword": typed})).total == 0
+        assert titles(find_all(repository, SearchQuestion(found.meant))) == [title]
+        assert find(repository, SearchQuestion({"keyword": typed})).total == 0
         assert repository.search({"keyword": typed}).total == 0
     for typed in ("xylophone", "***", "\"a\" OR 'x' & !(y*) -- \x00 \ud800 ?%s", "ab " * 500, "é" * 500):
-        assert find(repository, Question({"keyword": typed}, near=True)).total == 0
-    assert find(repository, Question({"title": "tolkein"}, near=True)).total == 0
+        assert find(repository, SearchQuestion({"keyword": typed}, near=True)).total == 0
+    assert find(repository, SearchQuestion({"title": "tolkein"}, near=True)).total == 0
 
 
 def test_only_a_name_before_a_name_is_taken_for_an_initial(repository, add):
     add("a", *SHELF, {"title": "June Bug", "author": "J. H. Lourey", "published": "2007"})
     for typed in ("hobbit 2007", "hobbit lourey", "hemingway bug"):
-        assert find(repository, Question({"keyword": typed}, near=True)).total == 0, typed
-    assert titles(find(repository, Question({"keyword": "Henry Lourey bug"}, near=True)).books) == [
+        assert find(repository, SearchQuestion({"keyword": typed}, near=True)).total == 0, typed
+    assert titles(find(repository, SearchQuestion({"keyword": "Henry Lourey bug"}, near=True)).books) == [
         "June Bug"
     ]
 
@@ -90,7 +90,7 @@ def test_only_a_name_before_a_name_is_taken_for_an_initial(repository, add):
 def test_exact_matches_come_first_in_any_order(repository, add):
     add("a", {"title": "Hobbit", "price": "$1"}, {"title": "Ship of Magic", "author": "Hobb", "price": "$9"})
     for sort in ("", "cheapest", "newest"):
-        found = find(repository, Question({"keyword": "hobb"}, near=True, sort=sort))
+        found = find(repository, SearchQuestion({"keyword": "hobb"}, near=True, sort=sort))
         assert (titles(found.books), found.exact, found.near) == (["Ship of Magic", "Hobbit"], 1, 1)
 
 
@@ -104,9 +104,9 @@ def test_a_name_matches_within_one_person(repository, add):
         ("henry howels", []),
         ("william howels", ["The Letters"]),
     ]:
-        assert titles(find(repository, Question({"author": name}, near=True)).books) == expected, name
+        assert titles(find(repository, SearchQuestion({"author": name}, near=True)).books) == expected, name
     assert repository.search({"author": "William James"}).total == 3
-    assert find(repository, Question({"keyword": "Henry Howells"})).exact == 1
+    assert find(repository, SearchQuestion({"keyword": "Henry Howells"})).exact == 1
 
 
 def test_a_pasted_isbn_finds_its_book_in_the_main_box(repository, add):
@@ -120,8 +120,8 @@ def test_a_pasted_isbn_finds_its_book_in_the_main_box(repository, add):
         "ISBN 0-441-17269-5 (pbk.)",
         "EAN: 9780441172696",
     ]:
-        assert find(repository, Question({"keyword": pasted})).exact == 1, pasted
-    assert find(repository, Question({"keyword": "emma 9780441172696"})).exact == 0
+        assert find(repository, SearchQuestion({"keyword": pasted})).exact == 1, pasted
+    assert find(repository, SearchQuestion({"keyword": "emma 9780441172696"})).exact == 0
 
 
 def test_words_with_combining_marks_are_whole_and_contributors_are_found(repository, add):
@@ -135,7 +135,7 @@ def test_words_with_combining_marks_are_whole_and_contributors_are_found(reposit
         ({"keyword": "wilson"}, ["Iliad"]),
         ({"contributor": "emily wilson"}, ["Iliad"]),
     ]:
-        assert titles(find(repository, Question(criteria)).books) == expected
+        assert titles(find(repository, SearchQuestion(criteria)).books) == expected
 
 
 def test_site_condition_and_price_hold_of_one_offer_which_alone_is_shown(repository, add):
@@ -145,7 +145,7 @@ def test_site_condition_and_price_hold_of_one_offer_which_alone_is_shown(reposit
     add("c", dune | {"price": "$1", "availability": "Sold out"})
 
     def offers(prices=(None, None), everything=False, **only):
-        question = Question({}, everything, narrowing=Narrowing(only, prices=prices))
+        question = SearchQuestion({}, everything, narrowing=Narrowing(only, prices=prices))
         return [
             (it.values["price"], [each.site for each in it.listings]) for it in find_all(repository, question)
         ]
@@ -158,7 +158,7 @@ def test_site_condition_and_price_hold_of_one_offer_which_alone_is_shown(reposit
     assert offers((None, 5), everything=True) == [("1.00", ["c"])]
     with repository.database.write() as connection:
         repository.mark_gone(connection, "a", before=2e9)
-    found = find(repository, Question({}, narrowing=Narrowing({"site": ("a",)})))
+    found = find(repository, SearchQuestion({}, narrowing=Narrowing({"site": ("a",)})))
     assert (found.total, found.hidden) == (0, 1)
 
 
@@ -168,15 +168,17 @@ def test_currencies_are_compared_only_by_rates(repository, add):
     rated = Repository(repository.database, rates={"USD": Decimal(1), "GBP": Decimal(2)})
 
     def found(source, sort="cheapest", **narrowing):
-        return "".join(titles(find_all(source, Question({}, narrowing=Narrowing(**narrowing), sort=sort))))
+        return "".join(
+            titles(find_all(source, SearchQuestion({}, narrowing=Narrowing(**narrowing), sort=sort)))
+        )
 
     assert (found(repository), found(repository, "dearest")) == ("ACEDBF", "ECABDF")
     assert (found(rated), found(rated, "dearest")) == ("DACBEF", "EBCADF")
     assert (found(repository, prices=(None, 10)), found(rated, prices=(None, 10))) == ("A", "DA")
     assert found(rated, prices=(4, 7), currency="GBP") == "ACB"
     add("b", {"title": "G", "price": "€5"})
-    assert find(repository, Question({}, narrowing=Narrowing({"site": ("b",)}))).currency == "EUR"
-    assert (find(repository, Question({})).unrated, find(rated, Question({})).unrated) == (
+    assert find(repository, SearchQuestion({}, narrowing=Narrowing({"site": ("b",)}))).currency == "EUR"
+    assert (find(repository, SearchQuestion({})).unrated, find(rated, SearchQuestion({})).unrated) == (
         ["GBP", "EUR"],
         ["EUR"],
     )
@@ -199,7 +201,7 @@ def test_counts_and_pages_agree_with_the_books_themselves(repository, add, monke
         add(site, *(book | offer for book, offer in zip(chance.sample(books, 40), offers, strict=False)))
     repository.remove("b", [each.key for each in repository.listings("b")][:15])
     salt = list(repository.matches({"title": "salt"}))
-    question = Question({"title": "salt"})
+    question = SearchQuestion({"title": "salt"})
     facets = find(repository, question, facets=True).facets
     assert {it.text: it.count for it in facets["site"]} == Counter(
         site for book in salt for site in {each.site for each in book.listings}
@@ -234,15 +236,15 @@ def test_counts_and_pages_agree_with_the_books_themselves(repository, add, monke
 def test_a_book_is_narrowed_by_the_publisher_and_year_that_it_is_shown_with(repository, add):
     for site, publisher, year in [("a", "Chilton", "1965"), ("b", "Ace", "1990"), ("c", "Ace", "1990")]:
         add(site, {"title": "Dune", "isbn": "9780441172696", "publisher": publisher, "published": year})
-    facets = find(repository, Question({}), facets=True).facets
+    facets = find(repository, SearchQuestion({}), facets=True).facets
     assert [(it.text, it.count) for it in facets["group"] + facets["year"]] == [("Ace", 1), ("1990", 1)]
     [book] = repository.books()
     with repository.database.write() as connection:
         for field, text in (("publisher", "Gollancz"), ("published", "")):
             Decisions(repository, connection).pin(book.id, field, text)
-    found = find(repository, Question({"keyword": "golancz"}, near=True), facets=True)
+    found = find(repository, SearchQuestion({"keyword": "golancz"}, near=True), facets=True)
     assert [it.text for it in found.facets["group"] + found.facets["year"]] == ["Gollancz"]
-    [narrowed] = find_all(repository, Question({}, narrowing=Narrowing({"site": ("a",)})))
+    [narrowed] = find_all(repository, SearchQuestion({}, narrowing=Narrowing({"site": ("a",)})))
     assert (narrowed.values["publisher"], narrowed.values.get("published")) == ("Gollancz", None)
 
 
@@ -253,7 +255,7 @@ def test_what_a_failed_write_had_indexed_is_indexed_again(repository, add):
         add("a", book)
         raise KeyError
     add("a", book)
-    found = find(repository, Question({"title": "solarsi"}, near=True), facets=True)
+    found = find(repository, SearchQuestion({"title": "solarsi"}, near=True), facets=True)
     assert (titles(found.books), [it.text for it in found.facets["group"]]) == (["Solaris"], ["Faber"])
 
 
@@ -262,7 +264,7 @@ def test_two_writers_keep_each_others_books(repository, db_url):
         for number, writer in enumerate([repository, Repository(database)] * 2):
             with writer.database.write() as connection:
                 writer.add(connection, [Listing("a", {}, {"title": f"Salt {number}"})])
-    assert titles(find(repository, Question({})).books) == ["Salt 0", "Salt 1", "Salt 2", "Salt 3"]
+    assert titles(find(repository, SearchQuestion({})).books) == ["Salt 0", "Salt 1", "Salt 2", "Salt 3"]
 
 
 def test_another_domain_has_the_facets_that_its_fields_allow(tmp_path):
@@ -270,14 +272,14 @@ def test_another_domain_has_the_facets_that_its_fields_allow(tmp_path):
         repository = Repository(database, load_domain("products"))
         with database.write() as connection:
             repository.add(connection, [Listing("a", {}, {"title": "Kettle", "brand": "Acme"})])
-        facets = find(repository, Question({}), facets=True).facets
+        facets = find(repository, SearchQuestion({}), facets=True).facets
         assert {facet: [it.text for it in choices] for facet, choices in facets.items()} == {
             "site": ["a"],
             "group": ["Acme"],
             "price": [],
         }
         with pytest.raises(InputError, match=r"cannot be sorted by 'newest'\. Sort by cheapest, dearest"):
-            find(repository, Question({}, sort="newest"))
+            find(repository, SearchQuestion({}, sort="newest"))
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.rglob("olera.db")), ids=lambda path: path.parent.name)
@@ -285,11 +287,13 @@ def test_an_older_database_is_indexed_when_it_is_opened(path, tmp_path):
     with Database.open(shutil.copy(path, tmp_path)) as database:
         repository = Repository(database)
         books = list(repository.books())
-        found = find(repository, Question({}, everything=True), facets=True)
+        found = find(repository, SearchQuestion({}, everything=True), facets=True)
         assert found.total == len(books)
         assert {it.text for it in found.facets["site"]} == repository.sites().keys()
         word = max(books[0].values["title"].split(), key=len)
-        mistyped = Question({"title": word[0] + word[2] + word[1] + word[3:]}, everything=True, near=True)
+        mistyped = SearchQuestion(
+            {"title": word[0] + word[2] + word[1] + word[3:]}, everything=True, near=True
+        )
         assert books[0].id in [book.id for book in find_all(repository, mistyped)]
 
 

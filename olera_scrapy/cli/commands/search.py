@@ -10,7 +10,7 @@ from olera_scrapy.cli.options import DEFAULT_DB, Db, RatesFile
 if TYPE_CHECKING:
     from olera_scrapy.domain import Domain
     from olera_scrapy.integrate.listings import Book
-    from olera_scrapy.store.finder import Findings
+    from olera_scrapy.store.finder import SearchAnswer
     from olera_scrapy.store.narrowing import Narrowing
 
 Words = Annotated[str, typer.Option(metavar="WORDS", show_default=False)]
@@ -69,7 +69,7 @@ def command(
     from olera_scrapy.files import export
     from olera_scrapy.files.rates import read_rates
     from olera_scrapy.store.database import Database
-    from olera_scrapy.store.finder import Question, find
+    from olera_scrapy.store.finder import SearchQuestion, find
     from olera_scrapy.store.repository import Repository
     from olera_scrapy.store.search import has_invalid_isbn
 
@@ -90,7 +90,9 @@ def command(
         domain = repository.domain
         chosen = [*(f"site={name}" for name in site or ()), *(only or ())]
         narrowing = _narrowing(domain, chosen, {"year": years, "price": price}, currency)
-        question = Question(criteria, everything, not as_json if near is None else near, narrowing, sort)
+        question = SearchQuestion(
+            criteria, everything, not as_json if near is None else near, narrowing, sort
+        )
         results = find(repository, question, limit=limit, offset=start, facets=facets)
         if not results.total:
             repository.require_sites(narrowing.only.get("site", ()))
@@ -133,7 +135,7 @@ def _narrowing(domain: "Domain", chosen: list[str], spans: dict[str, str], curre
     return Narrowing(only, ends[0], ends[1], currency.upper())
 
 
-def _summary(results: "Findings", domain: "Domain", start: int) -> str:
+def _summary(results: "SearchAnswer", domain: "Domain", start: int) -> str:
     summary = f"{results.exact:,} {domain.singular if results.exact == 1 else domain.plural}"
     if results.near:
         summary += f", and {results.near:,} near match{'es' * (results.near > 1)}"
@@ -148,7 +150,7 @@ def _summary(results: "Findings", domain: "Domain", start: int) -> str:
     return summary
 
 
-def _facet_lines(results: "Findings", domain: "Domain") -> list[str]:
+def _facet_lines(results: "SearchAnswer", domain: "Domain") -> list[str]:
     from olera_scrapy.domain.values import clean
     from olera_scrapy.store.narrowing import facet_names
 

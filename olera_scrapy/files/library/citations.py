@@ -7,7 +7,7 @@ from urllib.parse import quote
 from olera_scrapy.bibliographic.credits import AUTHOR
 from olera_scrapy.bibliographic.terms import OURS, UNTITLED
 from olera_scrapy.domain.text import fold
-from olera_scrapy.files.library.entries import Credited, Entry
+from olera_scrapy.files.library.entries import Citation, Credited
 
 _RIS_ROLES = {AUTHOR: "AU", "editor": "A3"}
 _RIS_TAGS = {
@@ -47,13 +47,13 @@ _AND = re.compile(r"(?i)(?<!\S)(and)(?!\S)")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 
 
-def ris_record(entry: Entry) -> bytes:
+def ris_record(entry: Citation) -> bytes:
     """No text has a line break, so none can pass for a tag."""
     lines = [f"{tag}  - {text}\r\n" for tag, text in _tagged(entry) if text]
     return "".join([*lines, "ER  - \r\n\r\n"]).encode()
 
 
-def _tagged(entry: Entry) -> Iterator[tuple[str, str]]:
+def _tagged(entry: Citation) -> Iterator[tuple[str, str]]:
     yield from (("TY", "BOOK"), ("ID", entry.id), ("TI", entry.take("name") or UNTITLED))
     yield from ((_RIS_ROLES.get(it.role, "A4"), ", ".join(it.heading)) for it in entry.people)
     date = entry.take("datePublished")
@@ -67,7 +67,7 @@ def _tagged(entry: Entry) -> Iterator[tuple[str, str]]:
     yield from (("U1", text) for text in entry.rest())
 
 
-def bibtex_record(entry: Entry) -> bytes:
+def bibtex_record(entry: Citation) -> bytes:
     """The key ends in the id, which makes it unique, and the same in every export."""
     date = entry.take("datePublished")
     fields = {role: _names(entry, role) for role in dict.fromkeys(it.role for it in entry.people)}
@@ -92,11 +92,11 @@ def bibtex_record(entry: Entry) -> bytes:
     return "".join([f"@book{{{key},\n", *lines, *month, "}\n\n"]).encode()
 
 
-def _call_numbers(entry: Entry) -> list[str]:
+def _call_numbers(entry: Citation) -> list[str]:
     return list(dict.fromkeys(number for holding in entry.holdings for number in holding.call_numbers))
 
 
-def _sites(entry: Entry) -> str:
+def _sites(entry: Citation) -> str:
     return "; ".join(sorted({holding.site for holding in entry.holdings}))
 
 
@@ -104,7 +104,7 @@ def _tex(text: str) -> str:
     return _LIGATURE.sub(r"\1{}", text.translate(_TEX))
 
 
-def _names(entry: Entry, role: str) -> str:
+def _names(entry: Citation, role: str) -> str:
     return " and ".join(_name(person) for person in entry.people if person.role == role)
 
 

@@ -39,7 +39,7 @@ def one_line(text: str) -> str:
     return ILLEGAL.sub("\ufffd", squeeze(text))
 
 
-class Entry:
+class Citation:
     """A writer takes the values that its format has a place for. `rest` gives the others."""
 
     def __init__(self, item: Book | StoredListing, domain: Domain) -> None:

@@ -12,14 +12,14 @@ from olera_scrapy.bibliographic.credits import AUTHOR, RELATORS
 from olera_scrapy.bibliographic.filing import is_body, non_filing
 from olera_scrapy.bibliographic.iso2709 import LONGEST_FIELD, LONGEST_RECORD
 from olera_scrapy.bibliographic.terms import OURS, UNTITLED
-from olera_scrapy.files.library.entries import Credited, Entry
+from olera_scrapy.files.library.entries import Citation, Credited
 
 _FRAME, _DIRECTORY_ENTRY = 26, 12
 _LEAST_MISSED = ("887", "520", "650", "500", "035", "710", "700", "852", "856", "490")
 _SHORTENED = "This record was shortened to fit the limits of MARC."
 
 
-def marc_chunks(entries: Iterable[Entry], warn: Callable[[str], None]) -> Iterator[bytes]:
+def marc_chunks(entries: Iterable[Citation], warn: Callable[[str], None]) -> Iterator[bytes]:
     for entry in entries:
         record = _record(entry)
         if _shorten(record):
@@ -29,7 +29,7 @@ def marc_chunks(entries: Iterable[Entry], warn: Callable[[str], None]) -> Iterat
         yield record.as_marc()
 
 
-def marcxml_chunks(entries: Iterable[Entry]) -> Iterator[bytes]:
+def marcxml_chunks(entries: Iterable[Citation]) -> Iterator[bytes]:
     yield b'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="http://www.loc.gov/MARC21/slim">\n'
     for entry in entries:
         node = record_to_xml_node(_record(entry))  # type: ignore[no-untyped-call]
@@ -37,7 +37,7 @@ def marcxml_chunks(entries: Iterable[Entry]) -> Iterator[bytes]:
     yield b"</collection>\n"
 
 
-def _record(entry: Entry) -> Record:
+def _record(entry: Citation) -> Record:
     # A monograph in Unicode, at the abbreviated level.
     record = Record(leader=f"00000{'d' if entry.gone else 'n'}am a22000003c 4500", force_utf8=True)
     record.fields = sorted((it for it in _fields(entry) if it.data or it.subfields), key=_place)
@@ -53,7 +53,7 @@ def _field(tag: str, indicators: str, *parts: tuple[str, str]) -> Field:
     return Field(tag, Indicators(*indicators), [Subfield(code, text) for code, text in parts if text])
 
 
-def _fields(entry: Entry) -> Iterator[Field]:
+def _fields(entry: Citation) -> Iterator[Field]:
     date, language = entry.take("datePublished"), entry.take("inLanguage")
     changed = datetime.fromtimestamp(max(each.changed_at for each in entry.listings), UTC)
     entered = datetime.fromtimestamp(min(each.found_at for each in entry.listings), UTC)

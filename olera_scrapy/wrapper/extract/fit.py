@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
 from olera_scrapy.wrapper.extract.offers import PriceColumns
-from olera_scrapy.wrapper.extract.picks import INSERT, Pick, Picker
+from olera_scrapy.wrapper.extract.picks import INSERT, Pick, SlotPicker
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.symbols import (
     Symbol,
@@ -46,7 +46,7 @@ class _Fitter:
     ) -> None:
         self.scorer, self.columns, self.symbols = scorer, scorer.signature, symbols
         self.at_start, self.closed = at_start, closed
-        self.picker = Picker(scorer, prices, symbols, at_start)
+        self.picker = SlotPicker(scorer, prices, symbols, at_start)
         self.tree, self.scores = self.picker.tree, self.picker.scores
 
     def fit(self) -> Fit:

@@ -50,7 +50,7 @@ def is_role(symbol: Symbol) -> bool:
     return not name_words(symbol.marks).isdisjoint(("role", "contribution", "relator"))
 
 
-class Picker:
+class SlotPicker:
     def __init__(
         self, scorer: Scorer, prices: PriceColumns, symbols: Sequence[Symbol], at_start: bool
     ) -> None:
