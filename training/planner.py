@@ -146,6 +146,10 @@ def main() -> None:
     for habits, books in product(HABITS.values(), [*catalogues, made_up_books(4000, 1)]):
         site = Site(rng.sample(books, min(len(books), rng.randrange(1500, 4000))), **habits)
         sample(thorough(site), None, unseen, np.random.default_rng(0))
+    largest = max(catalogues, key=len)
+    for name, share in product(("four-boxes", "cap-50", "substrings", "no-totals"), (0.5, 0.9)):
+        site = Site(rng.sample(largest, int(share * len(largest))), **HABITS[name])
+        sample(thorough(site), None, unseen, np.random.default_rng(0))
     # To promise too much is the worse error.
     fit(coverage.UNSEEN, unseen, 16, lambda outputs, odds: np.clip(outputs - odds, -0.4, 0.25))
     for name, network in (("yields", YIELDS), ("coverage", coverage.UNSEEN)) if args.write else ():

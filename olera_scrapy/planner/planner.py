@@ -34,8 +34,8 @@ class Planner:
     """Chooses result pages. Replaying `know` and `observe` rebuilds it after a restart.
 
     `patience` is how many pages in a row may bring nothing new before a site counts as saturated.
-    A site with few records is given fewer. Unless the planner is `thorough`, a first pass also ends once a
-    further record costs too many pages.
+    A site with few records is given fewer. Unless the planner is `thorough`, a first pass over a small shop
+    also ends once a further record costs too many pages.
     """
 
     def __init__(self, domain: Domain, *, patience: int = 100, thorough: bool = False) -> None:

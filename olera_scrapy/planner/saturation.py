@@ -6,7 +6,7 @@ _LEAST_PATIENCE = 40
 _LEAST_PAGES = 35
 _PAGES_A_RECORD = 330
 """Divided by the root of the number of records: 33 pages in a shop of 100, and 7 in one of 2,000."""
-_MOST_GIVEN_UP = 60
+_SMALL_SHOP = 3000
 
 
 class Saturation:
@@ -33,9 +33,9 @@ class Saturation:
         return self._dry_pages >= min(self._patience, fitting)
 
     def _is_poor(self, seen: int) -> bool:
-        """Whether the last third of the pages found too little."""
+        """Whether, in a small shop that is found by words, the last third of the pages found too little."""
         pages = max(len(self._found) // 3, _LEAST_PAGES)
-        if not seen or len(self._found) <= pages:
+        if not 0 < seen <= min(_SMALL_SHOP, 2 * self._found[-1]) or len(self._found) <= pages:
             return False
-        enough = min(pages * math.sqrt(seen) / _PAGES_A_RECORD, _MOST_GIVEN_UP)
+        enough = pages * math.sqrt(seen) / _PAGES_A_RECORD
         return self._found[-1] - self._found[-1 - pages] <= enough
