@@ -19,7 +19,8 @@ YIELDS = Network.load("yields.json")
 
 _SAME_PAGES_TO_GIVE_UP = 5
 _USUAL_CAP_IN_PAGES = 10
-_CHUNK = 4000
+_CHUNK = 20_000
+"""Records of the terms that are worked out together, with three more for each term. It bounds the memory."""
 _RECHECKED = 6
 _TERMS_A_PAGE = 1000
 """All promises are worked out anew once in so many terms' worth of pages, so the cost of a step is flat."""
@@ -166,7 +167,8 @@ class Box:
 
     def _rank(self) -> None:
         self._ranked, ids = (self.stock.clock, len(self.vocabulary.held)), self.candidates()
-        chunks = (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK))
+        parts = np.cumsum(self.vocabulary.known(ids) + 3) // _CHUNK
+        chunks = np.split(ids, np.flatnonzero(np.diff(parts)) + 1) if len(ids) else []
         promises = np.concatenate(
             [[], *(self.promises(each) * (self.vocabulary.known(each) > 0) for each in chunks)]
         )

@@ -20,6 +20,8 @@ _CHECKS = 4
 _CHECKS_IF_ROUND = 12
 _LEAST_SPARE_PAGES = 40
 _LAST_PAGES = 10
+# An estimate reads much of the index, so a long crawl makes one only now and then.
+_PAGES_AN_ESTIMATE = 200
 _MUCH_GUESSED = 0.15
 # For a blank query, some sites show their featured or newest records and count only those.
 _LARGEST_SELECTION = 200
@@ -48,6 +50,7 @@ class Planner:
         self._owed: list[Step] = []
         self._seen: set[int] = set()
         self._saturation = Saturation(self._patience)
+        self._estimate: tuple[int, float | None] = (0, None)
         self._checks = 0
         self._wants_records = False
 
@@ -205,7 +208,10 @@ class Planner:
         if not self.wants_records:
             return None
         self._feedback.catch_up()
-        return coverage.estimate(self._feedback)
+        clock, (then, share) = self._feedback.stock.clock, self._estimate
+        if share is None or clock > then + then // _PAGES_AN_ESTIMATE:
+            self._estimate = clock, coverage.estimate(self._feedback)
+        return self._estimate[1]
 
     def _best(self, is_open: Callable[[FormState], bool]) -> Step | None:
         for owed in self._owed:
