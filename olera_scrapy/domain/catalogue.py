@@ -94,7 +94,10 @@ def _is_statement(text: str, people: Sequence[str]) -> bool:
     named = parse_people([first.strip("[].")])
     known = [set(name_words(person)) for person in people]
     for words in map(name_words, named[:1]):
-        if 0 < len(words) < 6 and any(
+        # A given name alone, as in "Peter and Wendy", does not name an author who happens to have it.
+        if len(words) == 1 and any(name_words(person)[-1:] == words for person in people):
+            return True
+        if 1 < len(words) < 6 and any(
             words[-1] in it and (words[0] in it or _abbreviates(words, it)) for it in known
         ):
             return True

@@ -98,6 +98,8 @@ def test_the_title_and_the_imprint_fill_only_what_the_record_lacks():
 def test_the_records_author_shows_that_a_name_is_no_part_of_the_title():
     assert read(title="Emma / Jane Austen", author="Austen, J.")["title"] == "Emma"
     assert read(title="Emma / Jane Eyre", author="Austen, Jane")["title"] == "Emma / Jane Eyre"
+    assert read(title="Emma / Austen", author="Austen, Jane")["title"] == "Emma"
+    assert read(title="Emma / Jane and Tom", author="Austen, Jane")["title"] == "Emma / Jane and Tom"
 
 
 def test_other_domains_keep_their_titles():
