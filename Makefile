@@ -11,6 +11,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/python -m compileall -q olera_scrapy  # pip does so only for an install that is not editable
 	touch $@
 
 demo: install

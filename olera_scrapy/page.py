@@ -32,6 +32,7 @@ _HTML_DOCTYPE = re.compile("<!doctype html", re.IGNORECASE)
 _HTML_TAG = re.compile(
     r"<(?:div|p|span|a|br|li|t[dhr]|d[dlt]|h[1-6]|b|img|form|input|script|option|font)[\s/>]", re.IGNORECASE
 )
+_BASE_TAG = re.compile("<[bB][aA][sS][eE]")
 _XHTML = re.compile(r"xmlns=.http://www\.w3\.org/1999/xhtml")
 _CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
 _ENTITY = re.compile(r"<!DOCTYPE[^>\[]*\[.*<!ENTITY", re.DOTALL)
@@ -223,7 +224,8 @@ class Page:
     @cached_property
     def base_url(self) -> str:
         """What relative links are resolved against."""
-        base = self.tree.find(".//base[@href]") if self.kind == "html" else None
+        may_have_one = self.kind == "html" and _BASE_TAG.search(self.html)
+        base = self.tree.find(".//base[@href]") if may_have_one else None
         return self.url if base is None else join_url(self.url, base.get("href", "")) or self.url
 
 

@@ -19,6 +19,8 @@ class Reply(Page):
     """The site has taken the user's login by HTTP authentication."""
     link = ""
     """Where to send a reader, if opening `url` would not show this page."""
+    frame = ""
+    """The number of its records and the markup around them, once a rule has found them in one run."""
     response: object = None
     """The engine's own form of the page."""
 

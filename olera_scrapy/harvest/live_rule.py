@@ -13,7 +13,7 @@ from olera_scrapy.domain import Domain, Record
 from olera_scrapy.domain.model import NO_URL, TITLE_URL
 from olera_scrapy.domain.values import field_of_kind
 from olera_scrapy.harvest.background import activity, in_background
-from olera_scrapy.harvest.channel import FetchError
+from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.checker import Checker
 from olera_scrapy.harvest.context import Context
 from olera_scrapy.harvest.lookup import NAMING
@@ -87,6 +87,8 @@ class LiveRule:
         if found is None or (found[0] is not results and page not in self._accepted):
             extraction = results.run(page)
             self._context.count("fallbacks", extraction.fallbacks)
+            if isinstance(page, Reply):
+                page.frame = extraction.frame
             found = self._extracted[page] = results, list(extraction.records)
         return found
 

@@ -121,7 +121,8 @@ class ResultProcessor:
         else:
             outcome = await self._judge(entry, visit)
         error = f"{page.url} refuses the query (status {page.status})." if outcome == "error" else None
-        total = shown_total(page, context.domain) if visit.holds is None else visit.total
+        is_read = visit.is_total_read or visit.holds is not None
+        total = visit.total if is_read else shown_total(page, context.domain)
         found = Result(outcome, keys, total, visit.more, visit.following, error)
         result = self._recorder.commit(deliveries, entry, found)
         context.count("queries", entry.number == 1 and not entry.url)

@@ -38,6 +38,8 @@ class Visit:
     """What such a page gives as the size of its list."""
     is_own_page: bool = False
     """It is one record's own page, whatever others it shows at its side."""
+    is_total_read: bool = False
+    """`total` is what the page shows, although the source cannot tell how many records it holds."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,15 @@ class Extraction:
     html: str = field(default="", compare=False, repr=False)
     spans: tuple[tuple[int, int], ...] = field(default=(), compare=False, repr=False)
     """Where each record's block stands in `html`. One that is spread over its page begins at -1."""
+    end: int = field(default=0, compare=False, repr=False)
+    """Where a list's last record ends, whose block may run on to the end of the page. 0 if unknown."""
+
+    @property
+    def frame(self) -> str:
+        """The markup before and after the records, with their number in between. "" if they are no list."""
+        if not self.end:
+            return ""
+        return f"{self.html[: self.spans[0][0]]}\0{len(self.spans)}\0{self.html[self.end :]}"
 
 
 class Offered(Record):

@@ -17,6 +17,7 @@ from olera_scrapy.harvest.channel import FetchError, Reply
 from olera_scrapy.harvest.source import Count, Visit
 from olera_scrapy.planner import Planner, Query, Step
 from olera_scrapy.sources.search.form_reader import FoundForm
+from olera_scrapy.sources.search.pagers import Pagers
 from olera_scrapy.sources.search.session import Session
 from olera_scrapy.sources.search.shown import ShownPages
 
@@ -34,6 +35,7 @@ class Searcher:
         self._token_used = False
         self._rescues = 0
         self._larger_pages = True
+        self._pagers = Pagers(self._context.domain)
 
     @property
     def serial(self) -> bool:
@@ -53,7 +55,8 @@ class Searcher:
             if self.form.has_token and self._rescues and step.number == 1:
                 self._adopt(page)
         self._link(page, step.query)
-        after = find_next_page(page)
+        pager = self._pagers.read(step, page)
+        after = pager.following
         if after and not self._stateless:
             self._stateless = self._is_named(step.query, after)
             if not self._stateless and self._typed(step.query):
@@ -61,7 +64,8 @@ class Searcher:
                 if self._context.channel.leave_cache():
                     self._session.last = None
         self._remember(step, page, has_more=after is not None and not self._stateless)
-        return Visit(page, after is not None, dump_request(after) if after else None)
+        following = dump_request(after) if after else None
+        return Visit(page, after is not None, following, total=pager.total, is_total_read=True)
 
     def _remember(self, step: Step, page: Reply, *, has_more: bool) -> None:
         session = self._session

@@ -77,7 +77,7 @@ class Extractor:
                 records.append(record if len(record) == len(values) else as_record(values))
                 fallbacks += not match.plan.fit.exact
                 spans.append((match.start, match.end))
-        return Extraction(records, fallbacks, html, tuple(spans))
+        return Extraction(records, fallbacks, html, tuple(spans), used_end(matches[-1]) if spans else 0)
 
     def locate(self, html: str) -> list[Found]:
         """The blocks of each record, in the HTML of a `StrippedHtml`."""
