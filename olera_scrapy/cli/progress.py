@@ -38,8 +38,9 @@ def _line(outcome: Outcome) -> str:
     if "wanted/found" in counts:
         answered = counts["wanted/found"] + counts["wanted/not_stocked"]
         done = f"{answered:,} of {answered + counts['wanted/failed']:,} answered"
+    queries = "1 query" if counts["queries"] == 1 else f"{counts['queries']:,} queries"
     return (
-        f"{outcome.site}: {done}, {counts['queries']:,} queries, "
+        f"{outcome.site}: {done}, {queries}, "
         f"{counts['requests']:,} requests{coverage}{' (stopped)' if outcome.reason else _outlook(outcome.forecast)}"
     )
 

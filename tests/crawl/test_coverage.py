@@ -48,6 +48,8 @@ def test_a_listing_is_foreseen_to_go_on_at_its_pace():
     outcome = Outcome("shop.example", plural="books", coverage=0.4, forecast=forecast)
     outcome.counts.update({"forms/found": 1, "requests": 200})
     assert _line(outcome).endswith("about 40% of the stock, 2,000 new in the last 100, about 10 min left")
+    outcome.counts["queries"] = 1
+    assert ", 1 query, 200 requests" in _line(outcome)
 
 
 def test_a_budget_and_waiting_detail_pages_are_counted_in():

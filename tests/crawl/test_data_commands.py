@@ -33,7 +33,7 @@ def test_a_saved_document_is_learned_shown_extracted_and_checked(tmp_path, monke
     assert "Records at " in olera("show", "rules/shop.toml", "books").stdout
     done = olera("extract", "rules/shop.toml", "books")
     assert [(it["title"], it["price"]) for it in records(done)] == [(b.title, b.price) for b in BOOKS]
-    assert "fits all 1 pages" in olera("check", "shop", "books", "--rules", "rules").stdout
+    assert "fits the page tried" in olera("check", "shop", "books", "--rules", "rules").stdout
 
     (tmp_path / "broken").write_text('{"results": [{"title": "Em')
     done = olera("extract", "rules/shop.toml", "broken", "books", status=1)

@@ -63,7 +63,8 @@ def _try(inspection: "Inspection", site: str, sample: "dict[str, list[Page]]") -
         print(f"{site}: a field is missing.", *map(printable, faded), sep="\n  ")
         print("Next: look at the pages. If they show it, teach it with `olera learn --improve --field`.")
     else:
-        return f"the rule fits all {sum(map(len, sample.values()))} pages tried."
+        tried = sum(map(len, sample.values()))
+        return f"the rule fits {'the page' if tried == 1 else f'all {tried} pages'} tried."
     raise typer.Exit(DRIFTED)
 
 
