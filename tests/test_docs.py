@@ -43,3 +43,14 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
         assert (page.parent / target).exists(), target
     assert page.name == "README.md" or f"docs/{page.name}" in read("README.md")
+
+
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_anchors_name_a_heading(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", prose_of(page)):
+        headings = re.findall(r"(?m)^#+ (.*)", prose_of(page.parent / target if target else page))
+        assert anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings], target
