@@ -15,18 +15,12 @@ from unittest.mock import patch
 
 from benchmarks.planning import SITES, read_catalogue
 from olera_scrapy.planner.feedback import Feedback
-from olera_scrapy.planner.planner import Planner
-from olera_scrapy.planner.reach import Reach
 from olera_scrapy.planner.splits import Splits
 from tests.support.catalogue_site import Book, Crawl, Site
 
 TRIED: dict[str, dict[str, Any]] = {
     **{name: SITES[name] for name in ("capped", "no-totals", "four-boxes", "substrings")},
     "cap-20": {"cap": 20, "page_size": 10},
-    "publishers-too": {
-        "searched": {"q": ("title", "author", "publisher")},
-        "shown_fields": ("title", "author", "publisher"),
-    },
 }
 _gambles = Feedback._gambles
 DEVICES: dict[str, Any] = {
@@ -36,9 +30,7 @@ DEVICES: dict[str, Any] = {
     ),
     "the pause of guesses": patch("olera_scrapy.planner.feedback._EMPTY_SHARE", 1),
     "a second word or box": patch.object(Splits, "_words", lambda *_: ()),
-    "trials of other fields": patch.object(Reach, "trial", lambda *_: None),
     "one letter": patch("olera_scrapy.planner.routes._COMMONEST_LETTER", "%"),
-    "unread pages at the end": patch.object(Planner, "_unread_page", lambda *_: None),
 }
 
 

@@ -12,7 +12,7 @@ from olera_scrapy.planner.form_state import FormState
 from olera_scrapy.planner.guesses import Guesses, Suggestions
 from olera_scrapy.planner.network import RecentMean
 from olera_scrapy.planner.splits import Splits
-from olera_scrapy.planner.steps import Answer, Proposal, Query, Step
+from olera_scrapy.planner.steps import Answer, Proposal, Query
 from olera_scrapy.planner.vocabulary import Stock
 
 # In a small shop many records share no word with any other, and only guesses reach them.
@@ -47,8 +47,6 @@ class Feedback:
         self._shown: dict[Query, list[int]] = {}
         self._loose: dict[Query, float] = {}
         """The queries that no box pages, with the promise of their next page."""
-        self._trials: dict[Step, tuple[Box, str]] = {}
-        self._next_trial = 0
         self._empty_lead = 0
         """Since the last new record, how many more pages were empty than not."""
         self._new_share = RecentMean(1.0, memory=0.95)
@@ -63,8 +61,7 @@ class Feedback:
         self.catch_up()
         key = form.key, dimension.name
         if dimension.is_idle:
-            idle = self.boxes.pop(key)
-            self._trials = {step: trial for step, trial in self._trials.items() if trial[0] is not idle}
+            del self.boxes[key]
         else:
             self.boxes[key].relabel(dimension)
             self._guesses[key] = Guesses(self.boxes[key], self.suggestions)
@@ -103,33 +100,19 @@ class Feedback:
             yield from self._gambles(boxes, has_words=bool(sure))
 
     def _gambles(self, boxes: Sequence[Box], has_words: bool) -> Iterator[Proposal]:
-        """Steps that may well find nothing."""
         for box in boxes:
             # Only a page tells whether a guess was good, so they are not sent side by side.
             if box.form.in_flight and not has_words:
                 continue
             if proposal := self._guesses[box.form.key, box.dimension.name].proposal():
                 yield proposal
-        if self.stock.clock >= self._next_trial and not self._trials:
-            self._next_trial = 2 * self.stock.clock + 1
-            for box in boxes:
-                if trial := box.reach.trial(box.vocabulary):
-                    self._trials[Step(box.query_for(trial[1]))] = box, trial[0]
-        for step, (box, _) in list(self._trials.items()):
-            if step.query in box.form.runs or box.form.dropped:
-                del self._trials[step]
-            elif box in boxes and box.form.is_free(step):
-                yield Proposal(box.form.page_size, step)
 
     def _study(self, answer: Answer) -> None:
         query = answer.step.query
         form, splits = self._forms[query.form], self._splits[query.form]
-        if trial := self._trials.pop(answer.step, None):
-            trial[0].reach.tried.add(trial[1])
-            self._next_trial = 0
         box, term = self._box_of(form, query)
         if box:
-            if answer.step.number == 1 and not box.vocabulary.frequency(term) and not trial:
+            if answer.step.number == 1 and not box.vocabulary.frequency(term):
                 self.guessed += answer.new * (self.stock.clock > _OPENING)
                 self._guesses[form.key, box.dimension.name].learn(answer)
             box.learn(term, answer)

@@ -19,7 +19,6 @@ StopReason = Literal["whole stock", "saturated", "no more queries"]
 _CHECKS = 4
 _CHECKS_IF_ROUND = 12
 _LEAST_SPARE_PAGES = 40
-_LAST_PAGES = 10
 # An estimate reads much of the index, so a long crawl makes one only now and then.
 _PAGES_AN_ESTIMATE = 200
 _MUCH_GUESSED = 0.15
@@ -189,7 +188,7 @@ class Planner:
             return None
         if self._has_whole_stock():
             return "whole stock"
-        is_dry = self._saturation.pages > 0 or self._has_looked_enough()
+        is_dry = self._saturation.is_reached or self._has_looked_enough()
         return "saturated" if self._seen and is_dry else "no more queries"
 
     @property
@@ -226,8 +225,8 @@ class Planner:
             return proposal.step if proposal else None
         if step := self._user_values.later_page(is_open):
             return step
-        if self._saturation.pages:
-            return None if self._saturation.pages > _LAST_PAGES else self._unread_page(is_open)
+        if self._saturation.is_reached:
+            return None
         self._feedback.catch_up()
         if self._is_listed() and (step := self._check(is_open)):
             in_flight = sum(len(form.in_flight) for form in self._live_forms())
@@ -252,17 +251,6 @@ class Planner:
             return None
         return next((form for form in self._live_forms() if self._routes[form.key].is_leading), None)
 
-    def _unread_page(self, is_open: Callable[[FormState], bool]) -> Step | None:
-        """Where a site gives no totals, only a query's next page can tell that it holds nothing new."""
-        forms = (form for form in self._forms.values() if is_open(form))
-        steps = (
-            run.next_step
-            for form in forms
-            for run in form.runs.values()
-            if run.pages and form.total(run) is None and form.is_free(run.next_step)
-        )
-        return next(steps, None)
-
     def _has_looked_enough(self) -> bool:
         """Whether a later pass has spent on new records what those that it has met are worth."""
         feedback = self._feedback
@@ -281,7 +269,7 @@ class Planner:
         return total if total >= 0.98 * len(self._seen) and total > 0 else None
 
     def _has_whole_stock(self) -> bool:
-        is_checked = self._checks >= self._checks_needed() or self._saturation.pages > 0
+        is_checked = self._checks >= self._checks_needed() or self._saturation.is_reached
         if self._is_listed() and (is_checked or not self._can_check()):
             return True
         return any(self._is_confirmed(self._forms[key], routes.root) for key, routes in self._routes.items())

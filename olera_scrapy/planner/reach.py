@@ -9,11 +9,10 @@ from olera_scrapy.domain.model import Record
 from olera_scrapy.planner.network import Floats
 from olera_scrapy.planner.steps import Answer
 from olera_scrapy.planner.terms import PLAIN, SHAPES, field_terms, shape
-from olera_scrapy.planner.vocabulary import Stock, Vocabulary
+from olera_scrapy.planner.vocabulary import Stock
 
 # Kinds whose words are shared between records. An identifier or an address leads only to its own record.
 _WORDY = ("text", "texts", "people", "date", "language", "prose")
-_WORTH_A_TRIAL = ("text", "texts", "people")
 _PAGES_STUDIED = 80
 _RECORDS_STUDIED = 20
 _HITS = 3
@@ -33,7 +32,6 @@ class Reach:
         """Whether the box is for identifiers or amounts, where no word is worth asking."""
         self._hits: Counter[str] = Counter()
         self._misses: Counter[str] = Counter()
-        self.tried: set[str] = set()
         self._pages = 0
         self._asked, self._taken = np.zeros(SHAPES), np.zeros(SHAPES)
         self._explained = self._unexplained = 0
@@ -76,26 +74,11 @@ class Reach:
             self._asked = self._taken.copy()
         self.fields = fields
 
-    def trial(self, vocabulary: Vocabulary) -> tuple[str, str] | None:
-        """A field that the box may search as well, and a word that would show it."""
-        is_open_ended = len(self._labelled) != 1 or not self.fields
-        if self.is_exact or not is_open_ended or len(self._stock.keys) < _RECORDS_STUDIED:
-            return None
-        for field in self._wordy:
-            if field.kind not in _WORTH_A_TRIAL or field.name in self.fields | self.tried:
-                continue
-            sample = self._stock.latest(200)
-            counts = Counter(term for record in sample for term in field_terms(record, field))
-            for term, _ in counts.most_common():
-                if term not in vocabulary.ids and shape(term) >= PLAIN:
-                    return field.name, term
-        return None
-
     def _is_searched(self, name: str) -> bool:
         hits, misses = self._hits[name], self._misses[name]
         if name in self._labelled:
             return misses < _MISSES + 2 * hits
-        return hits > 2 * misses and hits >= (1 if name in self.tried else _HITS)
+        return hits > 2 * misses and hits >= _HITS
 
     def _places(self, term: str, record: Record) -> list[str]:
         return [field.name for field in self._wordy if term in field_terms(record, field)]

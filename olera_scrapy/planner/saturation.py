@@ -16,17 +16,13 @@ class Saturation:
         self._patience = patience
         self._found = [0]
         self._dry_pages = 0
-        self.pages = 0
-        """0 until the site is saturated. Then it counts that page, and the fruitless ones after it."""
+        self.is_reached = False
 
     def add(self, new: int, seen: int, *, is_bet: bool, thrifty: bool) -> None:
         self._dry_pages = 0 if new else self._dry_pages + is_bet
         if is_bet:
             self._found.append(self._found[-1] + new)
-        if self._is_dry(seen) or (thrifty and self._is_poor(seen)):
-            self.pages = 1 if new else max(self.pages + is_bet, 1)
-        else:
-            self.pages = 0
+        self.is_reached = self._is_dry(seen) or (thrifty and self._is_poor(seen))
 
     def _is_dry(self, seen: int) -> bool:
         fitting = max(_LEAST_PATIENCE, seen // 4) if seen else self._patience

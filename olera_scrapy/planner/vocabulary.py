@@ -179,9 +179,6 @@ class Stock:
         """Empty for one that is not known."""
         return marshal.loads(self._records[key]) if key in self._records else {}
 
-    def latest(self, count: int) -> list[Record]:
-        return [record for key in reversed(self.keys[-count:]) if (record := self.record(key))]
-
     def vocabulary(self, fields: Iterable[str]) -> Vocabulary:
         names = tuple(sorted(fields))
         if names not in self.vocabularies:

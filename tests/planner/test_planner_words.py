@@ -63,8 +63,9 @@ def test_each_box_is_asked_words_of_its_own_field() -> None:
     assert done.empty_pages < 0.07 * len(done.steps)
 
 
-def test_a_keyword_box_is_found_to_search_publishers_too() -> None:
-    site = Site(BOOKS, searched={"q": ("title", "author", "publisher")}, shown_fields=EVERYTHING)
+def test_a_keyword_box_is_found_to_search_publishers_too_once_a_word_matches_there_alone() -> None:
+    books = [book | {"publisher": f"{book['publisher']} of the North"} for book in BOOKS]
+    site = Site(books, searched={"q": ("title", "author", "publisher")}, shown_fields=EVERYTHING)
     imprints = {book["publisher"].split()[0].lower() for book in BOOKS}
     assert len(imprints & set(texts(crawl(site, 200)))) > 10
 
