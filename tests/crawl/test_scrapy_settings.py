@@ -157,6 +157,12 @@ def test_a_download_slot_of_the_host_holds_whatever_the_port(work, serve):
     assert shop.searches[-1].time - shop.searches[0].time >= 0.18 * (len(shop.searches) - 1) > 0
 
 
+def test_sites_on_the_ports_of_one_host_do_not_wait_for_each_other(work, serve):
+    shops = [serve(Shop(10)) for _ in range(4)]
+    work.crawl(*(shop.url for shop in shops), DOWNLOAD_DELAY=0.5, OLERA_MAX_REQUESTS=12)
+    assert max(shop.calls[0].time for shop in shops) < min(shop.calls[1].time for shop in shops)
+
+
 @pytest.mark.parametrize(("allowed", "searched"), [("127.0.0.1", True), ("elsewhere.invalid", False)])
 def test_allowed_domains(work, serve, allowed, searched):
     shop = serve(Shop(10))
