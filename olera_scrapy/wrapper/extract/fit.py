@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from olera_scrapy.wrapper.alignment import MAX, SPACE, Pairs, align, instance
 from olera_scrapy.wrapper.extract.offers import PriceColumns
 from olera_scrapy.wrapper.extract.picks import INSERT, Pick, SlotPicker
+from olera_scrapy.wrapper.extract.run_on import Room, rooms
 from olera_scrapy.wrapper.scoring import Scorer
 from olera_scrapy.wrapper.symbols import (
     Symbol,
@@ -31,6 +32,7 @@ class Fit:
     """The tokens of the block, without further repeats and without the inside of values."""
     cut_short: bool = False
     """Whether the tokens end before a value or its repeats plainly do."""
+    rooms: tuple[Room, ...] = ()
 
 
 def fit(
@@ -56,6 +58,7 @@ class _Fitter:
         if picker.folded > picker.hidden:
             pairs, exact = self._match([index for index in everything if index not in picker.folded])
             picks = picker.picks(pairs)
+        picks.sort(key=lambda pick: pick.first)
         used = [index for index in pairs if index is not None]
         block = everything if self.closed else range(used[0], used[-1] + 1) if used else range(0)
         kept = tuple(index for index in block if index not in picker.folded)
@@ -71,9 +74,10 @@ class _Fitter:
             cover=sum(pairs[i] is not None for i in required) / max(1, len(required)),
             exact=exact,
             pairs=pairs,
-            picks=tuple(sorted(picks, key=lambda pick: pick.first)),
+            picks=tuple(picks),
             kept=kept,
             cut_short=max([picker.reached, *(pick.last + 3 for pick in picks)]) >= len(self.symbols) - 1,
+            rooms=tuple(rooms(picker, pairs, picks)),
         )
 
     def _match(self, tokens: Sequence[int]) -> tuple[Pairs, bool]:

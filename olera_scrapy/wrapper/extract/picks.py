@@ -25,7 +25,7 @@ from olera_scrapy.wrapper.symbols import (
 )
 
 _HIGHLIGHT = re.compile(r"high|hilit|hl|match|hit|term|keyw|search|query|found|mark", re.I)
-_TITLES = tags("a h1 h2 h3 h4 h5 h6")
+TITLES = tags("a h1 h2 h3 h4 h5 h6")
 _PARAGRAPHS = tags("p div")
 INSERT = 1
 """Less than a space in the signature costs: sites add to a record far more often than they take away."""
@@ -258,7 +258,7 @@ class SlotPicker:
             return first, last
         if pairs[index] is not None and not self._in_place(index, first, pairs):
             return None
-        in_title = self.symbols[self.tree.parents[first]].token in _TITLES
+        in_title = self.symbols[self.tree.parents[first]].token in TITLES
         own = {
             j
             for i, j in enumerate(pairs)
@@ -267,7 +267,7 @@ class SlotPicker:
         start, end = self._spread(first, -1, own), self._spread(last, 1, own)
         # In a link or a heading, whatever stands between two of its texts is part of the value.
         parent = self.tree.parents[start]
-        if parent >= 0 and self.symbols[parent].token in _TITLES:
+        if parent >= 0 and self.symbols[parent].token in TITLES:
             for token in range(end + 1, self.tree.ends[parent] + 1):
                 if token in own or self.symbols[token].token in BLOCK:
                     break

@@ -12,6 +12,7 @@ from olera_scrapy.wrapper.effort import spend
 from olera_scrapy.wrapper.encoding import scheme_named
 from olera_scrapy.wrapper.extract.fit import Fit, fit
 from olera_scrapy.wrapper.extract.offers import PriceColumns
+from olera_scrapy.wrapper.extract.run_on import widened
 from olera_scrapy.wrapper.extract.shapes import Shapes
 from olera_scrapy.wrapper.extract.slots import SlotReader
 from olera_scrapy.wrapper.extract.vocabulary import Codes, TemplateWords
@@ -49,10 +50,19 @@ class BlockMatch:
     parts: Sequence[str]
     plan: BlockPlan
 
+    def steps(self) -> list[tuple[SlotReader, int, int]]:
+        """Those of the plan, with as much of their room as this block's values take."""
+        steps, places = list(self.plan.steps), self.plan.places
+        for room in self.plan.fit.rooms:
+            reader, start, end = steps[room.pick]
+            in_parts = room._replace(first=places[room.first], last=places[room.last])
+            steps[room.pick] = reader, *widened(reader, self.parts, start, end, in_parts)
+        return steps
+
     def values(self) -> Values:
         values: Values = []
-        parts = self.parts
-        for reader, start, end in self.plan.steps:
+        parts, plan = self.parts, self.plan
+        for reader, start, end in self.steps() if plan.fit.rooms else plan.steps:
             if read_attribute := reader.attribute:
                 if not reader.whole:
                     reader.read(read_attribute(parts[start]), False, values)

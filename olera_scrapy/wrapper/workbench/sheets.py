@@ -159,12 +159,12 @@ def _cells(match: BlockMatch, prefix: str, source: StrippedHtml, page: int) -> I
     plan, offsets = match.plan, list(accumulate(map(len, match.parts), initial=match.start))
     signature = match.reader.template.signature
     picked: defaultdict[int, dict[tuple[int, int], None]] = defaultdict(dict)
-    for pick in plan.fit.picks:
-        picked[pick.column][pick.first, pick.last] = None
+    for pick, (_, start, end) in zip(plan.fit.picks, match.steps(), strict=True):
+        picked[pick.column][start, end - 1] = None
     for index, column in enumerate(signature):
         tokens = [it for it in plan.fit.pairs[index : rolled_end(signature, index) + 1] if it is not None]
-        extents = list(picked[index]) if column.slots else [(tokens[0], tokens[-1])] if tokens else []
-        for first, last in ((plan.places[first], plan.places[last]) for first, last in extents):
+        aligned = [(plan.places[tokens[0]], plan.places[tokens[-1]])] if tokens else []
+        for first, last in picked[index] if column.slots else aligned:
             present = attributes(match.parts[first]) if column.token else {}
             for step, slot in _steps(index, column):
                 if slot.attribute and slot.attribute not in present:
