@@ -27,6 +27,7 @@ Samples = list[tuple[Floats, Floats]]
 HABITS = {name: habits for name, habits in SITES.items() if name not in ("blank", "year-range")} | {
     "hidden-field": {"searched": {"q": ("title", "author", "publisher")}},
     "titles-only": {"searched": {"q": ("title",)}, "totals": "capped"},
+    "capped-substrings": {"substrings": True, "cap": 50, "page_size": 10, "totals": "capped"},
     "long-pages": {"page_size": 50, "cap": 1000, "order": "random"},
 }
 SIZES = (60, 100, 150, 300, 300, 600, 1000, 2000, 3500)
@@ -109,6 +110,14 @@ def thorough(site: Site) -> Crawl:
     return Crawl({"": site}, planner.Planner(load_domain(), thorough=True))
 
 
+def after(first: Crawl, later: Crawl, share: float, rng: random.Random) -> Crawl:
+    """A later pass. The first was stopped at a share of its records, and a few have come since."""
+    for key, record in list(first.seen.items())[: int(share * len(first.seen))]:
+        if rng.random() < 0.96:
+            later.planner.know(key, record, earlier=True)
+    return later
+
+
 def crawls(catalogues: Sequence[list[Book]], number: int, rng: random.Random) -> Iterator[Crawl]:
     largest = max(catalogues, key=len)
     for size in (0.5, 0.9, 1)[:number]:
@@ -118,11 +127,7 @@ def crawls(catalogues: Sequence[list[Book]], number: int, rng: random.Random) ->
         books = rng.sample(books, min(size, len(books))) or made_up_books(size, rng.randrange(1000))
         yield (first := thorough(Site(books, **HABITS[name])))
         if rng.random() < 0.25:
-            later = Crawl(first.sites)
-            for key, record in first.seen.items():
-                if rng.random() < 0.96:
-                    later.planner.know(key, record, earlier=True)
-            yield later
+            yield after(first, Crawl(first.sites), 1, rng)
 
 
 def main() -> None:
@@ -145,7 +150,12 @@ def main() -> None:
         sample(crawl, None, unseen, np.random.default_rng(0))
     for habits, books in product(HABITS.values(), [*catalogues, made_up_books(4000, 1)]):
         site = Site(rng.sample(books, min(len(books), rng.randrange(1500, 4000))), **habits)
-        sample(thorough(site), None, unseen, np.random.default_rng(0))
+        sample(first := thorough(site), None, unseen, np.random.default_rng(0))
+        sample(after(first, thorough(site), rng.uniform(0.5, 1), rng), None, unseen, np.random.default_rng(0))
+    for habits, size in product(HABITS.values(), SIZES[1:-2]):
+        site = Site(rng.sample(books := rng.choice(catalogues), min(size, len(books))), **habits)
+        sample(first := thorough(site), None, unseen, np.random.default_rng(0))
+        sample(after(first, thorough(site), rng.uniform(0.5, 1), rng), None, unseen, np.random.default_rng(0))
     largest = max(catalogues, key=len)
     for name, share in product(("four-boxes", "cap-50", "substrings", "no-totals"), (0.5, 0.9)):
         site = Site(rng.sample(largest, int(share * len(largest))), **HABITS[name])

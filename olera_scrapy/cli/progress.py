@@ -39,15 +39,14 @@ def _line(outcome: Outcome) -> str:
         answered = counts["wanted/found"] + counts["wanted/not_stocked"]
         done = f"{answered:,} of {answered + counts['wanted/failed']:,} answered"
     queries = "1 query" if counts["queries"] == 1 else f"{counts['queries']:,} queries"
-    return (
-        f"{outcome.site}: {done}, {queries}, "
-        f"{counts['requests']:,} requests{coverage}{' (stopped)' if outcome.reason else _outlook(outcome.forecast)}"
-    )
+    return f"{outcome.site}: {done}, {queries}, {counts['requests']:,} requests{coverage}{_outlook(outcome)}"
 
 
-def _outlook(forecast: Forecast) -> str:
-    lately, seconds = forecast.lately, forecast.seconds_left
-    said = "" if lately is None else f", {lately:,} new in the last {LATEST}"
+def _outlook(outcome: Outcome) -> str:
+    if outcome.reason:
+        return " (failed)" if outcome.failed else " (stopped)"
+    lately, seconds = outcome.forecast.lately, outcome.forecast.seconds_left
+    said = "" if lately is None else f", {lately:,} new from the last {LATEST} requests"
     if seconds is None:
         return said
     minutes = max(round(seconds / 60), 1)

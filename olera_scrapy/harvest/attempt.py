@@ -59,6 +59,9 @@ class Attempt:
     def coverage(self) -> float | None:
         return self._source.coverage() if self._agenda.listed else None
 
+    def asks_words(self) -> bool:
+        return self._agenda.listed and self._source.asks_words()
+
     def waiting_details(self) -> int:
         return self._context.ledger.count_details() if self._details and self._details.detail else 0
 
@@ -100,8 +103,13 @@ class Attempt:
         # A harvest that was cut short has proved nothing.
         proof = Proof(Reason.COVERED) if self._agenda.is_covered else self._source.proof()
         failures = context.ledger.failures()
-        if 0 < context.options.coverage < 1 and self._agenda.listed and self.coverage() is None:
-            context.note("This way in gives no estimate of the stock, so --coverage did not stop it.")
+        if 0 < (goal := context.options.coverage) < 1 and self._agenda.listed:
+            if (coverage := self.coverage()) is None:
+                context.note("This way in gives no estimate of the stock, so --coverage did not stop it.")
+            elif coverage < goal:
+                context.note(
+                    f"The crawl ended short of the {goal:.0%} that --coverage asked for, by estimate."
+                )
         if context.outcome.counts["listings/unusable"]:
             wanted = " and no ".join(filter(None, (domain.name_field, domain.field_for("identifier"))))
             context.note(f"Unusable records have no {wanted}. See the rule's field names with `olera show`.")

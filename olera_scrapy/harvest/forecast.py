@@ -6,9 +6,13 @@ from typing import NamedTuple
 LATEST = 100
 """Requests."""
 
-_USUAL_END = 0.985
-"""The coverage near which word queries run dry."""
-_STEADY = 0.85
+_LATEST_END = 0.993
+_EARLIEST_END = 0.9
+_LEFT_AT_END = 35
+"""Word queries run dry with about so many records unseen, at a coverage between those two."""
+_SLOWING = 1.2
+_LEAST_DONE = 0.3
+"""Of the way so far. A run that has only just resumed cannot tell its pace."""
 _LEAST_REQUESTS = 20
 
 
@@ -19,6 +23,7 @@ class Moment(NamedTuple):
     coverage: float | None
     details: int
     """Detail pages that wait."""
+    by_words: bool = False
 
 
 class Forecast:
@@ -60,18 +65,23 @@ class Forecast:
         return next((each for each in reversed(self._moments) if each.requests <= last), self._moments[0])
 
     def _requests_left(self, now: Moment) -> float | None:
-        """For result pages. A listing brings as much with each page; words bring a share of what is left."""
-        known = [(each.requests, each.coverage) for each in self._moments if each.coverage is not None]
-        if now.coverage is None or len(known) < 2:
+        """For result pages. The latest estimates are too unsteady to go by, so it takes all of this run."""
+        first = next((it for it in self._moments if it.coverage and it.by_words == now.by_words), now)
+        if not (now.coverage and first.coverage):
             return None
-        (start, first), (then, earlier) = known[0], known[len(known) * 2 // 3 - 1]
-        rate, overall = (
-            (now.coverage - earlier) / (now.requests - then),
-            (now.coverage - first) / (now.requests - start),
-        )
-        if rate <= 0:
+        effort = _effort_of_words if now.by_words else float
+        end = self._goal or 1
+        if now.by_words:
+            unseen = _LEFT_AT_END * (now.coverage - first.coverage) / max(now.found - first.found, 1)
+            end = min(self._goal or max(1 - unseen, _EARLIEST_END), _LATEST_END)
+        done, left = effort(now.coverage) - effort(first.coverage), effort(end) - effort(now.coverage)
+        if left <= 0:
             return 0 if now.details else None
-        if rate >= _STEADY * overall:
-            return max((self._goal or 1) - now.coverage, 0) / rate
-        unseen, at_end = 1 - now.coverage, 1 - min(self._goal or 1, _USUAL_END)
-        return unseen / rate * math.log(unseen / at_end) if unseen > at_end else None
+        if done <= (_LEAST_DONE * effort(now.coverage) if now.by_words else 0):
+            return None
+        return (now.requests - first.requests) * left / done
+
+
+def _effort_of_words(coverage: float) -> float:
+    """In proportion to the requests that they take to reach it."""
+    return math.pow(-math.log(max(1 - coverage, 1e-4)), _SLOWING)

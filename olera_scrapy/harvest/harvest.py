@@ -107,7 +107,8 @@ class Harvest:
                 self._attempt.catch_up()
                 details = details if beat % _BEATS_A_COUNT else self._attempt.waiting_details()
             figures = outcome.counts["requests"], outcome.counts["books/new"], outcome.coverage, details
-            outcome.forecast.add(Moment(began, *figures))
+            by_words = self._attempt is not None and self._attempt.asks_words()
+            outcome.forecast.add(Moment(began, *figures, by_words))
             took = time.monotonic() - began
 
     def _publish(self) -> None:

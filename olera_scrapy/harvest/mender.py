@@ -130,6 +130,8 @@ class Mender:
         assert self._keeper.site
         context, keeper, original = self._context, self._keeper, self._keeper.site.rule
         self._warn_of(lost)
+        if set(rule.results.fields) != set(self._rule.results.fields):
+            context.stores.repository.read_anew(context.site)
         where = keeper.keep(rule) if learning else keeper.keep_repair(rule)
         context.note(f"{cause} ({symptom}). The rule was {done}: {where}")
         if context.outcome.repair:

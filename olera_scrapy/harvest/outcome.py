@@ -123,7 +123,7 @@ def summary(outcome: Outcome) -> str:
         "listings/out_of_stock": "Out of stock",
         "listings/unusable": "Unusable",
         "listings/other": f"No {outcome.plural}",
-        "fallbacks": "Near matches",
+        "fallbacks": "Loose fits",
         "retries": "Retries",
         "pages/error": "Error pages",
         "controls": "Controls",

@@ -91,6 +91,9 @@ class Source(Protocol):
     def coverage(self) -> float | None:
         """The estimated share of the stock that has been seen."""
 
+    def asks_words(self) -> bool:
+        """Whether it finds records by word queries, which bring fewer and fewer."""
+
     def proof(self) -> Proof: ...
 
 

@@ -35,8 +35,8 @@ class Planner:
     """Chooses result pages. Replaying `know` and `observe` rebuilds it after a restart.
 
     `patience` is how many pages in a row may bring nothing new before a site counts as saturated.
-    A site with few records is given fewer. Unless the planner is `thorough`, a first pass over a small shop
-    also ends once a further record costs too many pages.
+    A site with few records is given fewer. Unless the planner is `thorough`, a later pass, or a first one
+    over a small shop, also ends once a further record costs too many pages.
     """
 
     def __init__(self, domain: Domain, *, patience: int = 100, thorough: bool = False) -> None:
@@ -256,7 +256,7 @@ class Planner:
         feedback = self._feedback
         least = max(_LEAST_SPARE_PAGES, len(feedback.earlier) // _RECORDS_A_SPARE_PAGE)
         earned = _PAGES_A_NOVELTY * (feedback.novelties + len(feedback.cover.wanted))
-        return bool(feedback.earlier) and feedback.spare_pages >= least + earned
+        return bool(feedback.earlier) and not self._is_thorough and feedback.spare_pages >= least + earned
 
     def _is_listed(self) -> bool:
         return any(routes.listed_all for routes in self._routes.values())

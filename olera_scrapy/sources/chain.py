@@ -140,6 +140,9 @@ class ChainSource(ABC):
         totals = [progress.total for progress in self._lists.values()]
         return None if None in totals else sum(total or 0 for total in totals)
 
+    def asks_words(self) -> bool:
+        return False
+
     def coverage(self) -> float | None:
         return min(1.0, self.listed / total) if (total := self.total) else None
 

@@ -101,6 +101,9 @@ class WordedChain(ChainSource):
         yield from filter(None, [self._with_hits])
         yield from super().known_queries()
 
+    def asks_words(self) -> bool:
+        return self._with_hits is not None
+
     def coverage(self) -> float | None:
         return self._planner.coverage() if self._with_hits else super().coverage()
 

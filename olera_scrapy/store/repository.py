@@ -107,6 +107,10 @@ class Repository:
             self._readings[site][1].meet(connection, (each for each in some if not each.detail))
         return {site: self._readings[site][1] for site in by_site}
 
+    def read_anew(self, site: str) -> None:
+        """The site's rule has other fields from now on, so what this run has stored is known by those it had."""
+        self._readings.pop(site, None)
+
     def mark_seen(self, connection: Connection, keys: Iterable[int], since: float) -> None:
         """The pass that began at `since` has met these listings, and leaves their values as they are."""
         now = max(since, time.time())
@@ -152,7 +156,7 @@ class Repository:
 
     def take_back(self, site: str) -> int:
         """Restore the listings that repairs changed, and remove those that they made. Gives their number."""
-        self._readings.pop(site, None)
+        self.read_anew(site)
         with self.database.write() as connection:
             return undo.take_back(connection, self.domain, site)
 

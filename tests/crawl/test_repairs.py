@@ -1,5 +1,6 @@
 """A crawl changes its rule only on proof, and what an unaccepted repair wrote can be taken back."""
 
+import re
 import signal
 import time
 
@@ -168,6 +169,17 @@ def test_searches_with_one_hit_do_not_spoil_the_rule_for_lists(work, serve, want
     assert ("learned again" in summary) == (wanted == 20)
     assert stored(work) == stock(shop.books)
     assert len(list(work.rules.iterdir())) == 1
+
+
+@pytest.mark.slow
+def test_a_rule_that_gains_a_field_within_a_run_stores_no_listing_twice(work, serve):
+    def layout(books):
+        return cards(books) if len(books) > 1 else re.sub("<p>Publisher:.*?</p>", "", cards(books))
+
+    shop = serve(ByIsbn(30, layout=layout))
+    (work.folder / "wants.csv").write_text("\n".join(["ISBN", *sorted(shop.isbns)[:20]]))
+    assert "learned again" in work.crawl(shop.url, "--values", "wants.csv")
+    assert ["publisher" in one.values for one in work.listings()] == [True] * 30
 
 
 @pytest.mark.slow

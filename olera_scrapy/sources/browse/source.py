@@ -153,6 +153,9 @@ class BrowseSource:
             entry.form == LIST and not self._frontier.pays(entry)
         )
 
+    def asks_words(self) -> bool:
+        return False
+
     def coverage(self) -> float | None:
         return self._tally.coverage()
 

@@ -135,6 +135,9 @@ class LookupSource:
             self._inquirer.questions.refusals[box] = str(refusal)
         return is_closed or isinstance(refusal, Declined | BadQuery)
 
+    def asks_words(self) -> bool:
+        return False
+
     def coverage(self) -> float | None:
         """A look-up does not measure the stock."""
         return None

@@ -326,6 +326,9 @@ class SearchSource:
         self._context.note(f"A form is not used: {refusal}")
         return True
 
+    def asks_words(self) -> bool:
+        return self._planner.wants_records
+
     def coverage(self) -> float | None:
         # To estimate it, the planner studies its pages, for which it must know what earlier passes found.
         self._informant.begin()
