@@ -55,6 +55,18 @@ def test_the_coverage_estimate_follows_a_crawl() -> None:
         assert running.run(pages).planner.coverage() == pytest.approx(running.share, abs=0.15)
 
 
+def test_a_pass_after_one_that_was_stopped_early_does_not_take_the_known_records_for_all() -> None:
+    def until(goal: float, earlier: dict) -> Crawl:
+        running = Crawl({"form": Site(BOOKS)}, Planner(load_domain(), thorough=True))
+        for key, record in earlier.items():
+            running.planner.know(key, record, earlier=True)
+        while (running.planner.coverage() or 0) < goal and not running.planner.stop_reason:
+            running.run(len(running.steps) + 2)
+        return running
+
+    assert until(0.95, until(0.7, {}).seen).share > 0.92
+
+
 def test_each_box_is_asked_words_of_its_own_field() -> None:
     done = crawl(Site(BOOKS, FOUR_BOXES, cap=100, shown_fields=EVERYTHING))
     boxes = Counter(name for step in done.steps for name, _ in step.query.values)
