@@ -10,7 +10,7 @@ from typing import Protocol
 from olera_scrapy.cli.streams import styled
 from olera_scrapy.controls import escape_controls
 from olera_scrapy.crawler.run import crawl
-from olera_scrapy.harvest.forecast import LATEST, Forecast
+from olera_scrapy.harvest.forecast import LATEST
 from olera_scrapy.harvest.outcome import Outcome, summary
 
 # Where standard error is a file or a pipe, progress is a line now and then.
