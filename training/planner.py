@@ -160,6 +160,9 @@ def main() -> None:
     for name, share in product(("four-boxes", "cap-50", "substrings", "no-totals"), (0.5, 0.9)):
         site = Site(rng.sample(largest, int(share * len(largest))), **HABITS[name])
         sample(thorough(site), None, unseen, np.random.default_rng(0))
+    for size, name in ((25_000, "cap-50"), (25_000, "capped"), (50_000, "no-totals"), (100_000, "capped")):
+        site = Site(made_up_books(size, 2), **HABITS[name])
+        sample(thorough(site), None, unseen, np.random.default_rng(0))
     # To promise too much is the worse error.
     fit(coverage.UNSEEN, unseen, 16, lambda outputs, odds: np.clip(outputs - odds, -0.4, 0.25))
     for name, network in (("yields", YIELDS), ("coverage", coverage.UNSEEN)) if args.write else ():

@@ -106,8 +106,11 @@ class Vocabulary:
 
     def uses(self, ids: Ids) -> tuple[Ids, NDArray[np.int32]]:
         """The rows of the values that hold these terms, and for each the place of its term in `ids`."""
-        uses = np.frombuffer(b"".join(map(self._uses.__getitem__, ids.tolist())), np.int32)
-        return np.repeat(np.arange(len(ids)), self.known(ids)), self.values.rows.take(uses, axis=0)
+        rows = self.values.rows.take(self._value_numbers(ids), axis=0)
+        return np.repeat(np.arange(len(ids)), self.known(ids)), rows
+
+    def _value_numbers(self, ids: Ids) -> NDArray[np.int32]:
+        return np.frombuffer(b"".join(map(self._uses.__getitem__, ids.tolist())), np.int32)
 
     def known(self, ids: Ids) -> Ids:
         """How many records hold each term."""
@@ -115,10 +118,10 @@ class Vocabulary:
 
     def seen(self, ids: Ids) -> Ids:
         """How many of those have been shown."""
-        owners, values = self.uses(ids)
-        return np.bincount(
-            owners[self.stock.table.rows[values[:, RECORD], SIGHTINGS] > 0], minlength=len(ids)
-        )
+        records = self.values.rows[self._value_numbers(ids), RECORD]
+        unseen = np.flatnonzero(self.stock.table.rows[records, SIGHTINGS] == 0)
+        known = self.known(ids)
+        return known - np.diff(np.searchsorted(unseen, np.cumsum(known)), prepend=0)
 
     def holders(self, term: str, most: int | None = None) -> list[int]:
         """The records that hold a term, the earliest first."""
@@ -153,7 +156,9 @@ class Stock:
         """The same, with each record counted as often as it was shown."""
         self.vocabularies: dict[tuple[str, ...], Vocabulary] = {}
         self._places: dict[int, int] = {}
-        self._records: dict[int, bytes] = {}
+        self._packed = bytearray()
+        self._starts = array("q")
+        """For each place, where its record's values begin in `_packed`, or -1."""
         self._waiting: set[int] = set()
         self._asked = [field.name for field in domain.fields.values() if field.kind not in ("url", "image")]
 
@@ -166,24 +171,29 @@ class Stock:
         if key not in self._places:
             self._places[key] = self.table.append(0, 0, 0)
             self.keys.append(key)
+            self._starts.append(-1)
         return self._places[key]
 
     def know(self, key: int, values: Record) -> None:
-        before = self.record(key)
+        place, before = self.place(key), self.record(key)
         merged = before | {name: _cut(values[name]) for name in self._asked if name in values}
-        if merged != before or key not in self._records:
-            self._records[key] = marshal.dumps(merged)
+        if merged != before or self._starts[place] < 0:
+            self._starts[place] = len(self._packed)
+            self._packed += marshal.dumps(tuple(map(merged.get, self._asked)))
             self._waiting.add(key)
 
     def record(self, key: int) -> Record:
         """Empty for one that is not known."""
-        return marshal.loads(self._records[key]) if key in self._records else {}
+        if key not in self._places or (start := self._starts[self._places[key]]) < 0:
+            return {}
+        values = zip(self._asked, marshal.loads(memoryview(self._packed)[start:]), strict=True)
+        return {name: value for name, value in values if value is not None}
 
     def vocabulary(self, fields: Iterable[str]) -> Vocabulary:
         names = tuple(sorted(fields))
         if names not in self.vocabularies:
             found = self.vocabularies[names] = Vocabulary(self, [self.domain.fields[name] for name in names])
-            for key in self._records:
+            for key in self.keys:
                 if key not in self._waiting:
                     found.index(key, self.record(key))
         return self.vocabularies[names]
@@ -218,7 +228,6 @@ class Stock:
         self._waiting.difference_update(keys)
         for key in keys:
             record = self.record(key)
-            self.place(key)
             for vocabulary in self.vocabularies.values():
                 vocabulary.index(key, record)
 

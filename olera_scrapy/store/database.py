@@ -271,7 +271,7 @@ def _sqlite_engine(location: str, create: bool, hold: bool) -> Engine:
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
     # With WAL, NORMAL loses nothing when the process is killed, and stays whole when the power fails.
-    for setting in ("synchronous = NORMAL", "cache_size = -32000", "wal_autocheckpoint = 8000"):
+    for setting in ("synchronous = NORMAL", "cache_size = -16000", "wal_autocheckpoint = 8000"):
         connection.execute(f"PRAGMA {setting}")
 
 

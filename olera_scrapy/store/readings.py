@@ -48,7 +48,7 @@ class RunReading:
         self._kinds: set[str] | None = None
         self._notes: set[str] = set()
         self._has_past = bool(rows(connection, "SELECT 1 FROM listings WHERE site = ? LIMIT 1", self._site))
-        self.unlinked = Unlinked(domain, self._site, has_past=self._has_past)
+        self.unlinked = Unlinked(domain, self._site)
         self._past: dict[str | None, frozenset[str]] = {}
         self._index: dict[_Names, dict[int, list[int]]] = {}
         """Rows with other key fields, by the fields that both readings have and the hash of their values."""

@@ -16,15 +16,15 @@ from olera_scrapy.store.sql import rows
 class Unlinked:
     """Those of one site. They are read from the database when a linked listing first turns out to be new."""
 
-    def __init__(self, domain: Domain, site: str, *, has_past: bool) -> None:
-        self._domain, self._site, self._is_read = domain, site, not has_past
+    def __init__(self, domain: Domain, site: str) -> None:
+        self._domain, self._site, self._is_read = domain, site, False
         self._by_name: dict[int, set[int]] = defaultdict(set)
 
     def _name(self, values: Record) -> int:
         return hash(str(values.get(self._domain.name_field)))
 
     def add(self, number: int, values: Record) -> None:
-        if not title_link(values, self._domain):
+        if self._is_read and not title_link(values, self._domain):
             self._by_name[self._name(values)].add(number)
 
     def like(self, connection: Connection, listing: Listing) -> list[int]:
