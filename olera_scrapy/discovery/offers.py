@@ -115,6 +115,7 @@ def terms_read(extractor: RecordExtractor, pages: Sequence[Page]) -> int:
 
 
 def with_reader(titles: LearnedExtractor, reader: OfferReader, pages: Sequence[Page]) -> PathExtractor:
+    # `parts_of` would give a copy, which has to make its alignments again.
     signatures, paths = (titles, ()) if isinstance(titles, Extractor) else (titles.signatures, titles.paths)
     extractor = PathExtractor(paths, signatures.with_profiles({}), offers=reader)
     offers = [offer for page in pages for record in extractor.extract(page) for offer in offers_of(record)]

@@ -142,11 +142,8 @@ class Box:
         """The terms of records that have been shown, unless they were asked to the end."""
         is_left, ids = np.ones(len(self.vocabulary.terms), np.bool_), self.vocabulary.ids
         is_left[[ids[term] for term in self.asked]] = False
-        is_left[[ids[term] for term, query in self._open_queries()]] = True
+        is_left[[ids[term] for term in self._open if not self.form.runs[self.asked[term]].ended]] = True
         return np.flatnonzero(is_left)
-
-    def _open_queries(self) -> list[tuple[str, Query]]:
-        return [(term, self.asked[term]) for term in self._open if not self.form.runs[self.asked[term]].ended]
 
     @property
     def _cap(self) -> int:
@@ -184,12 +181,9 @@ class Box:
             return None
         clock, (ranked_at, records) = self.stock.clock, self._ranked
         is_fresh = ranked_at == clock and records == len(self.vocabulary.held)
-        if clock - ranked_at >= self._interval or not (self._shortlist or is_fresh):
-            self._rank()
-        elif (best := self._best()) or is_fresh:
+        if clock - ranked_at < self._interval and ((best := self._best()) or is_fresh):
             return best
-        else:
-            self._rank()
+        self._rank()
         return self._best()
 
     def _best(self) -> Proposal | None:

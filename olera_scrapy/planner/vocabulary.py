@@ -1,4 +1,4 @@
-"""The known records of a site and their words, in flat arrays of a few hundred bytes a record."""
+"""The known records of a site and their words, mostly in flat arrays."""
 
 import marshal
 from array import array

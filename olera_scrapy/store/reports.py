@@ -62,10 +62,14 @@ class SiteReport:
         return self.health == "ok" and bool(self.failures) and not (self.valid_pages or self.detail_pages)
 
     @property
+    def has_reached_end(self) -> bool:
+        return self.stop_reason in _ENDS
+
+    @property
     def is_clean(self) -> bool:
         """Whether the pass came to its end with nothing for a person to look into."""
         faults = self.failures or self.repair_waits or any(field.has_vanished for field in self.fallen_fields)
-        return self.stop_reason in _ENDS and not faults
+        return self.has_reached_end and not faults
 
     @property
     def findings(self) -> list[str]:
